@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { layerFaults } from "./check-layers.mjs";
+
+test.each([
+  ["src/core/a.ts", 'import "../tools/b.js";', "core may not import tools"],
+  ["src/tools/a.ts", 'export * from "../../targets/node/b.js";', "tools may not import targets"],
+  ["src/adapters/a.ts", 'await import("node:fs");', "imports node:fs, which only Node has"],
+  ["src/core/a.ts", "globalThis.process.env;", "names process"],
+  ["src/core/a.ts", 'new Function("1");', "generates code"],
+])("%s: %s", (file, text, fault) => {
+  expect(layerFaults(file, text)).toEqual([fault]);
+});
+
+test("comments, strings and downward imports pass", () => {
+  expect(layerFaults("src/tools/a.ts", 'import "../core/b.js"; // process\n"Buffer";')).toEqual([]);
+});

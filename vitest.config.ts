@@ -1,0 +1,31 @@
+import { defineConfig } from "vitest/config";
+
+/** Suites that need more than Node. A file joins one by its name, such as `ollama.models.test.ts`. */
+const SUITES = { models: 300_000, browser: 120_000, data: 30_000, package: 600_000 };
+
+const filesOf = (suffix: string) => [`{src,targets,examples,scripts}/**/*.${suffix}.ts`];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: filesOf("test"),
+          exclude: ["**/node_modules/**", ...Object.keys(SUITES).flatMap((name) => filesOf(`${name}.test`))],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
+      ...Object.entries(SUITES).map(([name, timeout]) => ({
+        test: {
+          name,
+          include: filesOf(`${name}.test`),
+          testTimeout: timeout,
+          hookTimeout: 600_000,
+          fileParallelism: false,
+        },
+      })),
+    ],
+  },
+});
