@@ -1,0 +1,48 @@
+export type MaybePromise<T> = T | Promise<T>;
+
+/** Calls `listener` once `signal` is aborted, also if it already is. Returns a function that unsubscribes. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  if (signal?.aborted) listener();
+  signal?.addEventListener("abort", listener, { once: true });
+  return () => signal?.removeEventListener("abort", listener);
+}
+
+/** Settles as `work` does, or rejects with the signal's reason `graceMs` after an abort. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined, graceMs = 0): Promise<T> {
+  return new Promise((resolve, reject) => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const unsubscribe = onAbort(signal, () => {
+      timer = setTimeout(() => reject(signal?.reason), graceMs);
+    });
+    work.then(resolve, reject).finally(() => {
+      unsubscribe();
+      clearTimeout(timer);
+    });
+  });
+}
+
+/** Rejects with the signal's reason if it is aborted first. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  let timer: ReturnType<typeof setTimeout>;
+  const elapsed = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  return untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
+}
+
+/** The wait before retry number `attempt`: doubling from `baseMs` up to 30 s, less up to a quarter. */
+export function backoff(attempt: number, baseMs: number): number {
+  return Math.round(Math.min(baseMs * 2 ** (attempt - 1), 30_000) * (1 - Math.random() / 4));
+}
+
+/** Returns a function that runs the tasks of each key one after another, in the order given. */
+export function keyedQueue(): <T>(key: string, task: () => Promise<T>) => Promise<T> {
+  const tails = new Map<string, Promise<unknown>>();
+  return (key, task) => {
+    const result = tails.get(key)?.then(task) ?? task();
+    const forget = () => tails.get(key) === tail && tails.delete(key);
+    const tail: Promise<unknown> = result.then(forget, forget);
+    tails.set(key, tail);
+    return result;
+  };
+}

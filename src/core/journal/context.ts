@@ -1,0 +1,74 @@
+import type { MaybePromise } from "../async.js";
+import { invalidArgument } from "../errors.js";
+import { type Json, toJson, toOptionalJson } from "../json.js";
+import { dataOf } from "./entry.js";
+import type { Scope } from "./scope.js";
+import { type SharedState, type StateScope, sharedState } from "./shared-state.js";
+
+/** What every tool and node is given. Pass it as `parent` to run an agent or a graph inside this one. */
+export interface RunContext<Context = unknown, Metadata = unknown> {
+  readonly signal: AbortSignal;
+  /** The caller's live objects, such as a Worker's `env`. Never stored, so pass it again on resume. */
+  readonly context: Context;
+  /** Stored with the thread, and back on resume. */
+  readonly metadata: Metadata;
+  readonly thread: string;
+  /** Unique to this call or node visit, and the same on every resume. Use it as an idempotency key. */
+  readonly callId: string;
+  /** Sends `data` to the stream, as a `custom` event. */
+  emit(data: unknown): void;
+  /** Runs `work` once and stores its result, which a resumed run gets without running it again. */
+  step<T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>): Promise<T>;
+  /** Pauses the run. On resume the call or node starts again from its top, and this returns the answer. */
+  interrupt<Answer = Json>(question?: unknown): Promise<Answer>;
+  /** Values that outlive this call or node. */
+  state(scope: StateScope): SharedState;
+}
+
+/** How many questions and state changes a visit has made. Each is found again on resume by its number. */
+export interface Tally {
+  questions: number;
+  changes: number;
+}
+
+const SCOPE = Symbol();
+
+export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, Metadata> {
+  const { run, heritage, path } = scope;
+  const tally: Tally = { questions: 0, changes: 0 };
+
+  const ctx: RunContext<Context, Metadata> & { [SCOPE]: Scope } = {
+    signal: heritage.signal,
+    context: heritage.context as Context,
+    metadata: heritage.metadata as Metadata,
+    thread: run.journal.thread,
+    callId: run.turn.id + path,
+    emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),
+    interrupt: async <Answer>(question: unknown) => scope.ask(`${++tally.questions}`, question) as Answer,
+    state: (name) => sharedState(scope, name, tally),
+    step: <T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>) =>
+      scope.spawn(`step:${name}`, async (step) => {
+        let [result] = dataOf<{ value: T } & Tally>(step, "result");
+        if (!result) {
+          await step.commit();
+          const value = toOptionalJson(await work(contextOf(step)), name);
+          if (step.paused) return value; // discarded: the visit ends in a pause
+          result = { value, ...tally };
+          step.write("result", result);
+          await run.journal.commit();
+        }
+        // The step may have used the outer `ctx`, and skipping it must not renumber what follows.
+        tally.questions = Math.max(tally.questions, result.questions);
+        tally.changes = Math.max(tally.changes, result.changes);
+        return structuredClone(result.value);
+      }),
+    [SCOPE]: scope,
+  };
+  return ctx;
+}
+
+export function scopeOf(ctx: RunContext): Scope {
+  const scope = (ctx as { [SCOPE]?: Scope })[SCOPE];
+  if (!scope) throw invalidArgument("`parent` must be the ctx that a tool or node was given.");
+  return scope;
+}

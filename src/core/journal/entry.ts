@@ -1,0 +1,67 @@
+import { VictorError } from "../errors.js";
+import type { Json } from "../json.js";
+
+export const FORMAT_VERSION = 1;
+
+/** One line of a thread. `docs/journal.md` describes each type. */
+export interface Entry {
+  readonly v: number;
+  readonly type: string;
+  /** Who wrote it: "" for the thread's own run, and a path such as "/review:3/run" for a child. */
+  readonly scope: string;
+  /** Milliseconds since 1970. */
+  readonly at: number;
+  readonly data: Json;
+  /** A version that does not know this type may skip the entry. */
+  readonly ignorable?: boolean;
+}
+
+const ENTRY_TYPES = [
+  "run.start",
+  "run.resume",
+  "run.end",
+  "interrupt",
+  "answer",
+  "result",
+  "state",
+  "agent.setup",
+  "agent.input",
+  "agent.phase",
+  "agent.reply",
+  "tool.start",
+  "tool.pause",
+  "tool.result",
+  "graph.step",
+] as const;
+
+export type EntryType = (typeof ENTRY_TYPES)[number];
+
+/** An entry that is yet to be given its scope and time. */
+export type Draft = readonly [type: EntryType, data: object];
+
+/** The entries of one scope and of all the scopes inside it, in order. */
+export interface History {
+  readonly path: string;
+  readonly entries: readonly Entry[];
+}
+
+/** The data of the scope's own entries of one type. */
+export function dataOf<Data>({ path, entries }: History, type: EntryType): Data[] {
+  return entries
+    .filter((entry) => entry.type === type && entry.scope === path)
+    .map(({ data }) => data as Data);
+}
+
+/** Refuses a thread that this version would misread. */
+export function checkReadable(entries: readonly Entry[]): void {
+  const unknown = entries.find(
+    ({ v, type, ignorable }) =>
+      !ignorable && (v !== FORMAT_VERSION || !ENTRY_TYPES.includes(type as EntryType)),
+  );
+  if (unknown) {
+    throw new VictorError(
+      "unsupported_format",
+      `The thread has an unknown entry ("${unknown.type}", format ${unknown.v}). Upgrade victor-edge to open it.`,
+    );
+  }
+}

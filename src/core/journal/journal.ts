@@ -1,0 +1,128 @@
+import { sleep } from "../async.js";
+import type { VictorError } from "../errors.js";
+import { type Json, toJson } from "../json.js";
+import type { Store, ThreadStatus } from "../ports/store.js";
+import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
+import { Lease, type LeaseOptions, readEntries } from "./lease.js";
+
+/**
+ * One thread, open for writing. Writes are visible at once and stored in batches: all branches of a run
+ * share this queue, and what is written during a commit forms the next.
+ */
+export class Journal {
+  readonly store: Store;
+  readonly thread: string;
+  /** Set once nothing more can be stored. */
+  failure: VictorError | undefined;
+
+  readonly #lease: Lease;
+  readonly #onFailure: (error: VictorError) => void;
+  readonly #entries: Entry[] = [];
+  readonly #byScope = new Map<string, Entry[]>();
+  #stored = 0;
+  #lastCommit: Promise<void> = Promise.resolve();
+  #commitQueued = false;
+  #change: { status?: ThreadStatus; release?: boolean } = {};
+  #waiting: { position: number; action: () => void }[] = [];
+  #idleCommit: { timer: ReturnType<typeof setTimeout>; position: number; at: number } | undefined;
+
+  constructor(store: Store, thread: string, onFailure: (error: VictorError) => void) {
+    this.store = store;
+    this.thread = thread;
+    this.#lease = new Lease(store, thread);
+    this.#onFailure = onFailure;
+  }
+
+  /** Takes the lease and loads the thread. Call `close` afterwards, also if this throws. */
+  async open(options: LeaseOptions): Promise<void> {
+    await this.#lease.acquire(options, (error) => this.fail(error));
+    for (const entry of await readEntries(this.store, this.thread)) {
+      this.#index(Object.isFrozen(entry) ? entry : toJson(entry, "entry"));
+    }
+    this.#stored = this.#entries.length;
+  }
+
+  /** The entries of a scope and of the scopes inside it. */
+  under(path: string): readonly Entry[] {
+    return path ? (this.#byScope.get(path) ?? []) : this.#entries;
+  }
+
+  /** Adds an entry, which is stored at the next `commit`, or as soon as the run waits for anything else. */
+  write(scope: string, type: EntryType, data: object): Entry {
+    const at = Date.now();
+    const entry = Object.freeze({ v: FORMAT_VERSION, type, scope, at, data: toJson(data, type) as Json });
+    this.#index(entry);
+    this.#idleCommit ??= {
+      at,
+      position: this.#stored,
+      timer: setTimeout(() => {
+        this.#idleCommit = undefined;
+        this.commit().catch(() => {}); // the run hears of it through `onFailure`
+      }),
+    };
+    return entry;
+  }
+
+  /** Sets the thread's status with the next commit. Any status but `running` also releases the lease. */
+  setStatus(status: ThreadStatus): void {
+    this.#change = { status, release: status !== "running" };
+  }
+
+  /** Resolves when everything written so far is stored. */
+  commit(): Promise<void> {
+    if (!this.#commitQueued && this.#stored < this.#entries.length) {
+      this.#commitQueued = true;
+      this.#lastCommit = this.#lastCommit.then(() => this.#flush());
+    }
+    return this.#lastCommit;
+  }
+
+  /** Runs `action` once everything written so far is stored, and never if that fails. */
+  whenStored(action: () => void): void {
+    if (this.#stored === this.#entries.length) action();
+    else this.#waiting.push({ position: this.#entries.length, action });
+  }
+
+  fail(error: VictorError): VictorError {
+    this.failure ??= error;
+    this.#onFailure(error);
+    return error;
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#idleCommit?.timer);
+    await this.#lease.release();
+  }
+
+  #index(entry: Entry): void {
+    this.#entries.push(entry);
+    for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
+      const entries = this.#byScope.get(path);
+      if (entries) entries.push(entry);
+      else this.#byScope.set(path, [entry]);
+    }
+  }
+
+  async #flush(): Promise<void> {
+    if (this.#starvesTimers()) await sleep(0);
+    const commit = { position: this.#stored, entries: this.#entries.slice(this.#stored), ...this.#change };
+    this.#commitQueued = false;
+    this.#change = {};
+    try {
+      if (commit.entries.length) await this.#lease.append(commit);
+    } catch (error) {
+      throw this.fail(error as VictorError);
+    }
+    this.#stored += commit.entries.length;
+
+    const ready = this.#waiting.filter(({ position }) => position <= this.#stored);
+    this.#waiting = this.#waiting.slice(ready.length);
+    for (const { action } of ready) action();
+  }
+
+  /** On a synchronous store a run may never leave the microtask queue, so that no abort or renewal fires. */
+  #starvesTimers(): boolean {
+    const pending = this.#idleCommit;
+    return !!pending && this.#stored - pending.position > 16 && Date.now() - pending.at > 50;
+  }
+}

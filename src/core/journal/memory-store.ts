@@ -1,0 +1,99 @@
+import { type Json, toJson, toOptionalJson } from "../json.js";
+import type { Records, Store, ThreadInfo } from "../ports/store.js";
+import type { Entry } from "./entry.js";
+
+interface MemoryThread {
+  info?: ThreadInfo;
+  entries: Entry[];
+  /** The epoch that wrote each entry, by which a repeated commit is known. */
+  writers: string[];
+  epoch?: string;
+  expiresAt: number;
+}
+
+/** A store that lasts as long as the object does. */
+export function memoryStore(): Store {
+  const threads = new Map<string, MemoryThread>();
+
+  const renew = (id: string, epoch: string, ttlMs: number) => {
+    const thread = threads.get(id);
+    if (thread?.epoch !== epoch) return false;
+    thread.expiresAt = Date.now() + ttlMs;
+    if (ttlMs === 0) thread.epoch = undefined;
+    if (ttlMs === 0 && !thread.info) threads.delete(id);
+    return true;
+  };
+
+  return {
+    async lease(id, { epoch, ttlMs, takeover }) {
+      const thread = threads.get(id) ?? { entries: [], writers: [], expiresAt: 0 };
+      if (!takeover && thread.epoch !== epoch && thread.expiresAt > Date.now()) return false;
+      threads.set(id, { ...thread, epoch });
+      return renew(id, epoch, ttlMs);
+    },
+    renew: async (id, epoch, ttlMs) => renew(id, epoch, ttlMs),
+    async append(id, { epoch, position, entries, status, release }) {
+      const thread = threads.get(id);
+      if (thread?.writers[position] === epoch) return true;
+      if (thread?.epoch !== epoch || thread.entries.length !== position) return false;
+      // The journal's entries are frozen copies already.
+      for (const entry of entries.map((entry) => (Object.isFrozen(entry) ? entry : toJson(entry, "entry")))) {
+        thread.entries.push(entry);
+        thread.writers.push(epoch);
+      }
+      if (status || !thread.info) {
+        const updatedAt = Date.now();
+        thread.info = {
+          thread: id,
+          createdAt: updatedAt,
+          ...thread.info,
+          status: status ?? "running",
+          updatedAt,
+        };
+      }
+      return !release || renew(id, epoch, 0);
+    },
+    read: async (id, { from, to } = {}) => threads.get(id)?.entries.slice(from, to) ?? [],
+    list: async ({ prefix = "", status, offset = 0, limit = Infinity } = {}) =>
+      [...threads.values()]
+        .flatMap(({ info }) => (info ? { ...info } : []))
+        .filter((info) => info.thread.startsWith(prefix) && (!status || info.status === status))
+        .sort((a, b) => b.updatedAt - a.updatedAt)
+        .slice(offset, offset + limit),
+    async delete(id) {
+      threads.delete(id);
+    },
+    records: memoryRecords(),
+    async close() {},
+  };
+}
+
+function memoryRecords(): Records {
+  const namespaces = new Map<string, Map<string, Json>>();
+
+  const write = (namespace: string, changes: Iterable<readonly [string, Json | undefined]>) => {
+    const records = namespaces.get(namespace) ?? new Map<string, Json>();
+    namespaces.set(namespace, records);
+    // Copying first makes a value that is not JSON refuse the whole batch.
+    const copies = Array.from(changes, ([key, value]) => ({ key, value: toOptionalJson(value, key) }));
+    for (const { key, value } of copies) {
+      if (value === undefined) records.delete(key);
+      else records.set(key, value);
+    }
+  };
+
+  return {
+    get: async (namespace, key) => namespaces.get(namespace)?.get(key),
+    list: async (namespace, { prefix = "", after, limit } = {}) =>
+      [...(namespaces.get(namespace) ?? [])]
+        .filter(([key]) => key.startsWith(prefix) && (after === undefined || key > after))
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+        .slice(0, limit),
+    write: async (namespace, changes) => write(namespace, changes),
+    async update(namespace, key, change) {
+      const value = change(namespaces.get(namespace)?.get(key));
+      write(namespace, [[key, value]]);
+      return value;
+    },
+  };
+}

@@ -1,0 +1,48 @@
+import type { MaybePromise } from "../async.js";
+import type { RunContext } from "./context.js";
+import type { Draft, History } from "./entry.js";
+import type { LeaseOptions } from "./lease.js";
+import type { Scope } from "./scope.js";
+import type { StopReason } from "./turns.js";
+
+/** Answers by interrupt id. */
+export type Answers = Readonly<Record<string, unknown>>;
+
+export interface ResumeOptions<Context = unknown> extends LeaseOptions {
+  /** Ends the run as `stopped`, with the reason `aborted`. */
+  signal?: AbortSignal;
+  /** Live objects for tools and nodes. Never stored. */
+  context?: Context;
+  /** On a running thread: throw `busy` (the default), or wait for it. */
+  ifBusy?: "throw" | "queue";
+}
+
+export interface StartOptions<Context = unknown, Metadata = unknown> extends ResumeOptions<Context> {
+  /** The thread to continue or create. The default is a new one. */
+  thread?: string;
+  /** JSON for tools and nodes. It stays with the thread until a later run gives its own. */
+  metadata?: Metadata;
+  /** If the thread has seen this key, that run is continued or returned, and the input is not added again. */
+  key?: string;
+  /** On a paused thread: throw `thread_paused` (the default), or decline what is pending. */
+  ifPaused?: "throw" | "decline";
+  /** Runs that name the same team share `ctx.state("team")`. */
+  team?: string;
+  /** Runs inside that call or node: in its thread, under its signal and on its stream. */
+  parent?: RunContext;
+}
+
+/** What an agent or a graph supplies for one run. The runner supplies leases, pauses, keys and nesting. */
+export interface Program<Report> {
+  readonly kind: "agent" | "graph";
+  /** The entries that add the input to `history`. Absent on resume. If it throws, nothing is written. */
+  begin?(history: History, ctx: Pick<RunContext, "signal" | "context" | "metadata">): MaybePromise<Draft[]>;
+  /** Throws if `history` cannot be continued. Nothing is written then. */
+  check?(history: History): void;
+  /** Works on from wherever the journal ends. Returns a reason if it stopped short. */
+  advance(scope: Scope): Promise<StopReason | undefined>;
+  /** Reads the result of the last turn in `history`. */
+  report(history: History): MaybePromise<Report>;
+  /** Whether its input has reached the thread by another way while it was queued. */
+  delivered?(): boolean;
+}

@@ -1,0 +1,143 @@
+import { ulid } from "ulid";
+import { untilAborted } from "../async.js";
+import { asVictorError, invalidArgument, VictorError } from "../errors.js";
+import { toOptionalJson } from "../json.js";
+import { newAnswers } from "./answers.js";
+import type { Draft, History } from "./entry.js";
+import type { Journal } from "./journal.js";
+import type { Answers, Program, StartOptions } from "./program.js";
+import { Halt, type Heritage, Pause, Scope } from "./scope.js";
+import {
+  type Ending,
+  type Opening,
+  type Question,
+  questionsOf,
+  type StopReason,
+  type Turn,
+  turnsOf,
+} from "./turns.js";
+
+/** How long tools and nodes get to wind down after an abort. What they return in that time is stored. */
+const ABORT_GRACE_MS = 250;
+
+export interface Request extends StartOptions {
+  answers?: Answers;
+}
+
+/** The turn to work on, and the entries that open or reopen it. With none, there is nothing to do. */
+interface Plan {
+  turn: Opening;
+  drafts: Draft[];
+}
+
+export function threadNotFound(thread: string): VictorError {
+  return new VictorError("thread_not_found", `There is no thread "${thread}" in this store.`);
+}
+
+export function checkKind(thread: string, turn: Opening | undefined, kind: string): void {
+  if (turn && turn.kind !== kind) {
+    throw invalidArgument(
+      `Thread "${thread}" is of the kind "${turn.kind}", not "${kind}". Use another thread.`,
+    );
+  }
+}
+
+/** Starts, continues or merely finds a turn of an open thread. Returns the turn's id once it has ended. */
+export async function runRoot(
+  journal: Journal,
+  program: Program<unknown>,
+  request: Request,
+  heritage: Omit<Heritage, "metadata">,
+): Promise<string> {
+  const history: History = { path: "", entries: journal.under("") };
+  const turns = turnsOf(history);
+  const last = turns.at(-1);
+  checkKind(journal.thread, last, program.kind);
+  if (program.delivered?.() && last) return last.id;
+
+  const questions = questionsOf(history.entries);
+  const seen = request.key === undefined ? undefined : turns.find(({ key }) => key === request.key);
+  let plan: Plan;
+  if (seen) plan = { turn: seen, drafts: seen === last && wasCutShort(seen) ? [["run.resume", {}]] : [] };
+  else if (program.begin) plan = planStart(journal.thread, program.kind, request, last);
+  else if (last) plan = planResume(request.answers, questions, last);
+  else throw threadNotFound(journal.thread);
+
+  const { turn, drafts } = plan;
+  if (!drafts.length) return turn.id;
+  const run = { journal, turn, questions, pending: new Set<string>() };
+  const scope = new Scope(run, { ...heritage, metadata: turn.metadata });
+  if (program.begin && !seen) drafts.push(...(await program.begin(history, scope.heritage)));
+  else program.check?.(history);
+
+  for (const [type, data] of drafts) scope.write(type, data);
+  journal.setStatus("running");
+  await finish(scope, program);
+  return turn.id;
+}
+
+function wasCutShort({ ending }: Turn): boolean {
+  return !ending || ending.status === "failed" || ending.reason === "aborted";
+}
+
+function planStart(thread: string, kind: string, request: Request, last: Turn | undefined): Plan {
+  if (last?.ending?.status === "paused" && request.ifPaused !== "decline") {
+    throw new VictorError(
+      "thread_paused",
+      `Thread "${thread}" waits for an answer. Resume it, or pass ifPaused: "decline".`,
+    );
+  }
+  const metadata = toOptionalJson(request.metadata, "metadata") ?? last?.metadata;
+  const turn = { kind, id: ulid(), key: request.key, metadata, team: request.team ?? last?.team };
+  return { turn, drafts: [["run.start", turn]] };
+}
+
+function planResume(answers: Answers | undefined, questions: Map<string, Question>, turn: Turn): Plan {
+  const news = newAnswers(answers, questions, turn);
+  const status = turn.ending?.status;
+  const onlyRepeats = !news.length && Object.keys(answers ?? {}).length > 0;
+  const settled =
+    status === "done" || (status === "paused" && !news.length) || (status === "stopped" && onlyRepeats);
+  if (settled) return { turn, drafts: [] };
+
+  const drafts: Draft[] = [["run.resume", {}]];
+  for (const [question, value] of news) {
+    question.answer = value;
+    drafts.push(["answer", { id: question.interrupt.id, value }]);
+  }
+  return { turn, drafts };
+}
+
+export function endingOf(reason: StopReason | undefined): Ending {
+  return reason ? { status: "stopped", reason } : { status: "done" };
+}
+
+/** Runs the program to its end, whatever that is, and stores the end with the release of the lease. */
+async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
+  const { journal, pending, questions } = scope.run;
+  let ending: Ending;
+  let failure: VictorError | undefined;
+  try {
+    ending = endingOf(await untilAborted(program.advance(scope), scope.signal, ABORT_GRACE_MS));
+  } catch (error) {
+    if (scope.signal.aborted) ending = endingOf("aborted");
+    else if (error instanceof Halt) ending = endingOf(error.reason);
+    else if (error instanceof Pause) ending = { status: "paused", pending: [...pending] };
+    else {
+      failure = asVictorError(error, "run_failed", "The run");
+      ending = { status: "failed", error: { code: failure.code, message: failure.message } };
+    }
+  }
+  try {
+    if (journal.failure) throw journal.failure;
+    scope.write("run.end", ending);
+    for (const id of ending.pending ?? []) {
+      scope.emit({ type: "interrupt", ...(questions.get(id) as Question).interrupt });
+    }
+  } finally {
+    scope.close();
+  }
+  journal.setStatus(ending.status);
+  await journal.commit();
+  if (failure) throw failure;
+}

@@ -1,0 +1,128 @@
+import { ulid } from "ulid";
+import { keyedQueue, onAbort, sleep, untilAborted } from "../async.js";
+import { asVictorError, checkCounts, invalidArgument, VictorError } from "../errors.js";
+import type { Store, ThreadStatus } from "../ports/store.js";
+import { runChild } from "./child-run.js";
+import { scopeOf } from "./context.js";
+import type { History } from "./entry.js";
+import type { Observer } from "./event-stream.js";
+import { Journal } from "./journal.js";
+import { readEntries } from "./lease.js";
+import { memoryStore } from "./memory-store.js";
+import type { Answers, Program, ResumeOptions } from "./program.js";
+import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js";
+import { type Outcome, outcomeOf, type Turn, turnsOf } from "./turns.js";
+
+const QUEUE_POLL_MS = 50;
+/** With no store, this many of the threads that nobody named are kept, so that memory stays bounded. */
+const UNNAMED_THREADS_KEPT = 100;
+
+/** Runs programs on the threads of one store. Agents and graphs each have one. */
+export class Runner {
+  readonly store: Store;
+  readonly #unnamed: Set<string> | undefined;
+  readonly #inOrder = keyedQueue();
+
+  constructor(store: Store | undefined) {
+    if (store && !store.lease) throw invalidArgument("`store` is not a store. Did you await openStore()?");
+    this.store = store ?? memoryStore();
+    this.#unnamed = store ? undefined : new Set();
+  }
+
+  async run<Report>(
+    program: Program<Report>,
+    request: Request,
+    observer?: Observer,
+  ): Promise<Outcome & Report> {
+    if (request.parent) return runChild(scopeOf(request.parent), program, request, observer);
+    checkCounts(1, { leaseMs: request.leaseMs });
+
+    const thread = request.thread ?? ulid();
+    this.#unnamed?.delete(thread);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const journal = new Journal(this.store, thread, (error) => controller.abort(error));
+    const subscriptions = [request.signal, observer?.signal].map((source) =>
+      onAbort(source, () => controller.abort(source?.reason)),
+    );
+    let status: ThreadStatus | undefined;
+    try {
+      if (request.ifBusy !== "queue") await journal.open(request);
+      else if (!(await this.#openWhenFree(journal, request, signal))) {
+        const nothing = await program.report({ path: "", entries: [] });
+        return { status: "stopped", reason: "aborted", thread, interrupts: [], ...nothing };
+      }
+      const origin = { runId: observer?.runId ?? "" };
+      const heritage = { signal, origin, listener: observer?.listener, context: request.context };
+      const id = await runRoot(journal, program, request, heritage);
+
+      const history = { path: "", entries: journal.under("") };
+      const turn = turnsOf(history).find((turn) => turn.id === id) as Turn;
+      const outcome = outcomeOf(thread, history, turn) as Outcome;
+      status = outcome.status;
+      return {
+        ...outcome,
+        ...(await program.report({ path: "", entries: history.entries.slice(0, turn.to) })),
+      };
+    } catch (error) {
+      throw asVictorError(error, "run_failed", "The run");
+    } finally {
+      for (const unsubscribe of subscriptions) unsubscribe();
+      await journal.close();
+      if (request.thread === undefined && status !== "paused") await this.#markDisposable(thread);
+    }
+  }
+
+  resume<Report>(
+    program: Program<Report>,
+    thread: string,
+    answers: Answers | undefined,
+    { signal, context, takeover, leaseMs, ifBusy }: ResumeOptions,
+    observer?: Observer,
+  ): Promise<Outcome & Report> {
+    return this.run(
+      program,
+      { thread: thread ?? "", answers, signal, context, takeover, leaseMs, ifBusy },
+      observer,
+    );
+  }
+
+  /** Reads a thread without taking its lease. */
+  async read(thread: string, kind: string): Promise<{ history: History; outcome: Outcome<ThreadStatus> }> {
+    const history = { path: "", entries: await readEntries(this.store, thread) };
+    const turn = turnsOf(history).at(-1);
+    if (!turn) throw threadNotFound(thread);
+    checkKind(thread, turn, kind);
+    return { history, outcome: outcomeOf(thread, history, turn) };
+  }
+
+  /** Runs that wait here go in the order they came. Returns false if the caller gave up first. */
+  async #openWhenFree(journal: Journal, request: Request, signal: AbortSignal): Promise<boolean> {
+    let polling: Promise<boolean> | undefined;
+    const poll = async () => {
+      for (; !signal.aborted; await sleep(QUEUE_POLL_MS)) {
+        try {
+          await journal.open(request);
+          return true;
+        } catch (error) {
+          if (!(error instanceof VictorError && error.code === "busy")) throw error;
+        }
+      }
+      return false;
+    };
+    const opened = this.#inOrder(journal.thread, () => {
+      polling = poll();
+      return polling;
+    });
+    return untilAborted(opened, signal).catch(() => polling ?? false);
+  }
+
+  async #markDisposable(thread: string): Promise<void> {
+    if (!this.#unnamed) return;
+    const [oldest] = this.#unnamed.add(thread);
+    if (oldest && this.#unnamed.size > UNNAMED_THREADS_KEPT) {
+      this.#unnamed.delete(oldest);
+      await this.store.delete(oldest);
+    }
+  }
+}

@@ -1,0 +1,183 @@
+import type { MaybePromise } from "../async.js";
+import { VictorError } from "../errors.js";
+import { type Json, toJson } from "../json.js";
+import type { Entry, EntryType, History } from "./entry.js";
+import type { EventOrigin, Listener, Progress } from "./events.js";
+import type { Journal } from "./journal.js";
+import type { Interrupt, Opening, Question, StopReason } from "./turns.js";
+
+const MAX_NESTING = 100;
+
+/** Unwinds the stack when a run pauses. The pause is recorded first, so catching this cancels nothing. */
+export class Pause extends Error {
+  override readonly message = "The run is pausing. Let this pass: the code runs again on resume.";
+}
+
+/** Ends the nearest run as `stopped`. */
+export class Halt extends Error {
+  constructor(readonly reason: StopReason) {
+    super(`The run is stopping: ${reason}.`);
+  }
+}
+
+/** What all the scopes of one run share. */
+export interface Run {
+  readonly journal: Journal;
+  readonly turn: Opening;
+  readonly questions: Map<string, Question>;
+  /** The ids of the interrupts that this run has met and found unanswered. */
+  readonly pending: Set<string>;
+}
+
+/** What a scope takes from its parent, unless it is entered with its own. */
+export interface Heritage {
+  readonly signal: AbortSignal;
+  readonly origin: Omit<EventOrigin, "seq">;
+  readonly listener?: Listener;
+  readonly context: unknown;
+  readonly metadata: unknown;
+  /** Middleware that binds every agent below, such as a policy or a budget. */
+  readonly binding?: readonly unknown[];
+}
+
+/** One visit to a place in the journal: a run, a tool call, a node or a step. */
+export class Scope implements History {
+  /** Whether this scope, or one inside it, waits for an answer. */
+  paused = false;
+  #closed = false;
+  #keys: Set<string> | undefined;
+  #children: Set<Promise<unknown>> | undefined;
+  readonly #depth: number;
+
+  constructor(
+    readonly run: Run,
+    readonly heritage: Heritage,
+    readonly path = "",
+    readonly parent?: Scope,
+  ) {
+    this.#depth = parent ? parent.#depth + 1 : 0;
+  }
+
+  get entries(): readonly Entry[] {
+    return this.run.journal.under(this.path);
+  }
+
+  get signal(): AbortSignal {
+    return this.heritage.signal;
+  }
+
+  /** Code that was given up on, after an abort or a timeout, may still be running. It cannot write. */
+  get closed(): boolean {
+    return this.#closed || !!this.parent?.closed;
+  }
+
+  close(): void {
+    this.#closed = true;
+  }
+
+  write(type: EntryType, data: object): Entry {
+    if (this.closed)
+      throw new VictorError("run_failed", "This ctx was used after its call or node had ended.");
+    return this.run.journal.write(this.path, type, data);
+  }
+
+  /** Stores what was written. Call it before any effect, since it also throws if the run was aborted. */
+  async commit(): Promise<void> {
+    await this.run.journal.commit();
+    this.signal.throwIfAborted();
+  }
+
+  /** Delivers an event once what was written before it is stored, so a consumer never sees what a crash undoes. */
+  emit(event: Progress): void {
+    const { listener, origin } = this.heritage;
+    if (listener && !this.closed) this.run.journal.whenStored(() => listener(event, origin));
+  }
+
+  /** The history of the child called `name`. */
+  historyOf(name: string): History {
+    const path = this.#pathOf(name);
+    return { path, entries: this.run.journal.under(path) };
+  }
+
+  child(name: string, heritage?: Partial<Heritage>): Scope {
+    if (this.#depth >= MAX_NESTING) {
+      throw new VictorError("run_failed", `Calls, nodes and runs are nested more than ${MAX_NESTING} deep.`);
+    }
+    const inherited = heritage ? { ...this.heritage, ...heritage } : this.heritage;
+    return new Scope(this.run, inherited, this.#pathOf(name), this);
+  }
+
+  /**
+   * Runs `body` as this scope's one visit. Children that it left running settle first. If anything inside
+   * paused, this throws `Pause`, whatever `body` did about it.
+   */
+  async visit<T>(body: (scope: Scope) => MaybePromise<T>): Promise<T> {
+    try {
+      const value = await body(this);
+      if (this.#children?.size) await this.#settleChildren();
+      if (this.paused) throw new Pause();
+      return value;
+    } catch (error) {
+      await this.#settleChildren();
+      throw this.paused ? new Pause() : error;
+    } finally {
+      this.close();
+    }
+  }
+
+  /** Visits a child that user code asked for by `key`. The key must be new, as it finds the child on resume. */
+  async spawn<T>(key: string, body: (scope: Scope) => Promise<T>, heritage?: Partial<Heritage>): Promise<T> {
+    this.signal.throwIfAborted();
+    if (this.paused) throw new Pause();
+    this.#keys ??= new Set();
+    if (this.#keys.has(key)) {
+      throw new VictorError("duplicate_key", `"${key}" was used twice. Give each child its own key or name.`);
+    }
+    this.#keys.add(key);
+
+    const visit = this.child(key, heritage).visit(body);
+    this.#children ??= new Set();
+    this.#children.add(visit);
+    return visit.finally(() => this.#children?.delete(visit));
+  }
+
+  /** The question called `name` in this scope, if it was ever asked. */
+  question(name: string): Question | undefined {
+    return this.run.questions.get(this.#interruptId(name));
+  }
+
+  /** Returns the answer to the question called `name`, or pauses the run until there is one. */
+  ask(name: string, value: unknown, kind?: Interrupt["kind"]): Json {
+    const id = this.#interruptId(name);
+    const asked = this.run.questions.get(id);
+    if (asked?.answer !== undefined) return asked.answer;
+    if (this.closed) throw new Pause();
+    if (!asked) {
+      const { data } = this.write("interrupt", { id, kind, value: toJson(value ?? null, "question") });
+      this.run.questions.set(id, { interrupt: data as Interrupt });
+    }
+    this.run.pending.add(id);
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.paused = true;
+    throw new Pause();
+  }
+
+  #pathOf(name: string): string {
+    return `${this.path}/${name.replace(/[%/#]/g, encodeURIComponent)}`;
+  }
+
+  #interruptId(name: string): string {
+    return `${this.path.slice(1)}#${name}`;
+  }
+
+  async #settleChildren(): Promise<void> {
+    while (this.#children?.size) await Promise.allSettled(this.#children);
+  }
+}
+
+/** Waits for all the branches, then throws if any did. A failure takes precedence over a pause. */
+export async function settle<T>(branches: readonly Promise<T>[]): Promise<T[]> {
+  const results = await Promise.allSettled(branches);
+  const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+  if (errors.length) throw errors.find((error) => !(error instanceof Pause)) ?? errors[0];
+  return results.map((result) => (result as PromiseFulfilledResult<T>).value);
+}

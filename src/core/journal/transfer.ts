@@ -1,0 +1,64 @@
+import { VictorError } from "../errors.js";
+import { isPlainObject, toJson, tryParseJson } from "../json.js";
+import type { Store } from "../ports/store.js";
+import { createThread } from "./create-thread.js";
+import { checkReadable, type Entry, FORMAT_VERSION } from "./entry.js";
+import { threadNotFound } from "./root-run.js";
+
+const FORMAT = "victor-edge/thread";
+
+/** A thread and its children as JSON Lines: a header, then one entry a line. Any store can import it. */
+export async function exportThread(store: Store, thread: string): Promise<string> {
+  const entries = await store.read(thread);
+  if (!entries.length) throw threadNotFound(thread);
+  const header = { format: FORMAT, version: FORMAT_VERSION, thread, entries: entries.length };
+  return [header, ...entries].map((line) => `${JSON.stringify(line)}\n`).join("");
+}
+
+/** Stores an export under its own id, or under `thread`, and returns the id. A refusal stores nothing. */
+export async function importThread(
+  store: Store,
+  text: string,
+  options: { thread?: string } = {},
+): Promise<string> {
+  const [first, ...rest] = text
+    .split(/\r\n?|\n/)
+    .map((line, index) => ({ text: line.trim(), number: index + 1 })) // trim also takes a byte-order mark
+    .filter((line) => line.text);
+
+  const header = tryParseJson(first?.text ?? "");
+  if (!isPlainObject(header) || header.format !== FORMAT) {
+    throw invalidExport(`its first line is not a "${FORMAT}" header`);
+  }
+  if (header.version !== FORMAT_VERSION) {
+    throw new VictorError(
+      "unsupported_format",
+      `The export has format ${header.version}, and this version reads ${FORMAT_VERSION}. Upgrade victor-edge.`,
+    );
+  }
+  const entries = rest.map(({ text, number }) => {
+    const entry = tryParseJson(text);
+    if (!isEntry(entry)) throw invalidExport(`line ${number} is not a whole entry`);
+    return toJson<Entry>(entry, `line ${number}`);
+  });
+  if (entries.length !== header.entries) {
+    throw invalidExport(`it has ${entries.length} entries, and its header says ${header.entries}`);
+  }
+  checkReadable(entries);
+  if (entries[0]?.type !== "run.start") throw invalidExport("it does not begin with the start of a run");
+  return createThread(store, options.thread ?? (header.thread as string), entries);
+}
+
+function isEntry(value: unknown): value is Entry {
+  if (!isPlainObject(value)) return false;
+  const { v, type, scope, at, data } = value;
+  const hasData = isPlainObject(data) || (value.ignorable === true && data !== undefined);
+  return [v, at].every(Number.isFinite) && typeof type === "string" && typeof scope === "string" && hasData;
+}
+
+function invalidExport(cause: string): VictorError {
+  return new VictorError(
+    "invalid_export",
+    `This is not a complete thread export: ${cause}. Export it again.`,
+  );
+}

@@ -1,0 +1,99 @@
+import type { ErrorCode } from "../errors.js";
+import type { Json } from "../json.js";
+import type { ThreadStatus } from "../ports/store.js";
+import type { Entry, History } from "./entry.js";
+
+/** An open set. */
+export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" | "denied" | (string & {});
+
+/** A call that waits for a person's consent. */
+export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string };
+
+/** What a paused run waits for. Answer it by its `id` in `resume`. */
+export type Interrupt =
+  | { id: string; kind?: undefined; value: Json }
+  | { id: string; kind: "approval"; value: ApprovalRequest }
+  | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
+
+/** The data of `run.start`. */
+export interface Opening {
+  kind: string;
+  /** Unique to the turn, and the same on every resume. */
+  id: string;
+  key?: string;
+  metadata?: unknown;
+  team?: string;
+}
+
+/** The data of `run.end`. */
+export interface Ending {
+  status: Exclude<ThreadStatus, "running">;
+  reason?: StopReason;
+  /** The ids of the interrupts that it paused on. */
+  pending?: readonly string[];
+  error?: { code: ErrorCode; message: string };
+}
+
+/** One input and all the work on it, across pauses and crashes. */
+export interface Turn extends Opening {
+  /** Its entries are those from position `from` up to but not including `to`. */
+  from: number;
+  to: number;
+  /** Absent while it runs, and after a crash. */
+  ending?: Ending;
+}
+
+export function turnsOf({ path, entries }: History): Turn[] {
+  const turns: Turn[] = [];
+  entries.forEach(({ type, scope, data }, position) => {
+    const turn = turns.at(-1);
+    if (scope !== path) return;
+    if (type === "run.start") {
+      turns.push({ ...(data as unknown as Opening), from: position, to: entries.length });
+      if (!turn) return;
+      turn.to = position;
+      // New input overtook this turn, so nothing will finish it.
+      if (turn.ending?.status !== "done" && turn.ending?.status !== "stopped") {
+        turn.ending = { status: "stopped", reason: "aborted" };
+      }
+    } else if (turn && type === "run.resume") turn.ending = undefined;
+    else if (turn && type === "run.end") turn.ending = data as unknown as Ending;
+  });
+  return turns;
+}
+
+export interface Question {
+  interrupt: Interrupt;
+  /** `undefined` until it is answered. */
+  answer?: Json;
+}
+
+/** Every interrupt that was raised in these entries, by id. */
+export function questionsOf(entries: readonly Entry[]): Map<string, Question> {
+  const questions = new Map<string, Question>();
+  for (const { type, data } of entries) {
+    if (type !== "interrupt" && type !== "answer") continue;
+    const interrupt = data as Interrupt;
+    const asked = questions.get(interrupt.id);
+    if (asked) asked.answer = interrupt.value;
+    else questions.set(interrupt.id, { interrupt });
+  }
+  return questions;
+}
+
+/** What agents and graphs have in common when they report on a thread. */
+export interface Outcome<Status extends ThreadStatus = "done" | "paused" | "stopped"> {
+  status: Status;
+  /** Why the run stopped. */
+  reason?: StopReason;
+  /** Why the run failed. Only `state` reports this: a run that fails throws. */
+  error?: { code: ErrorCode; message: string };
+  thread: string;
+  interrupts: Interrupt[];
+}
+
+export function outcomeOf(thread: string, { entries }: History, turn: Turn): Outcome<ThreadStatus> {
+  const { pending = [], ...ending } = turn.ending ?? { status: "running" as const };
+  const questions = pending.length ? questionsOf(entries) : undefined;
+  return { ...ending, thread, interrupts: pending.flatMap((id) => questions?.get(id)?.interrupt ?? []) };
+}

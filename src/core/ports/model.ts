@@ -1,0 +1,82 @@
+import type { VictorError } from "../errors.js";
+import type { JsonObject } from "../json.js";
+import type { Message, ReplyPart } from "./message.js";
+
+/** A tool as the model is told of it. */
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema. */
+  readonly parameters: JsonObject;
+}
+
+export type Thinking = boolean | "low" | "medium" | "high";
+
+/** Messages are frozen and keep their identity within a run, so their encoding can be cached. */
+export interface ModelRequest {
+  readonly system?: string;
+  readonly messages: readonly Message[];
+  readonly tools: readonly ToolSpec[];
+  /** A JSON Schema that the reply's text must match. The tools stay in the prompt, but none may be called. */
+  readonly output?: JsonObject;
+  readonly temperature?: number;
+  readonly maxOutputTokens?: number;
+  readonly thinking?: Thinking;
+}
+
+/** Cached tokens are part of `inputTokens`, and reasoning tokens of `outputTokens`. Absent means unknown. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cachedTokens?: number;
+  reasoningTokens?: number;
+  /** In US dollars. */
+  cost?: number;
+}
+
+export interface ModelReply {
+  readonly parts: readonly ReplyPart[];
+  /** `length` if a token limit cut the reply off. Its calls are then dropped. */
+  readonly finish: "stop" | "length";
+  readonly usage: Usage;
+}
+
+export interface ModelCall {
+  readonly signal: AbortSignal;
+  /** Names the conversation, for a model that keeps a cache for each. */
+  readonly conversation: string;
+  /** Reports text as it arrives. */
+  onDelta(type: "content" | "thinking", text: string): void;
+  /**
+   * For wrappers that try again: withdraws the deltas so far and waits `delayMs`. It draws on the one
+   * retry allowance of the call, and throws `error` when that is spent.
+   */
+  retry(error: VictorError, delayMs: number): Promise<void>;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedInput?: number;
+}
+
+export interface Model {
+  readonly provider: string;
+  readonly id: string;
+  readonly contextWindow?: number;
+  readonly price?: Price;
+  /** Makes one attempt. Resolves only with a reply that was received to its end. */
+  generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
+}
+
+/** Adds up every count. One that no call reported stays absent. */
+export function sumUsage(usages: Iterable<Usage>): Usage {
+  const total: Usage = { inputTokens: 0, outputTokens: 0 };
+  for (const usage of usages) {
+    for (const [name, count] of Object.entries(usage) as [keyof Usage, number][]) {
+      total[name] = (total[name] ?? 0) + count;
+    }
+  }
+  return total;
+}

@@ -1,0 +1,74 @@
+import type { Entry } from "../journal/entry.js";
+import type { Json } from "../json.js";
+
+/** `running` is also the status of a thread whose writer crashed. */
+export type ThreadStatus = "running" | "paused" | "done" | "stopped" | "failed";
+
+export interface ThreadInfo {
+  thread: string;
+  status: ThreadStatus;
+  /** Milliseconds since 1970. */
+  createdAt: number;
+  /** When the status last changed. */
+  updatedAt: number;
+}
+
+export interface ThreadQuery {
+  prefix?: string;
+  status?: ThreadStatus;
+  limit?: number;
+  offset?: number;
+}
+
+export interface Commit {
+  /** The lease under which to write. */
+  epoch: string;
+  /** How many entries the thread has before these. */
+  position: number;
+  entries: readonly Entry[];
+  status?: ThreadStatus;
+  /** Gives up the lease in the same transaction. */
+  release?: boolean;
+}
+
+/** Keeps threads, which are append-only lists of entries with one writer at a time, and records. */
+export interface Store {
+  /**
+   * Makes `epoch` the thread's writer for `ttlMs`. An epoch is unique to one tenure. Returns false if
+   * another epoch's lease is still live, unless `takeover` is set.
+   */
+  lease(thread: string, lease: { epoch: string; ttlMs: number; takeover?: boolean }): Promise<boolean>;
+  /** Extends a lease, or releases it if `ttlMs` is 0. Returns false if `epoch` no longer holds it. */
+  renew(thread: string, epoch: string, ttlMs: number): Promise<boolean>;
+  /**
+   * Stores all of a commit or none. Returns false if its epoch no longer holds the lease. Repeating a
+   * commit that was stored returns true and adds nothing.
+   */
+  append(thread: string, commit: Commit): Promise<boolean>;
+  /** The entries at positions `from` up to but not including `to`. An unknown thread has none. */
+  read(thread: string, range?: { from?: number; to?: number }): Promise<Entry[]>;
+  /** Threads that have entries, the latest `updatedAt` first. */
+  list(query?: ThreadQuery): Promise<ThreadInfo[]>;
+  /** Removes a thread, with the scopes of its children. A run that is writing to it loses its lease. */
+  delete(thread: string): Promise<void>;
+  readonly records: Records;
+  close(): Promise<void>;
+}
+
+/** JSON values by namespace and key, shared between threads. `undefined` stands for no value. */
+export interface Records {
+  get(namespace: string, key: string): Promise<Json | undefined>;
+  /** In a stable order of keys. Pass the last key of a page as `after` to get the next page. */
+  list(
+    namespace: string,
+    query?: { prefix?: string; after?: string; limit?: number },
+  ): Promise<[key: string, value: Json][]>;
+  /** Sets or removes several keys, all or none. */
+  write(namespace: string, changes: Iterable<readonly [key: string, value: Json | undefined]>): Promise<void>;
+  /** Replaces a value atomically and returns the new one. `change` runs again if another writer came first. */
+  update<T extends Json | undefined>(
+    namespace: string,
+    key: string,
+    change: (current: Json | undefined) => T,
+  ): Promise<T>;
+}
