@@ -1,0 +1,37 @@
+import { messageOf, VictorError } from "../../core/errors.js";
+import type { SqlDriver } from "./driver.js";
+
+/** SQLite's failures by their wording, which all its hosts pass on, while each has its own error codes. */
+const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
+  [
+    /SQLITE_FULL|disk is full|no space left|quota|maximum (db|database) size/i,
+    "store_full",
+    "is full. Free some space, then resume: what was stored is intact",
+  ],
+  [/SQLITE_NOTADB|not a database/i, "store_unreadable", "is not a SQLite database. Choose another file"],
+  [/SQLITE_CORRUPT|malformed/i, "store_unreadable", "is damaged. Restore it from a backup"],
+  [/SQLITE_READONLY|readonly database/i, "store_unreadable", "cannot be written. Check its permissions"],
+  [/SQLITE_CANTOPEN|unable to open/i, "store_unreadable", "cannot be opened. Check its path and permissions"],
+  [/SQLITE_BUSY|database is locked/i, "store_busy", "is locked by another program. Try again"],
+];
+
+/** Names the cause and the fix. A failure of no known kind, such as a lost connection, may be retried. */
+export function explainFailure(error: unknown, name: string): VictorError {
+  if (error instanceof VictorError) return error;
+  const message = messageOf(error);
+  const [, code = "store_failed", advice = "failed"] =
+    FAILURES.find(([pattern]) => pattern.test(message)) ?? [];
+  const retryable = code === "store_failed" || code === "store_busy";
+  return new VictorError(code, `The database ${name} ${advice}. (${message})`, { cause: error, retryable });
+}
+
+export function explaining(driver: SqlDriver, name: string): SqlDriver {
+  const fail = (error: unknown): never => {
+    throw explainFailure(error, name);
+  };
+  return {
+    execute: (statement) => driver.execute(statement).catch(fail),
+    batch: (statements) => driver.batch(statements).catch(fail),
+    close: () => driver.close().catch(fail),
+  };
+}

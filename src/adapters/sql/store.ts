@@ -1,0 +1,133 @@
+import type { Entry } from "../../core/journal/entry.js";
+import { toJson } from "../../core/json.js";
+import type { Commit, Store, ThreadInfo, ThreadStatus } from "../../core/ports/store.js";
+import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
+import { explaining } from "./failures.js";
+import { sqlRecords } from "./records.js";
+import { migrate, schemaVersion } from "./schema.js";
+
+export interface SqlStoreOptions {
+  /** How errors refer to the database. */
+  name: string;
+  /** Runs once the database is known to be one that we may change, before anything else is written. */
+  configure?(driver: SqlDriver): Promise<void>;
+}
+
+/** The one SQL `Store`. A commit is one row, or several if it is large. It closes the driver if it fails to open. */
+export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlStoreOptions): Promise<Store> {
+  const driver = explaining(rawDriver, name);
+  try {
+    const version = await schemaVersion(driver, name);
+    await configure?.(driver);
+    await migrate(driver, name, version);
+  } catch (error) {
+    await driver.close().catch(() => {}); // the first failure is the one to report
+    throw error;
+  }
+
+  return {
+    async lease(thread, { epoch, ttlMs, takeover }) {
+      const now = Date.now();
+      const rows = await driver.execute(sql`
+        INSERT INTO victor_threads (thread, epoch, expires_at) VALUES (${thread}, ${epoch}, ${now + ttlMs})
+        ON CONFLICT (thread) DO UPDATE SET epoch = excluded.epoch, expires_at = excluded.expires_at
+          WHERE ${takeover ? 1 : 0} OR expires_at <= ${now} OR epoch = excluded.epoch
+        RETURNING 1 AS held`);
+      return rows.length > 0;
+    },
+
+    async renew(thread, epoch, ttlMs) {
+      if (ttlMs === 0) {
+        const removeUnused = sql`DELETE FROM victor_threads WHERE thread = ${thread} AND epoch IS NULL AND status IS NULL`;
+        const [released] = await driver.batch([release(thread, epoch), removeUnused]);
+        return !!released?.length;
+      }
+      const rows = await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + ttlMs}
+        WHERE thread = ${thread} AND epoch = ${epoch} RETURNING 1 AS held`);
+      return rows.length > 0;
+    },
+
+    async append(thread, commit) {
+      const statements = appendStatements(thread, commit);
+      // Most commits are a single statement, which needs no transaction around it.
+      const inserted =
+        statements.length > 1
+          ? (await driver.batch(statements))[0]
+          : await driver.execute(statements[0] as Statement);
+      if (inserted?.length) return true;
+      const repeated = await driver.execute(sql`SELECT 1 AS found FROM victor_commits
+        WHERE thread = ${thread} AND position = ${commit.position} AND epoch = ${commit.epoch} LIMIT 1`);
+      return repeated.length > 0;
+    },
+
+    async read(thread, { from = 0, to = Number.MAX_SAFE_INTEGER } = {}) {
+      const rows = await driver.execute(sql`SELECT position, part, body FROM victor_commits
+        WHERE thread = ${thread} AND position < ${to} AND position >= coalesce(
+          (SELECT max(position) FROM victor_commits WHERE thread = ${thread} AND position <= ${from}), 0)
+        ORDER BY position, part`);
+      const first = Number(rows[0]?.position ?? 0);
+      return joinParts(rows)
+        .flatMap(({ text }) => JSON.parse(text) as Entry[])
+        .slice(from - first, to - first);
+    },
+
+    async list({ prefix = "", status, limit = -1, offset = 0 } = {}) {
+      const rows = await driver.execute(sql`SELECT thread, status, created_at, updated_at FROM victor_threads
+        WHERE thread >= ${prefix} AND thread < ${endOfPrefix(prefix)} AND status = coalesce(${status ?? null}, status)
+        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`);
+      return rows.map(
+        (row): ThreadInfo => ({
+          thread: row.thread as string,
+          status: row.status as ThreadStatus,
+          createdAt: Number(row.created_at),
+          updatedAt: Number(row.updated_at),
+        }),
+      );
+    },
+
+    async delete(thread) {
+      await driver.batch([
+        sql`DELETE FROM victor_commits WHERE thread = ${thread}`,
+        sql`DELETE FROM victor_threads WHERE thread = ${thread}`,
+      ]);
+    },
+
+    records: sqlRecords(driver),
+    close: () => driver.close(),
+  };
+}
+
+function release(thread: string, epoch: string): Statement {
+  return sql`UPDATE victor_threads SET epoch = NULL, expires_at = 0
+    WHERE thread = ${thread} AND epoch = ${epoch} RETURNING 1 AS held`;
+}
+
+/** The first statement checks the lease and the position, and the others act only if its row is there. */
+function appendStatements(thread: string, commit: Commit): Statement[] {
+  const { epoch, position, entries, status } = commit;
+  const checked = entries.map((entry) => (Object.isFrozen(entry) ? entry : toJson(entry, "entry")));
+  const [head = "", ...rest] = splitText(JSON.stringify(checked));
+  const count = entries.length;
+
+  const statements = [
+    sql`INSERT INTO victor_commits SELECT thread, ${position}, 0, ${count}, epoch, ${head} FROM victor_threads
+      WHERE thread = ${thread} AND epoch = ${epoch} AND ${position} = coalesce(
+        (SELECT position + count FROM victor_commits WHERE thread = ${thread} ORDER BY position DESC LIMIT 1), 0)
+      RETURNING part`,
+    ...rest.map(
+      (body, index) => sql`INSERT OR IGNORE INTO victor_commits
+        SELECT thread, position, ${index + 1}, count, epoch, ${body} FROM victor_commits
+        WHERE thread = ${thread} AND position = ${position} AND part = 0 AND epoch = ${epoch}`,
+    ),
+  ];
+  if (status || position === 0 || commit.release) {
+    const now = Date.now();
+    const keep = commit.release ? 0 : 1;
+    statements.push(sql`UPDATE victor_threads
+      SET status = coalesce(${status ?? null}, status, 'running'), created_at = coalesce(created_at, ${now}),
+        updated_at = ${now}, epoch = CASE WHEN ${keep} THEN epoch END, expires_at = expires_at * ${keep}
+      WHERE thread = ${thread} AND epoch = ${epoch} AND EXISTS (
+        SELECT 1 FROM victor_commits WHERE thread = ${thread} AND position = ${position} AND epoch = ${epoch})`);
+  }
+  return statements;
+}

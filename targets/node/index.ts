@@ -1,0 +1,1 @@
+export { type FileStoreOptions, openStore } from "./store.js";
