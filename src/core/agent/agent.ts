@@ -1,0 +1,178 @@
+import { ulid } from "ulid";
+import { checkCounts, invalidArgument } from "../errors.js";
+import { createThread } from "../journal/create-thread.js";
+import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
+import type { Answers, ResumeOptions, StartOptions } from "../journal/program.js";
+import { Runner } from "../journal/runner.js";
+import { type Outcome, turnsOf } from "../journal/turns.js";
+import type { Message } from "../ports/message.js";
+import type { Model, Thinking } from "../ports/model.js";
+import type { Store, ThreadStatus } from "../ports/store.js";
+import { Chat } from "./chat.js";
+import { type AgentInput, partsOf } from "./input.js";
+import type { Middleware } from "./middleware.js";
+import { type AgentReport, agentProgram, reportOn } from "./program.js";
+import type { Schema } from "./schema.js";
+import { Session } from "./session.js";
+import { Steering } from "./steering.js";
+import { type SubagentOptions, subagentTool } from "./subagent.js";
+import { type Tool, toolboxOf } from "./tool.js";
+import type { Settings, SystemPrompt } from "./turn.js";
+
+export interface AgentOptions<Context = unknown, Metadata = unknown> {
+  model: Model;
+  system?: SystemPrompt<Context, Metadata>;
+  tools?: readonly Tool<never, unknown, Context, Metadata>[];
+  /** The default keeps threads in memory, for as long as the agent lives. */
+  store?: Store;
+  use?: readonly Middleware<Context, Metadata>[];
+  /** How many replies one turn may take. The default is 25. */
+  maxSteps?: number;
+  /** How often a model call is tried again. The default is 2. */
+  maxRetries?: number;
+  temperature?: number;
+  maxOutputTokens?: number;
+  thinking?: Thinking;
+}
+
+export interface AgentRunOptions<Output = unknown, Context = unknown, Metadata = unknown>
+  extends Omit<StartOptions<Context, Metadata>, "ifBusy"> {
+  /** The shape that the answer must have. */
+  output?: Schema<Output>;
+  /** `steer` hands the input to this agent's running turn before its next step, and otherwise queues. */
+  ifBusy?: "throw" | "queue" | "steer";
+}
+
+export interface AgentResumeOptions<Output = unknown, Context = unknown> extends ResumeOptions<Context> {
+  /** The schema that the run began with. Without it the answer is parsed as JSON but not validated. */
+  output?: Schema<Output>;
+}
+
+export interface AgentResult<Output = unknown> extends Outcome, AgentReport<Output> {}
+
+export interface AgentState extends Outcome<ThreadStatus>, AgentReport<unknown> {
+  messages: Message[];
+  metadata: unknown;
+  /** How many inputs the thread has had. */
+  turns: number;
+}
+
+/** A model that calls tools until it has an answer. One agent serves any number of threads at once. */
+export class Agent<Context = unknown, Metadata = unknown> {
+  readonly #settings: Settings;
+  readonly #runner: Runner;
+  readonly #steering = new Steering();
+
+  constructor(options: AgentOptions<Context, Metadata>) {
+    const {
+      model,
+      system,
+      tools = [],
+      store,
+      use = [],
+      maxSteps = 25,
+      maxRetries = 2,
+    } = options as AgentOptions;
+    const { temperature, maxOutputTokens, thinking } = options;
+    if (!model?.generate) throw invalidArgument('An agent needs a model, such as ollama("qwen3:4b").');
+    checkCounts(1, { maxSteps, maxOutputTokens });
+    checkCounts(0, { maxRetries });
+
+    const sampling = { temperature, maxOutputTokens, thinking };
+    this.#settings = { model, system, toolbox: toolboxOf(tools), use, maxSteps, maxRetries, sampling };
+    this.#runner = new Runner(store);
+  }
+
+  get store(): Store {
+    return this.#runner.store;
+  }
+
+  /** Adds the input to a thread, and works until the turn is done, paused or stopped. */
+  run<Output = unknown>(
+    input: AgentInput,
+    options: AgentRunOptions<Output, Context, Metadata> = {},
+  ): Promise<AgentResult<Output>> {
+    return this.#start(input, options);
+  }
+
+  /** As `run`, event by event. Leaving the loop early aborts the run. */
+  stream<Output = unknown>(
+    input: AgentInput,
+    options: AgentRunOptions<Output, Context, Metadata> = {},
+  ): EventStream<AgentResult<Output>> {
+    return eventStream((observer) => this.#start(input, options, observer));
+  }
+
+  /** Answers a paused thread's interrupts, or continues one that crashed, failed or stopped. */
+  resume<Output = unknown>(
+    thread: string,
+    answers?: Answers,
+    options: AgentResumeOptions<Output, Context> = {},
+  ): Promise<AgentResult<Output>> {
+    return this.#resume(thread, answers, options);
+  }
+
+  resumeStream<Output = unknown>(
+    thread: string,
+    answers?: Answers,
+    options: AgentResumeOptions<Output, Context> = {},
+  ): EventStream<AgentResult<Output>> {
+    return eventStream((observer) => this.#resume(thread, answers, options, observer));
+  }
+
+  /** One thread's conversation. The default is a new thread. */
+  chat(thread: string = ulid()): Chat<Context, Metadata> {
+    return new Chat(this, thread);
+  }
+
+  /** Reads a thread as it stands, also while it runs. */
+  async state(thread: string): Promise<AgentState> {
+    const { history, outcome } = await this.#runner.read(thread, "agent");
+    const session = new Session(history);
+    const { messages, turns } = session;
+    const { metadata } = turnsOf(history).at(-1) ?? {};
+    return { ...outcome, ...(await reportOn(history, undefined, session)), messages, metadata, turns };
+  }
+
+  /** Copies a thread up to the end of `turn`, which counts from 1, and returns the copy's id. */
+  async fork(thread: string, options: { turn?: number; thread?: string } = {}): Promise<string> {
+    const { history } = await this.#runner.read(thread, "agent");
+    const turns = turnsOf(history);
+    const last = turns[(options.turn ?? turns.length) - 1];
+    if (!last)
+      throw invalidArgument(`Thread "${thread}" has turns 1 to ${turns.length}, not ${options.turn}.`);
+    return createThread(this.store, options.thread ?? ulid(), history.entries.slice(0, last.to));
+  }
+
+  /** This agent as another's tool. It runs inside the caller's thread, and starts afresh on each call. */
+  asTool(options: SubagentOptions): Tool<{ task: string }, unknown, Context, Metadata> {
+    return subagentTool(options, this.#settings.toolbox, (task, parent) =>
+      this.run(task, { parent, output: options.output }),
+    );
+  }
+
+  async #start<Output>(input: AgentInput, options: AgentRunOptions<Output>, observer?: Observer) {
+    const { thread, key, output, ifBusy = "throw" } = options;
+    const parts = partsOf(input);
+    const program = agentProgram(this.#settings, this.#steering, parts, output);
+    // Input with its own key or schema needs a turn of its own.
+    const steers = ifBusy === "steer" && thread !== undefined && key === undefined && !output;
+    const delivered = steers ? this.#steering.offer(thread, parts) : undefined;
+    try {
+      const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;
+      return await this.#runner.run({ ...program, delivered }, request, observer);
+    } finally {
+      delivered?.();
+    }
+  }
+
+  async #resume<Output>(
+    thread: string,
+    answers: Answers | undefined,
+    options: AgentResumeOptions<Output>,
+    observer?: Observer,
+  ) {
+    const program = agentProgram(this.#settings, this.#steering, undefined, options.output);
+    return this.#runner.resume(program, thread, answers, options, observer);
+  }
+}

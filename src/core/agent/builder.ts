@@ -1,0 +1,67 @@
+import type { Model, Thinking } from "../ports/model.js";
+import type { Store } from "../ports/store.js";
+import { Agent, type AgentOptions } from "./agent.js";
+import type { Middleware } from "./middleware.js";
+import type { Tool } from "./tool.js";
+import type { SystemPrompt } from "./turn.js";
+
+/** Collects an agent's options step by step. Each method returns a new builder, so one can serve as a base. */
+export class AgentBuilder<Context = unknown, Metadata = unknown> {
+  readonly #options: Partial<AgentOptions<Context, Metadata>>;
+
+  constructor(options: Partial<AgentOptions<Context, Metadata>> = {}) {
+    this.#options = options;
+  }
+
+  model(model: Model): AgentBuilder<Context, Metadata> {
+    return this.#with({ model });
+  }
+
+  system(system: SystemPrompt<Context, Metadata>): AgentBuilder<Context, Metadata> {
+    return this.#with({ system });
+  }
+
+  /** Adds tools, given one by one or in lists. */
+  tools(...tools: OneOrMany<Tool<never, unknown, Context, Metadata>>[]): AgentBuilder<Context, Metadata> {
+    return this.#with({ tools: (this.#options.tools ?? []).concat(...tools) });
+  }
+
+  /** Adds middleware. */
+  use(...middleware: OneOrMany<Middleware<Context, Metadata>>[]): AgentBuilder<Context, Metadata> {
+    return this.#with({ use: (this.#options.use ?? []).concat(...middleware) });
+  }
+
+  store(store: Store): AgentBuilder<Context, Metadata> {
+    return this.#with({ store });
+  }
+
+  maxSteps(maxSteps: number): AgentBuilder<Context, Metadata> {
+    return this.#with({ maxSteps });
+  }
+
+  maxRetries(maxRetries: number): AgentBuilder<Context, Metadata> {
+    return this.#with({ maxRetries });
+  }
+
+  temperature(temperature: number): AgentBuilder<Context, Metadata> {
+    return this.#with({ temperature });
+  }
+
+  maxOutputTokens(maxOutputTokens: number): AgentBuilder<Context, Metadata> {
+    return this.#with({ maxOutputTokens });
+  }
+
+  thinking(thinking: Thinking = true): AgentBuilder<Context, Metadata> {
+    return this.#with({ thinking });
+  }
+
+  build(): Agent<Context, Metadata> {
+    return new Agent(this.#options as AgentOptions<Context, Metadata>);
+  }
+
+  #with(change: Partial<AgentOptions<Context, Metadata>>): AgentBuilder<Context, Metadata> {
+    return new AgentBuilder({ ...this.#options, ...change });
+  }
+}
+
+type OneOrMany<T> = T | readonly T[];

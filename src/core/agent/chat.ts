@@ -1,0 +1,49 @@
+import { VictorError } from "../errors.js";
+import type { EventStream } from "../journal/event-stream.js";
+import type { Answers } from "../journal/program.js";
+import type { Message } from "../ports/message.js";
+import type { Agent, AgentResult, AgentResumeOptions, AgentRunOptions } from "./agent.js";
+import type { AgentInput } from "./input.js";
+
+type SendOptions<Output, Context, Metadata> = Omit<
+  AgentRunOptions<Output, Context, Metadata>,
+  "thread" | "parent"
+>;
+
+/** An agent bound to one thread. It holds nothing itself, so making another later continues the same talk. */
+export class Chat<Context = unknown, Metadata = unknown> {
+  constructor(
+    private readonly agent: Agent<Context, Metadata>,
+    readonly thread: string,
+  ) {}
+
+  send<Output = unknown>(
+    input: AgentInput,
+    options?: SendOptions<Output, Context, Metadata>,
+  ): Promise<AgentResult<Output>> {
+    return this.agent.run(input, { ...options, thread: this.thread });
+  }
+
+  stream<Output = unknown>(
+    input: AgentInput,
+    options?: SendOptions<Output, Context, Metadata>,
+  ): EventStream<AgentResult<Output>> {
+    return this.agent.stream(input, { ...options, thread: this.thread });
+  }
+
+  resume<Output = unknown>(
+    answers?: Answers,
+    options?: AgentResumeOptions<Output, Context>,
+  ): Promise<AgentResult<Output>> {
+    return this.agent.resume(this.thread, answers, options);
+  }
+
+  async history(): Promise<Message[]> {
+    try {
+      return (await this.agent.state(this.thread)).messages;
+    } catch (error) {
+      if (error instanceof VictorError && error.code === "thread_not_found") return [];
+      throw error;
+    }
+  }
+}

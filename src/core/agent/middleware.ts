@@ -1,0 +1,57 @@
+import type { MaybePromise } from "../async.js";
+import type { RunContext } from "../journal/context.js";
+import type { StopReason } from "../journal/turns.js";
+import type { Json } from "../json.js";
+import type { Message } from "../ports/message.js";
+import type { Model, ModelReply, ModelRequest, Usage } from "../ports/model.js";
+import type { Tool } from "./tool.js";
+
+/** What middleware sees of the turn that it takes part in. */
+export interface TurnContext<Context = unknown, Metadata = unknown> extends RunContext<Context, Metadata> {
+  readonly model: Model;
+  readonly messages: readonly Message[];
+  /** What the turn has used so far, with its subagents. */
+  usage(): Usage;
+  /** Ends the run as `stopped`. */
+  stop(reason: StopReason): never;
+}
+
+export interface ToolCall {
+  readonly id: string;
+  readonly tool: Tool;
+  readonly args: Json;
+}
+
+export interface ToolOutcome {
+  readonly output: unknown;
+  readonly isError?: boolean;
+}
+
+/** Text that it returns is stored and appended to the prompt. Once that is stored, it does not run again. */
+export type PhaseHook<Context, Metadata> = (
+  turn: TurnContext<Context, Metadata>,
+) => MaybePromise<string | void>;
+
+/** Many runs share one middleware object, so keep its state in `ctx.state`. The first in `use` is outermost. */
+export interface Middleware<Context = unknown, Metadata = unknown> {
+  /** Also applies to every agent that runs below this one, which cannot remove it. */
+  readonly inherit?: boolean;
+  /** Once a turn, after the input. */
+  readonly perceive?: PhaseHook<Context, Metadata>;
+  /** Before each model call. */
+  readonly plan?: PhaseHook<Context, Metadata>;
+  /** After each reply and the results of its calls. Text returned after an answer sends the model back to work. */
+  readonly evaluate?: PhaseHook<Context, Metadata>;
+  /** Wraps each model call, with its retries. `next` can be given another model. */
+  readonly model?: (
+    request: ModelRequest,
+    turn: TurnContext<Context, Metadata>,
+    next: (request: ModelRequest, model?: Model) => Promise<ModelReply>,
+  ) => Promise<ModelReply>;
+  /** Wraps each tool call. Validation and approval come inside, so they see the final arguments. */
+  readonly tool?: (
+    call: ToolCall,
+    ctx: RunContext<Context, Metadata>,
+    next: (call: ToolCall) => Promise<ToolOutcome>,
+  ) => Promise<ToolOutcome>;
+}

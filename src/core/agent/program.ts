@@ -1,0 +1,56 @@
+import type { History } from "../journal/entry.js";
+import type { Program } from "../journal/program.js";
+import { turnsOf } from "../journal/turns.js";
+import type { UserPart } from "../ports/message.js";
+import type { Usage } from "../ports/model.js";
+import { loop } from "./loop.js";
+import { answerOf, outputInstruction, readOutput } from "./output.js";
+import { describeSchema, type Schema } from "./schema.js";
+import { Session, usageOf } from "./session.js";
+import type { Steering } from "./steering.js";
+import { closeOpenCalls } from "./tool-calls.js";
+import { type Settings, Turn } from "./turn.js";
+
+export interface AgentReport<Output> {
+  /** The text of the model's latest reply. */
+  text: string;
+  /** The answer as the `output` schema parsed it, once the run is done. */
+  output?: Output;
+  /** Of the whole turn, with its subagents and across resumes. */
+  usage: Usage;
+}
+
+export async function reportOn<Output>(
+  history: History,
+  schema: Schema<Output> | undefined,
+  session = new Session(history),
+): Promise<AgentReport<Output>> {
+  const report: AgentReport<Output> = { text: answerOf(session), usage: usageOf(history) };
+  if (session.turn.output && turnsOf(history).at(-1)?.ending?.status === "done") {
+    const output = await readOutput(session, schema);
+    if (output.problem === undefined) report.output = output.value;
+  }
+  return report;
+}
+
+/** One run of an agent. It has `input` unless it is a resume. */
+export function agentProgram<Output>(
+  settings: Settings,
+  steering: Steering,
+  input: readonly UserPart[] | undefined,
+  schema: Schema<Output> | undefined,
+): Program<AgentReport<Output>> {
+  const output = schema && describeSchema(schema, "output");
+  const parts = input && (output ? [...input, outputInstruction(output)] : input);
+  return {
+    kind: "agent",
+    begin:
+      parts && ((history) => [...closeOpenCalls(new Session(history)), ["agent.input", { parts, output }]]),
+    advance: (scope) =>
+      loop(new Turn(scope, settings), {
+        output: schema,
+        takeSteering: () => (scope.parent ? [] : steering.take(scope.run.journal.thread)),
+      }),
+    report: (history) => reportOn(history, schema),
+  };
+}

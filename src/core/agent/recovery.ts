@@ -1,0 +1,72 @@
+import { backoff, sleep } from "../async.js";
+import { VictorError } from "../errors.js";
+import type { Scope } from "../journal/scope.js";
+import { canonicalJson, tryParseJson } from "../json.js";
+import type { Step } from "./session.js";
+
+const FIRST_RETRY_MS = 500;
+/** A server that asks for a longer wait gets none: the caller hears of it, with `retryAfterMs`. */
+const LONGEST_RETRY_MS = 60_000;
+const LOOP_REPEATS = 3;
+const LONGEST_LOOP = 3;
+
+/** The retry allowance of one model call, which the loop and every model wrapper share. */
+export class Retries {
+  attempt = 1;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly allowed: number,
+  ) {}
+
+  async spend(error: VictorError, delayMs: number): Promise<void> {
+    const { scope } = this;
+    scope.signal.throwIfAborted();
+    if (this.attempt > this.allowed || delayMs > LONGEST_RETRY_MS) throw error;
+    scope.emit({ type: "retry", attempt: this.attempt++, delayMs, code: error.code, message: error.message });
+    await sleep(delayMs, scope.signal);
+  }
+
+  async around<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof VictorError && error.retryable)) throw error;
+        await this.spend(error, error.retryAfterMs ?? backoff(this.attempt, FIRST_RETRY_MS));
+      }
+    }
+  }
+}
+
+/**
+ * Whether the latest steps are one cycle, of up to three steps, three times over. A step that gets a new
+ * result is progress, so polling and paging are not loops.
+ */
+export function isLooping(steps: readonly Step[]): boolean {
+  for (let period = 1; period <= LONGEST_LOOP && period * LOOP_REPEATS <= steps.length; period++) {
+    const window = steps.slice(-period * LOOP_REPEATS);
+    if (window.slice(period).every((step, index) => repeats(step, window[index] as Step))) return true;
+  }
+  return false;
+}
+
+function repeats(a: Step, b: Step): boolean {
+  return a.calls.length > 0 && fingerprint(a) === fingerprint(b);
+}
+
+const fingerprints = /* @__PURE__ */ new WeakMap<Step, string>();
+
+function fingerprint(step: Step): string {
+  let print = fingerprints.get(step);
+  if (print === undefined) {
+    const calls = step.calls.map(({ name, arguments: text, result }) => {
+      // Comparing arguments as values ignores spacing and key order. Only short ones are worth that.
+      const args = text.length < 2000 ? (tryParseJson(text) ?? text) : text;
+      return canonicalJson([name, args, result?.text]);
+    });
+    print = calls.sort().join();
+    fingerprints.set(step, print);
+  }
+  return print;
+}

@@ -1,0 +1,56 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { invalidArgument, messageOf } from "../errors.js";
+import { type JsonObject, toJson } from "../json.js";
+
+/** A zod or valibot schema, any other Standard Schema, or `jsonSchema({...})`. */
+export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
+
+export type Checked<T> = { value: T; problem?: undefined } | { problem: string };
+
+const MAX_ISSUES_SHOWN = 8;
+
+/** The JSON Schema that tells a model what to write. `owner` names the schema in an error. */
+export function describeSchema(schema: Schema, owner: string): JsonObject {
+  const standard: (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined =
+    schema?.["~standard"];
+  let described: object | undefined;
+  try {
+    // A valibot check that JSON Schema cannot express still validates. The model is just not told of it.
+    described =
+      standard?.vendor === "valibot" && !standard.jsonSchema
+        ? toJsonSchema(schema as Parameters<typeof toJsonSchema>[0], {
+            errorMode: "ignore",
+            typeMode: "input",
+          })
+        : standard?.jsonSchema?.input({ target: "draft-07" });
+  } catch (error) {
+    throw invalidArgument(`The schema of ${owner} cannot be written as JSON Schema: ${messageOf(error)}`);
+  }
+  if (!described) {
+    throw invalidArgument(
+      `The schema of ${owner} has no JSON Schema. Use zod, valibot or jsonSchema({...}, schema).`,
+    );
+  }
+  return toJson({ ...described, $schema: undefined }, owner);
+}
+
+/** Parses JSON text and validates it. A problem is worded for the model that has to mend it. */
+export async function parseAs<T>(schema: Schema<T> | undefined, text: string): Promise<Checked<T>> {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+    toJson(value, "JSON"); // refuses 1e999, and nesting that would overflow a validator's stack
+  } catch (error) {
+    return { problem: `not valid JSON (${messageOf(error)})` };
+  }
+  if (!schema) return { value: value as T };
+
+  const result = await schema["~standard"].validate(value);
+  if (!result.issues) return { value: result.value };
+  const problems = result.issues.slice(0, MAX_ISSUES_SHOWN).map(({ path = [], message }) => {
+    const keys = path.map((segment) => String(typeof segment === "object" ? segment.key : segment));
+    return keys.length ? `${keys.join(".")}: ${message}` : message;
+  });
+  return { problem: problems.join("; ") };
+}

@@ -1,0 +1,169 @@
+import type { Entry, EntryType, History } from "../journal/entry.js";
+import type { Phase } from "../journal/events.js";
+import type { Ending } from "../journal/turns.js";
+import type { Json, JsonObject } from "../json.js";
+import {
+  callsOf,
+  type Message,
+  type ToolCallPart,
+  type ToolResultPart,
+  type UserPart,
+} from "../ports/message.js";
+import { type ModelReply, sumUsage, type ToolSpec, type Usage } from "../ports/model.js";
+
+/** The data of `agent.setup`: the start of every request until the next such entry. */
+export interface Setup {
+  system?: string;
+  tools: readonly ToolSpec[];
+  model: string;
+}
+
+/** The data of `agent.input`. */
+export interface InputData {
+  parts: readonly UserPart[];
+  /** The JSON Schema that this turn's answer must match. */
+  output?: JsonObject;
+  /** Marks our own request to mend an answer that did not match. */
+  correction?: boolean;
+}
+
+/** The data of `tool.result`. */
+export interface ResultData {
+  /** The call's place in its reply. */
+  call: number;
+  output: Json;
+  /** What the model is shown, where that is not the output itself. */
+  shown?: Json;
+  isError?: boolean;
+}
+
+export interface Call extends ToolCallPart {
+  readonly index: number;
+  /** `started` with no result means that a crash or an abort cut it off. */
+  progress: "new" | "started" | "paused";
+  result?: ToolResultPart;
+}
+
+/** One reply and what came of it. */
+export interface Step {
+  /** Counts the thread's replies from 1. */
+  readonly number: number;
+  readonly reply: ModelReply;
+  readonly calls: readonly Call[];
+}
+
+/** What is known of the current turn. */
+interface TurnState {
+  step?: Step;
+  /** The steps since the turn began or last stopped, which is what its limits count. */
+  recent: Step[];
+  output?: JsonObject;
+  corrections: number;
+  /** The phases whose hooks have run, each as "phase:step". */
+  phases: Set<string>;
+}
+
+const newTurn = (): TurnState => ({ recent: [], corrections: 0, phases: new Set() });
+
+/** The conversation, as a fold over a scope's entries. Live and loaded entries take the same path. */
+export class Session {
+  readonly messages: Message[] = [];
+  readonly callIds = new Set<string>();
+  setup: Setup | undefined;
+  turn = newTurn();
+  turns = 0;
+  replies = 0;
+
+  constructor({ path, entries }: History) {
+    for (const entry of entries) if (entry.scope === path) this.apply(entry);
+  }
+
+  /** The calls of the latest reply that have no result. */
+  get openCalls(): Call[] {
+    return this.turn.step?.calls.filter(({ result }) => !result) ?? [];
+  }
+
+  /** Whether the model has the last word. */
+  get answered(): boolean {
+    return this.messages.at(-1)?.role === "assistant" && !this.turn.step?.calls.length;
+  }
+
+  apply({ type, data }: Entry): void {
+    const { turn } = this;
+    switch (type as EntryType) {
+      case "run.start":
+        this.turns++;
+        // Its first entries may still close the calls of the turn before.
+        this.turn = { ...newTurn(), step: turn.step };
+        break;
+      case "run.end":
+        if ((data as unknown as Ending).status !== "paused")
+          Object.assign(turn, { recent: [], corrections: 0 });
+        break;
+      case "agent.setup":
+        this.setup = data as unknown as Setup;
+        break;
+      case "agent.input":
+        this.#addInput(data as unknown as InputData);
+        break;
+      case "agent.phase": {
+        const { phase, step, text } = data as { phase: Phase; step: number; text?: string };
+        turn.phases.add(`${phase}:${step}`);
+        if (text) this.#push({ role: "user", parts: [{ type: "text", text }] });
+        break;
+      }
+      case "agent.reply":
+        this.#addReply(data as unknown as ModelReply);
+        break;
+      case "tool.start":
+      case "tool.pause":
+        this.#call(data as { call: number }).progress = type === "tool.start" ? "started" : "paused";
+        break;
+      case "tool.result":
+        this.#addResult(data as unknown as ResultData);
+    }
+  }
+
+  #addInput({ parts, output, correction }: InputData): void {
+    this.turn.step = undefined;
+    this.turn.output ??= output;
+    if (correction) this.turn.corrections++;
+    this.#push({ role: "user", parts });
+  }
+
+  #addReply(reply: ModelReply): void {
+    const calls = callsOf(reply.parts).map((call, index): Call => ({ ...call, index, progress: "new" }));
+    this.turn.step = { number: ++this.replies, reply, calls };
+    this.turn.recent.push(this.turn.step);
+    for (const { id } of calls) this.callIds.add(id);
+    if (reply.parts.length) this.#push({ role: "assistant", parts: reply.parts });
+  }
+
+  #addResult(data: ResultData): void {
+    const { output, shown = output, isError = false } = data;
+    const call = this.#call(data);
+    const text = typeof shown === "string" ? shown : shown === null ? "Done." : JSON.stringify(shown);
+    call.result = Object.freeze({ type: "tool_result", id: call.id, name: call.name, text, isError });
+
+    const { calls } = this.turn.step as Step;
+    if (calls.every(({ result }) => result)) {
+      this.#push({ role: "tool", parts: calls.map(({ result }) => result as ToolResultPart) });
+    }
+  }
+
+  #call({ call }: { call: number }): Call {
+    return this.turn.step?.calls[call] as Call;
+  }
+
+  #push(message: Message): void {
+    Object.freeze(message.parts);
+    this.messages.push(Object.freeze(message));
+  }
+}
+
+/** What the last turn of `history` has used, with every agent that ran inside it. */
+export function usageOf({ path, entries }: History): Usage {
+  const start = entries.findLastIndex(({ type, scope }) => type === "run.start" && scope === path);
+  const replies = entries.slice(start + 1).filter(({ type }) => type === "agent.reply");
+  return sumUsage(replies.map(({ data }) => (data as unknown as ModelReply).usage));
+}

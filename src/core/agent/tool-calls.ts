@@ -1,0 +1,151 @@
+import { messageOf, VictorError } from "../errors.js";
+import { contextOf, type RunContext } from "../journal/context.js";
+import type { Draft } from "../journal/entry.js";
+import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
+import { type Json, toJson } from "../json.js";
+import { editedArguments, refusalOf } from "./approval.js";
+import type { ToolCall, ToolOutcome } from "./middleware.js";
+import { parseAs } from "./schema.js";
+import type { Call, ResultData, Session } from "./session.js";
+import { onlyReads, type Tool } from "./tool.js";
+import type { Turn } from "./turn.js";
+
+const OUTCOME_UNKNOWN =
+  "This call was interrupted, and its outcome is unknown. Check whether it took effect before you repeat it.";
+
+const failure = (output: string): ToolOutcome => ({ output, isError: true });
+
+/**
+ * Gives every open call of the latest reply a result. Neighbours that only read run together, and all
+ * others in order. Calls behind a pause do not run, but their approvals are asked for along with it.
+ */
+export async function runCalls(turn: Turn): Promise<void> {
+  let paused = false;
+  for (const wave of wavesOf(turn)) {
+    try {
+      await settle(wave.map((call) => runCall(turn, call, paused)));
+    } catch (error) {
+      if (!(error instanceof Pause)) throw error;
+      paused = true;
+    }
+  }
+  if (paused) throw new Pause();
+}
+
+/** Results for the calls that a stop, a crash or a declined pause left open, so that new input can follow. */
+export function closeOpenCalls(session: Session): Draft[] {
+  return session.openCalls.map(({ index, progress }) => {
+    const output = progress === "new" ? "This call did not run: the user moved on." : OUTCOME_UNKNOWN;
+    return ["tool.result", { call: index, output, isError: true }];
+  });
+}
+
+function wavesOf({ session, settings }: Turn): Call[][] {
+  const waves: Call[][] = [];
+  let reading = false;
+  for (const call of session.openCalls) {
+    const tool = settings.toolbox.byName.get(call.name);
+    const reads = !!tool && onlyReads(tool);
+    if (reads && reading) waves.at(-1)?.push(call);
+    else waves.push([call]);
+    reading = reads;
+  }
+  return waves;
+}
+
+/** With `onlyAsk`, the call goes as far as its approval and no further. */
+async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> {
+  const { id, name, index } = call;
+  const tool = turn.settings.toolbox.byName.get(name);
+  if (onlyAsk && !tool?.needsApproval) return;
+
+  turn.scope.signal.throwIfAborted();
+  const startedAt = Date.now();
+  const scope = turn.scope.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`, {
+    binding: turn.binding,
+  });
+  const edited = editedArguments(scope);
+  const parsed =
+    edited === undefined ? await parseAs<Json>(undefined, call.arguments.trim() || "{}") : { value: edited };
+  const args = parsed.problem === undefined ? toJson(parsed.value, "args") : call.arguments;
+  turn.scope.emit({ type: "tool_call", id, name, args });
+
+  let outcome: ToolOutcome;
+  if (call.progress === "started" && !mayRunAgain(tool, scope)) outcome = failure(OUTCOME_UNKNOWN);
+  else if (!tool) {
+    const names = [...turn.settings.toolbox.byName.keys()].join(", ") || "none";
+    outcome = failure(`There is no tool "${name}". The tools are: ${names}.`);
+  } else if (parsed.problem) outcome = failure(`Invalid arguments: ${parsed.problem}`);
+  else outcome = await throughMiddleware(turn, call, scope, { id, tool, args }, onlyAsk);
+
+  const result = resultOf(tool, outcome, index);
+  // The model would otherwise believe that its own arguments were used.
+  if (edited !== undefined)
+    result.shown = { argumentsEditedTo: edited, result: result.shown ?? result.output };
+  turn.record("tool.result", result);
+  const { output, isError = false } = result;
+  turn.scope.emit({ type: "tool_result", id, name, output, isError, durationMs: Date.now() - startedAt });
+}
+
+/** A subagent's call is safe to enter again, since the journal knows how far it got. */
+function mayRunAgain(tool: Tool | undefined, scope: Scope): boolean {
+  return (
+    !!tool && (tool.idempotent || onlyReads(tool) || scope.entries.some(({ type }) => type === "run.start"))
+  );
+}
+
+async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: ToolCall, onlyAsk: boolean) {
+  const ctx = contextOf(scope);
+  const wrappers = turn.middleware.flatMap((middleware) => middleware.tool ?? []);
+  const through = (index: number, toolCall: ToolCall): Promise<ToolOutcome> =>
+    asOutcome(scope, async () => {
+      const wrapper = wrappers[index];
+      if (wrapper) return wrapper(toolCall, ctx, (changed) => through(index + 1, changed));
+      return execute(toolCall, scope, ctx, async () => {
+        scope.paused ||= onlyAsk;
+        if (scope.paused) throw new Pause();
+        turn.record("tool.start", { call: call.index });
+        await scope.commit();
+      });
+    });
+
+  try {
+    return await scope.visit(() => through(0, first));
+  } catch (error) {
+    if (error instanceof Pause && call.progress === "started")
+      turn.record("tool.pause", { call: call.index });
+    throw error;
+  }
+}
+
+async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () => Promise<void>) {
+  const checked = await parseAs(call.tool.input, JSON.stringify(call.args));
+  if (checked.problem !== undefined) return failure(`Invalid arguments: ${checked.problem}`);
+  const input = checked.value as never;
+  const refusal = await refusalOf(call, input, scope, ctx);
+  if (refusal) return failure(refusal);
+  await start();
+  return { output: await call.tool.execute(input, ctx) };
+}
+
+/** What a tool throws is its result. An abort, a pause, a stop and a failing store are the run's own. */
+async function asOutcome(scope: Scope, work: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
+  try {
+    return await work();
+  } catch (error) {
+    if (scope.signal.aborted || scope.paused || error instanceof Halt) throw error;
+    if (error instanceof VictorError && error.code === "not_serializable") throw error;
+    return failure(messageOf(error));
+  }
+}
+
+function resultOf(tool: Tool | undefined, { output = null, isError }: ToolOutcome, call: number): ResultData {
+  const stored = toJson(output, `The output of ${tool?.name}`) as Json;
+  let shown: unknown;
+  try {
+    if (!isError) shown = tool?.toModelOutput?.(output);
+  } catch {
+    // The call did run, so the model gets its whole output and not an error that invites a second call.
+  }
+  return { call, output: stored, shown: shown as Json, isError: isError || undefined };
+}

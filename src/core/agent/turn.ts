@@ -1,0 +1,61 @@
+import type { MaybePromise } from "../async.js";
+import { contextOf, type RunContext } from "../journal/context.js";
+import type { EntryType } from "../journal/entry.js";
+import { Halt, type Scope } from "../journal/scope.js";
+import type { Model, Thinking } from "../ports/model.js";
+import type { Middleware, TurnContext } from "./middleware.js";
+import { Session, usageOf } from "./session.js";
+import type { Toolbox } from "./tool.js";
+
+/** A function is rendered once for a thread and then stored, so a date in it never breaks the cache. */
+export type SystemPrompt<Context = unknown, Metadata = unknown> =
+  string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+
+/** An agent's options, checked and with their defaults. */
+export interface Settings {
+  readonly model: Model;
+  readonly system?: SystemPrompt;
+  readonly toolbox: Toolbox;
+  readonly use: readonly Middleware[];
+  readonly maxSteps: number;
+  readonly maxRetries: number;
+  readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
+}
+
+/** What the parts of the loop share during one run. */
+export class Turn {
+  readonly session: Session;
+  /** Inherited middleware comes last, so that it sees what the agent's own has done. */
+  readonly middleware: readonly Middleware[];
+  /** The part of it that agents below inherit. */
+  readonly binding: readonly Middleware[];
+
+  constructor(
+    readonly scope: Scope,
+    readonly settings: Settings,
+  ) {
+    const inherited = (scope.heritage.binding ?? []) as readonly Middleware[];
+    this.session = new Session(scope);
+    this.middleware = [...settings.use.filter((own) => !inherited.includes(own)), ...inherited];
+    this.binding = this.middleware.filter(({ inherit }) => inherit);
+  }
+
+  record(type: EntryType, data: object): void {
+    this.session.apply(this.scope.write(type, data));
+  }
+
+  /** Runs a hook in a scope of its own, where it can take steps and ask questions as a tool can. */
+  hook<T>(name: string, body: (ctx: TurnContext) => MaybePromise<T>): Promise<T> {
+    return this.scope.child(`${name}@${this.session.turns}`, { binding: this.binding }).visit((scope) =>
+      body({
+        ...contextOf(scope),
+        model: this.settings.model,
+        messages: [...this.session.messages],
+        usage: () => usageOf(this.scope),
+        stop(reason) {
+          throw new Halt(reason);
+        },
+      }),
+    );
+  }
+}

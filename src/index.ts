@@ -1,0 +1,40 @@
+export {
+  Agent,
+  type AgentOptions,
+  type AgentResult,
+  type AgentResumeOptions,
+  type AgentRunOptions,
+  type AgentState,
+} from "./core/agent/agent.js";
+export type { Approval } from "./core/agent/approval.js";
+export { AgentBuilder } from "./core/agent/builder.js";
+export type { Chat } from "./core/agent/chat.js";
+export type { AgentInput } from "./core/agent/input.js";
+export { jsonSchema } from "./core/agent/json-schema.js";
+export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agent/middleware.js";
+export type { Schema } from "./core/agent/schema.js";
+export { type Effect, type Tool, tool } from "./core/agent/tool.js";
+export { type ErrorCode, VictorError } from "./core/errors.js";
+export type { RunContext } from "./core/journal/context.js";
+export type { Entry } from "./core/journal/entry.js";
+export type { EventStream } from "./core/journal/event-stream.js";
+export type { RunEvent } from "./core/journal/events.js";
+export { memoryStore } from "./core/journal/memory-store.js";
+export type { Answers } from "./core/journal/program.js";
+export type { SharedState, StateScope } from "./core/journal/shared-state.js";
+export { exportThread, importThread } from "./core/journal/transfer.js";
+export type { ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
+export type { Json, JsonObject } from "./core/json.js";
+export type { DirectoryEntry, FileInfo, Files } from "./core/ports/files.js";
+export type { Message, Part } from "./core/ports/message.js";
+export type {
+  Model,
+  ModelCall,
+  ModelReply,
+  ModelRequest,
+  Price,
+  ToolSpec,
+  Usage,
+} from "./core/ports/model.js";
+export type { Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
+export type { Commit, Records, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "./core/ports/store.js";

@@ -1,0 +1,1 @@
+export { type ScriptedModel, type ScriptedReply, type ScriptLine, scriptedModel } from "./scripted-model.js";
