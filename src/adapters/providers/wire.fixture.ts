@@ -27,3 +27,36 @@ export function randomCuts(whole, random) {
   }
   return pieces;
 }
+
+/** A response whose body arrives in these pieces, each a string or bytes. */
+export function respond(pieces, status = 200, headers = {}) {
+  const bytes = pieces.map((piece) => (typeof piece === "string" ? new TextEncoder().encode(piece) : piece));
+  return new Response(ReadableStream.from(bytes), { status, headers });
+}
+
+export const event = (delta, finish = null) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }] })}\n\n`;
+export const DONE = "data: [DONE]\n\n";
+export const says = (content) => respond([event({ content }), event({}, "stop"), DONE]);
+export const ollamaSays = (content) => Response.json({ message: { content }, done: true });
+
+/** A `fetch` that answers with `answer(url, body)` and keeps its `requests`. */
+export function mockFetch(answer) {
+  const requests = [];
+  const fetch = async (url, init) => {
+    const body = init.body && JSON.parse(init.body);
+    requests.push({ url, body, headers: init.headers });
+    return answer(new URL(url), body);
+  };
+  return Object.assign(fetch, { requests });
+}
+
+export const user = (text) => ({ role: "user", parts: [{ type: "text", text }] });
+
+/** One attempt, outside an agent. */
+export function generate(model, request = {}, call = {}) {
+  return model.generate(
+    { messages: [user("Hi")], tools: TOOLS, ...request },
+    { signal: new AbortController().signal, conversation: "c", onDelta() {}, ...call },
+  );
+}

@@ -1,0 +1,50 @@
+import type { ToolCallPart } from "../../../core/ports/message.js";
+import { leadingJson, toolCall, unquoted } from "../text/written-calls.js";
+
+interface FunctionFragment {
+  name?: string | null;
+  arguments?: unknown;
+}
+
+export interface CallFragment extends FunctionFragment {
+  index?: number | null;
+  id?: string | null;
+  function?: FunctionFragment;
+}
+
+export interface OpenCall {
+  index: CallFragment["index"];
+  id: string;
+  name: string;
+  args: string;
+}
+
+/** Adds a fragment to its call. Servers omit, repeat and reuse indexes, ids and names, so none alone decides. */
+export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
+  const { index, id } = fragment;
+  const { name, arguments: args } = fragment.function ?? fragment;
+  let call = calls.findLast((open) => (index == null ? !id || open.id === id : open.index === index));
+  if (!name && !id) call ??= calls.at(-1);
+  if (!call || (name && call.name && (name !== call.name || (id && call.id && id !== call.id)))) {
+    call = { index, id: "", name: "", args: "" };
+    calls.push(call);
+  }
+  call.id ||= id ?? "";
+  call.name ||= name ?? "";
+  call.args += typeof args === "string" ? args : args ? JSON.stringify(args) : "";
+}
+
+/** Arguments that are several objects were several calls, a call sent twice, or a call after a placeholder. */
+export function closeCall({ id, name, args }: OpenCall): ToolCallPart[] {
+  const objects = new Set<string>();
+  let rest = unquoted(args.trim());
+  while (rest[0] === "{") {
+    const object = leadingJson(rest);
+    if (!object) break;
+    objects.add(object);
+    rest = rest.slice(object.length).trim();
+  }
+  objects.delete("{}");
+  if (rest && args !== "null") return [toolCall(name, args, id)];
+  return (objects.size ? [...objects] : [""]).map((object) => toolCall(name, object, id));
+}

@@ -1,0 +1,32 @@
+import { checkCounts } from "../../../core/errors.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { Model, ModelRequest } from "../../../core/ports/model.js";
+import { endpoint, urlOf } from "../http/endpoint.js";
+import type { ProviderOptions, Vendor } from "../options.js";
+import { ReplyReader } from "../text/reply-reader.js";
+import { type ChatChunk, ChatDecoder } from "./decode.js";
+import { chatEncoder } from "./encode.js";
+
+export interface ChatVendor extends Vendor {
+  /** The fields in which its requests differ from OpenAI's. */
+  fields?(request: ModelRequest): JsonObject;
+}
+
+/** A model behind the Chat Completions protocol. */
+export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptions): Model {
+  const { contextWindow, price, providerOptions } = options;
+  checkCounts(1, { contextWindow });
+  const post = endpoint(vendor, urlOf(options.baseURL, "/chat/completions"), options);
+  const encode = chatEncoder(vendor.name, id);
+  return {
+    provider: vendor.name,
+    id,
+    contextWindow,
+    price,
+    async generate(request, { signal, onDelta }) {
+      const decoder = new ChatDecoder(vendor.name, new ReplyReader(request, onDelta, options));
+      const body = encode(request, { ...vendor.fields?.(request), ...providerOptions });
+      return decoder.end(await post(body, signal, (chunk: ChatChunk) => decoder.push(chunk)));
+    },
+  };
+}

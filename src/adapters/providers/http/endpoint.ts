@@ -1,0 +1,131 @@
+import { onAbort, untilAborted } from "../../../core/async.js";
+import {
+  checkCounts,
+  type ErrorCode,
+  invalidArgument,
+  messageOf,
+  VictorError,
+  type VictorErrorOptions,
+} from "../../../core/errors.js";
+import { tryParseJson } from "../../../core/json.js";
+import type { ConnectionOptions, Vendor } from "../options.js";
+import { incompleteReply, JsonLines, replyTooLarge } from "./json-lines.js";
+import { type ErrorBody, readRefusal, retryAfterMs } from "./refusal.js";
+
+const MAX_BODY_LENGTH = 256e6;
+const MAX_ERROR_LENGTH = 16e3;
+const SHORTEST_SECRET = 5;
+
+/**
+ * Makes one request, a POST if it has a body, and passes on each JSON object of the answer.
+ * Resolves with whether the answer ended in `[DONE]`.
+ */
+export type Endpoint = <T>(
+  body: string | undefined,
+  signal: AbortSignal | undefined,
+  onObject: (object: T) => void,
+) => Promise<boolean>;
+
+/** `baseURL` with `path` appended. It may already end in that path, and it keeps its query. */
+export function urlOf(baseURL: string | undefined, path: string): URL {
+  if (!/^\s*https?:\/\/[^/@]+(?:\/|$)/i.test(baseURL ?? "") || !URL.canParse(baseURL as string)) {
+    throw invalidArgument(
+      "baseURL must be like http://127.0.0.1:8080/v1. Put credentials in apiKey or headers.",
+    );
+  }
+  const url = new URL(baseURL as string);
+  url.pathname = url.pathname.replace(path, "").replace(/\/*$/, path);
+  return url;
+}
+
+export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): Endpoint {
+  const { apiKey, idleTimeoutMs = 600_000, fetch: send = (...args) => fetch(...args) } = options;
+  checkCounts(1, { idleTimeoutMs });
+  const credentials: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey.trim()}` } : {};
+  for (const [name, value] of Object.entries(options.headers ?? {})) credentials[name.toLowerCase()] = value;
+
+  /** Servers echo keys, and so does `fetch` when it refuses a header. */
+  const redact = (text: string) =>
+    [...Object.values(credentials), ...url.searchParams.values()]
+      .flatMap((value) => String(value).split(/\s/))
+      .reduce((rest, word) => (word.length < SHORTEST_SECRET ? rest : rest.replaceAll(word, "***")), text);
+  const failure = (code: ErrorCode, what: string, advice: string, details: VictorErrorOptions) => {
+    const said = redact(what).slice(0, 500).trim().replace(/\.$/, "");
+    return new VictorError(code, `${url.origin}${url.pathname} ${said}. ${advice}`.trim(), details);
+  };
+  const refused = (body: ErrorBody | string, { status, headers }: Response) => {
+    const { code, said, advice, retryable } = readRefusal(body, status, vendor);
+    return failure(code, `answered ${status}: ${said}`, advice, {
+      retryable,
+      retryAfterMs: retryAfterMs(headers),
+    });
+  };
+
+  return async <T>(
+    body: string | undefined,
+    callerSignal: AbortSignal | undefined,
+    onObject: (object: T) => void,
+  ) => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const unsubscribe = onAbort(callerSignal, () => controller.abort(callerSignal?.reason));
+    let heardAt = Date.now();
+    const watchdog = setInterval(
+      () => {
+        if (Date.now() - heardAt < idleTimeoutMs) return;
+        const what = `sent nothing for ${idleTimeoutMs} ms`;
+        controller.abort(
+          failure("timeout", what, "If it is slow, raise idleTimeoutMs.", { retryable: true }),
+        );
+      },
+      Math.min(idleTimeoutMs / 4, 10_000),
+    );
+
+    let response: Response | undefined;
+    let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+    const exchange = async () => {
+      const headers = body ? { "content-type": "application/json", ...credentials } : credentials;
+      const answer = await send(url.href, { method: body ? "POST" : "GET", headers, body, signal });
+      response = answer;
+      reader = answer.body?.getReader();
+      const isReply = answer.ok && !answer.headers.get("content-type")?.includes("html");
+      const lines = new JsonLines((object: ErrorBody & { object?: string }) => {
+        if (object.error || object.object === "error") throw refused(object, answer);
+        onObject(object as T);
+      });
+      const decoder = new TextDecoder();
+      let errorText = "";
+      let length = 0;
+      while (reader && !lines.isDone && errorText.length < MAX_ERROR_LENGTH) {
+        const { value } = await reader.read();
+        signal.throwIfAborted();
+        if (!value) break;
+        heardAt = Date.now();
+        length += value.length;
+        if (length > MAX_BODY_LENGTH) throw replyTooLarge();
+        const text = decoder.decode(value, { stream: true });
+        if (isReply) lines.push(text);
+        else errorText += text;
+      }
+      if (!isReply) throw refused((tryParseJson(errorText) as ErrorBody) ?? errorText, answer);
+      lines.end();
+      return lines.isDone;
+    };
+
+    try {
+      return await untilAborted(exchange(), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof VictorError) throw error;
+      const reason = messageOf((error as Error).cause ?? error) || messageOf(error);
+      if (response) throw incompleteReply(redact(reason));
+      // The error itself is left out, because it can hold the URL or a header.
+      const advice = vendor.whenDown ?? "Check that the server is running.";
+      throw failure("server_unreachable", `cannot be reached: ${reason}`, advice, { retryable: true });
+    } finally {
+      clearInterval(watchdog);
+      unsubscribe();
+      reader?.cancel().catch(() => {});
+    }
+  };
+}

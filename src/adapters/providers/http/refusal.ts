@@ -1,0 +1,46 @@
+import type { ErrorCode } from "../../../core/errors.js";
+import type { Vendor } from "../options.js";
+
+/** The shapes in which servers describe a failure. */
+export interface ErrorBody {
+  error?: ErrorBody | string;
+  message?: string;
+  detail?: unknown;
+  code?: unknown;
+}
+
+export interface Refusal {
+  code: ErrorCode;
+  said: string;
+  advice: string;
+  retryable: boolean;
+}
+
+/** Names the cause of a failure that a server reported, by its status or within a reply of status 200. */
+export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor: Vendor): Refusal {
+  const error = ((body as ErrorBody).error ?? body) as ErrorBody;
+  const detail = error.message ?? error.detail ?? error;
+  const said = typeof detail === "string" ? detail : JSON.stringify(detail);
+  const status = httpStatus < 300 ? Number(error.code) : httpStatus;
+  const refusal = (code: ErrorCode, advice = "", retryable = false) => ({ code, said, advice, retryable });
+
+  if (status === 429) return refusal("rate_limited", "Try again later.", error.code !== "insufficient_quota");
+  if (status === 401 || status === 403) return refusal("unauthorized", "Check apiKey.");
+  if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said)) {
+    return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
+  }
+  if (/model.{0,200}(?:not.found|not exist)|no models? loaded/i.test(said)) {
+    return refusal("model_not_found", vendor.whenModelMissing ?? "Check the model's name.");
+  }
+  if (status === 404 || status === 405 || (/unexpected endpoint|<html/i.test(said) && httpStatus < 300)) {
+    return refusal("endpoint_not_found", "Check baseURL, which usually ends in /v1.");
+  }
+  return refusal("model_failed", "", status === 408 || status === 409 || status >= 500);
+}
+
+/** `Retry-After` holds seconds or a date. */
+export function retryAfterMs(headers: Headers): number | undefined {
+  const value = headers.get("retry-after") || "none";
+  const ms = Number.isNaN(+value) ? Date.parse(value) - Date.now() : +value * 1000;
+  return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
+}

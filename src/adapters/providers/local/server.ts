@@ -1,0 +1,76 @@
+import * as v from "valibot";
+import { VictorError } from "../../../core/errors.js";
+import type { Model } from "../../../core/ports/model.js";
+import { type ChatVendor, chatModel } from "../chat/chat-model.js";
+import { endpoint, urlOf } from "../http/endpoint.js";
+import type { ConnectionOptions, ProviderOptions } from "../options.js";
+
+const QUESTION_TIMEOUT_MS = 5000;
+
+/** What a server says of a model. Absent means unknown. */
+export interface ModelInfo {
+  id: string;
+  /** The window in use, in tokens, which may be less than the model was trained for. */
+  contextWindow?: number;
+  /** Whether the model's own template has tools. */
+  supportsTools?: boolean;
+  loaded?: boolean;
+}
+
+/** Asks a server a question about itself. It is a POST if it has a body. */
+export type Ask = <T>(path: string, schema: v.GenericSchema<unknown, T>, body?: object) => Promise<T>;
+
+/** A kind of server that people run on their own machine. */
+export interface LocalServer extends ChatVendor {
+  /** Its default ports, the likeliest first. */
+  readonly ports: readonly [number, ...number[]];
+  /** Its chat models. Rejects if the server is of another kind. */
+  listModels(ask: Ask): Promise<ModelInfo[]>;
+  /** What to learn of a model before its first request. */
+  probe?(ask: Ask, id: string): Promise<ModelInfo | undefined>;
+  /** For a protocol of its own. `options.baseURL` is the server's root. */
+  connect?(id: string, options: ProviderOptions): Model;
+}
+
+/** Where the server may be, without the API's path, which people type or leave out. */
+export function rootsOf({ ports }: LocalServer, baseURL?: string): string[] {
+  if (!baseURL) return ports.map((port) => `http://127.0.0.1:${port}`);
+  const url = urlOf(baseURL.includes("://") ? baseURL : `http://${baseURL.trim()}`, "");
+  const path = url.pathname.replace(/\/(?:v1(?:\/chat\/completions)?|api\/chat)$|^\/(?:api)?$/, "");
+  return [url.origin + path + url.search];
+}
+
+export function connect(server: LocalServer, root: string, id: string, options: ProviderOptions): Model {
+  if (server.connect) return server.connect(id, { ...options, baseURL: root });
+  return chatModel(server, id, { ...options, baseURL: urlAt(root, "/v1").href });
+}
+
+export function asker(
+  server: LocalServer,
+  root: string,
+  options: ConnectionOptions,
+  signal: AbortSignal | undefined,
+): Ask {
+  return async (path, schema, body) => {
+    const request = endpoint(server, urlAt(root, path), { idleTimeoutMs: QUESTION_TIMEOUT_MS, ...options });
+    let answer: unknown;
+    await request(JSON.stringify(body), signal, (object) => {
+      answer = object;
+    });
+    const parsed = v.safeParse(schema, answer);
+    if (parsed.success) return parsed.output;
+    throw notThisServer(server.name);
+  };
+}
+
+export function notThisServer(name: string): VictorError {
+  return new VictorError("endpoint_not_found", `The server does not answer as ${name} does. Check baseURL.`);
+}
+
+export function urlAt(root: string, pathAndQuery: string): URL {
+  const [path, query] = pathAndQuery.split("?");
+  const url = new URL(root);
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
+  return url;
+}

@@ -1,0 +1,18 @@
+import type { Model } from "../../../core/ports/model.js";
+import { type LocalOptions, localModel } from "./local-model.js";
+import { listedModels, thinkingByTemplate } from "./openai-style.js";
+import type { LocalServer } from "./server.js";
+
+export const vllmServer: LocalServer = {
+  name: "vllm",
+  ports: [8000],
+  whenDown: "Check that vLLM is running: `vllm serve MODEL`.",
+  fields: thinkingByTemplate,
+  probe: async (ask, id) => (await listedModels(ask)).find((model) => model.id === id),
+  listModels: listedModels,
+};
+
+/** A model on vLLM. */
+export function vllm(modelId: string, options: LocalOptions = {}): Model {
+  return localModel(vllmServer, modelId, options);
+}

@@ -1,0 +1,8 @@
+import type { Model } from "../../core/ports/model.js";
+import { chatModel } from "./chat/chat-model.js";
+import type { ProviderOptions } from "./options.js";
+
+/** A model on any server that speaks OpenAI's Chat Completions. It makes no request but that one. */
+export function openaiCompatible(modelId: string, options: ProviderOptions = {}): Model {
+  return chatModel({ name: "openai-compatible" }, modelId, options);
+}
