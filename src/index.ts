@@ -15,6 +15,18 @@ export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agen
 export type { Schema } from "./core/agent/schema.js";
 export { type Effect, type Tool, tool } from "./core/agent/tool.js";
 export { type ErrorCode, VictorError } from "./core/errors.js";
+export { agentNode } from "./core/graph/agent-node.js";
+export type {
+  CompiledGraph,
+  GraphResult,
+  GraphResumeOptions,
+  GraphRunOptions,
+  GraphStep,
+} from "./core/graph/compiled-graph.js";
+export { END, type FanOut, type NodeOptions, type Router, START } from "./core/graph/definition.js";
+export { toMermaid } from "./core/graph/mermaid.js";
+export { append, type Reducer } from "./core/graph/reducers.js";
+export { type CompileOptions, type NodeFunction, StateGraph } from "./core/graph/state-graph.js";
 export type { RunContext } from "./core/journal/context.js";
 export type { Entry } from "./core/journal/entry.js";
 export type { EventStream } from "./core/journal/event-stream.js";

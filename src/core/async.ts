@@ -1,10 +1,36 @@
+import { cached } from "./cached.js";
+
 export type MaybePromise<T> = T | Promise<T>;
+
+/** One real listener a signal, since Node warns of a leak at ten and a fan-out may have a thousand. */
+const abortListeners = /* @__PURE__ */ new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Calls `listener` once `signal` is aborted, also if it already is. Returns a function that unsubscribes. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();
-  signal?.addEventListener("abort", listener, { once: true });
-  return () => signal?.removeEventListener("abort", listener);
+  if (!signal || signal.aborted) return () => {};
+  const listeners: Set<() => void> = cached(abortListeners, signal, () => {
+    signal.addEventListener("abort", () => {
+      for (const notify of listeners) notify();
+    });
+    return new Set();
+  });
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Runs `work` with a controller that any of `signals` aborts. Unlike `AbortSignal.any`, it leaves nothing on them. */
+export async function withAbort<T>(
+  signals: readonly (AbortSignal | undefined)[],
+  work: (controller: AbortController) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  const subscriptions = signals.map((signal) => onAbort(signal, () => controller.abort(signal?.reason)));
+  try {
+    return await work(controller);
+  } finally {
+    for (const unsubscribe of subscriptions) unsubscribe();
+  }
 }
 
 /** Settles as `work` does, or rejects with the signal's reason `graceMs` after an abort. */

@@ -1,6 +1,6 @@
-import { ulid } from "ulid";
-import { onAbort } from "../async.js";
+import { withAbort } from "../async.js";
 import { toOptionalJson } from "../json.js";
+import { ulid } from "../ulid.js";
 import type { Observer } from "./event-stream.js";
 import type { Listener } from "./events.js";
 import type { Program, StartOptions } from "./program.js";
@@ -8,37 +8,35 @@ import { endingOf } from "./root-run.js";
 import { Halt, type Heritage, type Scope } from "./scope.js";
 import { type Outcome, type StopReason, turnsOf } from "./turns.js";
 
-/** What a run inside `parent` inherits differently: its events name it and its parent. */
-export function childOrigin(parent: Scope, runId: string = ulid()): Pick<Heritage, "origin"> {
-  const { origin } = parent.heritage;
-  return { origin: { ...origin, runId, parentRunId: origin.runId } };
+/** How the events of a run inside `parent` name it and its parent. */
+export function childOrigin({ heritage: { origin } }: Scope, runId = ulid()): Heritage["origin"] {
+  return { ...origin, runId, parentRunId: origin.runId };
 }
 
 /**
  * Runs a program inside a call or node. Entering it again continues it, or returns what it ended with.
  * Its pause, and the abort of its parent, pass through as exceptions.
  */
-export async function runChild<Report>(
+export function runChild<Report>(
   parent: Scope,
   program: Program<Report>,
   options: StartOptions,
   observer?: Observer,
 ): Promise<Outcome & Report> {
+  const { journal } = parent.run;
   const inherited = parent.heritage;
-  const controller = new AbortController();
-  const listeners = [inherited.listener, observer?.listener].filter((listener) => !!listener);
-  const listener: Listener = (event, origin) => {
-    for (const deliver of listeners) deliver(event, origin);
-  };
-  const heritage = {
-    ...childOrigin(parent, observer?.runId),
-    signal: controller.signal,
-    listener: listeners.length ? listener : undefined,
-    context: options.context ?? inherited.context,
-    metadata: toOptionalJson(options.metadata, "metadata") ?? inherited.metadata,
+  const toBoth: Listener = (event, origin) => {
+    inherited.listener?.(event, origin);
+    observer?.listener(event, origin);
   };
 
   const body = async (scope: Scope) => {
+    const stopReason = (error: unknown): StopReason => {
+      parent.signal.throwIfAborted();
+      if (scope.signal.aborted) return "aborted";
+      if (error instanceof Halt) return error.reason;
+      throw error;
+    };
     const [turn] = turnsOf(scope);
     let ending = turn?.ending;
     if (!turn) {
@@ -51,25 +49,19 @@ export async function runChild<Report>(
       ending = endingOf(await program.advance(scope).catch(stopReason));
       scope.write("run.end", ending);
     }
-    // Its caller may be reading its stream, whose last events wait for this.
-    if (observer) await scope.run.journal.commit();
-    const outcome = { ...ending, thread: scope.run.journal.thread, interrupts: [] } as Outcome;
+    // Its caller is reading its stream, whose last events wait for this.
+    if (observer) await journal.commit();
+    const outcome = { ...ending, thread: journal.thread, interrupts: [] } as Outcome;
     return { ...outcome, ...(await program.report(scope)) };
   };
 
-  const stopReason = (error: unknown): StopReason => {
-    parent.signal.throwIfAborted();
-    if (controller.signal.aborted) return "aborted";
-    if (error instanceof Halt) return error.reason;
-    throw error;
-  };
-
-  const subscriptions = [parent.signal, options.signal, observer?.signal].map((signal) =>
-    onAbort(signal, () => controller.abort(signal?.reason)),
+  return withAbort([parent.signal, options.signal, observer?.signal], ({ signal }) =>
+    parent.spawn(options.key === undefined ? "run" : `run:${options.key}`, body, {
+      signal,
+      origin: childOrigin(parent, observer?.runId),
+      listener: observer ? toBoth : inherited.listener,
+      context: options.context ?? inherited.context,
+      metadata: toOptionalJson(options.metadata, "metadata") ?? inherited.metadata,
+    }),
   );
-  try {
-    return await parent.spawn(options.key === undefined ? "run" : `run:${options.key}`, body, heritage);
-  } finally {
-    for (const unsubscribe of subscriptions) unsubscribe();
-  }
 }

@@ -1,5 +1,5 @@
-import { ulid } from "ulid";
 import { asVictorError } from "../errors.js";
+import { ulid } from "../ulid.js";
 import type { EventOrigin, Listener, Progress, RunEvent, StreamEnd } from "./events.js";
 import { Pause } from "./scope.js";
 

@@ -1,4 +1,5 @@
 import { sleep } from "../async.js";
+import { cached } from "../cached.js";
 import type { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
@@ -97,9 +98,7 @@ export class Journal {
   #index(entry: Entry): void {
     this.#entries.push(entry);
     for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
-      const entries = this.#byScope.get(path);
-      if (entries) entries.push(entry);
-      else this.#byScope.set(path, [entry]);
+      cached(this.#byScope, path, () => []).push(entry);
     }
   }
 

@@ -1,7 +1,7 @@
-import { ulid } from "ulid";
 import { sleep } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import type { Commit, Store } from "../ports/store.js";
+import { ulid } from "../ulid.js";
 import { checkReadable, type Entry } from "./entry.js";
 
 const DEFAULT_LEASE_MS = 30_000;

@@ -1,3 +1,4 @@
+import { cached } from "../cached.js";
 import { type Json, toJson, toOptionalJson } from "../json.js";
 import type { Records, Store, ThreadInfo } from "../ports/store.js";
 import type { Entry } from "./entry.js";
@@ -72,8 +73,7 @@ function memoryRecords(): Records {
   const namespaces = new Map<string, Map<string, Json>>();
 
   const write = (namespace: string, changes: Iterable<readonly [string, Json | undefined]>) => {
-    const records = namespaces.get(namespace) ?? new Map<string, Json>();
-    namespaces.set(namespace, records);
+    const records = cached(namespaces, namespace, () => new Map());
     // Copying first makes a value that is not JSON refuse the whole batch.
     const copies = Array.from(changes, ([key, value]) => ({ key, value: toOptionalJson(value, key) }));
     for (const { key, value } of copies) {

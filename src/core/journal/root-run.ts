@@ -1,7 +1,7 @@
-import { ulid } from "ulid";
 import { untilAborted } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
+import { ulid } from "../ulid.js";
 import { newAnswers } from "./answers.js";
 import type { Draft, History } from "./entry.js";
 import type { Journal } from "./journal.js";

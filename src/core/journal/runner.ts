@@ -1,10 +1,10 @@
-import { ulid } from "ulid";
-import { keyedQueue, onAbort, sleep, untilAborted } from "../async.js";
-import { asVictorError, checkCounts, invalidArgument, VictorError } from "../errors.js";
+import { keyedQueue, sleep, untilAborted, withAbort } from "../async.js";
+import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../errors.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
+import { ulid } from "../ulid.js";
 import { runChild } from "./child-run.js";
 import { scopeOf } from "./context.js";
-import type { History } from "./entry.js";
+import type { Entry, History } from "./entry.js";
 import type { Observer } from "./event-stream.js";
 import { Journal } from "./journal.js";
 import { readEntries } from "./lease.js";
@@ -36,41 +36,33 @@ export class Runner {
   ): Promise<Outcome & Report> {
     if (request.parent) return runChild(scopeOf(request.parent), program, request, observer);
     checkCounts(1, { leaseMs: request.leaseMs });
-
     const thread = request.thread ?? ulid();
     this.#unnamed?.delete(thread);
-    const controller = new AbortController();
-    const { signal } = controller;
-    const journal = new Journal(this.store, thread, (error) => controller.abort(error));
-    const subscriptions = [request.signal, observer?.signal].map((source) =>
-      onAbort(source, () => controller.abort(source?.reason)),
-    );
-    let status: ThreadStatus | undefined;
-    try {
-      if (request.ifBusy !== "queue") await journal.open(request);
-      else if (!(await this.#openWhenFree(journal, request, signal))) {
-        const nothing = await program.report({ path: "", entries: [] });
-        return { status: "stopped", reason: "aborted", thread, interrupts: [], ...nothing };
-      }
-      const origin = { runId: observer?.runId ?? "" };
-      const heritage = { signal, origin, listener: observer?.listener, context: request.context };
-      const id = await runRoot(journal, program, request, heritage);
 
-      const history = { path: "", entries: journal.under("") };
-      const turn = turnsOf(history).find((turn) => turn.id === id) as Turn;
-      const outcome = outcomeOf(thread, history, turn) as Outcome;
-      status = outcome.status;
-      return {
-        ...outcome,
-        ...(await program.report({ path: "", entries: history.entries.slice(0, turn.to) })),
-      };
-    } catch (error) {
-      throw asVictorError(error, "run_failed", "The run");
-    } finally {
-      for (const unsubscribe of subscriptions) unsubscribe();
-      await journal.close();
-      if (request.thread === undefined && status !== "paused") await this.#markDisposable(thread);
-    }
+    return withAbort([request.signal, observer?.signal], async (controller) => {
+      const { signal } = controller;
+      const journal = new Journal(this.store, thread, (error) => controller.abort(error));
+      let outcome: Outcome = { status: "stopped", reason: "aborted", thread, interrupts: [] };
+      let entries: readonly Entry[] = [];
+      try {
+        if (await this.#open(journal, request, signal)) {
+          const origin = { runId: observer?.runId ?? "" };
+          const heritage = { signal, origin, listener: observer?.listener, context: request.context };
+          const id = await runRoot(journal, program, request, heritage);
+
+          const history = { path: "", entries: journal.under("") };
+          const turn = turnsOf(history).find((turn) => turn.id === id) as Turn;
+          outcome = outcomeOf(thread, history, turn) as Outcome;
+          entries = history.entries.slice(0, turn.to);
+        }
+        return { ...outcome, ...(await program.report({ path: "", entries })) };
+      } catch (error) {
+        throw asVictorError(error, "run_failed", "The run");
+      } finally {
+        await journal.close();
+        if (request.thread === undefined && outcome.status !== "paused") await this.#markDisposable(thread);
+      }
+    });
   }
 
   resume<Report>(
@@ -96,25 +88,26 @@ export class Runner {
     return { history, outcome: outcomeOf(thread, history, turn) };
   }
 
-  /** Runs that wait here go in the order they came. Returns false if the caller gave up first. */
-  async #openWhenFree(journal: Journal, request: Request, signal: AbortSignal): Promise<boolean> {
-    let polling: Promise<boolean> | undefined;
-    const poll = async () => {
-      for (; !signal.aborted; await sleep(QUEUE_POLL_MS)) {
-        try {
-          await journal.open(request);
-          return true;
-        } catch (error) {
-          if (!(error instanceof VictorError && error.code === "busy")) throw error;
-        }
+  /** Queued runs go in the order they came. Returns false if the caller gave up waiting. */
+  #open(journal: Journal, request: Request, signal: AbortSignal): Promise<boolean> {
+    const tryOpen = async (): Promise<boolean> => {
+      try {
+        await journal.open(request);
+        return true;
+      } catch (error) {
+        if (request.ifBusy !== "queue" || (error as VictorError).code !== "busy") throw error;
+        return sleep(QUEUE_POLL_MS, signal).then(tryOpen, () => false);
       }
-      return false;
     };
-    const opened = this.#inOrder(journal.thread, () => {
-      polling = poll();
-      return polling;
+    if (request.ifBusy !== "queue") return tryOpen();
+
+    let opening: Promise<boolean> | undefined;
+    const inTurn = this.#inOrder(journal.thread, async () => {
+      if (!signal.aborted) opening = tryOpen();
+      return opening ?? false;
     });
-    return untilAborted(opened, signal).catch(() => polling ?? false);
+    // An attempt that is under way may yet take the lease, so it is waited for.
+    return untilAborted(inTurn, signal).catch(() => opening ?? false);
   }
 
   async #markDisposable(thread: string): Promise<void> {

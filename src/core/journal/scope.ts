@@ -40,6 +40,10 @@ export interface Heritage {
   readonly binding?: readonly unknown[];
 }
 
+export function childPath(path: string, name: string): string {
+  return `${path}/${name.replace(/[%/#]/g, encodeURIComponent)}`;
+}
+
 /** One visit to a place in the journal: a run, a tool call, a node or a step. */
 export class Scope implements History {
   /** Whether this scope, or one inside it, waits for an answer. */
@@ -93,18 +97,12 @@ export class Scope implements History {
     if (listener && !this.closed) this.run.journal.whenStored(() => listener(event, origin));
   }
 
-  /** The history of the child called `name`. */
-  historyOf(name: string): History {
-    const path = this.#pathOf(name);
-    return { path, entries: this.run.journal.under(path) };
-  }
-
   child(name: string, heritage?: Partial<Heritage>): Scope {
     if (this.#depth >= MAX_NESTING) {
       throw new VictorError("run_failed", `Calls, nodes and runs are nested more than ${MAX_NESTING} deep.`);
     }
     const inherited = heritage ? { ...this.heritage, ...heritage } : this.heritage;
-    return new Scope(this.run, inherited, this.#pathOf(name), this);
+    return new Scope(this.run, inherited, childPath(this.path, name), this);
   }
 
   /**
@@ -159,10 +157,6 @@ export class Scope implements History {
     this.run.pending.add(id);
     for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.paused = true;
     throw new Pause();
-  }
-
-  #pathOf(name: string): string {
-    return `${this.path}/${name.replace(/[%/#]/g, encodeURIComponent)}`;
   }
 
   #interruptId(name: string): string {

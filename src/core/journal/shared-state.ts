@@ -1,3 +1,4 @@
+import { cached } from "../cached.js";
 import { invalidArgument } from "../errors.js";
 import { type Json, toOptionalJson } from "../json.js";
 import type { Tally } from "./context.js";
@@ -29,15 +30,23 @@ interface Change {
 const valuesByRun = /* @__PURE__ */ new WeakMap<Run, Map<string | undefined, unknown>>();
 
 function journalValues(run: Run): Map<string | undefined, unknown> {
-  let values = valuesByRun.get(run);
-  if (!values) {
-    const changes = run.journal
-      .under("")
-      .flatMap(({ type, data }) => (type === "state" ? [data as unknown as Change] : []));
-    values = new Map(changes.map(({ slot, value }) => [slot, value]));
-    valuesByRun.set(run, values);
-  }
-  return values;
+  return cached(valuesByRun, run, () => {
+    const changes = run.journal.under("").filter(({ type }) => type === "state");
+    return new Map(
+      changes.map(({ data }) => data as unknown as Change).map(({ slot, value }) => [slot, value]),
+    );
+  });
+}
+
+const changesByVisit = /* @__PURE__ */ new WeakMap<Scope, Map<number, Change>>();
+
+/** What earlier visits to this scope changed, by number. */
+function earlierChanges(scope: Scope): Map<number, Change> {
+  return cached(
+    changesByVisit,
+    scope,
+    () => new Map(dataOf<Change>(scope, "state").map((made) => [made.number, made])),
+  );
 }
 
 export function sharedState(scope: Scope, name: StateScope, tally: Tally): SharedState {
@@ -56,7 +65,7 @@ export function sharedState(scope: Scope, name: StateScope, tally: Tally): Share
 
   const update = async <T>(key: string, change: (current: T | undefined) => T): Promise<T> => {
     const number = ++tally.changes;
-    const made = dataOf<Change>(scope, "state").find((earlier) => earlier.number === number);
+    const made = earlierChanges(scope).get(number);
     if (made) return made.value as T;
 
     scope.signal.throwIfAborted();

@@ -1,0 +1,154 @@
+import { checkCounts, invalidArgument } from "../errors.js";
+import { createThread } from "../journal/create-thread.js";
+import type { Entry, History } from "../journal/entry.js";
+import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
+import type { Answers, Program, ResumeOptions, StartOptions } from "../journal/program.js";
+import { endingOf } from "../journal/root-run.js";
+import { Runner } from "../journal/runner.js";
+import type { Outcome } from "../journal/turns.js";
+import type { Store, ThreadStatus } from "../ports/store.js";
+import { ulid } from "../ulid.js";
+import type { State } from "./changes.js";
+import { type Definition, type Limits, START } from "./definition.js";
+import { advance, inputStep } from "./engine.js";
+import { merge } from "./reducers.js";
+import { checkContinuable, stateAfter, stepsOf } from "./steps.js";
+
+export interface GraphRunOptions<Context = unknown, Metadata = unknown>
+  extends StartOptions<Context, Metadata>,
+    Limits {}
+
+export interface GraphResumeOptions<Context = unknown> extends ResumeOptions<Context>, Limits {}
+
+export interface GraphResult<S, Status extends ThreadStatus = "done" | "paused" | "stopped">
+  extends Outcome<Status> {
+  /** After the last whole step. It is the caller's own copy. */
+  state: S;
+}
+
+export interface GraphStep<S> {
+  step: number;
+  /** The nodes that ran, or `START` for an input. */
+  ran: readonly string[];
+  next: readonly string[];
+  /** Worked out each time that it is read, so that a long history stays small. */
+  readonly state: S;
+}
+
+/** A checked graph, ready to run on any number of threads. Made by `StateGraph.compile`. */
+export class CompiledGraph<S extends object, Context = unknown, Metadata = unknown> {
+  /** @internal */
+  readonly definition: Definition;
+  readonly #runner: Runner;
+
+  /** @internal */
+  constructor(definition: Definition, store: Store | undefined) {
+    this.definition = definition;
+    this.#runner = new Runner(store);
+  }
+
+  get store(): Store {
+    return this.#runner.store;
+  }
+
+  /** Runs from `START`. On a thread that has run before, the input is an update to its state. */
+  async invoke(input: Partial<S>, options: GraphRunOptions<Context, Metadata> = {}): Promise<GraphResult<S>> {
+    return this.#start(input, options);
+  }
+
+  /** As `invoke`, event by event. Leaving the loop early aborts the run. */
+  stream(input: Partial<S>, options: GraphRunOptions<Context, Metadata> = {}): EventStream<GraphResult<S>> {
+    return eventStream((observer) => this.#start(input, options, observer));
+  }
+
+  /** Answers a paused thread's interrupts, or continues one that crashed, failed, stopped or was forked. */
+  async resume(
+    thread: string,
+    answers?: Answers,
+    options: GraphResumeOptions<Context> = {},
+  ): Promise<GraphResult<S>> {
+    return this.#runner.resume(this.#program(options), thread, answers, options);
+  }
+
+  resumeStream(
+    thread: string,
+    answers?: Answers,
+    options: GraphResumeOptions<Context> = {},
+  ): EventStream<GraphResult<S>> {
+    return eventStream((observer) =>
+      this.#runner.resume(this.#program(options), thread, answers, options, observer),
+    );
+  }
+
+  /** Reads a thread as it stands, also while it runs. */
+  async state(thread: string): Promise<GraphResult<S, ThreadStatus>> {
+    const { history, outcome } = await this.#runner.read(thread, "graph");
+    return { ...outcome, ...report<S>(history) };
+  }
+
+  /** Every step of a thread, oldest first. */
+  async history(thread: string): Promise<GraphStep<S>[]> {
+    const steps = stepsOf((await this.#runner.read(thread, "graph")).history);
+    return steps.map(({ ran, next }, step) => ({
+      step,
+      ran,
+      next: next.map(({ node }) => node),
+      get state() {
+        return structuredClone(stateAfter(steps.slice(0, step + 1))) as S;
+      },
+    }));
+  }
+
+  /**
+   * Copies a thread up to `step`, by default its last, and returns the copy's id. `update` goes through the
+   * reducers. Resuming the copy replays from the nodes that were due then.
+   */
+  async fork(
+    thread: string,
+    options: { step?: number; update?: Partial<S>; thread?: string } = {},
+  ): Promise<string> {
+    const { history } = await this.#runner.read(thread, "graph");
+    const steps = stepsOf(history);
+    const { step = steps.length - 1, update = {} } = options;
+    const last = steps[step];
+    if (!last) throw invalidArgument(`Thread "${thread}" has steps 0 to ${steps.length - 1}, not ${step}.`);
+
+    const writes = { node: START, updates: [update as State] };
+    const changes = [
+      ...last.changes,
+      ...merge(stateAfter(steps.slice(0, step + 1)), [writes], this.definition.reducers),
+    ];
+    const position = history.entries.findIndex(({ data }) => data === (last as unknown));
+    const entry = history.entries[position];
+    const tail = [
+      { ...entry, data: { ...last, changes } },
+      { ...entry, type: "run.end", data: endingOf(last.next.length ? "forked" : undefined) },
+    ] as unknown as Entry[];
+    return createThread(this.store, options.thread ?? ulid(), [
+      ...history.entries.slice(0, position),
+      ...tail,
+    ]);
+  }
+
+  async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
+    const begin: Program<unknown>["begin"] = async (history, ctx) => [
+      ["graph.step", await inputStep(this.definition, stateAfter(stepsOf(history)), input, ctx)],
+    ];
+    return this.#runner.run({ ...this.#program(options), begin }, options, observer);
+  }
+
+  #program({ maxSteps, maxConcurrency }: Limits): Program<{ state: S }> {
+    const limits = { maxSteps, maxConcurrency };
+    checkCounts(1, limits);
+    return {
+      kind: "graph",
+      check: (history) => checkContinuable(this.definition, history),
+      advance: (scope) => advance(this.definition, scope, limits),
+      report,
+    };
+  }
+}
+
+function report<S>(history: History): { state: S } {
+  return { state: structuredClone(stateAfter(stepsOf(history))) as S };
+}

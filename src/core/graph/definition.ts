@@ -1,0 +1,74 @@
+import type { MaybePromise } from "../async.js";
+import type { RunContext } from "../journal/context.js";
+import type { State } from "./changes.js";
+import type { Reducers } from "./reducers.js";
+
+export const START = "__start__";
+export const END = "__end__";
+
+export interface NodeOptions {
+  /** How often a node that throws is tried again. The default is 0. */
+  retries?: number;
+  /** The first wait, which doubles each time. The default is 200. */
+  retryDelayMs?: number;
+  /** Which errors are worth another try. The default is all but a `VictorError` that is not `retryable`. */
+  retryOn?(error: unknown): boolean;
+  /** For each try. It aborts `ctx.signal`, and whatever the node returns later is dropped. */
+  timeoutMs?: number;
+}
+
+export interface GraphNode extends NodeOptions {
+  /** Its place in the order of declaration. */
+  readonly rank: number;
+  readonly body: ((state: never, ctx: RunContext) => unknown) | Definition;
+}
+
+/** Runs `node` once with this input. An object is laid over the state, and any other value replaces it. */
+export interface FanOut {
+  node: string;
+  input: unknown;
+}
+
+export type Router<S, Context = unknown, Metadata = unknown> = (
+  state: Readonly<S>,
+  ctx: Pick<RunContext<Context, Metadata>, "signal" | "context" | "metadata">,
+) => MaybePromise<string | readonly (string | FanOut)[]>;
+
+export interface Edge {
+  readonly from: string;
+  /** The node that each answer leads to. A router that did not list them may lead anywhere. */
+  readonly to?: ReadonlyMap<string, string>;
+  readonly router?: Router<State>;
+}
+
+export interface Limits {
+  /** How many steps one call of `invoke` or `resume` may take. The default is 1,000. */
+  maxSteps?: number;
+  /** How many nodes of one step run at once. The default is all. */
+  maxConcurrency?: number;
+}
+
+export interface Breakpoints {
+  /** Pauses before each of these nodes. `resume` with no answers goes on. */
+  interruptBefore?: readonly string[];
+  /** Pauses once a step with one of these nodes is stored. */
+  interruptAfter?: readonly string[];
+}
+
+/** A checked graph. */
+export interface Definition extends Limits, Breakpoints {
+  readonly nodes: ReadonlyMap<string, GraphNode>;
+  /** By the node that they leave. */
+  readonly edges: ReadonlyMap<string, readonly Edge[]>;
+  readonly reducers: Reducers<State>;
+  /** The nodes that a join waits for, worked out when first needed. */
+  readonly feeders: Map<string, ReadonlySet<string>>;
+}
+
+/** A node that is due to run. */
+export interface Task {
+  readonly node: string;
+  readonly from: string;
+  /** Present in a fan-out. */
+  readonly input?: unknown;
+}

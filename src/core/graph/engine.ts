@@ -1,0 +1,127 @@
+import { invalidArgument } from "../errors.js";
+import { childOrigin } from "../journal/child-run.js";
+import { contextOf } from "../journal/context.js";
+import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
+import type { StopReason } from "../journal/turns.js";
+import { isPlainObject } from "../json.js";
+import { applyChanges, type State } from "./changes.js";
+import { type Definition, type Limits, START, type Task } from "./definition.js";
+import { type Execute, NodeRun } from "./node-run.js";
+import { merge, type Writes } from "./reducers.js";
+import { type RouterContext, route } from "./routing.js";
+import { type StepData, SUBGRAPH, stateAfter, stepsOf } from "./steps.js";
+import { updatesOf } from "./subgraph.js";
+import { readyTasks } from "./topology.js";
+
+const DEFAULT_MAX_STEPS = 1000;
+
+/** Merges the writes of a step and routes on from them. */
+async function conclude(
+  graph: Definition,
+  before: State,
+  step: readonly Writes[],
+  waiting: readonly Task[],
+  ctx: RouterContext,
+) {
+  const changes = merge(before, step, graph.reducers);
+  const state = applyChanges(before, changes);
+  const ran = [...new Set(step.map(({ node }) => node))];
+  return { state, data: { ran, changes, next: await route(graph, ran, waiting, state, ctx) } };
+}
+
+/** The step that takes in an input. */
+export async function inputStep(
+  graph: Definition,
+  state: State,
+  input: unknown,
+  ctx: RouterContext,
+): Promise<StepData> {
+  return (await conclude(graph, state, [{ node: START, updates: asUpdates(input, "The input") }], [], ctx))
+    .data;
+}
+
+function asUpdates(update: unknown, what: string): State[] {
+  if (update === undefined || update === null) return [];
+  if (isPlainObject(update)) return [update];
+  throw invalidArgument(`${what} must be an object with the keys to change.`);
+}
+
+/** Runs steps from wherever the scope's journal ends. A subgraph has a `base`, which is not stored again. */
+export async function advance(
+  graph: Definition,
+  scope: Scope,
+  limits: Limits,
+  base?: State,
+): Promise<StopReason | undefined> {
+  const { maxSteps = graph.maxSteps ?? DEFAULT_MAX_STEPS, maxConcurrency = graph.maxConcurrency } = limits;
+  const stored = stepsOf(scope);
+  let state = stateAfter(stored, base);
+  let last = stored.at(-1) as StepData;
+
+  const execute: Execute = async (body, seen, visit) => {
+    if (typeof body === "function")
+      return asUpdates(await body(seen as never, contextOf(visit)), "What a node returns");
+    return visit.child(SUBGRAPH, { origin: childOrigin(visit) }).visit(async (inner) => {
+      if (!inner.entries.length)
+        inner.write("graph.step", await inputStep(body, seen, undefined, inner.heritage));
+      const reason = await advance(body, inner, limits, seen);
+      if (reason) throw new Halt(reason);
+      return updatesOf(stepsOf(inner), seen, body, graph);
+    });
+  };
+
+  for (let step = stored.length; ; step++) {
+    const held = graph.interruptAfter?.filter((node) => last.ran.includes(node));
+    if (held?.length) {
+      await settle(
+        held.map(async (node) =>
+          scope.ask(`after:${node}:${step - 1}`, { node, when: "after" }, "breakpoint"),
+        ),
+      );
+    }
+    if (!last.next.length) return undefined;
+    if (step - stored.length >= maxSteps) return "max_steps";
+
+    const ready = new Set(readyTasks(graph, last.next));
+    const runs = last.next.flatMap((task, index) =>
+      ready.has(task) ? new NodeRun(graph, scope, task, step, index, execute) : [],
+    );
+    const [lone] = runs.length === 1 ? runs : [];
+    // A lone node's update is stored as part of its step. One with siblings is stored as soon as it ends.
+    if (lone) await lone.run(state);
+    else await inParallel(runs, maxConcurrency, (run) => run.run(state).then(() => run.store()));
+
+    try {
+      const waiting = last.next.filter((task) => !ready.has(task));
+      const concluded = await conclude(graph, state, runs, waiting, scope.heritage);
+      const updates = base && runs.flatMap((run) => run.updates);
+      last = scope.write("graph.step", { ...concluded.data, updates }).data as unknown as StepData;
+      state = concluded.state;
+    } catch (error) {
+      lone?.store();
+      throw error;
+    }
+    lone?.announce();
+  }
+}
+
+/** A pause lets the rest go on, so that all the questions are asked at once. A failure starts no more. */
+async function inParallel<T>(
+  items: readonly T[],
+  limit = Infinity,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const started: Promise<void>[] = [];
+  let failed = false;
+  const worker = async () => {
+    while (!failed && started.length < items.length) {
+      const running = work(items[started.length] as T);
+      started.push(running);
+      await running.catch((error) => {
+        failed ||= !(error instanceof Pause);
+      });
+    }
+  };
+  await Promise.all(items.slice(0, limit).map(worker));
+  await settle(started);
+}

@@ -1,0 +1,77 @@
+import { dataOf } from "../journal/entry.js";
+import type { Scope } from "../journal/scope.js";
+import { isPlainObject, type Json, toJson } from "../json.js";
+import { withAttempts } from "./attempts.js";
+import type { State } from "./changes.js";
+import type { Definition, GraphNode, Task } from "./definition.js";
+import type { Writes } from "./reducers.js";
+import { scopeName } from "./steps.js";
+
+/** Runs a node's function or subgraph once, and returns what it wrote. */
+export type Execute = (body: GraphNode["body"], state: State, visit: Scope) => Promise<State[]>;
+
+/** One task of one step. */
+export class NodeRun implements Writes {
+  readonly node: string;
+  updates: readonly State[] = [];
+  readonly #name: string;
+  readonly #scope: Scope;
+  #isNew = false;
+
+  constructor(
+    private readonly graph: Definition,
+    private readonly parent: Scope,
+    private readonly task: Task,
+    private readonly step: number,
+    index: number,
+    private readonly execute: Execute,
+  ) {
+    this.node = task.node;
+    this.#name = scopeName(task, step, index);
+    this.#scope = this.#enter(parent.signal);
+  }
+
+  /** Runs the node, unless the journal has its result. */
+  async run(state: State): Promise<void> {
+    const { graph, node, step } = this;
+    const scope = this.#scope;
+    const [result] = dataOf<Writes>(scope, "result");
+    if (result) {
+      this.updates = result.updates;
+      return;
+    }
+    if (graph.interruptBefore?.includes(node)) scope.ask("before", { node, when: "before" }, "breakpoint");
+    await scope.commit();
+    scope.emit({ type: "node_start", node, step });
+
+    const { input } = this.task;
+    const seen =
+      input === undefined ? state : isPlainObject(input) ? Object.freeze({ ...state, ...input }) : input;
+    const definition = graph.nodes.get(node) as GraphNode;
+    const enter = (signal: AbortSignal) => this.#enter(signal);
+    const body = (visit: Scope) => this.execute(definition.body, seen as State, visit);
+    this.updates = await withAttempts(node, definition, scope, enter, body);
+    this.#isNew = true;
+  }
+
+  /** Stores the result by itself, so that the node never runs again whatever happens to its step. */
+  store(): void {
+    if (!this.#isNew) return;
+    this.updates = this.updates.map((update) => toJson(update, "state"));
+    this.#scope.write("result", { updates: this.updates });
+    this.announce();
+  }
+
+  announce(): void {
+    if (!this.#isNew || !this.#scope.heritage.listener) return;
+    const update = toJson(this.updates.length > 1 ? this.updates : (this.updates[0] ?? {}), "state") as Json;
+    this.#scope.emit({ type: "node_end", node: this.node, step: this.step, update });
+  }
+
+  #enter(signal: AbortSignal): Scope {
+    return this.parent.child(this.#name, {
+      signal,
+      origin: { ...this.parent.heritage.origin, node: this.node },
+    });
+  }
+}
