@@ -1,4 +1,3 @@
-import { ulid } from "ulid";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
@@ -8,6 +7,7 @@ import { type Outcome, turnsOf } from "../journal/turns.js";
 import type { Message } from "../ports/message.js";
 import type { Model, Thinking } from "../ports/model.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
+import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";

@@ -1,4 +1,5 @@
 import { backoff, sleep } from "../async.js";
+import { cached } from "../cached.js";
 import { VictorError } from "../errors.js";
 import type { Scope } from "../journal/scope.js";
 import { canonicalJson, tryParseJson } from "../json.js";
@@ -57,16 +58,16 @@ function repeats(a: Step, b: Step): boolean {
 
 const fingerprints = /* @__PURE__ */ new WeakMap<Step, string>();
 
+/** The same for steps with the same calls and results, whatever their order, spacing and order of keys. */
 function fingerprint(step: Step): string {
-  let print = fingerprints.get(step);
-  if (print === undefined) {
-    const calls = step.calls.map(({ name, arguments: text, result }) => {
-      // Comparing arguments as values ignores spacing and key order. Only short ones are worth that.
-      const args = text.length < 2000 ? (tryParseJson(text) ?? text) : text;
-      return canonicalJson([name, args, result?.text]);
-    });
-    print = calls.sort().join();
-    fingerprints.set(step, print);
-  }
-  return print;
+  return cached(fingerprints, step, () =>
+    step.calls
+      .map(({ name, arguments: text, result }) => {
+        // Longer arguments may nest too deeply to be compared as values.
+        const args = text.length < 2000 ? (tryParseJson(text) ?? text) : text;
+        return canonicalJson([name, args, result?.text]);
+      })
+      .sort()
+      .join(),
+  );
 }

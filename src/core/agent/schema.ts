@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { toJsonSchema } from "@valibot/to-json-schema";
 import { invalidArgument, messageOf } from "../errors.js";
 import { type JsonObject, toJson } from "../json.js";
+import { describeValibot, type ValibotNode } from "./valibot-schema.js";
 
 /** A zod or valibot schema, any other Standard Schema, or `jsonSchema({...})`. */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
@@ -16,13 +16,9 @@ export function describeSchema(schema: Schema, owner: string): JsonObject {
     schema?.["~standard"];
   let described: object | undefined;
   try {
-    // A valibot check that JSON Schema cannot express still validates. The model is just not told of it.
     described =
       standard?.vendor === "valibot" && !standard.jsonSchema
-        ? toJsonSchema(schema as Parameters<typeof toJsonSchema>[0], {
-            errorMode: "ignore",
-            typeMode: "input",
-          })
+        ? describeValibot(schema as unknown as ValibotNode)
         : standard?.jsonSchema?.input({ target: "draft-07" });
   } catch (error) {
     throw invalidArgument(`The schema of ${owner} cannot be written as JSON Schema: ${messageOf(error)}`);

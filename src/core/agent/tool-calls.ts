@@ -96,6 +96,7 @@ function mayRunAgain(tool: Tool | undefined, scope: Scope): boolean {
 
 async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: ToolCall, onlyAsk: boolean) {
   const ctx = contextOf(scope);
+  let executing = false;
   const wrappers = turn.middleware.flatMap((middleware) => middleware.tool ?? []);
   const through = (index: number, toolCall: ToolCall): Promise<ToolOutcome> =>
     asOutcome(scope, async () => {
@@ -106,14 +107,16 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
         if (scope.paused) throw new Pause();
         turn.record("tool.start", { call: call.index });
         await scope.commit();
+        executing = true;
       });
     });
 
   try {
     return await scope.visit(() => through(0, first));
   } catch (error) {
-    if (error instanceof Pause && call.progress === "started")
-      turn.record("tool.pause", { call: call.index });
+    // Such a call is safe to enter again, unlike one that was cut off at work.
+    const resumable = error instanceof Pause || !executing;
+    if (resumable && call.progress === "started") turn.record("tool.pause", { call: call.index });
     throw error;
   }
 }
