@@ -1,2 +1,5 @@
+export type { ConformanceCase } from "./conformance.js";
+export { filesConformance } from "./files-conformance.js";
 export { type ScriptedModel, type ScriptedReply, type ScriptLine, scriptedModel } from "./scripted-model.js";
+export { shellConformance } from "./shell-conformance.js";
 export { storeConformance } from "./store-conformance.js";

@@ -1,1 +1,3 @@
+export { localFiles } from "./files.js";
+export { type LocalShellOptions, localShell } from "./shell.js";
 export { type FileStoreOptions, openStore } from "./store.js";

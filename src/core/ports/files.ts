@@ -9,23 +9,27 @@ export interface FileInfo {
 export interface DirectoryEntry {
   name: string;
   kind: "file" | "directory";
+  /** Set on a symlink, whose `kind` is its target's. A walk that follows links may never end. */
+  link?: true;
 }
 
 /**
  * One workspace. Paths are relative to its root, with forward slashes, and "." is the root. A path that
  * leads outside, by a symlink too, throws `outside_workspace`. The other codes are `file_not_found`,
- * `not_a_file` and `not_a_directory`.
+ * `not_a_file`, `not_a_directory` and, for whatever else the host refuses, `file_failed`.
  */
 export interface Files {
+  /** The one spelling of a path: no symlink, "." or ".." is left in it. Nothing needs to be there. */
+  resolve(path: string): Promise<string>;
   read(path: string): Promise<Uint8Array>;
   /** Replaces the whole file atomically, and creates the folders above it. */
   write(path: string, data: Uint8Array | string): Promise<void>;
   /** `undefined` if nothing is there. */
   stat(path: string): Promise<FileInfo | undefined>;
-  /** A directory's own entries, sorted by name. */
+  /** A directory's own entries, sorted by name. Links that lead outside or nowhere are left out. */
   list(path: string): Promise<DirectoryEntry[]>;
   /** Creates a directory and those above it. It may exist already. */
   makeDirectory(path: string): Promise<void>;
-  /** Removes a file, or a directory with all that it holds. Nothing needs to be there. */
+  /** Removes a file, a link, or a directory with all that it holds, but not the root. Nothing needs to be there. */
   remove(path: string): Promise<void>;
 }

@@ -4,13 +4,18 @@ export interface ShellOptions {
   stdin?: string;
   /** Added to the shell's own variables. */
   env?: Record<string, string>;
+  /** Ends the command and everything it started. The result then has `timedOut` and the output so far. */
   timeoutMs?: number;
   /** Ends the command and everything it started. The call then rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** How much of each stream the result keeps: its start and end, around a note. The default is 1,000,000. */
+  maxOutputChars?: number;
+  /** Gets all output as it comes. */
   onOutput?(text: string, stream: "stdout" | "stderr"): void;
 }
 
 export interface ShellResult {
+  /** 127 if there is no such program, and 128 plus its number if a signal ended it. */
   exitCode: number;
   stdout: string;
   stderr: string;
@@ -20,7 +25,7 @@ export interface ShellResult {
 export interface Shell {
   /**
    * Runs a shell line, or a program with its arguments, which no shell then interprets. A command that
-   * fails is a result, not an error.
+   * fails is a result, not an error. What it leaves running in the background ends with it.
    */
   run(command: string | readonly string[], options?: ShellOptions): Promise<ShellResult>;
 }

@@ -1,0 +1,3 @@
+export type { ToolOptions } from "./options.js";
+export { type Preset, type PresetOptions, presets } from "./presets.js";
+export { type ShellToolOptions, shellTool } from "./shell.js";
