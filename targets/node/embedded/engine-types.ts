@@ -1,0 +1,3 @@
+export interface Engine {
+  getLlama(): unknown;
+}

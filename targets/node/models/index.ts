@@ -1,0 +1,3 @@
+export { type EmbeddedModelInfo, listEmbeddedModels } from "./list.js";
+export type { PullOptions } from "./progress.js";
+export { type LocalModel, pullModel } from "./pull.js";
