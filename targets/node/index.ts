@@ -1,3 +1,4 @@
+export { type EmbeddedModel, type EmbeddedOptions, embedded } from "./embedded/embedded.js";
 export { localFiles } from "./files.js";
 export { type LocalShellOptions, localShell } from "./shell.js";
 export { type FileStoreOptions, openStore } from "./store.js";

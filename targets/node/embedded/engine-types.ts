@@ -1,3 +1,53 @@
+// The part of node-llama-cpp that is used here. Its own types would need the whole engine installed to build.
+
 export interface Engine {
-  getLlama(): unknown;
+  getLlama(options: {
+    build: "never";
+    progressLogs: false;
+    gpu: "auto" | false;
+    logLevel: "error";
+    logger(level: string, message: string): void;
+  }): Promise<Llama>;
+  LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
+}
+
+export interface Llama {
+  readonly gpu: string | false;
+  readonly cpuMathCores: number;
+  maxThreads: number;
+  loadModel(options: { modelPath: string; loadSignal: AbortSignal }): Promise<LlamaModel>;
+  createGrammar(options: { grammar: string }): Promise<object>;
+  dispose(): Promise<void>;
+}
+
+export interface LlamaModel {
+  readonly fileInfo: {
+    metadata: { tokenizer: { chat_template?: string; ggml: { tokens: string[]; token_type?: number[] } } };
+  };
+  readonly tokens: {
+    bos: number | null;
+    bosString: string | null;
+    eosString: string | null;
+    shouldPrependBosToken: boolean;
+  };
+  tokenize(text: string, specialTokens: boolean, option?: "trimLeadingSpace"): number[];
+  detokenize(tokens: readonly number[], specialTokens: boolean, lastTokens?: readonly number[]): string;
+  createContext(options: {
+    contextSize: number | { max: number };
+    threads: number;
+  }): Promise<{ getSequence(): LlamaSequence }>;
+}
+
+export interface LlamaSequence {
+  readonly contextSize: number;
+  /** How many tokens the cache holds. */
+  readonly nextTokenIndex: number;
+  /** Drops whatever in the cache is not a prefix of `tokens`. */
+  adaptStateToTokens(tokens: number[], allowShift: false): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;
+  /** Ends when the model ends its turn. */
+  evaluate(
+    tokens: number[],
+    options: { temperature: number; seed: number; grammarEvaluationState: () => object | undefined },
+  ): AsyncIterable<number>;
 }

@@ -1,0 +1,50 @@
+import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
+import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
+import { VictorError } from "../../../src/core/errors.js";
+import type { Model } from "../../../src/core/ports/model.js";
+import { ChatTemplate } from "./chat-template.js";
+import { outputGrammar } from "./grammar.js";
+import type { Runtime } from "./runtime.js";
+
+export interface ChatOptions {
+  /** A Jinja chat template to use in place of the file's own. */
+  template?: string;
+}
+
+/** The one path of every model: render its template, complete the text, and read the reply. */
+export function chatModel(runtime: Runtime, id: string, options: ChatOptions): Model {
+  const { fileInfo, tokens } = runtime.model;
+  const source = options.template ?? fileInfo.metadata.tokenizer.chat_template;
+  if (!source) {
+    throw new VictorError(
+      "invalid_argument",
+      `${id} has no chat template. Use a chat or instruct model, or give one as \`template\`.`,
+    );
+  }
+  const template = new ChatTemplate(source, {
+    bosToken: tokens.bosString ?? "",
+    eosToken: tokens.eosString ?? "",
+    protect: (data) => runtime.tokenizer.protect(data),
+  });
+
+  const model: Model = {
+    provider: "embedded",
+    id,
+    async generate(request, { signal, onDelta }) {
+      const { output, temperature, maxOutputTokens: maxTokens } = request;
+      const prompt = template.render(request);
+      const opensThinking = prompt.trimEnd().endsWith("<think>");
+      const reader = new ReplyReader(request, onDelta, { startsInThinking: opensThinking && !output });
+      const result = await runtime.complete({
+        prompt: opensThinking && output ? `${prompt}</think>\n\n` : prompt,
+        grammar: output && outputGrammar(output),
+        temperature,
+        maxTokens,
+        signal,
+        onText: (text) => reader.push(text),
+      });
+      return { ...result, parts: reader.end() };
+    },
+  };
+  return template.hasTools ? model : promptedTools(model);
+}

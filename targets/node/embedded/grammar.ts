@@ -1,0 +1,119 @@
+import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
+
+/** llama.cpp unrolls a repetition, so a larger bound is left to validation. */
+const LONGEST_REPETITION = 500;
+
+const JSON_RULES = String.raw`
+value ::= object | array | string | number | boolean | null
+object ::= "{" gap ( string ": " value ( "," gap string ": " value )* gap )? "}"
+array ::= "[" gap ( value ( "," gap value )* gap )? "]"
+string ::= "\"" char* "\""
+char ::= [^"\\\x00-\x1f] | "\\" ( ["\\/bfnrt] | "u" [0-9a-fA-F]{4} )
+number ::= integer ( "." [0-9]{1,16} )? ( [eE] [-+]? [0-9]{1,3} )?
+integer ::= "-"? ( "0" | [1-9] [0-9]{0,15} )
+boolean ::= "true" | "false"
+null ::= "null"
+gap ::= ( " " | "\n" [ \t]{0,20} )?
+`;
+
+/**
+ * Writes JSON Schemas as rules of llama.cpp's grammar format, GBNF. They fix the shape: types, keys, enums
+ * and lengths. Patterns, formats and ranges are left to validation. The engine's own converter is not used,
+ * because it demands every optional property and turns `anyOf` into `null`.
+ */
+export class JsonGrammar {
+  readonly #rules: string[] = [];
+  readonly #names = new Map<JsonObject, string>();
+
+  /** The whole grammar, given the expression that a reply must match. */
+  withRoot(expression: string): string {
+    const rules = this.#rules.map((body, index) => `r${index} ::= ${body}`);
+    return [`root ::= ${expression}`, ...rules, JSON_RULES].join("\n");
+  }
+
+  /** The name of the rule for `schema`, whose references lead into `root`. */
+  rule(schema: unknown, root = schema as JsonObject): string {
+    if (!isPlainObject(schema)) return "value";
+    const known = this.#names.get(schema as JsonObject);
+    if (known) return known;
+    // Named before it is written, because a schema may refer to itself.
+    const index = this.#rules.push("") - 1;
+    this.#names.set(schema as JsonObject, `r${index}`);
+    this.#rules[index] = this.#choices(schema as JsonObject, root).join(" | ") || "value";
+    return `r${index}`;
+  }
+
+  #choices(schema: JsonObject, root: JsonObject): string[] {
+    if (typeof schema.$ref === "string") return [this.rule(follow(schema.$ref, root), root)];
+    const values = "const" in schema ? [schema.const] : schema.enum;
+    if (Array.isArray(values)) return values.map((value) => literal(JSON.stringify(value)));
+    const choices = schema.anyOf ?? schema.oneOf;
+    if (Array.isArray(choices) && !schema.properties) return choices.map((choice) => this.rule(choice, root));
+
+    return [schema.type ?? (schema.properties ? "object" : [])].flat().map((type) => {
+      if (type === "object") return this.#object(schema, root);
+      if (type === "array") return this.#array(schema, root);
+      if (type === "string") return `"\\"" char${times(schema.minLength, schema.maxLength)} "\\""`;
+      return ["number", "integer", "boolean", "null"].includes(type as string) ? (type as string) : "value";
+    });
+  }
+
+  #object(schema: JsonObject, root: JsonObject): string {
+    const properties = Object.entries(schema.properties ?? {});
+    if (!properties.length && schema.additionalProperties !== false) {
+      const entry = `string ": " ${this.rule(schema.additionalProperties, root)}`;
+      return `"{" gap ( ${entry} ( "," gap ${entry} )* gap )? "}"`;
+    }
+    const required = Array.isArray(schema.required) ? schema.required : [];
+    // From the last property back: `opening` is how the rest may begin, and `rest` how it may go on.
+    let opening = '""';
+    let rest = '""';
+    for (const [key, property] of properties.toReversed()) {
+      const entry = `${literal(`${JSON.stringify(key)}: `)} ${this.rule(property, root)}`;
+      const isRequired = required.includes(key);
+      opening = this.#add(`${entry} ${rest}${isRequired ? "" : ` | ${opening}`}`);
+      rest = this.#add(`( "," gap ${entry} )${isRequired ? "" : "?"} ${rest}`);
+    }
+    return `"{" gap ${opening} gap "}"`;
+  }
+
+  #array({ prefixItems, items, minItems, maxItems }: JsonObject, root: JsonObject): string {
+    const tuple = prefixItems ?? items;
+    if (Array.isArray(tuple)) {
+      return `"[" gap ${tuple.map((item) => this.rule(item, root)).join(' "," gap ')} gap "]"`;
+    }
+    if (maxItems === 0) return '"[]"';
+    const item = this.rule(items, root);
+    const more = times(Number(minItems) - 1, Number(maxItems) - 1);
+    return `"[" gap ( ${item} ( "," gap ${item} )${more} gap )${minItems ? "" : "?"} "]"`;
+  }
+
+  #add(body: string): string {
+    return `r${this.#rules.push(body) - 1}`;
+  }
+}
+
+/** An expression that matches exactly `text`, which has no control characters. */
+export function literal(text: string): string {
+  return `"${text.replace(/["\\]/g, "\\$&")}"`;
+}
+
+function times(min: unknown, max: unknown): string {
+  const bound = (count: unknown) =>
+    typeof count === "number" && count >= 0 && count <= LONGEST_REPETITION ? count : "";
+  return `{${bound(min) || 0},${bound(max)}}`;
+}
+
+function follow(reference: string, root: JsonObject): unknown {
+  if (!/^#(?:\/|$)/.test(reference)) return undefined;
+  const keys = reference
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return keys.reduce((node, key) => node?.[key] as JsonObject, root);
+}
+
+export function outputGrammar(schema: JsonObject): string {
+  const grammar = new JsonGrammar();
+  return grammar.withRoot(grammar.rule(schema));
+}

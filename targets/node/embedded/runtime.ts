@@ -1,0 +1,137 @@
+import { randomInt } from "node:crypto";
+import { availableParallelism } from "node:os";
+import { messageOf, VictorError } from "../../../src/core/errors.js";
+import type { ModelReply } from "../../../src/core/ports/model.js";
+import type { Engine, Llama, LlamaModel, LlamaSequence } from "./engine-types.js";
+import { Tokenizer } from "./tokenizer.js";
+
+const DEFAULT_WINDOW = 8192;
+/** A prompt is read in pieces of this many tokens, since the engine cannot be stopped within one. */
+const PREFILL_TOKENS = { cpu: 128, gpu: 512 };
+
+export interface RuntimeOptions {
+  /** In tokens. By default 8,192, or less if the model or the memory allows no more. */
+  contextWindow?: number;
+  /** By default one for each core. More threads than free cores are many times slower. */
+  threads?: number;
+  /** `false` keeps to the CPU. By default a GPU is used if the installed engine has a build for it. */
+  gpu?: boolean;
+}
+
+export interface Completion {
+  prompt: string;
+  /** In GBNF. */
+  grammar?: string;
+  temperature?: number;
+  maxTokens?: number;
+  signal: AbortSignal;
+  onText(text: string): void;
+}
+
+/** A GGUF file in memory, with its KV cache. It completes one prompt at a time. */
+export class Runtime {
+  readonly tokenizer: Tokenizer;
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly llama: Llama,
+    readonly model: LlamaModel,
+    private readonly sequence: LlamaSequence,
+  ) {
+    this.tokenizer = new Tokenizer(model);
+  }
+
+  static async load(
+    engine: Engine,
+    path: string,
+    options: RuntimeOptions,
+    signal: AbortSignal,
+  ): Promise<Runtime> {
+    let llama: Llama | undefined;
+    let firstLogged = "";
+    try {
+      llama = await engine.getLlama({
+        build: "never",
+        progressLogs: false,
+        gpu: options.gpu === false ? false : "auto",
+        logLevel: "error",
+        logger: (_, message) => {
+          firstLogged ||= ` (${message.trim()})`;
+        },
+      });
+      const threads = options.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+      llama.maxThreads = threads;
+      const model = await llama.loadModel({ modelPath: path, loadSignal: signal });
+      const contextSize = options.contextWindow ?? { max: DEFAULT_WINDOW };
+      const context = await model.createContext({ contextSize, threads });
+      return new Runtime(engine, llama, model, context.getSequence());
+    } catch (cause) {
+      await llama?.dispose();
+      signal.throwIfAborted();
+      const remedy = llama
+        ? "Check that it is a complete GGUF file, and that it and its context window fit in memory."
+        : "The engine has no build here that runs on this machine, so use a model server.";
+      throw new VictorError(
+        "engine_failed",
+        `Loading ${path} failed: ${messageOf(cause)}${firstLogged}. ${remedy}`,
+        { cause },
+      );
+    }
+  }
+
+  get contextWindow(): number {
+    return this.sequence.contextSize;
+  }
+
+  async complete(completion: Completion): Promise<Pick<ModelReply, "finish" | "usage">> {
+    const { signal, temperature = 0, maxTokens = Number.POSITIVE_INFINITY } = completion;
+    const tokens = this.tokenizer.encode(completion.prompt);
+    // One token short of the window, at which the engine would drop the start of the prompt.
+    const room = this.contextWindow - tokens.length - 1;
+    if (room < 1) {
+      throw new VictorError(
+        "context_overflow",
+        `The prompt has ${tokens.length} tokens, and the embedded model's window holds ${this.contextWindow}. Shorten it, start a new thread, or raise contextWindow.`,
+      );
+    }
+    const grammar = await this.#grammarState(completion.grammar);
+    const usage = {
+      inputTokens: tokens.length,
+      outputTokens: 0,
+      cachedTokens: await this.#prefill(tokens, signal),
+    };
+
+    const decode = this.tokenizer.decoder();
+    const sampling = { temperature, seed: randomInt(2 ** 31), grammarEvaluationState: () => grammar };
+    for await (const token of this.sequence.evaluate(tokens.slice(this.sequence.nextTokenIndex), sampling)) {
+      signal.throwIfAborted();
+      completion.onText(decode(token));
+      if (++usage.outputTokens >= Math.min(room, maxTokens)) return { finish: "length", usage };
+    }
+    return { finish: "stop", usage };
+  }
+
+  close(): Promise<void> {
+    return this.llama.dispose();
+  }
+
+  /** Reads all but the last piece of the prompt. Returns how many of its tokens were in the cache already. */
+  async #prefill(tokens: number[], signal: AbortSignal): Promise<number> {
+    const { sequence } = this;
+    // Sampling needs at least one token to be read anew.
+    await sequence.adaptStateToTokens(tokens.slice(0, -1), false);
+    const cached = sequence.nextTokenIndex;
+    const step = PREFILL_TOKENS[this.llama.gpu ? "gpu" : "cpu"];
+    for (let start = cached; start + step < tokens.length; start += step) {
+      await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, start + step));
+      signal.throwIfAborted();
+    }
+    return cached;
+  }
+
+  async #grammarState(source: string | undefined): Promise<object | undefined> {
+    if (!source) return undefined;
+    const grammar = await this.llama.createGrammar({ grammar: source });
+    return new this.engine.LlamaGrammarEvaluationState({ model: this.model, grammar });
+  }
+}
