@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { open, rm } from "node:fs/promises";
+import { type FileHandle, open, rm } from "node:fs/promises";
 import { backoff, sleep } from "../../../src/core/async.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { PinnedFile } from "./catalogue.js";
@@ -54,7 +54,7 @@ async function transfer(
   const url = urlOf(file);
   const connection = new AbortController();
   const silence = setTimeout(() => connection.abort(`nothing came for ${silenceMs / 1000} s`), silenceMs);
-  const output = await open(path, "a");
+  let output: FileHandle | undefined;
   try {
     const response = await askHub(url, {
       headers: offset ? { range: `bytes=${offset}-` } : {},
@@ -62,7 +62,7 @@ async function transfer(
     });
     // A server that knows no ranges sends the whole file.
     let done = response.status === 206 ? offset : 0;
-    await output.truncate(done);
+    output = await open(path, done ? "a" : "w");
     const reader = response.body?.getReader();
     while (done < file.size) {
       silence.refresh();
@@ -74,10 +74,11 @@ async function transfer(
       done += chunk.value.length;
       report(Math.min(done, file.size));
     }
+    await output.datasync();
   } finally {
     clearTimeout(silence);
     connection.abort();
-    await output.datasync().finally(() => output.close());
+    await output?.close();
   }
 }
 

@@ -1,4 +1,4 @@
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, rename, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { CatalogueEntry, HubFile, PinnedFile } from "./catalogue.js";
 import { convertLlama } from "./convert/llama.js";
@@ -53,7 +53,13 @@ async function build({ name, size, files, convertTo }: Recipe, path: string, opt
   for (const file of files) missing += file.size - ((await sizeOf(partOf(file))) ?? 0);
   await checkSpace(folder, missing + (convertTo ? size : 0));
   if (missing > 0) options.onNotice?.(`Downloading ${name} (${formatSize(missing)}) to ${path}.`);
-  for (const file of files) await download(file, partOf(file), options);
+  for (const file of files) {
+    await download(file, partOf(file), options).catch(async (error: unknown) => {
+      // This removes the folder only if nothing has arrived.
+      await rmdir(folder).catch(() => {});
+      throw error;
+    });
+  }
 
   if (convertTo) {
     const sources = Object.fromEntries(files.map((file) => [file.path, partOf(file)]));
