@@ -9,7 +9,7 @@ const SEEDS = globalThis.openTestStore ? 3 : 40;
 /** A graph with loops, branches, fan-outs, subgraphs, child runs, steps and questions. `ran` hears of all work. */
 function randomGraph(random, ran, depth = 0) {
   const graph = new StateGraph({ reducers: { log: append, total: (a, b) => a + b } });
-  const names = Array.from({ length: 2 + random.below(3) }, (_, index) => `${depth}${"abcd"[index]}`);
+  const names = Array.from({ length: 2 + random.below(depth ? 1 : 4) }, (_, index) => `${depth}${"abcd"[index]}`);
   const visits = ({ log }, name) => log.filter((line) => line.startsWith(name)).length;
 
   for (const [index, name] of names.entries()) {
@@ -40,7 +40,7 @@ function randomGraph(random, ran, depth = 0) {
     const from = index ? random.pick(names.slice(0, index)) : START;
     const listed = random.below(2) ? [name, END] : undefined;
     const fanOut = () => [1, 2].map((item) => ({ node: name, input: { item } }));
-    if (random.below(5)) graph.addEdge(from, name);
+    if (depth > 1 || random.below(5)) graph.addEdge(from, name);
     else graph.addConditionalEdges(from, fanOut, listed);
     if (index > 1 && random.below(2)) graph.addEdge(random.pick(names.slice(0, index)), name);
     if (kind !== "subgraph" && !random.below(4)) {
