@@ -1,0 +1,43 @@
+import type { Approval } from "../../../src/core/agent/approval.js";
+import type { ApprovalRequest, Interrupt } from "../../../src/core/journal/turns.js";
+import { ask, keyboard } from "./keyboard.js";
+import { note, printable, type Style } from "./terminal.js";
+
+const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+
+export type Approvals = Record<string, Approval>;
+
+export function answerAll(interrupts: readonly Interrupt[], approved: boolean): Approvals {
+  return Object.fromEntries(
+    interrupts.filter(({ kind }) => kind === "approval").map(({ id }) => [id, { approved }]),
+  );
+}
+
+/** Shows what would happen, in full: nobody should approve what they were not shown. */
+export function showPreview({ kind, value }: Interrupt, show = note): void {
+  const preview = kind === "approval" ? value.preview : undefined;
+  const isDiff = preview?.startsWith("--- ");
+  for (const line of (preview ?? JSON.stringify(value)).trimEnd().split("\n")) {
+    show(`  │ ${line}`, isDiff ? DIFF_STYLES[line.charAt(0)] : "bold");
+  }
+}
+
+/** Asks about each call at the terminal. Returns nothing if nobody is there, or if they leave. */
+export async function askUser(interrupts: readonly Interrupt[]): Promise<Approvals | undefined> {
+  const input = keyboard();
+  if (!input || interrupts.some(({ kind }) => kind !== "approval")) {
+    for (const interrupt of interrupts) showPreview(interrupt);
+    return undefined;
+  }
+  const answers: Approvals = {};
+  for (const interrupt of interrupts) {
+    showPreview(interrupt);
+    const { tool } = interrupt.value as ApprovalRequest;
+    const answer = await ask(input, `  Allow ${printable(tool)}? [y/N, or say what to do instead] `);
+    if (answer === undefined) return undefined;
+    const approved = /^y(es)?$/i.test(answer);
+    answers[interrupt.id] =
+      approved || /^(no?)?$/i.test(answer) ? { approved } : { approved, reason: answer };
+  }
+  return answers;
+}

@@ -1,0 +1,44 @@
+import { createInterface } from "node:readline";
+import { Conversation } from "../conversation.js";
+import { withThreads } from "../data.js";
+import { EXIT, report } from "../exit.js";
+import { AGENT_FLAGS, type Command } from "../flags.js";
+import { ask, keyboard } from "../keyboard.js";
+import { carryOn, stopSignal } from "../signals.js";
+import { note } from "../terminal.js";
+
+const LEAVE = /^\/?(exit|quit)$/i;
+
+export const chat: Command = {
+  summary: "Talk with the agent, one message after another",
+  operands: [],
+  flags: [...AGENT_FLAGS, "thread"],
+  run: (_, flags) =>
+    withThreads(flags, "create", (store) =>
+      Conversation.use(store, flags, async (conversation) => {
+        const input = process.stdin.isTTY && keyboard();
+        return input ? converse(conversation, input) : sendLines(conversation);
+      }),
+    ),
+};
+
+async function converse(conversation: Conversation, input: NodeJS.ReadStream): Promise<void> {
+  note("Ctrl-C stops a reply. Ctrl-D or /exit leaves.", "dim");
+  const history: string[] = [];
+  while (carryOn()) {
+    const message = await ask(input, "> ", history);
+    if (message === undefined || LEAVE.test(message)) return;
+    if (message) await conversation.send(message, "decline").catch(report);
+  }
+}
+
+/** Each line is a message. Later ones would build on a turn that did not finish, so that ends the chat. */
+async function sendLines(conversation: Conversation): Promise<number> {
+  for await (const line of createInterface({ input: process.stdin, signal: stopSignal() })) {
+    const message = line.trim();
+    if (LEAVE.test(message)) break;
+    const code = message ? await conversation.send(message) : EXIT.done;
+    if (code !== EXIT.done) return code;
+  }
+  return EXIT.done;
+}

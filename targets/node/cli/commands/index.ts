@@ -1,0 +1,23 @@
+import type { Command } from "../flags.js";
+import { chat } from "./chat.js";
+import { doctor } from "./doctor.js";
+import { models } from "./models.js";
+import { pull } from "./pull.js";
+import { resume } from "./resume.js";
+import { run } from "./run.js";
+import { exportSession, importSession, list, remove, show } from "./sessions.js";
+
+/** In the order of the help. A name of two words belongs to a group, whose `list` is its default. */
+export const COMMANDS: Readonly<Record<string, Command>> = {
+  run,
+  chat,
+  "sessions list": list,
+  "sessions show": show,
+  "sessions resume": resume,
+  "sessions export": exportSession,
+  "sessions import": importSession,
+  "sessions delete": remove,
+  models,
+  pull,
+  doctor,
+};

@@ -1,0 +1,99 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { Session } from "../../../../src/core/agent/session.js";
+import { threadNotFound } from "../../../../src/core/journal/root-run.js";
+import { exportThread, importThread } from "../../../../src/core/journal/transfer.js";
+import { tryParseJson } from "../../../../src/core/json.js";
+import { type Message, textOf } from "../../../../src/core/ports/message.js";
+import { showPreview } from "../approvals.js";
+import { forgetModel, withThreads } from "../data.js";
+import { usageError } from "../exit.js";
+import type { Command } from "../flags.js";
+import { readStdin } from "../stdin.js";
+import { note, oneLine, print, printJson, printTable, write } from "../terminal.js";
+import { readThread } from "../thread.js";
+import { describeCall, describeResult } from "../transcript.js";
+
+const MAX_PIPED_EXPORT_MB = 500;
+
+export const list: Command = {
+  summary: "List this project's threads, the latest first",
+  operands: [],
+  flags: ["db", "json"],
+  run: (_, flags) =>
+    withThreads(flags, "existing", async (store) => {
+      const rows: string[][] = [];
+      for (const info of await store.list()) {
+        const [first] = new Session({ path: "", entries: await store.read(info.thread, { to: 2 }) }).messages;
+        const title = oneLine(textOf(first?.parts ?? []), 50);
+        const localTime = new Date(info.updatedAt).toLocaleString("sv").slice(0, -3); // Sweden writes ISO dates
+        if (flags.json) printJson({ ...info, title });
+        else rows.push([info.thread, info.status, localTime, title]);
+      }
+      if (rows.length) printTable([["THREAD", "STATUS", "UPDATED", "PROMPT"], ...rows]);
+      else if (!flags.json) note("There are no threads here yet.");
+    }),
+};
+
+export const show: Command = {
+  summary: "Print a thread's messages, and what it waits for",
+  operands: ["<thread>"],
+  flags: ["db", "json"],
+  run: ([thread = ""], flags) =>
+    withThreads(flags, "existing", async (store) => {
+      const state = await readThread(store, thread);
+      if (flags.json) return printJson(state);
+      for (const message of state.messages) printMessage(message);
+      print(
+        `Status: ${[state.status, state.reason, state.error?.message].filter(Boolean).join(", ")}`,
+        "dim",
+      );
+      for (const interrupt of state.interrupts) showPreview(interrupt, print);
+    }),
+};
+
+function printMessage({ role, parts }: Message): void {
+  for (const part of parts) {
+    if (part.type === "text")
+      print(role === "user" ? `> ${part.text}` : part.text, role === "user" ? "bold" : undefined);
+    else if (part.type === "tool_call")
+      print(describeCall(part.name, tryParseJson(part.arguments) ?? part.arguments), "cyan");
+    else if (part.type === "tool_result") print(describeResult(part.name, part.text, part.isError), "dim");
+    else print(`[${part.type}]`, "dim");
+  }
+}
+
+export const exportSession: Command = {
+  summary: "Write a thread as JSON Lines, to stdout or a new file",
+  operands: ["<thread>", "[file]"],
+  flags: ["db"],
+  run: ([thread = "", file = "-"], flags) =>
+    withThreads(flags, "existing", async (store) => {
+      const text = await exportThread(store, thread);
+      if (file === "-") write(process.stdout, text);
+      else await writeFile(file, text, { flag: "wx" });
+    }),
+};
+
+export const importSession: Command = {
+  summary: "Add an exported thread, from a file or stdin, and print its id",
+  operands: ["[file]"],
+  flags: ["db", "thread"],
+  async run([file = "-"], flags) {
+    if (file === "-" && process.stdin.isTTY) throw usageError("Name the file to import, or pipe it in.");
+    const text = await (file === "-" ? readStdin(MAX_PIPED_EXPORT_MB) : readFile(file, "utf8"));
+    print(await withThreads(flags, "create", (store) => importThread(store, text, { thread: flags.thread })));
+  },
+};
+
+export const remove: Command = {
+  summary: "Delete a thread for good",
+  operands: ["<thread>"],
+  flags: ["db"],
+  run: ([thread = ""], flags) =>
+    withThreads(flags, "existing", async (store) => {
+      if (!(await store.read(thread, { to: 1 })).length) throw threadNotFound(thread);
+      await store.delete(thread);
+      await forgetModel(flags, thread);
+      note(`Deleted ${thread}.`);
+    }),
+};

@@ -1,0 +1,141 @@
+import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
+import { nameOf } from "../../../src/core/agent/context.js";
+import { VictorError } from "../../../src/core/errors.js";
+import type { EventStream } from "../../../src/core/journal/event-stream.js";
+import { turnsOf } from "../../../src/core/journal/turns.js";
+import { getOwn } from "../../../src/core/json.js";
+import type { Store } from "../../../src/core/ports/store.js";
+import { ulid } from "../../../src/core/ulid.js";
+import { presets } from "../../../src/tools/index.js";
+import { localFiles } from "../files.js";
+import { localShell } from "../shell.js";
+import { type Approvals, answerAll, askUser } from "./approvals.js";
+import { chooseModel } from "./choose-model.js";
+import { rememberedModel, rememberModel } from "./data.js";
+import { EXIT, usageError } from "./exit.js";
+import type { Flags } from "./flags.js";
+import { openModel } from "./providers.js";
+import { stopSignal } from "./signals.js";
+import { resumeCommand, summarise } from "./summary.js";
+import { systemPrompt } from "./system-prompt.js";
+import { note, printJson } from "./terminal.js";
+import { Transcript } from "./transcript.js";
+
+/** Short, so that a thread is soon free after a crash. */
+export const LEASE_MS = 9000;
+
+/** What is stored with a thread, so that one begun without a shell does not resume with one. */
+interface Metadata {
+  preset: string;
+}
+
+/** One thread, with the agent that the flags describe, working in the current folder. */
+export class Conversation {
+  private constructor(
+    readonly thread: string,
+    private readonly agent: Agent,
+    private readonly metadata: Metadata,
+    private readonly flags: Flags,
+  ) {}
+
+  /** Lends the conversation that `flags.thread` names, or a new one, and then frees its model. */
+  static async use<T>(
+    store: Store,
+    flags: Flags,
+    work: (conversation: Conversation) => Promise<T>,
+  ): Promise<T> {
+    const { thread = ulid() } = flags;
+    const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
+    const preset =
+      flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
+    const toolsOf = getOwn(presets, preset);
+    if (!toolsOf) throw usageError(`There is no preset "${preset}". Use ${Object.keys(presets).join(", ")}.`);
+    const steps = flags["max-steps"] ?? "25";
+    if (!/^[1-9]\d*$/.test(steps))
+      throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
+
+    const choice = await chooseModel(flags, last && (await rememberedModel(flags, thread)));
+    const model = await openModel(choice);
+    await rememberModel(flags, thread, { ...choice, id: model.id });
+    note(`Using ${nameOf(model)}`, "dim");
+
+    const files = localFiles(".");
+    const tools = toolsOf({ files, shell: localShell("."), needsApproval: !flags.yes });
+    const agent = new Agent({
+      model,
+      store,
+      tools,
+      system: () => systemPrompt(files),
+      maxSteps: Number(steps),
+    });
+    return work(new Conversation(thread, agent, { preset }, flags)).finally(() => model.close?.());
+  }
+
+  /** Takes a turn to its end, and returns the exit code. */
+  send(prompt: string, ifPaused?: "decline"): Promise<number> {
+    const { thread, metadata } = this;
+    return this.#follow(
+      this.agent.stream(prompt, { thread, metadata, ifPaused, signal: stopSignal(), leaseMs: LEASE_MS }),
+    );
+  }
+
+  /** Continues a turn that paused, stopped, failed or crashed. */
+  resume(answers?: Approvals): Promise<number> {
+    return this.#follow(this.#resumed(answers));
+  }
+
+  #resumed(answers?: Approvals): EventStream<AgentResult> {
+    const { takeover } = this.flags;
+    return this.agent.resumeStream(this.thread, answers, {
+      signal: stopSignal(),
+      leaseMs: LEASE_MS,
+      takeover,
+      ifBusy: "queue",
+    });
+  }
+
+  async #follow(first: EventStream<AgentResult>): Promise<number> {
+    const { flags } = this;
+    const transcript = new Transcript();
+    const startedAt = performance.now();
+    let askingMs = 0;
+    for (let stream = first; ; ) {
+      const result = await this.#drain(stream, transcript);
+      const askedAt = performance.now();
+      const answers = flags.yes ? answerAll(result.interrupts, true) : await askUser(result.interrupts);
+      askingMs += performance.now() - askedAt;
+      if (!Object.keys(answers ?? {}).length) {
+        summarise(result, performance.now() - startedAt - askingMs, flags);
+        return EXIT[result.status];
+      }
+      stream = this.#resumed(answers);
+    }
+  }
+
+  async #drain(stream: EventStream<AgentResult>, transcript: Transcript): Promise<AgentResult> {
+    let result: AgentResult | undefined;
+    try {
+      for await (const event of stream) {
+        if (this.flags.json) printJson(event);
+        else transcript.show(event);
+        if (event.type === "stream_end") result = event.result;
+      }
+    } catch (error) {
+      throw this.#reworded(error);
+    }
+    return result as AgentResult;
+  }
+
+  /** The library's advice names its options. Here it has to name a command. */
+  #reworded(error: unknown): unknown {
+    if (!(error instanceof VictorError)) return error;
+    const state = getOwn(
+      { thread_paused: "waits for an approval", busy: "is running, or has just crashed" },
+      error.code,
+    );
+    const command = resumeCommand(this.thread, this.flags);
+    return state
+      ? new VictorError(error.code, `Thread "${this.thread}" ${state}. Continue it with: ${command}`)
+      : error;
+  }
+}

@@ -1,0 +1,89 @@
+import { type ParseArgsConfig, parseArgs } from "node:util";
+import { distance } from "fastest-levenshtein";
+import { messageOf } from "../../../src/core/errors.js";
+import { getOwn } from "../../../src/core/json.js";
+import { COMMANDS } from "./commands/index.js";
+import { EXIT, usageError } from "./exit.js";
+import { type Command, FLAGS, type Flag, type FlagName, type Flags } from "./flags.js";
+import { printCommandHelp, printOverview, version } from "./help.js";
+import { stopCode } from "./signals.js";
+import { print } from "./terminal.js";
+
+/** Runs a command line, and returns its exit code. */
+export async function dispatch(args: string[]): Promise<number> {
+  const { words, flags } = parse(args);
+  if (
+    words[0] === "help" &&
+    words.length <= 3 &&
+    (!words[1] || nameIn(words.slice(1)) || isGroup(words[1]))
+  ) {
+    words.shift();
+    flags.help = true;
+  }
+  const named = nameIn(words);
+  const group = words[0] && isGroup(words[0]) ? words[0] : undefined;
+
+  if (flags.version) print(version());
+  else if (flags.help && named) printCommandHelp(named);
+  else if (flags.help || (!args.length && process.stdin.isTTY)) printOverview(group);
+  else {
+    const name = named ?? impliedName(words, group);
+    const operands = words.slice(named ? name.split(" ").length : group ? 1 : 0);
+    const command = COMMANDS[name] as Command;
+    check(name, command, operands, flags);
+    const code = await command.run(operands, flags);
+    return stopCode() ?? code ?? EXIT.done;
+  }
+  return EXIT.done;
+}
+
+function parse(args: string[]): { words: string[]; flags: Flags } {
+  const options: ParseArgsConfig["options"] = {};
+  for (const [name, { short, value }] of Object.entries<Flag>(FLAGS)) {
+    options[name] = { type: value ? "string" : "boolean", ...(short && { short }) };
+  }
+  try {
+    const { positionals, values } = parseArgs({ args, options, allowPositionals: true });
+    return { words: positionals, flags: values };
+  } catch (error) {
+    throw usageError(
+      `${messageOf(error).split(/\.\s/)[0]}. See victor --help. Put "--" before a prompt that starts with a dash.`,
+    );
+  }
+}
+
+function nameIn(words: readonly string[]): string | undefined {
+  return [words.slice(0, 2).join(" "), words[0] ?? ""].find((name) => getOwn(COMMANDS, name));
+}
+
+function isGroup(word: string): boolean {
+  return Object.keys(COMMANDS).some((name) => name.startsWith(`${word} `));
+}
+
+/** A group alone means its list, and anything else a prompt, unless it looks like a mistyped command. */
+function impliedName([first = "", ...rest]: readonly string[], group: string | undefined): string {
+  if (group && rest.length)
+    throw usageError(`There is no command "${group} ${rest[0]}". See victor ${group} --help.`);
+  if (group) return `${group} list`;
+  const isNear = (word: string) => distance(word, first.toLowerCase()) <= (word.length > 4 ? 2 : 1);
+  const meant =
+    rest.length < 2 &&
+    Object.keys(COMMANDS)
+      .map((name) => name.split(" ")[0] as string)
+      .find(isNear);
+  if (meant) throw usageError(`Did you mean "victor ${meant}"? To send this as a prompt, use victor run.`);
+  return "run";
+}
+
+function check(name: string, command: Command, operands: readonly string[], flags: Flags): void {
+  const refuse = (problem: string) => usageError(`${problem} See victor ${name} --help.`);
+  for (const [flag, value] of Object.entries(flags)) {
+    if (!command.flags.includes(flag as FlagName)) throw refuse(`"${name}" has no flag --${flag}.`);
+    if (value === "") throw refuse(`--${flag} is empty.`);
+  }
+  const missing = command.operands[operands.length];
+  if (missing?.startsWith("<")) throw refuse(`"${name}" needs ${missing}.`);
+  const extra = operands[command.operands.length];
+  if (extra !== undefined && !command.operands.at(-1)?.includes("..."))
+    throw refuse(`"${name}" does not take "${extra}".`);
+}

@@ -1,0 +1,18 @@
+import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { stopCode } from "./signals.js";
+import { note } from "./terminal.js";
+
+export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, stopped: 4 } as const;
+
+export function usageError(message: string): VictorError {
+  return new VictorError("usage", message);
+}
+
+/** Tells the user what went wrong, and returns the exit code for it. */
+export function report(error: unknown): number {
+  const stopped = stopCode();
+  if (stopped) return stopped;
+  const code = error instanceof VictorError ? error.code : undefined;
+  note(`victor: ${messageOf(error)}${code && code !== "usage" ? ` (${code})` : ""}`, "red");
+  return code === "usage" || code === "invalid_argument" ? EXIT.usage : EXIT.failed;
+}

@@ -1,0 +1,39 @@
+/** Every flag of every command. One with a `value`, which is its name in the help, takes text. */
+export const FLAGS = {
+  model: { short: "m", value: "PROVIDER:ID", help: "The model, such as ollama:qwen3:4b" },
+  "base-url": { value: "URL", help: "Where the model's server is" },
+  preset: { value: "NAME", help: "The tools: minimal, default, full or airgapped" },
+  thread: { short: "t", value: "ID", help: "The thread to continue or create" },
+  db: { value: "FILE", help: "Where threads are kept (default: .victor/project.db)" },
+  "max-steps": { value: "N", help: "How many replies one turn may take (default: 25)" },
+  json: { help: "Print JSON, one value a line" },
+  yes: { short: "y", help: "Allow every write and command without asking" },
+  approve: { help: "Allow the calls that the thread is paused on, and no others" },
+  decline: { help: "Refuse the calls that the thread is paused on" },
+  takeover: { help: "Take the thread at once from a process that still holds it" },
+  help: { short: "h", help: "Show this help" },
+  version: { short: "v", help: "Show the version" },
+} as const satisfies Record<string, Flag>;
+
+export interface Flag {
+  short?: string;
+  value?: string;
+  help: string;
+}
+
+export type FlagName = keyof typeof FLAGS;
+export type Flags = {
+  [Name in FlagName]?: (typeof FLAGS)[Name] extends { value: string } ? string : boolean;
+};
+
+/** The flags of a command that runs the agent. */
+export const AGENT_FLAGS = ["model", "base-url", "preset", "db", "max-steps", "json", "yes"] as const;
+
+export interface Command {
+  summary: string;
+  /** As the help shows them, and as they are counted: `<required>`, `[optional]` and `[several...]`. */
+  operands: readonly string[];
+  flags: readonly FlagName[];
+  /** Returns the exit code, or nothing for 0. */
+  run(operands: string[], flags: Flags): Promise<number | void>;
+}

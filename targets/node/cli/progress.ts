@@ -1,0 +1,24 @@
+import type { PullOptions } from "../models/index.js";
+import { formatSize } from "../models/progress.js";
+import { stopSignal } from "./signals.js";
+import { note, status } from "./terminal.js";
+
+const BAR_WIDTH = 20;
+
+/** Shows a download as a bar or, in a log, as a line for each tenth. */
+export function shownProgress(): PullOptions {
+  let logged = "";
+  return {
+    signal: stopSignal(),
+    onNotice: (line) => note(line),
+    onProgress({ label, done, total }) {
+      const share = total ? Math.min(done / total, 1) : 1;
+      const text = `${Math.floor(share * 100)}% of ${formatSize(total)}  ${label}`;
+      const bar = "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
+      const tenth = `${label} ${Math.floor(share * 10)}`;
+      if ((share < 1 && status(`${bar} ${text}`)) || tenth === logged) return;
+      logged = tenth;
+      note(text, "dim");
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { AgentResult } from "../../../src/core/agent/agent.js";
+import type { Flags } from "./flags.js";
+import { note } from "./terminal.js";
+
+const STOPS: Record<string, string> = {
+  aborted: "interrupted",
+  length: "the reply reached the model's token limit",
+  loop: "the model kept repeating its calls",
+  max_steps: "the turn used all its steps",
+};
+
+/** Ends a turn: how to go on if it did not finish, then its tokens and time. */
+export function summarise(
+  { status, reason = "", thread, usage }: AgentResult,
+  ms: number,
+  flags: Flags,
+): void {
+  const command = resumeCommand(thread, flags);
+  if (status === "paused")
+    note(`Paused for approval. To allow this (or --decline it), run:\n  ${command} --approve`, "yellow");
+  if (status === "stopped") {
+    const advice = reason === "length" ? "" : ` To go on, run:\n  ${command}`;
+    note(`Stopped: ${STOPS[reason] ?? reason}.${advice}`, "yellow");
+  }
+  const { inputTokens, outputTokens, cachedTokens, cost } = usage;
+  const tokens = `${inputTokens} tokens in${cachedTokens ? ` (${cachedTokens} cached)` : ""}, ${outputTokens} out`;
+  const figures = [
+    inputTokens + outputTokens ? tokens : "tokens not reported",
+    cost && `$${cost.toFixed(4)}`,
+    `${(ms / 1000).toFixed(1)} s`,
+    `thread ${thread}`,
+  ];
+  note(figures.filter(Boolean).join(" · "), "dim");
+}
+
+export function resumeCommand(thread: string, { db }: Flags): string {
+  return commandLine("sessions", "resume", thread, ...(db ? ["--db", db] : []));
+}
+
+/** A command to paste into a shell, which starts the way that this one was started. */
+export function commandLine(...words: string[]): string {
+  const { npm_command, npm_package_name } = process.env;
+  const inClone = npm_command === "start" && npm_package_name === "victor-edge";
+  const program = inClone ? "npm start --" : npm_command === "exec" ? "npx victor" : "victor";
+  const quoted = (word: string) => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return [program, ...words.map(quoted)].join(" ");
+}
