@@ -1,5 +1,8 @@
 import type { ToolCallPart } from "../../../core/ports/message.js";
+import { replyTooLarge } from "../http/json-lines.js";
 import { leadingJson, toolCall, unquoted } from "../text/written-calls.js";
+
+const MAX_CALLS = 1000;
 
 interface FunctionFragment {
   name?: string | null;
@@ -27,7 +30,7 @@ export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
   if (!name && !id) call ??= calls.at(-1);
   if (!call || (name && call.name && (name !== call.name || (id && call.id && id !== call.id)))) {
     call = { index, id: "", name: "", args: "" };
-    calls.push(call);
+    if (calls.push(call) > MAX_CALLS) throw replyTooLarge();
   }
   call.id ||= id ?? "";
   call.name ||= name ?? "";

@@ -34,7 +34,7 @@ export function urlOf(baseURL: string | undefined, path: string): URL {
     );
   }
   const url = new URL(baseURL as string);
-  url.pathname = url.pathname.replace(path, "").replace(/\/*$/, path);
+  url.pathname = url.pathname.replace(/\/+$/, "").replace(path, "") + path;
   return url;
 }
 

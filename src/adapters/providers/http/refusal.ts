@@ -26,13 +26,13 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
 
   if (status === 429) return refusal("rate_limited", "Try again later.", error.code !== "insufficient_quota");
   if (status === 401 || status === 403) return refusal("unauthorized", "Check apiKey.");
-  if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said)) {
+  if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said + error.code)) {
     return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
   }
   if (/model.{0,200}(?:not.found|not exist)|no models? loaded/i.test(said)) {
     return refusal("model_not_found", vendor.whenModelMissing ?? "Check the model's name.");
   }
-  if (status === 404 || status === 405 || (/unexpected endpoint|<html/i.test(said) && httpStatus < 300)) {
+  if (status === 404 || status === 405 || (/unexpected endpoint|^\s*</i.test(said) && httpStatus < 300)) {
     return refusal("endpoint_not_found", "Check baseURL, which usually ends in /v1.");
   }
   return refusal("model_failed", "", status === 408 || status === 409 || status >= 500);
