@@ -24,7 +24,7 @@ export class JsonLines {
     const lines = text.split("\n");
     lines[0] = this.#line + lines[0];
     this.#line = lines.pop() as string;
-    for (const line of lines) if (!this.isDone) this.#read(line.trim());
+    for (const line of lines) if ((line || this.#object) && !this.isDone) this.#read(line.trim());
     if (this.#line.length + this.#object.length > MAX_OBJECT_LENGTH) throw replyTooLarge();
   }
 

@@ -29,6 +29,9 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said + error.code)) {
     return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
   }
+  if (/not support tools|auto-tool-choice|tool-call-parser|requires --jinja/.test(said)) {
+    return refusal("tools_unsupported", "Wrap the model in promptedTools().");
+  }
   if (/model.{0,200}(?:not.found|not exist)|no models? loaded/i.test(said)) {
     return refusal("model_not_found", vendor.whenModelMissing ?? "Check the model's name.");
   }

@@ -1,4 +1,4 @@
-import { invalidArgument, VictorError } from "../../../core/errors.js";
+import { invalidArgument, type VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelRequest } from "../../../core/ports/model.js";
 import type { ProviderOptions } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
@@ -9,8 +9,6 @@ export interface LocalOptions extends ProviderOptions {
   toolMode?: "auto" | "native" | "prompted";
 }
 
-/** How Ollama, vLLM and llama.cpp without Jinja refuse a request that has tools. */
-const REFUSES_TOOLS = /does not support tools|enable-auto-tool-choice|tool-call-parser|requires --jinja/;
 /** A server that is starting can miss one probe and then answer the request. After more, it has no answer. */
 const MAX_UNPROBED_REPLIES = 2;
 
@@ -31,13 +29,7 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
     let mayAnswerLater = false;
     for (const root of roots) {
       try {
-        const ask = asker(
-          server,
-          root,
-          { apiKey: options.apiKey, headers: options.headers, fetch: options.fetch },
-          signal,
-        );
-        info = (await server.probe?.(ask, id)) ?? { id };
+        info = (await server.probe?.(asker(server, root, options, signal), id)) ?? { id };
         native = connect(server, root, id, options);
         isPrompted ||= toolMode === "auto" && info.supportsTools === false;
         return;
@@ -54,8 +46,7 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
       try {
         return await native.generate(request, call);
       } catch (error) {
-        if (!(toolMode === "auto" && error instanceof VictorError && REFUSES_TOOLS.test(error.message)))
-          throw error;
+        if (toolMode !== "auto" || (error as VictorError).code !== "tools_unsupported") throw error;
         isPrompted = true;
       }
     }

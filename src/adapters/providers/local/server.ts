@@ -51,8 +51,9 @@ export function asker(
   options: ConnectionOptions,
   signal: AbortSignal | undefined,
 ): Ask {
+  const idleTimeoutMs = Math.min(options.idleTimeoutMs ?? Infinity, QUESTION_TIMEOUT_MS);
   return async (path, schema, body) => {
-    const request = endpoint(server, urlAt(root, path), { idleTimeoutMs: QUESTION_TIMEOUT_MS, ...options });
+    const request = endpoint(server, urlAt(root, path), { ...options, idleTimeoutMs });
     let answer: unknown;
     await request(JSON.stringify(body), signal, (object) => {
       answer = object;

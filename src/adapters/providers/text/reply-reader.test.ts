@@ -32,7 +32,7 @@ const CASES = [
   ["no arguments", '<tool_call>{"name":"list_notes"}</tool_call>', { calls: [notes] }],
   ["a tagged call to an unknown tool", '<tool_call>{"name":"nope","arguments":{}}</tool_call>', { calls: ["nope {}"] }],
   ["malformed arguments", '<tool_call>{"name":"get_weather","arguments":{city: Oslo}}</tool_call>', { calls: ["get_weather {city: Oslo}"] }],
-  ["an unfinished call", '<tool_call>{"name":"list_notes"', { calls: ['list_notes {"name":"list_notes"'] }],
+  ["an unfinished call", '<tool_call>{"name":"list_notes"', { calls: ['list_notes {"name":"list_notes" is not a call'] }],
   ["Qwen XML", "<tool_call>\n<function=get_weather>\n<parameter=city>\n123\n</parameter>\n<parameter=days>\n3\n</parameter>\n</function>\n</tool_call>", { calls: ['get_weather {"city":"123","days":3}'] }],
   ["Qwen XML without its wrapper, with CRLF", "<function=read_file>\r\n<parameter=path>\r\n a\r\nb\r\n</parameter>\r\n</function>\r\n</tool_call>", { calls: ['read_file {"path":" a\\r\\nb"}'] }],
   ["Qwen XML with unclosed parameters", "<function=get_weather>\n<parameter=city>\nOslo\n<parameter=days>\n2\n</function>", { calls: ['get_weather {"city":"Oslo","days":2}'] }],
@@ -41,6 +41,9 @@ const CASES = [
   ["Llama's function tag", '<function=get_weather>{"city": "Oslo"}</function>', { calls: [oslo] }],
   ["Llama's python tag", `<|python_tag|>${OSLO}; {"name":"list_notes","parameters":{}}`, { calls: [oslo, notes] }],
   ["bare JSON", `\n${OSLO}\n{"type":"function","function":{"name":"list_notes","arguments":{}}}\n`, { calls: [oslo, notes] }],
+  ["Llama's end token", `${OSLO}<|eom_id|>`, { calls: [oslo] }],
+  ["a fence inside the tag", `<tool_call>\n\`\`\`json\n${OSLO}\n\`\`\`\n</tool_call>`, { calls: [oslo] }],
+  ["a bare list over several lines", `[\n  ${OSLO}\n]`, { calls: [oslo] }],
   ["a bare list", `[${OSLO}]`, { calls: [oslo] }],
   ["Mistral's list", `[TOOL_CALLS][${OSLO}]`, { calls: [oslo] }],
   ["Mistral's names", '[TOOL_CALLS]get_weather[ARGS]{"city": "Oslo"}[TOOL_CALLS]list_notes{}', { calls: [oslo, notes] }],
@@ -55,6 +58,10 @@ const CASES = [
   ["a fenced call, where opted in", `\`\`\`json\n${OSLO}\n\`\`\`\n`, { calls: [oslo] }, { fencedCalls: true }],
   ["a call after a fence", `\`\`\`\na\n\`\`\`\n<tool_call>${OSLO}`, { text: "```\na\n```\n", calls: [oslo] }],
   ["a call after a stray backtick", `A \` b\n<tool_call>${OSLO}`, { text: "A ` b\n", calls: [oslo] }],
+  ["an invented tool, where prompted", '{"name": "nope", "arguments": {}}', { calls: ["nope {}"] }, { prompted: true }],
+  ["data with a name, where prompted", '{"name": "Ada"}', { text: '{"name": "Ada"}' }, { prompted: true }],
+  ["arguments beside the name", '<tool_call>{"name": "read_file", "path": "a"}', { calls: ['read_file {"name": "read_file", "path": "a"} is not a call'] }],
+  ["arguments as a list", '<tool_call>{"name": "read_file", "arguments": ["a"]}', { calls: ['read_file {"name": "read_file", "arguments": ["a"]} is not a call'] }],
   ["bare JSON after prose, where prompted", `Looking.\n${OSLO}`, { text: "Looking.\n", calls: [oslo] }, { prompted: true }],
 ];
 
@@ -69,6 +76,7 @@ const PROSE = [
   `${OSLO} is what you would send.`,
   '{"name": "get_weather", "description": "Forecast", "parameters": {"type": "object"}}',
   '{"name": "Ada"}',
+  "Qwen opens a call with <function=read_file> and then lists the parameters.",
   "[1] a < b, [x](y) {",
 ];
 
@@ -81,6 +89,14 @@ describe("a reply in text", () => {
 
   test.each(PROSE)("stays prose: %s", (text) => {
     for (const deltas of [[text], text]) expect(read(deltas)).toEqual({ text, thinking: "", calls: [] });
+  });
+
+  test("streams prose before the reply ends", () => {
+    let streamed = "";
+    const reader = new ReplyReader({ tools: TOOLS }, (_, text) => (streamed += text));
+    const text = "[A link](a), a < b, {c} and\n```js\n{}\n```\nmore.";
+    for (const char of text) reader.push(char);
+    expect(streamed).toBe(text);
   });
 
   test("holds no call when no tool may be called", () => {

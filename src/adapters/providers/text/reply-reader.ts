@@ -12,9 +12,9 @@ export interface ReplyOptions {
 }
 
 const MARKER =
-  /[\n{]|`+|~{3,}|<function=|<\/?think(?:ing)?>|<\|?tool_calls?\|?>|<\|\w{1,10}\|>|\[(?:TOOL_CALLS\]|\/?THINK\])?/g;
+  /[\n{]|`+|~{3,}|<function=|<\/?think(?:ing)?>|<\|?tool_calls?\|?>|<\|\w{1,10}\|>|\[(?:TOOL_CALLS\]|\/?THINK\]|(?=\s{0,8}\{))/g;
 const MAY_HOLD_MARKER = /[\n{`~<[]/;
-const UNFINISHED_MARKER = /(?:<[\w|/]{0,12}|\[[A-Z_/]{0,10}|`+|~+)$/;
+const UNFINISHED_MARKER = /(?:<[\w|/]{0,12}|\[[A-Z_/\s]{0,10}|`+|~+)$/;
 const LONGEST_MARKER = 32;
 
 /**
@@ -125,11 +125,14 @@ export class ReplyReader {
     return text.slice(length);
   }
 
-  /** Without a tag, JSON is a call only if it is the whole reply and names offered tools. */
-  #meansCalls({ calls, rest, looksLikeData }: WrittenCalls, isFenced: boolean): boolean {
-    const mayHaveProse = this.#options.prompted && !isFenced;
-    const isOffered = calls.every(({ name }) => this.#tools.some((tool) => tool.name === name));
-    return isOffered && !looksLikeData && (mayHaveProse || !rest);
+  /**
+   * Without a tag, JSON is a call only if it is the whole reply and names offered tools. Where the prompt
+   * asked for that form, the form is the tag, so a model that invents a tool is told so.
+   */
+  #meansCalls({ calls, rest, looksLikeData, hasArguments }: WrittenCalls, isFenced: boolean): boolean {
+    if (looksLikeData) return false;
+    if (this.#options.prompted && hasArguments && !isFenced) return true;
+    return !rest && calls.every(({ name }) => this.#tools.some((tool) => tool.name === name));
   }
 
   #follow(marker: string): void {

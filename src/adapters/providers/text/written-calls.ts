@@ -8,15 +8,19 @@ export interface WrittenCalls {
   rest: string;
   /** Whether their JSON has keys that a call has not, as a tool's definition or other data would. */
   looksLikeData?: boolean;
+  hasArguments?: boolean;
 }
 
-const OPENING_TAG = /^(?:<\|?(?:tool_calls?|python_tag)\|?>|\[TOOL_CALLS\])\s*/;
-const CLOSING_TAGS = /^\s*(?:<\/function>\s*)?(?:<\/tool_calls?>\s*)?/;
+const OPENING_TAG = /^(?:<\|?(?:tool_calls?|python_tag)\|?>|\[TOOL_CALLS\])\s*(?:```\w*\s*)?/;
+const CLOSING_TAGS = /^\s*(?:<\/function>\s*)?(?:(?:```\s*)?<\/tool_calls?>\s*)?/;
+/** What may follow a JSON call: a separator, the end of its list, or Llama's end token. */
+const SEPARATOR = /^\s*(?:[,;\]]|<\|eo._id\|>)?\s*/;
 /** Qwen's and Llama's `<function=name>`, or Mistral's `name[ARGS]`. */
 const NAME_FIRST = /^(?:<function=([\w.-]+)>\s*|([\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\]\s*|(?=\{)))/;
 const PARAMETER =
   /^<parameter=([^>]+)>(?:\r?\n)?(.*?)(?:\r?\n)?(?:<\/parameter>\s*|(?<=\n)(?=<parameter=|<\/function>))/s;
 const FOREIGN_KEY = /"(?!(?:name|arguments|parameters|args|type|function|id)")\w+"\s*:/;
+const MISPLACED_ARGUMENTS = /"(?!(?:name|type|function|id)")\w+"\s*:(?!\s*null)/;
 
 export function toolCall(name: string, args: string, id = ""): ToolCallPart {
   return { type: "tool_call", id, name, arguments: args.trim() || "{}" };
@@ -48,10 +52,12 @@ export function readJsonCalls(text: string): WrittenCalls {
     const envelope = json.replace(args, "");
     const name = /["']name["']\s*:\s*["']([^"']+)/.exec(envelope)?.[1];
     if (!name) return { calls: [], rest: found.rest };
-    const isSound = closed && (args || tryParseJson(json));
-    found.calls.push(toolCall(name, isSound ? unquoted(args) : json));
+    // Arguments in another place or of another type must not pass for none.
+    const isSound = closed && (args || (tryParseJson(json) && !MISPLACED_ARGUMENTS.test(json)));
+    found.calls.push(toolCall(name, isSound ? unquoted(args) : `${json} is not a call`));
     found.looksLikeData ||= FOREIGN_KEY.test(envelope);
-    found.rest = found.rest.replace(/^\s*[,;\]]?\s*/, "");
+    found.hasArguments ||= !!key;
+    found.rest = found.rest.replace(SEPARATOR, "");
   }
   return found;
 }
@@ -76,6 +82,8 @@ export function leadingJson(text: string): string | undefined {
 }
 
 function readArguments(name: string, text: string, tools: readonly ToolSpec[]): WrittenCalls {
+  // Prose that only mentions the tag.
+  if (/^[^<{]/.test(text)) return { calls: [], rest: text };
   const json = text[0] === "{" && leadingJson(text);
   if (json) return { calls: [toolCall(name, json)], rest: text.slice(json.length) };
 
