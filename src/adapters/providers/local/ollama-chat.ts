@@ -20,15 +20,13 @@ interface OllamaLine {
 
 /** A model behind Ollama's `/api/chat`, which unlike its `/v1` can set the window and refuse to truncate. */
 export function ollamaChat(vendor: Vendor, id: string, options: ProviderOptions): Model {
-  const { contextWindow, price, providerOptions } = options;
+  const { contextWindow, providerOptions } = options;
   checkCounts(1, { contextWindow });
   const post = endpoint(vendor, urlOf(options.baseURL, "/api/chat"), options);
   const encodeHistory = historyEncoder(ollamaMessages);
   return {
     provider: vendor.name,
     id,
-    contextWindow,
-    price,
     async generate(request, { signal, onDelta }) {
       const body = bodyOf(encodeHistory(request.system, request.messages), {
         model: id,
