@@ -43,8 +43,8 @@ function frozenCopy(value: unknown, path: (string | number)[]): unknown {
   if (path.length > MAX_DEPTH) throw notJson(path.slice(0, 6), `circular or over ${MAX_DEPTH} levels deep`);
 
   if (Array.isArray(value)) {
-    const items: unknown[] = [];
-    for (let index = 0; index < value.length; index++) items.push(copyAt(index, value[index], path));
+    const items: unknown[] = [...value]; // of the exact size, where pushing would reserve 17 places
+    for (let index = 0; index < items.length; index++) items[index] = copyAt(index, items[index], path);
     return Object.freeze(items);
   }
   if (!isPlainObject(value)) {

@@ -274,8 +274,8 @@ test("with no store, named threads stay and old unnamed ones go", async () => {
   await agent.run("Hi", { thread: "named" });
   const { thread: continued } = await agent.run("Hi");
   await agent.run("Again", { thread: continued });
-  for (let run = 0; run < 150; run++) await agent.run("Hi");
+  for (let run = 0; run < 2100; run++) await agent.run("Hi");
   const kept = (await agent.store.list()).map(({ thread }) => thread);
-  expect(kept).toHaveLength(102);
+  expect(kept).toHaveLength(2002);
   expect(kept).toEqual(expect.arrayContaining(["named", continued]));
 });

@@ -49,11 +49,12 @@ export function applyChanges(state: State, changes: Iterable<Change>): State {
     copies.push(copy);
     return copy;
   };
-  const apply = (target: unknown, [operation, path, value]: Change, depth: number): unknown => {
+  const apply = (target: unknown, next: Change, depth: number): unknown => {
+    const [operation, path, value] = next;
     const key = path[depth];
     if (key !== undefined) {
       const object = writable(target as State);
-      setOwn(object, key, apply(getOwn(object, key), [operation, path, value], depth + 1));
+      setOwn(object, key, apply(getOwn(object, key), next, depth + 1));
       return object;
     }
     if (operation === "set") return value;

@@ -9,7 +9,10 @@ const SEEDS = globalThis.openTestStore ? 3 : 40;
 /** A graph with loops, branches, fan-outs, subgraphs, child runs, steps and questions. `ran` hears of all work. */
 function randomGraph(random, ran, depth = 0) {
   const graph = new StateGraph({ reducers: { log: append, total: (a, b) => a + b } });
-  const names = Array.from({ length: 2 + random.below(depth ? 1 : 4) }, (_, index) => `${depth}${"abcd"[index]}`);
+  const names = Array.from(
+    { length: 2 + random.below(depth ? 1 : 4) },
+    (_, index) => `${depth}${"abcd"[index]}`,
+  );
   const visits = ({ log }, name) => log.filter((line) => line.startsWith(name)).length;
 
   for (const [index, name] of names.entries()) {

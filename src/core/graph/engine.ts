@@ -22,11 +22,11 @@ async function conclude(
   step: readonly Writes[],
   waiting: readonly Task[],
   ctx: RouterContext,
-) {
+): Promise<[StepData, State]> {
   const changes = merge(before, step, graph.reducers);
   const state = applyChanges(before, changes);
   const ran = [...new Set(step.map(({ node }) => node))];
-  return { state, data: { ran, changes, next: await route(graph, ran, waiting, state, ctx) } };
+  return [{ ran, changes, next: await route(graph, ran, waiting, state, ctx) }, state];
 }
 
 /** The step that takes in an input. */
@@ -36,8 +36,14 @@ export async function inputStep(
   input: unknown,
   ctx: RouterContext,
 ): Promise<StepData> {
-  return (await conclude(graph, state, [{ node: START, updates: asUpdates(input, "The input") }], [], ctx))
-    .data;
+  const [data] = await conclude(
+    graph,
+    state,
+    [{ node: START, updates: asUpdates(input, "The input") }],
+    [],
+    ctx,
+  );
+  return data;
 }
 
 function asUpdates(update: unknown, what: string): State[] {
@@ -83,20 +89,20 @@ export async function advance(
     if (step - stored.length >= maxSteps) return "max_steps";
 
     const ready = new Set(readyTasks(graph, last.next));
-    const runs = last.next.flatMap((task, index) =>
-      ready.has(task) ? new NodeRun(graph, scope, task, step, index, execute) : [],
-    );
-    const [lone] = runs.length === 1 ? runs : [];
+    const runs: NodeRun[] = [];
+    const waiting: Task[] = [];
+    last.next.forEach((task, index) => {
+      if (ready.has(task)) runs.push(new NodeRun(graph, scope, task, step, index, execute));
+      else waiting.push(task);
+    });
+    const lone = runs.length === 1 ? runs[0] : undefined;
     // A lone node's update is stored as part of its step. One with siblings is stored as soon as it ends.
     if (lone) await lone.run(state);
     else await inParallel(runs, maxConcurrency, (run) => run.run(state).then(() => run.store()));
 
     try {
-      const waiting = last.next.filter((task) => !ready.has(task));
-      const concluded = await conclude(graph, state, runs, waiting, scope.heritage);
-      const updates = base && runs.flatMap((run) => run.updates);
-      last = scope.write("graph.step", { ...concluded.data, updates }).data as unknown as StepData;
-      state = concluded.state;
+      [last, state] = await conclude(graph, state, runs, waiting, scope.heritage);
+      scope.write("graph.step", base ? { ...last, updates: runs.flatMap((run) => run.updates) } : last);
     } catch (error) {
       lone?.store();
       throw error;

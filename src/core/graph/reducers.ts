@@ -1,3 +1,4 @@
+import { cached } from "../cached.js";
 import { asVictorError, VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
 import { type Change, change, changesBetween, type State } from "./changes.js";
@@ -18,38 +19,47 @@ export interface Writes {
   readonly updates: readonly State[];
 }
 
-/** The changes that a step's writes make, in the order given. */
+/** The changes that a step's writes make, in the order given. It runs for every step, so it avoids `flatMap`. */
 export function merge(state: State, step: readonly Writes[], reducers: Reducers<State>): Change[] {
   const written = new Map<string, { node: string; values: unknown[] }>();
   for (const { node, updates } of step) {
-    for (const [key, value] of updates.flatMap(Object.entries)) {
-      if (value === undefined) continue;
-      const earlier = written.get(key);
-      if (earlier && !getOwn(reducers, key)) {
-        throw new VictorError(
-          "write_conflict",
-          `"${earlier.node}" and "${node}" both wrote "${key}" in one step. Give it a reducer.`,
-        );
+    for (const update of updates) {
+      for (const key of Object.keys(update)) {
+        if (update[key] === undefined) continue;
+        const writes = cached(written, key, () => ({ node, values: [] }));
+        if (writes.values.push(update[key]) > 1 && !getOwn(reducers, key)) {
+          throw new VictorError(
+            "write_conflict",
+            `"${writes.node}" and "${node}" both wrote "${key}" in one step. Give it a reducer.`,
+          );
+        }
       }
-      if (earlier) earlier.values.push(value);
-      else written.set(key, { node, values: [value] });
     }
   }
+  const changes: Change[] = [];
+  for (const [key, { values }] of written) {
+    for (const next of changesTo(key, getOwn(state, key), values, getOwn(reducers, key))) changes.push(next);
+  }
+  return changes;
+}
 
-  return [...written].flatMap(([key, { values }]) => {
-    const current = getOwn(state, key);
-    const reducer = getOwn(reducers, key);
-    // Calling `append` would copy the whole list for each write, only for us to find out what it added.
-    if (reducer === append) return [change(Array.isArray(current) ? "append" : "set", [key], values.flat())];
-    if (reducer && current !== undefined) values.unshift(current);
-    try {
-      return changesBetween(
-        current,
-        reducer ? values.reduce((a, b) => reducer(a as never, b as never)) : values[0],
-        [key],
-      );
-    } catch (error) {
-      throw asVictorError(error, "node_failed", `The reducer of "${key}"`);
-    }
-  });
+function changesTo(
+  key: string,
+  current: unknown,
+  values: unknown[],
+  reducer: Reducer<unknown> | undefined,
+): Change[] {
+  if (!reducer) return changesBetween(current, values[0], [key]);
+  // Calling `append` would copy the whole list for each write, only for us to find out what it added.
+  if (reducer === append) return [change(Array.isArray(current) ? "append" : "set", [key], values.flat())];
+  try {
+    const inOrder = current === undefined ? values : [current, ...values];
+    return changesBetween(
+      current,
+      inOrder.reduce((a, b) => reducer(a, b)),
+      [key],
+    );
+  } catch (error) {
+    throw asVictorError(error, "node_failed", `The reducer of "${key}"`);
+  }
 }

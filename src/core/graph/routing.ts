@@ -17,15 +17,15 @@ export async function route(
   const tasks = [...waiting];
   for (const from of ran) {
     for (const edge of graph.edges.get(from) ?? []) {
-      let answers: (string | FanOut)[];
+      let chosen: Awaited<ReturnType<Router<State>>>;
       try {
-        answers = edge.router
-          ? [await edge.router(state, { signal, context, metadata })].flat()
+        chosen = edge.router
+          ? await edge.router(state, { signal, context, metadata })
           : [...(edge.to?.keys() ?? [])];
       } catch (error) {
         throw asVictorError(error, "node_failed", `The router after "${from}"`);
       }
-      for (const answer of answers) {
+      for (const answer of Array.isArray(chosen) ? chosen : [chosen]) {
         const task = taskFor(graph, edge, answer);
         const isDue =
           task.input === undefined &&

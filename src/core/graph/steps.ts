@@ -22,10 +22,9 @@ export function stepsOf(history: History): StepData[] {
 
 /** Runs no user code, so no deploy can change what a thread's past was. */
 export function stateAfter(steps: readonly StepData[], base: State = {}): State {
-  return applyChanges(
-    base,
-    steps.flatMap(({ changes }) => changes),
-  );
+  const changes: Change[] = [];
+  for (const step of steps) for (const change of step.changes) changes.push(change);
+  return applyChanges(base, changes);
 }
 
 /** The scope of the task at `index` of the tasks that were due at `step`. */

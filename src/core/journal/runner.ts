@@ -14,19 +14,21 @@ import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js"
 import { type Outcome, outcomeOf, type Turn, turnsOf } from "./turns.js";
 
 const QUEUE_POLL_MS = 50;
-/** With no store, this many of the threads that nobody named are kept, so that memory stays bounded. */
-const UNNAMED_THREADS_KEPT = 100;
+/** With no store, the oldest threads that nobody named go once all such have this many entries. */
+const UNNAMED_ENTRIES_KEPT = 10_000;
 
 /** Runs programs on the threads of one store. Agents and graphs each have one. */
 export class Runner {
   readonly store: Store;
-  readonly #unnamed: Set<string> | undefined;
+  /** The length of each disposable thread, oldest first. */
+  readonly #unnamed: Map<string, number> | undefined;
+  #unnamedEntries = 0;
   readonly #inOrder = keyedQueue();
 
   constructor(store: Store | undefined) {
     if (store && !store.lease) throw invalidArgument("`store` is not a store. Did you await openStore()?");
     this.store = store ?? memoryStore();
-    this.#unnamed = store ? undefined : new Set();
+    this.#unnamed = store ? undefined : new Map();
   }
 
   async run<Report>(
@@ -37,7 +39,7 @@ export class Runner {
     if (request.parent) return runChild(scopeOf(request.parent), program, request, observer);
     checkCounts(1, { leaseMs: request.leaseMs });
     const thread = request.thread ?? ulid();
-    this.#unnamed?.delete(thread);
+    this.#unlist(thread);
 
     return withAbort([request.signal, observer?.signal], async (controller) => {
       const { signal } = controller;
@@ -60,7 +62,8 @@ export class Runner {
         throw asVictorError(error, "run_failed", "The run");
       } finally {
         await journal.close();
-        if (request.thread === undefined && outcome.status !== "paused") await this.#markDisposable(thread);
+        if (request.thread === undefined && outcome.status !== "paused")
+          this.#markDisposable(thread, journal.under("").length);
       }
     });
   }
@@ -110,12 +113,19 @@ export class Runner {
     return untilAborted(inTurn, signal).catch(() => opening ?? false);
   }
 
-  async #markDisposable(thread: string): Promise<void> {
+  #markDisposable(thread: string, length: number): void {
     if (!this.#unnamed) return;
-    const [oldest] = this.#unnamed.add(thread);
-    if (oldest && this.#unnamed.size > UNNAMED_THREADS_KEPT) {
-      this.#unnamed.delete(oldest);
-      await this.store.delete(oldest);
+    for (const oldest of this.#unnamed.keys()) {
+      if (this.#unnamedEntries + length <= UNNAMED_ENTRIES_KEPT) break;
+      this.#unlist(oldest);
+      void this.store.delete(oldest);
     }
+    this.#unnamed.set(thread, length);
+    this.#unnamedEntries += length;
+  }
+
+  #unlist(thread: string): void {
+    this.#unnamedEntries -= this.#unnamed?.get(thread) ?? 0;
+    this.#unnamed?.delete(thread);
   }
 }
