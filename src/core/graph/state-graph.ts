@@ -31,6 +31,9 @@ type OnlyKeysOf<S, Update> = [Exclude<KeysOf<Update>, keyof S>] extends [never]
   ? unknown
   : { "the state has no key": Exclude<KeysOf<Update>, keyof S> };
 
+type CheckedNode<Input, S, Context, Metadata, Update> = NodeFunction<Input, Context, Metadata, Update> &
+  NoInfer<OnlyKeysOf<S, Update>>;
+
 export interface CompileOptions extends Limits, Breakpoints {
   /** The default keeps threads in memory, for as long as the compiled graph lives. */
   store?: Store;
@@ -46,17 +49,19 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
     this.#reducers = { ...options.reducers } as Reducers<State>;
   }
 
-  /**
-   * A compiled graph as `body` starts from this graph's state and writes back what it changed. The target
-   * of a fan-out can declare the type of the state that it is given.
-   */
+  /** A compiled graph as `body` starts from this graph's state, and writes back what it changed. */
+  addNode<Update extends Partial<S>>(
+    name: string,
+    body: CheckedNode<S, S, Context, Metadata, Update> | Pick<CompiledGraph<object>, "store" | "state">,
+    options?: NodeOptions,
+  ): this;
+  /** The target of a fan-out declares the type of what it is given. */
   addNode<Input = S, Update extends Partial<S> = Partial<S>>(
     name: string,
-    body:
-      | (NodeFunction<Input, Context, Metadata, Update> & NoInfer<OnlyKeysOf<S, Update>>)
-      | Pick<CompiledGraph<object>, "store" | "state">,
-    options: NodeOptions = {},
-  ): this {
+    body: CheckedNode<Input, S, Context, Metadata, Update>,
+    options?: NodeOptions,
+  ): this;
+  addNode(name: string, body: object, options: NodeOptions = {}): this {
     if (!name || name === START || name === END || this.#nodes.has(name)) {
       throw invalidGraph(`The node name "${name}" is taken or empty.`);
     }
