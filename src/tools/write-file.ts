@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type Tool, tool } from "../core/agent/tool.js";
+import { invalidArgument } from "../core/errors.js";
 import type { Files } from "../core/ports/files.js";
 import { type Change, diffOf, writablePath } from "./change.js";
 import type { Settings } from "./options.js";
@@ -9,6 +10,8 @@ const BOM = "\ufeff";
 
 export function writeFileTool(files: Files, { needsApproval }: Settings): Tool {
   async function plan(input: { path: string; content: string }): Promise<Change> {
+    if (input.path.endsWith("/"))
+      throw invalidArgument("The path needs a file name. Folders are created as needed.");
     const path = await writablePath(files, input.path);
     const info = await files.stat(path);
     if (!info) return { path, after: input.content };

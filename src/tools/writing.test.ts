@@ -10,6 +10,7 @@ test("write_file creates folders, and keeps the style of a file that it replaces
   const { call, read } = toolsOn({ windows: "\ufeffa\r\n" });
   expect(await call("write_file", { path: "a/b.txt", content: "x\n" })).toBe("Created a/b.txt.");
   expect(await call("write_file", { path: "windows", content: "b\nc\n" })).toBe("Replaced windows.");
+  expect(await call("write_file", { path: "folder/", content: "" })).toMatch(/^error: .*needs a file name/);
   expect([read("a/b.txt"), read("windows")]).toEqual(["x\n", "\ufeffb\r\nc\r\n"]);
 });
 

@@ -70,8 +70,9 @@ export async function findServers(
 
   const modelsOf = (kind: string) =>
     listModels(kind as LocalProvider, { baseURL, apiKey: apiKey(), fetch, signal });
-  if (provider)
-    return PROVIDERS[provider]?.local ? [{ provider, baseURL, models: await modelsOf(provider) }] : [];
+  if (provider && PROVIDERS[provider]?.local)
+    return [{ provider, baseURL, models: await modelsOf(provider) }];
+  if (!baseURL) return [];
 
   // Only these two say what they are. Any other server with a list of models gets plain Chat Completions.
   for (const kind of ["ollama", "llamacpp"]) {
@@ -80,7 +81,7 @@ export async function findServers(
   }
   const [root = ""] = rootsOf(vllmServer, baseURL);
   const models = await modelsOf("vllm").catch((cause) => {
-    const advice = "Start it, or name its model: --model openai-compatible:ID.";
+    const advice = "Check the address. If it keeps no list, use --model openai-compatible:ID.";
     throw new VictorError(
       "server_not_found",
       `No server at --base-url lists its models (${cause.code}). ${advice}`,

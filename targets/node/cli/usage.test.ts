@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { jsonLines, project } from "./cli.fixture.js";
+import { dispatch } from "./dispatch.js";
 
 test("help and version print, and leave nothing behind", async () => {
   const { victor, root } = await project();
@@ -13,19 +14,24 @@ test("help and version print, and leave nothing behind", async () => {
 
 test.each([
   ["run", /no prompt/],
-  ["run go --nope", /Unknown option '--nope'/],
   ["run go --model qwen3:4b", /names no provider/],
   ["run go --preset huge", /no preset "huge"/],
   ["run go --max-steps 0", /whole number/],
+])("victor %s is bad usage", async (line, message) => {
+  const { victor, url } = await project();
+  const result = await victor(line.split(" "), "", { VICTOR_BASE_URL: url });
+  expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test.each([
+  ["run go --nope", /Unknown option '--nope'/],
   ["sesions list", /Did you mean "victor sessions"/],
   ["sessions drop t", /no command "sessions drop"/],
   ["sessions show", /needs <thread>/],
   ["sessions delete a b", /does not take "b"/],
   ["pull --yes", /no flag --yes/],
-])("victor %s is bad usage", async (line, message) => {
-  const { victor, url } = await project();
-  const result = await victor(line.split(" "), "", { VICTOR_BASE_URL: url });
-  expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+])("victor %s is refused before any command runs", async (line, message) => {
+  await expect(dispatch(line.split(" "))).rejects.toThrow(message);
 });
 
 test("models and doctor report on the server that is named", async () => {

@@ -28,11 +28,12 @@ const CHECKS: Record<string, (flags: Flags) => Promise<string>> = {
   home: () => withStore(userDatabase(), async () => userDatabase()),
 
   async servers(flags) {
-    const servers = await findServers(wishOf(flags));
+    const wish = wishOf(flags);
+    const servers = await findServers(wish);
     const described = servers.map(({ provider, baseURL = "its default port", models }) => {
       return `${provider} at ${baseURL}, with ${models.map(({ id }) => id).join(", ") || "no model"}`;
     });
-    return described.join("; ") || "none found";
+    return described.join("; ") || (wish.provider ? "none looked for" : "none found");
   },
 
   async embedded() {

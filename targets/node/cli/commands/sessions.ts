@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { Session } from "../../../../src/core/agent/session.js";
 import { threadNotFound } from "../../../../src/core/journal/root-run.js";
@@ -70,6 +71,7 @@ export const exportSession: Command = {
     withThreads(flags, "existing", async (store) => {
       const text = await exportThread(store, thread);
       if (file === "-") write(process.stdout, text);
+      else if (existsSync(file)) throw usageError(`"${file}" exists already. Name a new file.`);
       else await writeFile(file, text, { flag: "wx" });
     }),
 };
