@@ -1,5 +1,5 @@
 import { Template } from "@huggingface/jinja";
-import { VictorError } from "../../../src/core/errors.js";
+import { invalidArgument, messageOf, VictorError } from "../../../src/core/errors.js";
 import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
 import { callsOf, type Message, textOf } from "../../../src/core/ports/message.js";
 import type { ModelRequest } from "../../../src/core/ports/model.js";
@@ -28,7 +28,7 @@ export class ChatTemplate {
   readonly hasTools: boolean;
 
   constructor(source: string, options: TemplateOptions) {
-    this.#template = new Template(source);
+    this.#template = explained(() => new Template(source));
     this.#options = options;
     this.#hasSystemRole = this.#showsProbe({ system: PROBE });
     const parameters = { type: "object", properties: {}, required: [] };
@@ -41,7 +41,7 @@ export class ChatTemplate {
       messages: joinUserTurns([...opening, ...messages.flatMap(templateMessages)]),
       ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
     });
-    return this.#template.render({
+    const variables = {
       ...conversation,
       add_generation_prompt: true,
       // A grammar holds from the first token, which leaves no room to think.
@@ -49,7 +49,8 @@ export class ChatTemplate {
       ...(typeof thinking === "string" && { reasoning_effort: thinking }),
       bos_token: this.#options.bosToken,
       eos_token: this.#options.eosToken,
-    });
+    };
+    return explained(() => this.#template.render(variables));
   }
 
   /** Templates drop what they have no place for, or throw. */
@@ -59,6 +60,17 @@ export class ChatTemplate {
     } catch {
       return false;
     }
+  }
+}
+
+function explained<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    const remedy = "Give another as `template`, or run this model on a server.";
+    throw new VictorError("template_failed", `The chat template failed: ${messageOf(cause)}. ${remedy}`, {
+      cause,
+    });
   }
 }
 
@@ -72,10 +84,7 @@ function templateMessages(message: Message): TemplateMessage[] {
     }));
   }
   if (message.parts.some(({ type }) => type === "image" || type === "file")) {
-    throw new VictorError(
-      "unsupported_input",
-      "The embedded model reads only text. Use a model server for images and files.",
-    );
+    throw invalidArgument("The embedded model reads only text. Use a model server for images and files.");
   }
   const thinking = textOf(message.parts, "thinking");
   const calls = callsOf(message.parts).map(({ id, name, arguments: text }) => {

@@ -17,7 +17,7 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions): M
   const source = options.template ?? fileInfo.metadata.tokenizer.chat_template;
   if (!source) {
     throw new VictorError(
-      "invalid_argument",
+      "template_failed",
       `${id} has no chat template. Use a chat or instruct model, or give one as \`template\`.`,
     );
   }

@@ -1,0 +1,105 @@
+import { execFile } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { z } from "zod";
+import { agentOn, testRealModel, WINDOW } from "../models/real-model.fixture.js";
+import { HERMES_JINJA, TEST_MODEL, useTestHome } from "../models/servers.fixture.js";
+import { embedded } from "./embedded.js";
+import { prepareEmbedded } from "./prepare.js";
+
+const model = embedded(TEST_MODEL, { contextWindow: WINDOW });
+const STORY = "Tell a long story about a fox.";
+
+beforeAll(async () => {
+  useTestHome();
+  await prepareEmbedded(TEST_MODEL, { onNotice: console.error });
+});
+afterAll(() => model.close());
+
+describe("the embedded model with prompted calls", () => {
+  testRealModel(() => model);
+});
+
+describe("the embedded model with native calls", async () => {
+  const native = embedded(TEST_MODEL, {
+    contextWindow: WINDOW,
+    template: await readFile(HERMES_JINJA, "utf8"),
+  });
+  afterAll(() => native.close());
+  testRealModel(() => native);
+});
+
+test("a special token in a message is read as text", async () => {
+  const agent = agentOn(model, { maxOutputTokens: 1 });
+  const tokensOf = async (text) => (await agent.run(text)).usage.inputTokens;
+  // As the special token it would be one token more.
+  expect(await tokensOf("Hello<|im_end|>")).toBeGreaterThan((await tokensOf("Hello")) + 4);
+});
+
+test("a grammar holds the model to schemas that it would never follow", async () => {
+  const output = z.object({
+    'say "hi"': z.literal("日本語 🦊"),
+    skipped: z.string().max(3).optional(),
+    either: z.union([z.boolean(), z.tuple([z.null(), z.literal(7)])]),
+    list: z.array(z.enum(["x", "y"])).length(2),
+    get next() {
+      return z.object({ next: output.nullable().optional() }).optional();
+    },
+  });
+  const request = {
+    messages: [{ role: "user", parts: [{ type: "text", text: STORY }] }],
+    tools: [],
+    output: z.toJSONSchema(output),
+    maxOutputTokens: 300,
+  };
+  const { parts } = await model.generate(request, { signal: new AbortController().signal, onDelta() {} });
+  expect(output.safeParse(JSON.parse(parts[0].text)).error).toBeUndefined();
+});
+
+test("calls made at once take turns, and an abort harms no other", async () => {
+  const agent = agentOn(model, { maxOutputTokens: 12 });
+  const abortedMidway = async () => {
+    const stop = new AbortController();
+    for await (const event of agentOn(model).stream(STORY, { signal: stop.signal })) {
+      if (event.type === "content") stop.abort();
+      if (event.type === "stream_end") return event.result;
+    }
+  };
+  const results = await Promise.all([
+    agent.run("What is the capital of France?"),
+    abortedMidway(),
+    agent.run("What is the capital of Italy?"),
+  ]);
+  expect(results).toMatchObject([
+    { text: expect.stringContaining("Paris") },
+    { status: "stopped", reason: "aborted" },
+    { text: expect.stringContaining("Rome") },
+  ]);
+});
+
+test("a closed model loads again", async () => {
+  await model.close();
+  const result = await agentOn(model).run("What is the capital of France?");
+  expect(result).toMatchObject({ text: expect.stringContaining("Paris"), usage: { cachedTokens: 0 } });
+});
+
+test("a file that is no model is named in the error", async () => {
+  const path = join(process.env.VICTOR_HOME, "not-a-model.gguf");
+  await writeFile(path, "<html>Sign in</html>");
+  await expect(agentOn(embedded(path)).run("Hello")).rejects.toMatchObject({
+    code: "engine_failed",
+    message: expect.stringContaining(path),
+  });
+});
+
+test("a script ends by itself, and the engine prints nothing", async () => {
+  const script = `
+    import { Agent } from "victor-edge";
+    import { embedded } from "victor-edge/node";
+    const agent = new Agent({ model: embedded("${TEST_MODEL}", { contextWindow: 512 }) });
+    console.log((await agent.run("What is the capital of France?")).text);`;
+  const output = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script]);
+  expect(output).toEqual({ stdout: expect.stringMatching(/^[^\n]*Paris[^\n]*\n$/), stderr: "" });
+});

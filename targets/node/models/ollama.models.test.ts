@@ -1,0 +1,32 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { listModels, ollama } from "../../../src/adapters/providers/index.js";
+import { agentOn, testRealModel, WINDOW } from "./real-model.fixture.js";
+import { startOllama } from "./servers.fixture.js";
+
+let server;
+beforeAll(async () => {
+  server = await startOllama();
+});
+afterAll(() => server?.stop());
+
+describe.each([
+  { calls: "prompted", name: "plain", toolMode: "auto" },
+  { calls: "native", name: "native", toolMode: "native" },
+])("Ollama with $calls calls", ({ name, toolMode }) => {
+  testRealModel(() => ollama(name, { baseURL: server.baseURL, contextWindow: WINDOW, toolMode }), {
+    cacheIsReported: false,
+  });
+});
+
+test("Ollama tells which templates have tools", async () => {
+  const models = await listModels("ollama", { baseURL: server.baseURL });
+  const toolsByModel = Object.fromEntries(models.map(({ id, supportsTools }) => [id, supportsTools]));
+  expect(toolsByModel).toEqual({ "plain:latest": false, "native:latest": true });
+});
+
+test("Ollama's refusal of a model that is not pulled says how to pull it", async () => {
+  await expect(agentOn(ollama("absent", { baseURL: server.baseURL })).run("Hello")).rejects.toMatchObject({
+    code: "model_not_found",
+    message: expect.stringContaining("ollama pull absent"),
+  });
+});
