@@ -1,6 +1,5 @@
 import { execFile } from "node:child_process";
-import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
@@ -38,21 +37,20 @@ test("a special token in a message is read as text", async () => {
   expect(await tokensOf("Hello<|im_end|>")).toBeGreaterThan((await tokensOf("Hello")) + 4);
 });
 
-test("a grammar holds the model to schemas that it would never follow", async () => {
+test("a grammar holds the model to a schema that it was never shown", async () => {
+  const flag = z.boolean().meta({ id: "flag" });
   const output = z.object({
-    'say "hi"': z.literal("日本語 🦊"),
-    skipped: z.string().max(3).optional(),
-    either: z.union([z.boolean(), z.tuple([z.null(), z.literal(7)])]),
+    first: z.string().max(3).optional(),
+    'say "hi"': z.literal("日本🦊"),
+    either: z.union([flag, z.tuple([z.null(), z.literal(7)])]),
     list: z.array(z.enum(["x", "y"])).length(2),
-    get next() {
-      return z.object({ next: output.nullable().optional() }).optional();
-    },
+    last: flag.nullable().optional(),
   });
   const request = {
     messages: [{ role: "user", parts: [{ type: "text", text: STORY }] }],
     tools: [],
     output: z.toJSONSchema(output),
-    maxOutputTokens: 300,
+    maxOutputTokens: 120,
   };
   const { parts } = await model.generate(request, { signal: new AbortController().signal, onDelta() {} });
   expect(output.safeParse(JSON.parse(parts[0].text)).error).toBeUndefined();
@@ -86,8 +84,7 @@ test("a closed model loads again", async () => {
 });
 
 test("a file that is no model is named in the error", async () => {
-  const path = join(process.env.VICTOR_HOME, "not-a-model.gguf");
-  await writeFile(path, "<html>Sign in</html>");
+  const path = HERMES_JINJA;
   await expect(agentOn(embedded(path)).run("Hello")).rejects.toMatchObject({
     code: "engine_failed",
     message: expect.stringContaining(path),

@@ -17,51 +17,53 @@ gap ::= ( " " | "\n" [ \t]{0,20} )?
 `;
 
 /**
- * Writes JSON Schemas as rules of llama.cpp's grammar format, GBNF. They fix the shape: types, keys, enums
+ * Writes a JSON Schema as rules of llama.cpp's grammar format, GBNF. They fix the shape: types, keys, enums
  * and lengths. Patterns, formats and ranges are left to validation. The engine's own converter is not used,
  * because it demands every optional property and turns `anyOf` into `null`.
  */
-export class JsonGrammar {
+class JsonGrammar {
   readonly #rules: string[] = [];
   readonly #names = new Map<JsonObject, string>();
 
-  /** The whole grammar, given the expression that a reply must match. */
-  withRoot(expression: string): string {
+  constructor(private readonly root: JsonObject) {}
+
+  write(): string {
+    const start = this.#rule(this.root);
     const rules = this.#rules.map((body, index) => `r${index} ::= ${body}`);
-    return [`root ::= ${expression}`, ...rules, JSON_RULES].join("\n");
+    return [`root ::= ${start}`, ...rules, JSON_RULES].join("\n");
   }
 
-  /** The name of the rule for `schema`, whose references lead into `root`. */
-  rule(schema: unknown, root = schema as JsonObject): string {
+  /** The name of the rule for `schema`. */
+  #rule(schema: unknown): string {
     if (!isPlainObject(schema)) return "value";
     const known = this.#names.get(schema as JsonObject);
     if (known) return known;
     // Named before it is written, because a schema may refer to itself.
     const index = this.#rules.push("") - 1;
     this.#names.set(schema as JsonObject, `r${index}`);
-    this.#rules[index] = this.#choices(schema as JsonObject, root).join(" | ") || "value";
+    this.#rules[index] = this.#choices(schema as JsonObject).join(" | ") || "value";
     return `r${index}`;
   }
 
-  #choices(schema: JsonObject, root: JsonObject): string[] {
-    if (typeof schema.$ref === "string") return [this.rule(follow(schema.$ref, root), root)];
+  #choices(schema: JsonObject): string[] {
+    if (typeof schema.$ref === "string") return [this.#rule(follow(schema.$ref, this.root))];
     const values = "const" in schema ? [schema.const] : schema.enum;
     if (Array.isArray(values)) return values.map((value) => literal(JSON.stringify(value)));
     const choices = schema.anyOf ?? schema.oneOf;
-    if (Array.isArray(choices) && !schema.properties) return choices.map((choice) => this.rule(choice, root));
+    if (Array.isArray(choices) && !schema.properties) return choices.map((choice) => this.#rule(choice));
 
     return [schema.type ?? (schema.properties ? "object" : [])].flat().map((type) => {
-      if (type === "object") return this.#object(schema, root);
-      if (type === "array") return this.#array(schema, root);
+      if (type === "object") return this.#object(schema);
+      if (type === "array") return this.#array(schema);
       if (type === "string") return `"\\"" char${times(schema.minLength, schema.maxLength)} "\\""`;
       return ["number", "integer", "boolean", "null"].includes(type as string) ? (type as string) : "value";
     });
   }
 
-  #object(schema: JsonObject, root: JsonObject): string {
+  #object(schema: JsonObject): string {
     const properties = Object.entries(schema.properties ?? {});
     if (!properties.length && schema.additionalProperties !== false) {
-      const entry = `string ": " ${this.rule(schema.additionalProperties, root)}`;
+      const entry = `string ": " ${this.#rule(schema.additionalProperties)}`;
       return `"{" gap ( ${entry} ( "," gap ${entry} )* gap )? "}"`;
     }
     const required = Array.isArray(schema.required) ? schema.required : [];
@@ -69,7 +71,7 @@ export class JsonGrammar {
     let opening = '""';
     let rest = '""';
     for (const [key, property] of properties.toReversed()) {
-      const entry = `${literal(`${JSON.stringify(key)}: `)} ${this.rule(property, root)}`;
+      const entry = `${literal(`${JSON.stringify(key)}: `)} ${this.#rule(property)}`;
       const isRequired = required.includes(key);
       opening = this.#add(`${entry} ${rest}${isRequired ? "" : ` | ${opening}`}`);
       rest = this.#add(`( "," gap ${entry} )${isRequired ? "" : "?"} ${rest}`);
@@ -77,13 +79,13 @@ export class JsonGrammar {
     return `"{" gap ${opening} gap "}"`;
   }
 
-  #array({ prefixItems, items, minItems, maxItems }: JsonObject, root: JsonObject): string {
+  #array({ prefixItems, items, minItems, maxItems }: JsonObject): string {
     const tuple = prefixItems ?? items;
     if (Array.isArray(tuple)) {
-      return `"[" gap ${tuple.map((item) => this.rule(item, root)).join(' "," gap ')} gap "]"`;
+      return `"[" gap ${tuple.map((item) => this.#rule(item)).join(' "," gap ')} gap "]"`;
     }
     if (maxItems === 0) return '"[]"';
-    const item = this.rule(items, root);
+    const item = this.#rule(items);
     const more = times(Number(minItems) - 1, Number(maxItems) - 1);
     return `"[" gap ( ${item} ( "," gap ${item} )${more} gap )${minItems ? "" : "?"} "]"`;
   }
@@ -94,7 +96,7 @@ export class JsonGrammar {
 }
 
 /** An expression that matches exactly `text`, which has no control characters. */
-export function literal(text: string): string {
+function literal(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&")}"`;
 }
 
@@ -114,6 +116,5 @@ function follow(reference: string, root: JsonObject): unknown {
 }
 
 export function outputGrammar(schema: JsonObject): string {
-  const grammar = new JsonGrammar();
-  return grammar.withRoot(grammar.rule(schema));
+  return new JsonGrammar(schema).write();
 }

@@ -4,8 +4,8 @@ import type { LlamaModel } from "./engine-types.js";
 /** A noncharacter, which Unicode keeps for a program's own use. No token spans it. */
 const SEAM = "\ufdd0";
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
-/** The longest character is four bytes, and so at most four tokens. */
-const LONGEST_CHARACTER = 4;
+/** Text that is still broken after this many tokens will stay so. */
+const MAX_PENDING_TOKENS = 16;
 
 /** Turns prompts into tokens, such that only a template can write a special token. */
 export class Tokenizer {
@@ -47,7 +47,7 @@ export class Tokenizer {
     return (token) => {
       pending.push(token);
       const text = this.#model.detokenize(pending, true, decoded);
-      if (text.endsWith("\ufffd") && pending.length < LONGEST_CHARACTER * 4) return "";
+      if (text.endsWith("\ufffd") && pending.length < MAX_PENDING_TOKENS) return "";
       decoded.push(...pending);
       pending = [];
       return text;

@@ -1,7 +1,11 @@
+import { availableParallelism } from "node:os";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { listModels, ollama } from "../../../src/adapters/providers/index.js";
 import { agentOn, testRealModel, WINDOW } from "./real-model.fixture.js";
 import { startOllama } from "./servers.fixture.js";
+
+// Ollama counts the machine's cores, which may be more than this process may use.
+const providerOptions = { options: { num_thread: availableParallelism() } };
 
 let server;
 beforeAll(async () => {
@@ -13,9 +17,12 @@ describe.each([
   { calls: "prompted", name: "plain", toolMode: "auto" },
   { calls: "native", name: "native", toolMode: "native" },
 ])("Ollama with $calls calls", ({ name, toolMode }) => {
-  testRealModel(() => ollama(name, { baseURL: server.baseURL, contextWindow: WINDOW, toolMode }), {
-    cacheIsReported: false,
-  });
+  testRealModel(
+    () => ollama(name, { baseURL: server.baseURL, contextWindow: WINDOW, toolMode, providerOptions }),
+    {
+      cacheIsReported: false,
+    },
+  );
 });
 
 test("Ollama tells which templates have tools", async () => {

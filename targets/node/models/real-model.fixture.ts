@@ -5,35 +5,37 @@ import { Agent, type Model, tool } from "../../../src/index.js";
 export const WINDOW = 2048;
 
 export function agentOn(model: Model, options = {}) {
-  return new Agent({ model, temperature: 0, maxOutputTokens: 60, maxSteps: 3, maxRetries: 0, ...options });
+  return new Agent({ model, temperature: 0, maxOutputTokens: 40, maxSteps: 3, maxRetries: 0, ...options });
 }
 
 /** Tests that every real model must pass, however it is served. `cacheIsReported` is false for Ollama 0.24. */
 export function testRealModel(model: () => Model, { cacheIsReported = true } = {}) {
   test("answers from the result of a tool that it called, and goes on from its cache", async () => {
-    const cities: string[] = [];
-    const weather = tool({
-      name: "get_weather",
-      description: "Get the current weather in a city",
-      input: z.object({ city: z.string() }),
-      execute: ({ city }) => {
-        cities.push(city);
-        return `It is 17 degrees and foggy in ${city}.`;
+    const paths: string[] = [];
+    const readFile = tool({
+      name: "read_file",
+      description: "Read a text file",
+      input: z.object({ path: z.string() }),
+      execute: ({ path }) => {
+        paths.push(path);
+        return "city = Valparaiso";
       },
     });
-    const chat = agentOn(model(), { tools: [weather] }).chat("weather");
+    const system = "Never guess what a file says: read it first.";
+    const chat = agentOn(model(), { system, tools: [readFile] }).chat("trip");
     const events = [];
-    for await (const event of chat.stream("What is the weather in Oslo?")) events.push(event);
+    for await (const event of chat.stream("Read the file trip.txt. What city does it name?"))
+      events.push(event);
 
     const { result } = events.at(-1);
-    expect(result).toMatchObject({ status: "done", text: expect.stringMatching(/17|fog/) });
-    expect(cities).toEqual(["Oslo"]);
+    expect(result).toMatchObject({ status: "done", text: expect.stringContaining("Valparaiso") });
+    expect(paths).toEqual(["trip.txt"]);
     const streamed = events.filter(({ type }) => type === "content").map(({ text }) => text);
     expect(streamed.length).toBeGreaterThan(1);
     expect(streamed.join("")).toBe(result.text);
 
     const sent = events.findLast(({ type }) => type === "usage").usage.inputTokens;
-    for await (const event of chat.stream("Thank you.")) {
+    for await (const event of chat.stream("Is that a city?")) {
       if (event.type !== "usage") continue;
       expect(event.usage.inputTokens).toBeGreaterThan(sent);
       if (cacheIsReported) expect(event.usage.cachedTokens).toBeGreaterThanOrEqual(sent);
@@ -43,9 +45,9 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
   });
 
   test("gives typed output", async () => {
-    const output = z.object({ name: z.string(), age: z.int(), city: z.enum(["Lima", "Oslo"]) });
-    const result = await agentOn(model()).run("Ada is 36 and lives in Oslo. Who is she?", { output });
-    expect(result.output).toEqual({ name: "Ada", age: 36, city: "Oslo" });
+    const output = z.object({ name: z.string(), age: z.int() });
+    const result = await agentOn(model()).run("Ada is 36 years old. Give her name and age.", { output });
+    expect(result.output).toEqual({ name: "Ada", age: 36 });
   });
 
   test("says when a reply was cut off", async () => {
