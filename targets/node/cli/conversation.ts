@@ -15,7 +15,7 @@ import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT, usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { openModel } from "./providers.js";
-import { stopSignal } from "./signals.js";
+import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
 import { systemPrompt } from "./system-prompt.js";
 import { note, printJson } from "./terminal.js";
@@ -68,7 +68,7 @@ export class Conversation {
       system: () => systemPrompt(files),
       maxSteps: Number(steps),
     });
-    return work(new Conversation(thread, agent, { preset }, flags)).finally(() => model.close?.());
+    return work(new Conversation(thread, agent, { preset }, flags)).finally(() => windDown(model.close?.()));
   }
 
   /** Takes a turn to its end, and returns the exit code. */

@@ -1,10 +1,14 @@
 import { constants } from "node:os";
+import { untilAborted } from "../../../src/core/async.js";
 import { endEchoedLine } from "./terminal.js";
 
 type Cause = "SIGINT" | "SIGTERM" | "SIGHUP" | "SIGPIPE";
 
+const WIND_DOWN_MS = 500;
+
 let controller = new AbortController();
 let cause: Cause | undefined;
+let leftWorkRunning = false;
 
 /** Aborted when the user or the system asks the command to stop. */
 export function stopSignal(): AbortSignal {
@@ -17,7 +21,7 @@ export function stopCode(): number | undefined {
 }
 
 export function stop(why: Cause): void {
-  if (why === "SIGINT" && cause === why) process.exit(stopCode()); // a second Ctrl-C does not wait
+  if (why === "SIGINT" && cause === why) dieOf(why); // a second Ctrl-C does not wait
   cause ??= why;
   controller.abort();
 }
@@ -28,6 +32,25 @@ export function carryOn(): boolean {
   cause = undefined;
   controller = new AbortController();
   return true;
+}
+
+/** Waits for native work to end, but only briefly once the command was asked to stop. */
+export async function windDown(work: Promise<void> | undefined): Promise<void> {
+  await untilAborted(Promise.resolve(work), stopSignal(), WIND_DOWN_MS).catch(() => {
+    leftWorkRunning = true;
+  });
+}
+
+/** Exits even though stdin is open or the engine is at work. */
+export function exit(code: number): never {
+  if (cause && leftWorkRunning) dieOf(cause);
+  process.exit(code);
+}
+
+/** Unlike `process.exit`, this does not wait for native threads. A shell reports the same code for both. */
+function dieOf(signal: Cause): void {
+  process.removeAllListeners(signal);
+  process.kill(process.pid, signal);
 }
 
 export function watchSignals(): void {
