@@ -6,6 +6,7 @@ export {
   type AgentRunOptions,
   type AgentState,
 } from "./core/agent/agent.js";
+export { type AgentToolOptions, agentTool } from "./core/agent/agent-tool.js";
 export type { Approval } from "./core/agent/approval.js";
 export { AgentBuilder } from "./core/agent/builder.js";
 export type { Chat } from "./core/agent/chat.js";
@@ -14,6 +15,7 @@ export { jsonSchema } from "./core/agent/json-schema.js";
 export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agent/middleware.js";
 export type { Schema } from "./core/agent/schema.js";
 export { type Effect, type Tool, tool } from "./core/agent/tool.js";
+export { type FitContextOptions, fitContext } from "./core/context/fit-context.js";
 export { type ErrorCode, VictorError } from "./core/errors.js";
 export { agentNode } from "./core/graph/agent-node.js";
 export type {

@@ -3,7 +3,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { sleep } from "../../src/core/async.js";
-import { Agent, tool } from "../../src/index.js";
+import { Agent, agentTool, tool } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
 import { openStore } from "./store.js";
 
@@ -54,7 +54,7 @@ const agent = new Agent({
     noting("slow", 40, reads),
     noting("save", 1),
     noting("pay", 100, { needsApproval: true }),
-    helper.asTool({ name: "helper", description: "Helps" }),
+    agentTool(helper, { name: "helper", description: "Helps" }),
   ],
 });
 

@@ -1,5 +1,4 @@
-import type { Entry } from "../../core/journal/entry.js";
-import { toJson } from "../../core/json.js";
+import { type Entry, frozenEntry } from "../../core/journal/entry.js";
 import type { Commit, Store, ThreadInfo, ThreadStatus } from "../../core/ports/store.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { explaining } from "./failures.js";
@@ -105,8 +104,7 @@ function release(thread: string, epoch: string): Statement {
 /** The first statement checks the lease and the position, and the others act only if its row is there. */
 function appendStatements(thread: string, commit: Commit): Statement[] {
   const { epoch, position, entries, status } = commit;
-  const checked = entries.map((entry) => (Object.isFrozen(entry) ? entry : toJson(entry, "entry")));
-  const [head = "", ...rest] = splitText(JSON.stringify(checked));
+  const [head = "", ...rest] = splitText(JSON.stringify(entries.map(frozenEntry)));
   const count = entries.length;
 
   const statements = [

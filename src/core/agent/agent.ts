@@ -11,11 +11,10 @@ import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";
-import { type AgentReport, agentProgram, reportOn } from "./program.js";
+import { type AgentReport, agentProgram, compactionProgram, reportOn } from "./program.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { Steering } from "./steering.js";
-import { type SubagentOptions, subagentTool } from "./subagent.js";
 import { type Tool, toolboxOf } from "./tool.js";
 import type { Settings, SystemPrompt } from "./turn.js";
 
@@ -59,6 +58,7 @@ export interface AgentState extends Outcome<ThreadStatus>, AgentReport<unknown> 
 
 /** A model that calls tools until it has an answer. One agent serves any number of threads at once. */
 export class Agent<Context = unknown, Metadata = unknown> {
+  readonly tools: readonly Tool<never, unknown, Context, Metadata>[];
   readonly #settings: Settings;
   readonly #runner: Runner;
   readonly #steering = new Steering();
@@ -81,6 +81,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const sampling = { temperature, maxOutputTokens, thinking };
     this.#settings = { model, system, toolbox: toolboxOf(tools), use, maxSteps, maxRetries, sampling };
     this.#runner = new Runner(store);
+    this.tools = tools;
   }
 
   get store(): Store {
@@ -122,7 +123,9 @@ export class Agent<Context = unknown, Metadata = unknown> {
 
   /** One thread's conversation. The default is a new thread. */
   chat(thread: string = ulid()): Chat<Context, Metadata> {
-    return new Chat(this, thread);
+    return new Chat(this, thread, async (options) =>
+      this.#runner.run(compactionProgram(this.#settings), { ...options, thread }),
+    );
   }
 
   /** Reads a thread as it stands, also while it runs. */
@@ -142,13 +145,6 @@ export class Agent<Context = unknown, Metadata = unknown> {
     if (!last)
       throw invalidArgument(`Thread "${thread}" has turns 1 to ${turns.length}, not ${options.turn}.`);
     return createThread(this.store, options.thread ?? ulid(), history.entries.slice(0, last.to));
-  }
-
-  /** This agent as another's tool. It runs inside the caller's thread, and starts afresh on each call. */
-  asTool(options: SubagentOptions): Tool<{ task: string }, unknown, Context, Metadata> {
-    return subagentTool(options, this.#settings.toolbox, (task, parent) =>
-      this.run(task, { parent, output: options.output }),
-    );
   }
 
   async #start<Output>(input: AgentInput, options: AgentRunOptions<Output>, observer?: Observer) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { Agent } from "../../index.js";
+import { Agent, agentTool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { newStore } from "../journal/store.fixture.js";
 import { call, collect, counted, resultsIn } from "./agent.fixture.js";
@@ -166,7 +166,7 @@ test("a subagent's pause rises to the top, and it goes on where it was", async (
     { ...call("refund", { amount: 50 }), usage },
     { text: "Paid.", usage },
   ]);
-  const billing = agent().asTool({ name: "billing", description: "Handles money" });
+  const billing = agentTool(agent(), { name: "billing", description: "Handles money" });
   const model = scriptedModel([call("billing", { task: "Refund" }), { text: "All done.", usage }]);
   const boss = new Agent({ model, store, tools: [billing] });
 

@@ -1,6 +1,7 @@
 import { VictorError } from "../errors.js";
 import type { EventStream } from "../journal/event-stream.js";
-import type { Answers } from "../journal/program.js";
+import type { Answers, ResumeOptions } from "../journal/program.js";
+import type { Outcome } from "../journal/turns.js";
 import type { Message } from "../ports/message.js";
 import type { Agent, AgentResult, AgentResumeOptions, AgentRunOptions } from "./agent.js";
 import type { AgentInput } from "./input.js";
@@ -15,6 +16,8 @@ export class Chat<Context = unknown, Metadata = unknown> {
   constructor(
     private readonly agent: Agent<Context, Metadata>,
     readonly thread: string,
+    /** Replaces the older part of the prompt with a summary. It needs the `fitContext` middleware. */
+    readonly compact: (options?: ResumeOptions<Context>) => Promise<Outcome>,
   ) {}
 
   send<Output = unknown>(

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Agent } from "../../index.js";
+import { Agent, agentTool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { call, collect, counted, resultsIn } from "./agent.fixture.js";
 
@@ -54,7 +54,7 @@ test("inherited middleware binds a subagent, and can stop a run", async () => {
     model: (request, turn, next) => (++calls > 2 ? turn.stop("budget") : next(request)),
   };
   const inner = scriptedModel(() => call("work"));
-  const worker = new Agent({ model: inner, tools: [counted({ name: "work" })] }).asTool({
+  const worker = agentTool(new Agent({ model: inner, tools: [counted({ name: "work" })] }), {
     name: "worker",
     description: "",
   });

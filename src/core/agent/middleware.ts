@@ -9,6 +9,8 @@ import type { Tool } from "./tool.js";
 /** What middleware sees of the turn that it takes part in. */
 export interface TurnContext<Context = unknown, Metadata = unknown> extends RunContext<Context, Metadata> {
   readonly model: Model;
+  /** Where this agent runs in its thread: "" at the root. Subagents share `state`, so put it in your keys. */
+  readonly path: string;
   readonly messages: readonly Message[];
   /** What the turn has used so far, with its subagents. */
   usage(): Usage;
@@ -24,6 +26,8 @@ export interface ToolCall {
 
 export interface ToolOutcome {
   readonly output: unknown;
+  /** What the model is shown in place of the output, and of what `toModelOutput` would make of it. */
+  readonly shown?: unknown;
   readonly isError?: boolean;
 }
 
@@ -42,6 +46,8 @@ export interface Middleware<Context = unknown, Metadata = unknown> {
   readonly plan?: PhaseHook<Context, Metadata>;
   /** After each reply and the results of its calls. Text returned after an answer sends the model back to work. */
   readonly evaluate?: PhaseHook<Context, Metadata>;
+  /** Shortens the prompt when `chat.compact()` asks for that. */
+  readonly compact?: (turn: TurnContext<Context, Metadata>) => Promise<unknown>;
   /** Wraps each model call, with its retries. `next` can be given another model. */
   readonly model?: (
     request: ModelRequest,
@@ -51,7 +57,7 @@ export interface Middleware<Context = unknown, Metadata = unknown> {
   /** Wraps each tool call. Validation and approval come inside, so they see the final arguments. */
   readonly tool?: (
     call: ToolCall,
-    ctx: RunContext<Context, Metadata>,
+    turn: TurnContext<Context, Metadata>,
     next: (call: ToolCall) => Promise<ToolOutcome>,
   ) => Promise<ToolOutcome>;
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../errors.js";
 import type { History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
 import { turnsOf } from "../journal/turns.js";
@@ -31,6 +32,18 @@ export async function reportOn<Output>(
     if (output.problem === undefined) report.output = output.value;
   }
   return report;
+}
+
+/** A turn with no input and no reply, in which middleware shortens the prompt. */
+export function compactionProgram(settings: Settings): Program<object> {
+  const compact = settings.use.find((middleware) => middleware.compact)?.compact;
+  if (!compact) throw invalidArgument("compact() needs fitContext() in `use`.");
+  return {
+    kind: "agent",
+    begin: (history) => closeOpenCalls(new Session(history)),
+    advance: async (scope) => void (await new Turn(scope, settings).hook("compact", compact)),
+    report: () => ({}),
+  };
 }
 
 /** One run of an agent. It has `input` unless it is a resume. */

@@ -1,4 +1,5 @@
 import { asVictorError, VictorError } from "../errors.js";
+import { toJson } from "../json.js";
 import { callsOf, type ReplyPart, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest, Price, Usage } from "../ports/model.js";
 import { nameOf, type Prompt } from "./context.js";
@@ -51,7 +52,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const model = nameOf(answerer);
   const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;
   turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, usage, model });
-  scope.emit({ type: "usage", usage, model });
+  scope.emit({ type: "usage", usage: toJson(usage, "usage"), model });
 }
 
 async function attempt(model: Model, request: ModelRequest, call: ModelCall): Promise<ModelReply> {
@@ -73,13 +74,11 @@ async function attempt(model: Model, request: ModelRequest, call: ModelCall): Pr
 
 function priced(usage: Usage, price: Price | undefined): Usage {
   const { inputTokens, outputTokens, cachedTokens = 0 } = usage;
-  const known = Object.fromEntries(Object.entries(usage).filter(([, count]) => count !== undefined));
-  if (price) {
-    const { input, output, cachedInput = input } = price;
-    known.cost ??=
-      ((inputTokens - cachedTokens) * input + cachedTokens * cachedInput + outputTokens * output) / 1e6;
-  }
-  return known as unknown as Usage;
+  if (!price) return usage;
+  const { input, output, cachedInput = input } = price;
+  const cost =
+    ((inputTokens - cachedTokens) * input + cachedTokens * cachedInput + outputTokens * output) / 1e6;
+  return { ...usage, cost: usage.cost ?? cost };
 }
 
 /** Servers omit call ids, or start again from the same one in each reply. */

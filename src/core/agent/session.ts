@@ -142,7 +142,7 @@ export class Session {
   #addResult(data: ResultData): void {
     const { output, shown = output, isError = false } = data;
     const call = this.#call(data);
-    const text = typeof shown === "string" ? shown : shown === null ? "Done." : JSON.stringify(shown);
+    const text = resultText(shown);
     call.result = Object.freeze({ type: "tool_result", id: call.id, name: call.name, text, isError });
 
     const { calls } = this.turn.step as Step;
@@ -159,6 +159,10 @@ export class Session {
     Object.freeze(message.parts);
     this.messages.push(Object.freeze(message));
   }
+}
+
+export function resultText(shown: unknown): string {
+  return typeof shown === "string" ? shown : shown === null ? "Done." : JSON.stringify(shown);
 }
 
 /** What the last turn of `history` has used, with every agent that ran inside it. */

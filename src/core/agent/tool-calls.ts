@@ -61,9 +61,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
 
   turn.scope.signal.throwIfAborted();
   const startedAt = Date.now();
-  const scope = turn.scope.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`, {
-    binding: turn.binding,
-  });
+  const scope = turn.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`);
   const edited = editedArguments(scope);
   const parsed =
     edited === undefined ? await parseAs<Json>(undefined, call.arguments.trim() || "{}") : { value: edited };
@@ -101,7 +99,7 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
   const through = (index: number, toolCall: ToolCall): Promise<ToolOutcome> =>
     asOutcome(scope, async () => {
       const wrapper = wrappers[index];
-      if (wrapper) return wrapper(toolCall, ctx, (changed) => through(index + 1, changed));
+      if (wrapper) return wrapper(toolCall, turn.contextFor(ctx), (changed) => through(index + 1, changed));
       return execute(toolCall, scope, ctx, async () => {
         scope.paused ||= onlyAsk;
         if (scope.paused) throw new Pause();
@@ -142,13 +140,17 @@ async function asOutcome(scope: Scope, work: () => Promise<ToolOutcome>): Promis
   }
 }
 
-function resultOf(tool: Tool | undefined, { output = null, isError }: ToolOutcome, call: number): ResultData {
-  const stored = toJson(output, `The output of ${tool?.name}`) as Json;
-  let shown: unknown;
+function resultOf(tool: Tool | undefined, outcome: ToolOutcome, call: number): ResultData {
+  const output = toJson(outcome.output ?? null, `The output of ${tool?.name}`) as Json;
+  return { call, output, shown: shownOf(tool, outcome) as Json, isError: outcome.isError };
+}
+
+/** What the model is shown, if that is not the output itself. */
+export function shownOf(tool: Tool | undefined, { output, shown, isError }: ToolOutcome): unknown {
   try {
-    if (!isError) shown = tool?.toModelOutput?.(output);
+    return shown ?? (isError ? undefined : tool?.toModelOutput?.(output));
   } catch {
     // The call did run, so the model gets its whole output and not an error that invites a second call.
+    return undefined;
   }
-  return { call, output: stored, shown: shown as Json, isError: isError || undefined };
 }

@@ -44,18 +44,28 @@ export class Turn {
     this.session.apply(this.scope.write(type, data));
   }
 
+  /** A scope inside this run, in which agents inherit its binding middleware. */
+  child(name: string): Scope {
+    return this.scope.child(name, { binding: this.binding });
+  }
+
   /** Runs a hook in a scope of its own, where it can take steps and ask questions as a tool can. */
   hook<T>(name: string, body: (ctx: TurnContext) => MaybePromise<T>): Promise<T> {
-    return this.scope.child(`${name}@${this.session.turns}`, { binding: this.binding }).visit((scope) =>
-      body({
-        ...contextOf(scope),
-        model: this.settings.model,
-        messages: [...this.session.messages],
-        usage: () => usageOf(this.scope),
-        stop(reason) {
-          throw new Halt(reason);
-        },
-      }),
+    return this.child(`${name}@${this.session.turns}`).visit((scope) =>
+      body(this.contextFor(contextOf(scope))),
     );
+  }
+
+  contextFor(ctx: RunContext): TurnContext {
+    return {
+      ...ctx,
+      model: this.settings.model,
+      path: this.scope.path,
+      messages: [...this.session.messages],
+      usage: () => usageOf(this.scope),
+      stop(reason) {
+        throw new Halt(reason);
+      },
+    };
   }
 }

@@ -99,7 +99,6 @@ function describeAction(
     max_length: { [`max${size}`]: requirement },
     regex: { pattern: (requirement as RegExp | undefined)?.source },
     email: { format: "email" },
-    url: { format: "uri" },
     iso_date: { format: "date" },
   }[type];
 }

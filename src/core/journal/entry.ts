@@ -1,5 +1,5 @@
 import { VictorError } from "../errors.js";
-import type { Json } from "../json.js";
+import { type Json, toJson } from "../json.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -50,6 +50,11 @@ export function dataOf<Data>({ path, entries }: History, type: EntryType): Data[
   return entries
     .filter((entry) => entry.type === type && entry.scope === path)
     .map(({ data }) => data as Data);
+}
+
+/** The entry as frozen JSON. One that the journal wrote is that already. */
+export function frozenEntry(entry: Entry): Entry {
+  return Object.isFrozen(entry) ? entry : toJson(entry, "entry");
 }
 
 /** Refuses a thread that this version would misread. */

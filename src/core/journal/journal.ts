@@ -3,7 +3,7 @@ import { cached } from "../cached.js";
 import type { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
-import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
+import { type Entry, type EntryType, FORMAT_VERSION, frozenEntry } from "./entry.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
 
 /**
@@ -38,7 +38,7 @@ export class Journal {
   async open(options: LeaseOptions): Promise<void> {
     await this.#lease.acquire(options, (error) => this.fail(error));
     for (const entry of await readEntries(this.store, this.thread)) {
-      this.#index(Object.isFrozen(entry) ? entry : toJson(entry, "entry"));
+      this.#index(frozenEntry(entry));
     }
     this.#stored = this.#entries.length;
   }

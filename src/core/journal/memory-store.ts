@@ -1,7 +1,7 @@
 import { cached } from "../cached.js";
-import { type Json, toJson, toOptionalJson } from "../json.js";
+import { type Json, toOptionalJson } from "../json.js";
 import type { Records, Store, ThreadInfo } from "../ports/store.js";
-import type { Entry } from "./entry.js";
+import { type Entry, frozenEntry } from "./entry.js";
 
 interface MemoryThread {
   info?: ThreadInfo;
@@ -37,8 +37,7 @@ export function memoryStore(): Store {
       const thread = threads.get(id);
       if (thread?.writers[position] === epoch) return true;
       if (thread?.epoch !== epoch || thread.entries.length !== position) return false;
-      // The journal's entries are frozen copies already.
-      for (const entry of entries.map((entry) => (Object.isFrozen(entry) ? entry : toJson(entry, "entry")))) {
+      for (const entry of entries.map(frozenEntry)) {
         thread.entries.push(entry);
         thread.writers.push(epoch);
       }

@@ -2,7 +2,6 @@ import { cached } from "../cached.js";
 import { invalidArgument } from "../errors.js";
 import { type Json, toOptionalJson } from "../json.js";
 import type { Tally } from "./context.js";
-import { dataOf } from "./entry.js";
 import { storeFailure } from "./lease.js";
 import type { Run, Scope } from "./scope.js";
 
@@ -27,26 +26,19 @@ interface Change {
   value?: unknown;
 }
 
-const valuesByRun = /* @__PURE__ */ new WeakMap<Run, Map<string | undefined, unknown>>();
+const knownByRun = /* @__PURE__ */ new WeakMap<Run, Map<string | undefined, unknown>>();
 
-function journalValues(run: Run): Map<string | undefined, unknown> {
-  return cached(valuesByRun, run, () => {
-    const changes = run.journal.under("").filter(({ type }) => type === "state");
-    return new Map(
-      changes.map(({ data }) => data as unknown as Change).map(({ slot, value }) => [slot, value]),
-    );
+/** Each value by its slot, and the outcome of each change by its scope and number. */
+function knownTo(run: Run): Map<string | undefined, unknown> {
+  return cached(knownByRun, run, () => {
+    const known = new Map<string | undefined, unknown>();
+    for (const { type, scope, data } of run.journal.under("")) {
+      if (type !== "state") continue;
+      const { number, slot, value } = data as unknown as Change;
+      known.set(slot, value).set(`${scope}#${number}`, value);
+    }
+    return known;
   });
-}
-
-const changesByVisit = /* @__PURE__ */ new WeakMap<Scope, Map<number, Change>>();
-
-/** What earlier visits to this scope changed, by number. */
-function earlierChanges(scope: Scope): Map<number, Change> {
-  return cached(
-    changesByVisit,
-    scope,
-    () => new Map(dataOf<Change>(scope, "state").map((made) => [made.number, made])),
-  );
 }
 
 export function sharedState(scope: Scope, name: StateScope, tally: Tally): SharedState {
@@ -57,7 +49,7 @@ export function sharedState(scope: Scope, name: StateScope, tally: Tally): Share
   if (owner === undefined) throw invalidArgument("A state scope is workflow, conversation, team or global.");
   const namespace = `state:${name}:${owner}`;
   const inRecords = name === "global" || (name === "team" && team !== undefined);
-  const values = journalValues(scope.run);
+  const known = knownTo(scope.run);
   const slotOf = (key: string) => `${namespace}:${key}`;
   const failRun = (error: unknown): never => {
     throw journal.fail(storeFailure(error));
@@ -65,16 +57,16 @@ export function sharedState(scope: Scope, name: StateScope, tally: Tally): Share
 
   const update = async <T>(key: string, change: (current: T | undefined) => T): Promise<T> => {
     const number = ++tally.changes;
-    const made = earlierChanges(scope).get(number);
-    if (made) return made.value as T;
+    const changeId = `${scope.path}#${number}`;
+    if (known.has(changeId)) return known.get(changeId) as T;
 
     scope.signal.throwIfAborted();
     const next = (current: unknown) => toOptionalJson(change(current as T | undefined), key);
     const slot = inRecords ? undefined : slotOf(key);
-    const value = slot ? next(values.get(slot)) : await updateRecord(key, next);
+    const value = slot ? next(known.get(slot)) : await updateRecord(key, next);
     scope.write("state", { number, slot, value });
-    if (slot) values.set(slot, value);
-    else await journal.commit(); // only a crash before this commit repeats a change to a record
+    known.set(slot, value).set(changeId, value);
+    if (!slot) await journal.commit(); // only a crash before this commit repeats a change to a record
     return value;
   };
 
@@ -95,7 +87,7 @@ export function sharedState(scope: Scope, name: StateScope, tally: Tally): Share
     get: async <T>(key: string) =>
       (inRecords
         ? await journal.store.records.get(namespace, key).catch(failRun)
-        : values.get(slotOf(key))) as T,
+        : known.get(slotOf(key))) as T,
     set: async (key, value) => void (await update(key, () => value)),
     update,
   };

@@ -1,3 +1,4 @@
+import { cached } from "../../../core/cached.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
 import type { Message, ToolCallPart } from "../../../core/ports/message.js";
 
@@ -20,12 +21,7 @@ export function historyEncoder(
           parts: [...previous.parts, { type: "text", text: "\n\n" }, ...message.parts],
         };
       }
-      let item = encoded.get(message);
-      if (!item) {
-        item = JSON.stringify(toWire(message)).slice(1, -1);
-        encoded.set(message, item);
-      }
-      items.push(item);
+      items.push(cached(encoded, message, () => JSON.stringify(toWire(message)).slice(1, -1)));
       previous = message;
     }
     return items.join();

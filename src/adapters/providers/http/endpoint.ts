@@ -1,4 +1,4 @@
-import { onAbort, untilAborted } from "../../../core/async.js";
+import { untilAborted, withAbort } from "../../../core/async.js";
 import {
   checkCounts,
   type ErrorCode,
@@ -61,14 +61,12 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
     });
   };
 
-  return async <T>(
+  const request = async <T>(
     body: string | undefined,
-    callerSignal: AbortSignal | undefined,
+    controller: AbortController,
     onObject: (object: T) => void,
   ) => {
-    const controller = new AbortController();
     const { signal } = controller;
-    const unsubscribe = onAbort(callerSignal, () => controller.abort(callerSignal?.reason));
     let heardAt = Date.now();
     const watchdog = setInterval(
       () => {
@@ -124,8 +122,8 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
       throw failure("server_unreachable", `cannot be reached: ${reason}`, advice, { retryable: true });
     } finally {
       clearInterval(watchdog);
-      unsubscribe();
       reader?.cancel().catch(() => {});
     }
   };
+  return (body, signal, onObject) => withAbort([signal], (controller) => request(body, controller, onObject));
 }
