@@ -1,5 +1,6 @@
 import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/context.js";
+import { fitContext } from "../../../src/core/context/fit-context.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
@@ -66,6 +67,7 @@ export class Conversation {
       store,
       tools,
       system: () => systemPrompt(files),
+      use: [fitContext()],
       maxSteps: Number(steps),
     });
     return work(new Conversation(thread, agent, { preset }, flags)).finally(() => windDown(model.close?.()));

@@ -27,6 +27,11 @@ export class Transcript {
   #reply = "";
 
   show(event: RunEvent<AgentResult>): void {
+    // The only run inside ours is the one that summarises a full prompt.
+    if (event.parentRunId) {
+      if (event.type === "phase" && event.phase === "act") status("The window is full. Summarising…");
+      return;
+    }
     switch (event.type) {
       case "phase":
         if (event.phase === "act") status("Waiting for the model…");
