@@ -49,6 +49,10 @@ export async function loadEngine(): Promise<Engine> {
       `The embedded model needs its engine. Install it with "npm install ${ENGINE}@${VERSION}", or without CUDA and Vulkan (83 MB) with "npm ${installArguments().join(" ")}".`,
     );
   }
+  // The engine tries its build in a fork, which inherits these flags, and no fork starts with this one.
+  process.execArgv = process.execArgv.filter(
+    (flag, index, flags) => !flag.startsWith("--input-type") && flags[index - 1] !== "--input-type",
+  );
   try {
     return await import(pathToFileURL(entry).href);
   } catch (error) {
