@@ -5,6 +5,7 @@ import { createClient } from "@libsql/client";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { libsqlDriver } from "../../src/adapters/sql/libsql.js";
 import { sqlStore } from "../../src/adapters/sql/store.js";
+import { counter } from "../../src/core/graph/graph.fixture.js";
 import { Agent } from "../../src/index.js";
 import { scriptedModel, storeConformance } from "../../src/testing/index.js";
 import { openStore } from "./store.js";
@@ -34,6 +35,13 @@ test("creates its folder, and after close the one file holds everything", async 
   await store.close();
   await writeFile(file, await readFile(path));
   expect(await (await openStore(file)).list()).toMatchObject([{ thread: "t", status: "done" }]);
+});
+
+test("reading a graph's past does not change it", async () => {
+  const graph = counter(2).compile({ store: await openStore(file) });
+  await graph.invoke({ n: 0, log: [] }, { thread: "g" });
+  expect((await graph.history("g")).map(({ state }) => state.log)).toEqual([[], [0], [0, 1]]);
+  expect((await graph.state(await graph.fork("g", { step: 1 }))).state.log).toEqual([0]);
 });
 
 test("updates of one record from two connections lose nothing", async () => {

@@ -3,7 +3,7 @@ import { cached } from "../cached.js";
 import type { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
-import { type Entry, type EntryType, FORMAT_VERSION, frozenEntry } from "./entry.js";
+import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
 
 /**
@@ -37,9 +37,7 @@ export class Journal {
   /** Takes the lease and loads the thread. Call `close` afterwards, also if this throws. */
   async open(options: LeaseOptions): Promise<void> {
     await this.#lease.acquire(options, (error) => this.fail(error));
-    for (const entry of await readEntries(this.store, this.thread)) {
-      this.#index(frozenEntry(entry));
-    }
+    for (const entry of await readEntries(this.store, this.thread)) this.#index(entry);
     this.#stored = this.#entries.length;
   }
 

@@ -2,7 +2,7 @@ import { sleep } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import type { Commit, Store } from "../ports/store.js";
 import { ulid } from "../ulid.js";
-import { checkReadable, type Entry } from "./entry.js";
+import { checkReadable, type Entry, frozenEntry } from "./entry.js";
 
 const DEFAULT_LEASE_MS = 30_000;
 const APPEND_RETRY_DELAYS_MS = [0, 25, 250];
@@ -22,11 +22,11 @@ function throwStoreFailure(error: unknown): never {
   throw storeFailure(error);
 }
 
-/** A thread's entries, once it is known that this version can read them. */
+/** A thread's entries, frozen as folds expect, once it is known that this version can read them. */
 export async function readEntries(store: Store, thread: string): Promise<Entry[]> {
   const entries = await store.read(thread).catch(throwStoreFailure);
   checkReadable(entries);
-  return entries;
+  return entries.map(frozenEntry);
 }
 
 /** The right to append to one thread. It renews itself until it is released or lost. */
