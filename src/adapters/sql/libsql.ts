@@ -1,10 +1,18 @@
-import type { Client } from "@libsql/client";
-import type { SqlDriver, Statement } from "./driver.js";
+import type { Row, SqlDriver, Statement } from "./driver.js";
+
+type LibsqlStatement = { sql: string; args: (string | number | null)[] };
+
+/** What is used of a client from `@libsql/client`. */
+export interface LibsqlClient {
+  execute(statement: LibsqlStatement): Promise<{ rows: Row[] }>;
+  batch(statements: LibsqlStatement[], mode: "write"): Promise<{ rows: Row[] }[]>;
+  close(): void;
+}
 
 const toLibsql = ({ sql, args }: Statement) => ({ sql, args: [...args] });
 
 /** A driver on any libSQL client: a local file, or a server. */
-export function libsqlDriver(client: Pick<Client, "execute" | "batch" | "close">): SqlDriver {
+export function libsqlDriver(client: LibsqlClient): SqlDriver {
   return {
     execute: async (statement) => (await client.execute(toLibsql(statement))).rows,
     batch: async (statements) =>

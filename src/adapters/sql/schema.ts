@@ -1,4 +1,4 @@
-import { VictorError } from "../../core/errors.js";
+import { messageOf, VictorError } from "../../core/errors.js";
 import { type SqlDriver, type Statement, sql } from "./driver.js";
 
 /**
@@ -29,10 +29,13 @@ function migrations(): Statement[][] {
 
 /** The schema's version, or 0 for a database that has none. A newer one is refused. Nothing is written. */
 export async function schemaVersion(driver: SqlDriver, name: string): Promise<number> {
-  const tables = await driver.execute(sql`SELECT name FROM sqlite_master WHERE name = 'victor_migrations'`);
-  const [row] = tables.length
-    ? await driver.execute(sql`SELECT max(version) AS version FROM victor_migrations`)
-    : [];
+  // One query, since a Worker opens its store for each request.
+  const [row] = await driver
+    .execute(sql`SELECT max(version) AS version FROM victor_migrations`)
+    .catch((error) => {
+      if (/no such table/i.test(messageOf(error))) return [];
+      throw error;
+    });
   const version = Number(row?.version ?? 0);
   const known = migrations().length;
   if (version > known) {

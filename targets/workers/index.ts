@@ -1,0 +1,1 @@
+export { openStore, type StoreSource } from "./store.js";

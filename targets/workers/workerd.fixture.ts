@@ -1,0 +1,53 @@
+// The only file that knows miniflare, whose options change between major versions.
+import { Miniflare } from "miniflare";
+import { bundle } from "../suite/host.fixture.js";
+
+/** As Wrangler bundles. With no Node compatibility flag, an import of `node:*` fails here. */
+export const WORKER_BUILD = { conditions: ["workerd", "worker", "browser"], external: ["cloudflare:*"] };
+
+export interface WorkerOptions {
+  /** The names of D1 bindings. */
+  databases?: string[];
+  /** Exported Durable Object classes, each bound under its own name. */
+  objects?: string[];
+  /** The same, for classes without SQLite. */
+  keyValueObjects?: string[];
+  variables?: Record<string, string>;
+  /** Where data outlives the process. */
+  folder?: string;
+}
+
+/** Runs the Worker at `entry` in workerd, on a free port of the loopback. */
+export async function startWorker(entry: URL, options: WorkerOptions = {}) {
+  const { databases, objects = [], keyValueObjects = [], variables, folder } = options;
+  const classes = [...objects, ...keyValueObjects];
+  const miniflare = new Miniflare({
+    modules: [{ type: "ESModule", path: "worker.js", contents: await bundle(entry, WORKER_BUILD) }],
+    compatibilityDate: "2026-04-26",
+    cf: false,
+    d1Databases: databases,
+    durableObjects: Object.fromEntries(
+      classes.map((className) => [className, { className, useSQLite: objects.includes(className) }]),
+    ),
+    bindings: variables,
+    defaultPersistRoot: folder,
+  });
+  const origin = await miniflare.ready;
+
+  /** A GET, or with `body` a POST of it as JSON. */
+  const request = (path: string, body?: unknown, init?: RequestInit) =>
+    fetch(new URL(path, origin), {
+      ...(body !== undefined && { method: "POST", body: JSON.stringify(body) }),
+      ...init,
+    });
+  return {
+    request,
+    async json(path: string, body?: unknown) {
+      const response = await request(path, body);
+      if (!response.ok) throw new Error(`${response.status} from ${path}: ${await response.text()}`);
+      return response.json();
+    },
+    /** Kills workerd, with no chance to finish anything. */
+    stop: () => miniflare.dispose(),
+  };
+}
