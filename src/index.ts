@@ -1,3 +1,4 @@
+export { type StoreFilesOptions, storeFiles } from "./adapters/files/store-files.js";
 export {
   Agent,
   type AgentOptions,

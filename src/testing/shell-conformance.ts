@@ -57,10 +57,9 @@ export const shellConformance = /* @__PURE__ */ suiteOf<Shell>({
 
   async "ends a command and its children on abort"(shell) {
     const controller = new AbortController();
-    const options = {
-      signal: controller.signal,
-      onOutput: () => controller.abort(new VictorError("left", "")),
-    };
+    const leave = () => controller.abort(new VictorError("left", ""));
+    const options = { signal: controller.signal, onOutput: leave };
+    setTimeout(leave, 1000); // for a shell that gives its output only at the end
     const command = "(echo started; while :; do echo beat >> beats; sleep 0.05; done) & wait";
     await assertRejects(shell.run(command, options), "left");
     await assertRejects(shell.run("echo beat > beats", options), "left");

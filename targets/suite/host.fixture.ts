@@ -15,7 +15,10 @@ export async function bundle(entry: URL, options: BuildOptions = {}): Promise<st
     platform: "browser",
     // The package says that it has no side effects, but a test file is nothing else.
     ignoreAnnotations: true,
-    alias: { vitest: fileURLToPath(new URL("vitest.fixture.ts", import.meta.url)) },
+    alias: {
+      vitest: fileURLToPath(new URL("vitest.fixture.ts", import.meta.url)),
+      "node:zlib": fileURLToPath(new URL("../../src/tools/virtual-shell/no-zlib.ts", import.meta.url)),
+    },
     ...options,
   });
   return outputFiles[0].text;

@@ -10,7 +10,7 @@ export interface ShellOptions {
   signal?: AbortSignal;
   /** How much of each stream the result keeps: its start and end, around a note. The default is 1,000,000. */
   maxOutputChars?: number;
-  /** Gets all output as it comes. */
+  /** Gets all output: as it comes, or at the end from a shell that cannot stream. */
   onOutput?(text: string, stream: "stdout" | "stderr"): void;
 }
 

@@ -1,0 +1,88 @@
+import { withAbort } from "../../core/async.js";
+import { checkCounts, invalidArgument, messageOf, VictorError } from "../../core/errors.js";
+import type { Files } from "../../core/ports/files.js";
+import type { Shell, ShellOptions, ShellResult } from "../../core/ports/shell.js";
+import { Excerpt } from "../excerpt.js";
+import { fileSystemOn } from "./file-system.js";
+
+const MOUNT = "/workspace";
+const HOUR_MS = 3_600_000;
+/** What just-bash exits with when it runs out of time. */
+const TIMED_OUT = 124;
+
+export interface VirtualShellOptions {
+  /** Variables for every command. */
+  env?: Record<string, string>;
+}
+
+/**
+ * A bash that is interpreted in this process, by just-bash. It has `files` at /workspace, and no network or
+ * programs of the host. Output arrives when the command has ended.
+ */
+export function virtualShell(files: Files, { env }: VirtualShellOptions = {}): Shell {
+  return {
+    async run(command, options = {}) {
+      const { cwd = ".", timeoutMs, maxOutputChars = 1_000_000, signal, onOutput } = options;
+      checkCounts(1, { timeoutMs, maxOutputChars });
+      if (![command].flat()[0]) throw invalidArgument("A command must not be empty.");
+      const folder = await files.resolve(cwd);
+      if ((await files.stat(folder))?.kind !== "directory") {
+        throw new VictorError("not_a_directory", `"${cwd}" is not a folder, so nothing can run there.`);
+      }
+
+      const result = await interpret(files, command, {
+        ...options,
+        cwd: folder === "." ? MOUNT : `${MOUNT}/${folder}`,
+        env: { HOME: MOUNT, ...env, ...options.env },
+      });
+      for (const stream of ["stdout", "stderr"] as const) {
+        signal?.throwIfAborted();
+        if (result[stream]) onOutput?.(result[stream], stream);
+        const excerpt = new Excerpt(maxOutputChars);
+        excerpt.add(result[stream]);
+        result[stream] = `${excerpt}`;
+      }
+      return result;
+    },
+  };
+}
+
+async function interpret(
+  files: Files,
+  command: string | readonly string[],
+  { cwd, env, stdin, signal, timeoutMs = HOUR_MS }: ShellOptions,
+): Promise<ShellResult> {
+  const { Bash, InMemoryFs, MountableFs } = await import("just-bash/browser").catch((cause) => {
+    const advice = 'Install it with "npm install just-bash".';
+    throw new VictorError("missing_dependency", `The virtual shell needs just-bash. ${advice}`, { cause });
+  });
+  const line = typeof command === "string" ? command : command.map(quoted).join(" ");
+  const limitMs = Math.min(timeoutMs, HOUR_MS);
+
+  return withAbort([signal], async (controller) => {
+    const base = new InMemoryFs({ "/dev/null": "" });
+    await base.mkdir("/tmp");
+    const mounts = [{ mountPoint: MOUNT, filesystem: fileSystemOn(files, controller.signal) }];
+    const bash = new Bash({
+      fs: new MountableFs({ base, mounts }),
+      cwd,
+      env,
+      // A loop that never waits gives the timer no turn.
+      executionLimits: { maxExecutionTimeMs: limitMs },
+      // It would patch globals that the rest of the program is using.
+      defenseInDepth: false,
+    });
+    const deadline = Date.now() + limitMs;
+    const timer = setTimeout(() => controller.abort(), limitMs);
+    const { exitCode, stdout, stderr } = await bash
+      .exec(line, { stdin, signal: controller.signal, rawScript: true })
+      .catch((error) => ({ exitCode: 1, stdout: "", stderr: `bash: ${messageOf(error)}\n` }));
+    clearTimeout(timer);
+    const timedOut = controller.signal.aborted || (exitCode === TIMED_OUT && Date.now() >= deadline);
+    return { exitCode: timedOut ? TIMED_OUT : exitCode, stdout, stderr, timedOut };
+  });
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
