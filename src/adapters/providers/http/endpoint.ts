@@ -118,7 +118,7 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
       const reason = messageOf((error as Error).cause ?? error) || messageOf(error);
       if (response) throw incompleteReply(redact(reason));
       // The error itself is left out, because it can hold the URL or a header.
-      const advice = vendor.whenDown ?? "Check that the server is running.";
+      const advice = vendor.whenDown ?? "Check that the server is running, and allows CORS for a browser.";
       throw failure("server_unreachable", `cannot be reached: ${reason}`, advice, { retryable: true });
     } finally {
       clearInterval(watchdog);

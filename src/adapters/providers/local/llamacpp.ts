@@ -16,7 +16,8 @@ const Props = v.pipe(
 export const llamacppServer: LocalServer = {
   name: "llamacpp",
   ports: [8080, 9931],
-  whenDown: "Check that llama.cpp is running: `llama-server -m model.gguf`.",
+  whenDown:
+    "Check that llama.cpp is running: `llama-server -m model.gguf`. For a browser, any proxy before it must allow CORS.",
   fields: thinkingByTemplate,
   probe,
   async listModels(ask) {

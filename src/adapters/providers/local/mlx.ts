@@ -9,7 +9,7 @@ const DEFAULT_OUTPUT_TOKENS = 8192;
 export const mlxServer: LocalServer = {
   name: "mlx",
   ports: [8080],
-  whenDown: "Check that MLX is running: `mlx_lm.server`.",
+  whenDown: "Check that MLX is running: `mlx_lm.server`. For a browser, it must allow CORS.",
   fields: (request) => ({
     ...thinkingByTemplate(request),
     max_tokens: request.maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,

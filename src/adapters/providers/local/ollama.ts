@@ -13,7 +13,8 @@ const Details = v.object({ capabilities: v.optional(v.array(v.string())) });
 export const ollamaServer: LocalServer = {
   name: "ollama",
   ports: [11434],
-  whenDown: "Check that Ollama is running: `ollama serve`.",
+  whenDown:
+    "Check that Ollama is running: `ollama serve`. For a browser (CORS), put the page's origin in OLLAMA_ORIGINS.",
   connect: (id, options) =>
     ollamaChat({ ...ollamaServer, whenModelMissing: `Run \`ollama pull ${id}\`.` }, id, options),
   async listModels(ask) {

@@ -6,7 +6,7 @@ import type { LocalServer } from "./server.js";
 export const vllmServer: LocalServer = {
   name: "vllm",
   ports: [8000],
-  whenDown: "Check that vLLM is running: `vllm serve MODEL`.",
+  whenDown: "Check that vLLM is running: `vllm serve MODEL`. For a browser (CORS), see `--allowed-origins`.",
   fields: thinkingByTemplate,
   probe: async (ask, id) => (await listedModels(ask)).find((model) => model.id === id),
   listModels: listedModels,

@@ -1,0 +1,27 @@
+import { sql } from "../../src/adapters/sql/driver.js";
+import { sqlStore } from "../../src/adapters/sql/store.js";
+import type { Store } from "../../src/core/ports/store.js";
+import { folderOf, opfsRoot } from "./opfs.js";
+import { tabDriver } from "./store/tab-driver.js";
+
+export interface BrowserStoreOptions {
+  /** Where `victor-edge/browser/worker` is served. The default is `store-worker.js` beside the page's script. */
+  workerURL?: string | URL;
+}
+
+/**
+ * Opens or creates a store in the origin private file system. Any number of tabs may open one name: one of
+ * them owns the database, the others go through it, and the next in line takes over when it closes.
+ */
+export async function openStore(name: string, { workerURL }: BrowserStoreOptions = {}): Promise<Store> {
+  const folder = folderOf("stores", name);
+  await opfsRoot();
+  // Bundlers look for exactly the second form.
+  const worker = workerURL
+    ? new Worker(workerURL, { type: "module" })
+    : new Worker(new URL("./store-worker.js", import.meta.url), { type: "module" });
+  return sqlStore(tabDriver(folder, worker), {
+    name: `"${name}"`,
+    configure: async (driver) => void (await driver.execute(sql`PRAGMA journal_mode = WAL`)),
+  });
+}

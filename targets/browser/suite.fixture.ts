@@ -1,0 +1,25 @@
+import { filesConformance, shellConformance } from "../../src/testing/index.js";
+import { virtualShell } from "../../src/tools/virtual-shell/index.js";
+import { runConformance, runPortableSuite } from "../suite/portable.fixture.js";
+import { runWorkspaceSuite } from "../suite/workspace.fixture.js";
+import { openStore, opfsFiles } from "./index.js";
+
+/** The tests close no store, and each has a worker. None of them uses more than this many at once. */
+const MAX_OPEN = 6;
+const stores = [];
+
+async function newStore() {
+  if (stores.length === MAX_OPEN) await stores.shift().close();
+  const store = await openStore(crypto.randomUUID());
+  stores.push(store);
+  return store;
+}
+
+const newFiles = () => opfsFiles(crypto.randomUUID());
+
+globalThis.runSuite = async () => [
+  ...(await runPortableSuite(newStore)),
+  ...(await runWorkspaceSuite(newStore)),
+  ...(await runConformance("opfsFiles", filesConformance, newFiles)),
+  ...(await runConformance("virtualShell on opfsFiles", shellConformance, () => virtualShell(newFiles()))),
+];
