@@ -35,7 +35,8 @@ export async function loadEngine(
         { url: source.href },
         {
           signal,
-          progressCallback: ({ loaded, total }) => options.onProgress?.({ label, done: loaded, total }),
+          progressCallback: ({ loaded, total }: { loaded: number; total: number }) =>
+            options.onProgress?.({ label, done: loaded, total }),
         },
       ),
     )
