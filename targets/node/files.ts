@@ -1,5 +1,5 @@
 import { constants, type Dirent, type Stats } from "node:fs";
-import { access, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
 import { invalidArgument, VictorError } from "../../src/core/errors.js";
 import type { DirectoryEntry, FileInfo, Files } from "../../src/core/ports/files.js";
@@ -38,8 +38,9 @@ export function localFiles(root: string): Files {
       at(path, async ({ real }) => {
         const old = await statOrNothing(real);
         if (old && !old.isFile()) throw notAFile(path);
-        // A rename would replace even a file that is read-only.
-        await (old ? access(real, constants.W_OK) : mkdir(dirname(real), { recursive: true }));
+        // A rename would replace even a file that is read-only. In Deno, `access` would need --allow-sys.
+        if (old) await (await open(real, constants.O_WRONLY)).close();
+        else await mkdir(dirname(real), { recursive: true });
         await replaceFile(real, data, old);
       }),
     list: (path) =>

@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type SqlDriver, sql } from "../../src/adapters/sql/driver.js";
 import { explainFailure } from "../../src/adapters/sql/failures.js";
@@ -19,27 +19,39 @@ export interface FileStoreOptions {
   synchronous?: "normal" | "full";
 }
 
+/** Connects to an absolute path, a `file:` URL or `:memory:`. It makes one connection, on which pragmas hold. */
+export type Connect = (location: string, busyTimeoutMs: number) => Promise<SqlDriver>;
+
 /** Opens or creates a store in a SQLite file, which several processes may share. `:memory:` makes no file. */
-export async function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
+export function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
+  return openFile(connectLibsql, path, options);
+}
+
+export const connectLibsql: Connect = async (location, timeout) => {
+  const { createClient } = await import("@libsql/client/sqlite3");
+  const url = isAbsolute(location) ? pathToFileURL(location).href : location;
+  return checkpointOnClose(libsqlDriver(createClient({ url, timeout, concurrency: 1 })));
+};
+
+export async function openFile(connect: Connect, path: string, options: FileStoreOptions): Promise<Store> {
   if (typeof path !== "string" || !path) throw invalidArgument('openStore needs a path, such as "agent.db".');
   const name = `"${path}"`;
   try {
-    const url = path === ":memory:" || path.startsWith("file:") ? path : await prepareFile(path);
-    const { createClient } = await import("@libsql/client/sqlite3");
-    // One connection, because pragmas hold for the connection that set them.
-    const driver = libsqlDriver(createClient({ url, timeout: BUSY_TIMEOUT_MS, concurrency: 1 }));
-    return await sqlStore(checkpointOnClose(driver), {
-      name,
-      configure: (opened) => useWal(opened, options),
-    });
+    const location = path === ":memory:" || path.startsWith("file:") ? path : await prepareFile(path);
+    const driver = await connect(location, BUSY_TIMEOUT_MS);
+    return await sqlStore(driver, { name, configure: (opened) => useWal(opened, options) });
   } catch (error) {
     throw explainFailure(error, name);
   }
 }
 
 async function prepareFile(path: string): Promise<string> {
-  await mkdir(dirname(resolve(path)), { recursive: true });
-  return pathToFileURL(path).href;
+  const file = resolve(path);
+  await mkdir(dirname(file), { recursive: true }).catch((error) => {
+    // Deno may allow the file and not its folder. If it allows neither, opening the file says so.
+    if (error.name !== "NotCapable") throw error;
+  });
+  return file;
 }
 
 async function useWal(driver: SqlDriver, { synchronous }: FileStoreOptions): Promise<void> {

@@ -1,7 +1,7 @@
 // The outside half of a runtime's suite: it builds the bundle, and reports what happened inside.
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build } from "esbuild";
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import type { TestResult } from "./vitest.fixture.js";
 
 /** One ES module with all that `entry` imports. Inside it, `vitest` is vitest.fixture.ts. */
@@ -35,3 +35,10 @@ export function report(title: string, results: TestResult[]): void {
     }
   });
 }
+
+/** What `askRealModel` of agents.fixture.ts should return. */
+export const REAL_ANSWER = {
+  status: "done",
+  text: expect.stringContaining("Valparaiso"),
+  paths: ["trip.txt"],
+};

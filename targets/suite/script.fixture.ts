@@ -8,6 +8,8 @@ import { afterAll } from "vitest";
 import { bundle } from "./host.fixture.js";
 
 const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
+/** Without the global `process`, vitest's colours read no variable, for which Deno would want permission. */
+const BUILD = { external: ["node:*", "@libsql/client"], define: { process: "undefined" } };
 
 /**
  * A project folder with our dependencies and `entry` as its `main.js`, for Node or Deno. Call it at the top
@@ -18,7 +20,7 @@ export async function scriptProject(entry: URL) {
   afterAll(() => rmSync(folder, { recursive: true }));
   symlinkSync(NODE_MODULES, join(folder, "node_modules"), "junction");
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  writeFileSync(join(folder, "main.js"), await bundle(entry, { external: ["node:*", "@libsql/client"] }));
+  writeFileSync(join(folder, "main.js"), await bundle(entry, BUILD));
 
   /** Runs a command in the folder, and returns the JSON that it prints. */
   const run = async ([program, ...args]: string[], env = process.env) =>

@@ -1,0 +1,20 @@
+import type { Files } from "../../src/core/ports/files.js";
+import { localFiles as nodeFiles } from "../node/files.js";
+import { explainRefusal } from "./permissions.js";
+
+/** The files under a folder of this machine, and no others. */
+export function localFiles(root: string): Files {
+  const files = nodeFiles(root);
+  const fail = explainRefusal(
+    `localFiles needs --allow-read=${root}, and to change files --allow-write=${root}.`,
+  );
+  return {
+    resolve: (path) => files.resolve(path).catch(fail),
+    stat: (path) => files.stat(path).catch(fail),
+    read: (path) => files.read(path).catch(fail),
+    write: (path, data) => files.write(path, data).catch(fail),
+    list: (path) => files.list(path).catch(fail),
+    makeDirectory: (path) => files.makeDirectory(path).catch(fail),
+    remove: (path) => files.remove(path).catch(fail),
+  };
+}

@@ -1,0 +1,39 @@
+// A Deno script that does what its arguments say, and prints the outcome or the error as JSON.
+import { importThread } from "../../src/index.js";
+import { askRealModel, payingAgent } from "../suite/agents.fixture.js";
+import { localFiles, localShell, openStore } from "./index.js";
+
+const [action, engine, path, argument] = Deno.args;
+
+async function withStore(work) {
+  const store = await openStore(path, { engine });
+  return work(store).finally(store.close);
+}
+
+async function approve(store, thread) {
+  const agent = payingAgent(store, `Deno on ${engine}`);
+  const { interrupts } = await agent.state(thread);
+  return agent.resume(thread, { [interrupts[0].id]: { approved: true } });
+}
+
+async function count({ records }) {
+  for (let times = 0; times < 100; times++) await records.update("n", "k", (total = 0) => total + 1);
+  return {};
+}
+
+const ACTIONS = {
+  pause: () =>
+    withStore((store) =>
+      payingAgent(store, "").run("Pay", { thread: argument, metadata: { customer: "Ada" } }),
+    ),
+  approve: () => withStore((store) => approve(store, argument)),
+  import: () => withStore(async (store) => approve(store, await importThread(store, argument))),
+  count: () => withStore(count),
+  ask: () => withStore((store) => askRealModel(store, argument)),
+  files: async () => {
+    await localFiles("work").write("a", "text");
+    return localFiles("work").list(".");
+  },
+  shell: () => localShell("work").run("true"),
+};
+console.log(JSON.stringify(await ACTIONS[action]().catch(({ code, message }) => ({ code, message }))));
