@@ -2,7 +2,6 @@
 // client needs for `execute` and `batch`, with no WebSocket and no stream that outlives its request.
 import { json } from "node:stream/consumers";
 import Database from "libsql";
-import { cached } from "../../src/core/cached.js";
 import { listen } from "../suite/listen.fixture.js";
 
 const decode = ({ type, value }) => (type === "null" ? null : type === "integer" ? BigInt(value) : value);
@@ -59,13 +58,11 @@ function answer(database, requests) {
   return { baton: null, base_url: null, results };
 }
 
-/** Each path under `url` is a database of its own. */
 export function startHrana(authToken: string) {
-  const databases = new Map();
+  const database = new Database(":memory:");
   return listen(async (request, response) => {
     const { requests } = await json(request);
     if (request.headers.authorization !== `Bearer ${authToken}`) return response.writeHead(401).end();
-    const database = cached(databases, request.url, () => new Database(":memory:"));
     response.setHeader("content-type", "application/json").end(JSON.stringify(answer(database, requests)));
   });
 }

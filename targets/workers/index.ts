@@ -1,1 +1,2 @@
 export { openStore, type StoreSource } from "./store.js";
+export { type LiveOptions, ThreadObject } from "./thread-object.js";

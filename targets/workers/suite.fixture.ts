@@ -5,9 +5,9 @@ import { openStore } from "./index.js";
 
 let opened = 0;
 
-/** A binding is one database, and some tests need several at once. So each store gets tables of its own. */
+/** A source is one database, and some tests need several at once. So each store gets tables of its own. */
 function ownTables() {
-  const prefix = `test${opened++}_`;
+  const prefix = `victortest${opened++}_`;
   return (sql) => sql.replaceAll("victor_", prefix);
 }
 
@@ -27,10 +27,27 @@ function onObject(storage) {
   });
 }
 
-const onLibsql = ({ URL, TOKEN }) =>
-  openStore(createClient({ url: `${URL}/${opened++}/`, authToken: TOKEN }));
+function onLibsql(client) {
+  const rename = ownTables();
+  const renamed = ({ sql, args }) => ({ sql: rename(sql), args });
+  return openStore({
+    execute: (statement) => client.execute(renamed(statement)),
+    batch: (list, mode) => client.batch(list.map(renamed), mode),
+  });
+}
 
 const respond = async (open) => Response.json(await runPortableSuite(open));
+
+/** The server may be a real one, so the tables go afterwards. */
+async function respondOnLibsql({ LIBSQL_URL, LIBSQL_TOKEN }) {
+  const client = createClient({ url: LIBSQL_URL, authToken: LIBSQL_TOKEN });
+  const response = await respond(() => onLibsql(client));
+  const { rows } = await client.execute(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'victortest*'",
+  );
+  await client.batch(rows.map(({ name }) => `DROP TABLE "${name}"`));
+  return response;
+}
 
 export class Suite {
   constructor({ storage }) {
@@ -43,6 +60,6 @@ export default {
     ({
       "/d1": () => respond(() => onD1(env.DB)),
       "/object": () => env.Suite.getByName("suite").fetch(request),
-      "/libsql": () => respond(() => onLibsql(env)),
+      "/libsql": () => respondOnLibsql(env),
     })[new URL(request.url).pathname](),
 };

@@ -3,18 +3,24 @@ import { report } from "../suite/host.fixture.js";
 import { startHrana } from "./hrana.fixture.js";
 import { startWorker } from "./workerd.fixture.js";
 
-const STORES = { d1: "D1", object: "Durable Object SQLite", libsql: "a stand-in libSQL server" };
-
 const hrana = await startHrana("token");
 afterAll(hrana.stop);
 
-async function runOn(path) {
+/** Set these two to test a real libSQL server in place of the stand-in. */
+const { LIBSQL_URL = hrana.url, LIBSQL_TOKEN = "token" } = process.env;
+
+const STORES = {
+  d1: "D1",
+  object: "Durable Object SQLite",
+  libsql: LIBSQL_URL === hrana.url ? "a stand-in libSQL server" : "a real libSQL server",
+};
+
+const runs = Object.entries(STORES).map(async ([path, title]) => {
   const worker = await startWorker(new URL("suite.fixture.ts", import.meta.url), {
     databases: ["DB"],
     objects: ["Suite"],
-    variables: { URL: hrana.url, TOKEN: "token" },
+    variables: { LIBSQL_URL, LIBSQL_TOKEN },
   });
-  return worker.json(path).finally(worker.stop);
-}
-
-for (const [path, title] of Object.entries(STORES)) report(`workerd on ${title}`, await runOn(path));
+  return [title, await worker.json(path).finally(worker.stop)];
+});
+for (const [title, results] of await Promise.all(runs)) report(`workerd on ${title}`, results);

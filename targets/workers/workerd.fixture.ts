@@ -1,4 +1,5 @@
 // The only file that knows miniflare, whose options change between major versions.
+import type { BuildOptions } from "esbuild";
 import { Miniflare } from "miniflare";
 import { bundle } from "../suite/host.fixture.js";
 
@@ -15,14 +16,17 @@ export interface WorkerOptions {
   variables?: Record<string, string>;
   /** Where data outlives the process. */
   folder?: string;
+  build?: BuildOptions;
 }
 
 /** Runs the Worker at `entry` in workerd, on a free port of the loopback. */
 export async function startWorker(entry: URL, options: WorkerOptions = {}) {
-  const { databases, objects = [], keyValueObjects = [], variables, folder } = options;
+  const { databases, objects = [], keyValueObjects = [], variables, folder, build } = options;
   const classes = [...objects, ...keyValueObjects];
   const miniflare = new Miniflare({
-    modules: [{ type: "ESModule", path: "worker.js", contents: await bundle(entry, WORKER_BUILD) }],
+    modules: [
+      { type: "ESModule", path: "worker.js", contents: await bundle(entry, { ...WORKER_BUILD, ...build }) },
+    ],
     compatibilityDate: "2026-04-26",
     cf: false,
     d1Databases: databases,
@@ -47,7 +51,19 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
       if (!response.ok) throw new Error(`${response.status} from ${path}: ${await response.text()}`);
       return response.json();
     },
+    /** Runs statements, one a line, on a D1 binding. */
+    sql: async (binding: string, lines: string) =>
+      (await miniflare.getD1Database(binding)).exec(lines.replace(/\n+/g, "\n")),
     /** Kills workerd, with no chance to finish anything. */
     stop: () => miniflare.dispose(),
   };
+}
+
+/** The options of a request that asks for server-sent events. */
+export const STREAM = { headers: { accept: "text/event-stream" } };
+
+/** The events of a whole response, each with its `eventId`. */
+export async function eventsOf(response: Response) {
+  const found = (await response.text()).matchAll(/^id: (.*)\ndata: (.*)\n\n/gm);
+  return Array.from(found, ([, eventId, data]) => ({ ...JSON.parse(data), eventId }));
 }

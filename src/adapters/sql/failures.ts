@@ -13,6 +13,13 @@ const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
   [/SQLITE_READONLY|readonly database/i, "store_unreadable", "cannot be written. Check its permissions"],
   [/SQLITE_CANTOPEN|unable to open/i, "store_unreadable", "cannot be opened. Check its path and permissions"],
   [/SQLITE_BUSY|database is locked/i, "store_busy", "is locked by another program. Try again"],
+  [/HTTP status 40[13]/, "store_unreadable", "refused the request. Check its authToken"],
+  [/new_sqlite_classes/, "store_unreadable", "belongs to a class with no SQLite"],
+  [
+    /too many (API requests|subrequests)/i,
+    "store_limit",
+    "got all the queries that one request may make. Resume with takeover: true in another request",
+  ],
 ];
 
 /** Names the cause and the fix. A failure of no known kind, such as a lost connection, may be retried. */

@@ -1,0 +1,36 @@
+import type { D1Database, DurableObjectState } from "@cloudflare/workers-types/index.js";
+import { createClient } from "@libsql/client/web";
+import { Agent, type Model, type RunEvent, StateGraph, type Store } from "../../src/index.js";
+import { openStore, ThreadObject } from "./index.js";
+
+type Env = { DB: D1Database };
+declare const [env, ctx, model]: [Env, DurableObjectState, Model];
+
+for (const source of [env.DB, ctx, ctx.storage, createClient({ url: "" })]) await openStore(source);
+// @ts-expect-error A Worker has no files.
+await openStore("agent.db");
+
+class Chat extends ThreadObject<Env> {
+  override alarmMs = 5000;
+
+  create(store: Store) {
+    return new Agent<Env, { customer: string }>({ model, store });
+  }
+
+  override async onEvent({ type }: RunEvent) {
+    await this.env.DB.prepare(type).run();
+  }
+}
+
+class Flow extends ThreadObject<Env, DurableObjectState> {
+  create(store: Store) {
+    return new StateGraph<{ n: number }>().compile({ store });
+  }
+
+  override runOptions() {
+    return { context: this.ctx.getWebSockets(), maxSteps: 1000 };
+  }
+}
+
+new Chat(ctx, env);
+new Flow(ctx, env);
