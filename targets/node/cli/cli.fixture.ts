@@ -18,7 +18,7 @@ export const calls = (name: string, args: object, text = "") => ({ text, name, a
 export const HANGS = { text: "Let me", hangs: true };
 
 /** A loopback server that speaks Chat Completions and plays `replies` in order. A number is an HTTP status. */
-async function mockServer(replies: unknown[]) {
+export async function mockServer(replies: unknown[]) {
   const requests = [];
   const server = createServer(async (request, response) => {
     if (request.url === "/v1/models") return response.end('{"data":[{"id":"mock:1b"}]}');
