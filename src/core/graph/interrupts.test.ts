@@ -47,6 +47,25 @@ test("each question of a node gets its own answer, also one that was asked insid
   expect(result.state.log).toEqual(["1!", "2!", "3!"]);
 });
 
+test("an answer without its id is refused", async () => {
+  const graph = lone(asks("Well?")).compile();
+  await graph.invoke({}, { thread: "g" });
+  await expect(graph.resume("g", true)).rejects.toMatchObject({ code: "invalid_argument" });
+});
+
+test("a step that failed can be tried again, and one that finished cannot be named twice", async () => {
+  const graph = lone(async (_, ctx) => {
+    await ctx.step("pay", () => Promise.reject(new Error("down"))).catch(() => {});
+    return {
+      log: [
+        await ctx.step("pay", () => "paid"),
+        await ctx.step("pay", () => "twice").catch(({ code }) => code),
+      ],
+    };
+  }).compile();
+  expect((await graph.invoke({})).state.log).toEqual(["paid", "duplicate_key"]);
+});
+
 test("a pause that is caught still holds, starts no step, and is not retried", async () => {
   let [tries, charges] = [0, 0];
   const body = async (_, ctx) => {

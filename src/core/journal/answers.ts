@@ -12,6 +12,7 @@ export function newAnswers(
   questions: ReadonlyMap<string, Question>,
   turn: Turn,
 ): [Question, Json][] {
+  if (!isPlainObject(answers ?? {})) throw invalidArgument("Give answers as { [id]: answer }.");
   const pending = turn.ending?.pending ?? [];
   const breakpoints = pending.filter((id) => questions.get(id)?.interrupt.kind === "breakpoint");
   const given = answers ? Object.entries(answers) : breakpoints.map((id) => [id, true] as const);

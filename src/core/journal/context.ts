@@ -51,7 +51,13 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
         let [result] = dataOf<{ value: T } & Tally>(step, "result");
         if (!result) {
           await step.commit();
-          const value = toOptionalJson(await work(contextOf(step)), name);
+          let value: T;
+          try {
+            value = toOptionalJson(await work(contextOf(step)), name);
+          } catch (error) {
+            scope.forget(`step:${name}`); // the caller may try it again
+            throw error;
+          }
           if (step.paused) return value; // discarded: the visit ends in a pause
           result = { value, ...tally };
           step.write("result", result);

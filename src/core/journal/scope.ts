@@ -139,6 +139,11 @@ export class Scope implements History {
     return visit.finally(() => this.#children?.delete(visit));
   }
 
+  /** Lets `key` be spawned again. */
+  forget(key: string): void {
+    this.#keys?.delete(key);
+  }
+
   /** The question called `name` in this scope, if it was ever asked. */
   question(name: string): Question | undefined {
     return this.run.questions.get(this.#interruptId(name));
