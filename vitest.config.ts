@@ -13,6 +13,7 @@ export default defineConfig({
           name: "unit",
           include: filesOf("test"),
           exclude: ["**/node_modules/**", ...Object.keys(SUITES).flatMap((name) => filesOf(`${name}.test`))],
+          maxWorkers: "100%",
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
