@@ -20,8 +20,8 @@ export function payingAgent(store, runtime: string) {
   });
 }
 
-/** Asks a real llama.cpp server a question that it can answer only through a tool. */
-export async function askRealModel(store, baseURL: string) {
+/** A question that only a tool can answer, and that the test model reliably calls it for. */
+export function tripTask() {
   const paths: string[] = [];
   const readFile = tool({
     name: "read_file",
@@ -32,16 +32,21 @@ export async function askRealModel(store, baseURL: string) {
       return "city = Valparaiso";
     },
   });
+  const options = { system: "Never guess what a file says: read it first.", tools: [readFile] };
+  return { options, paths, question: "Read the file trip.txt. What city does it name?" };
+}
+
+export async function askRealModel(store, baseURL: string) {
+  const { options, paths, question } = tripTask();
   const agent = new Agent({
+    ...options,
     model: llamacpp("any", { baseURL }),
-    system: "Never guess what a file says: read it first.",
-    tools: [readFile],
     store,
     temperature: 0,
     maxOutputTokens: 40,
     maxSteps: 3,
   });
-  const { thread } = await agent.run("Read the file trip.txt. What city does it name?");
+  const { thread } = await agent.run(question);
   const { status, text } = await agent.state(thread);
   return { status, text, paths };
 }

@@ -8,9 +8,10 @@ import type { Answers } from "../../src/core/journal/program.js";
 import { exportThread, importThread } from "../../src/core/journal/transfer.js";
 import { turnsOf } from "../../src/core/journal/turns.js";
 import type { Store } from "../../src/core/ports/store.js";
-import { Broadcast } from "./broadcast.js";
+import type { Broadcast } from "./broadcast.js";
 import type { ObjectStorage } from "./object-storage.js";
 import { errorResponse, noContent, readResume, readRun, runResponse } from "./protocol.js";
+import { Runs } from "./runs.js";
 import { openStore } from "./store.js";
 
 /** What is used of a Durable Object's `ctx`. */
@@ -48,12 +49,6 @@ interface Owned {
   thread: string;
 }
 
-interface Run {
-  events: Broadcast;
-  key: string | undefined;
-  controller: AbortController;
-}
-
 /**
  * A Durable Object that owns one thread. Its runs outlive the clients that follow them, and an alarm carries
  * one on after the object was evicted. Extend it, and give it `create`. docs/workers.md has its routes.
@@ -64,9 +59,10 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   /** A run that was cut short more often than this is stopped, since it may be what brings the object down. */
   protected maxRecoveries = 10;
 
-  /** The run in progress, and then those that are queued. */
-  readonly #runs = new Set<Run>();
-  #latest: Run | undefined;
+  readonly #runs = new Runs(
+    (event) => this.#notify(event),
+    () => this.ctx.storage.deleteAlarm(),
+  );
   #owned: Owned | undefined;
   readonly #inOrder = keyedQueue();
 
@@ -95,7 +91,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
 
   /** Opening the thread is what carries on a run after an eviction. */
   async alarm(): Promise<void> {
-    await this.#withThread(() => (this.#runs.size ? this.#setAlarm() : undefined));
+    await this.#withThread(() => (this.#runs.isIdle ? undefined : this.#setAlarm()));
   }
 
   async #route(request: Request): Promise<Response> {
@@ -105,11 +101,10 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
         return runResponse(request, await this.#run(await readRun(request)));
       case "POST /resume":
         return runResponse(request, await this.#resume((await readResume(request)).answers));
-      case "GET /events":
-        return this.#withThread(() => {
-          const [run = this.#latest] = this.#runs;
-          return run?.events.respond(request.headers.get("last-event-id")) ?? noContent();
-        });
+      case "GET /events": {
+        const run = await this.#withThread(() => this.#runs.current);
+        return run?.respond(request.headers.get("last-event-id")) ?? noContent();
+      }
       case "GET /state":
         return Response.json(await this.#withThread(({ runnable, thread }) => runnable.state(thread)));
       case "GET /export":
@@ -122,7 +117,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
         return noContent();
       }
       case "POST /abort":
-        return this.#withThread(() => this.#abort()).then(noContent);
+        return this.#withThread(() => this.#runs.abort()).then(noContent);
       case "DELETE /thread":
         return this.#withThread(() => this.#delete()).then(noContent);
       default:
@@ -133,9 +128,8 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   #run({ input, ...given }: { input: unknown; key?: string }): Promise<Broadcast> {
     const { key } = given;
     return this.#withThread(({ runnable, thread }) => {
-      const retried = [...this.#runs].find((run) => key !== undefined && run.key === key);
       const stream: Start = (options) => runnable.stream(input as never, { ...options, ...given, thread });
-      return retried?.events ?? this.#start(stream, key);
+      return this.#runs.withKey(key) ?? this.#start(stream, key);
     });
   }
 
@@ -182,19 +176,9 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   }
 
   async #start(start: Start, key?: string): Promise<Broadcast> {
-    const controller = new AbortController();
     // No one else can write here, so a lease that none of our runs holds was left by an eviction.
-    const stream = start({ ...this.runOptions(), signal: controller.signal, takeover: !this.#runs.size });
-    const events = new Broadcast(stream, (event) => {
-      if (event.seq === 0 && event.type !== "error") this.#latest = run;
-      void this.#notify(event);
-    });
-    const run = { events, key, controller };
-    this.#runs.add(run);
-    void events.ended.then(async () => {
-      this.#runs.delete(run);
-      if (!this.#runs.size) await this.ctx.storage.deleteAlarm();
-    });
+    const options = { ...this.runOptions(), takeover: this.#runs.isIdle };
+    const events = this.#runs.add((signal) => start({ ...options, signal }), key);
     await this.#setAlarm();
     return events;
   }
@@ -211,14 +195,9 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
     return this.ctx.storage.setAlarm(Date.now() + this.alarmMs);
   }
 
-  async #abort(): Promise<void> {
-    for (const { controller } of this.#runs) controller.abort();
-    await Promise.all([...this.#runs].map(({ events }) => events.ended));
-  }
-
   async #delete(): Promise<void> {
-    await this.#abort();
-    this.#owned = this.#latest = undefined;
+    await this.#runs.clear();
+    this.#owned = undefined;
     await this.ctx.storage.deleteAll();
   }
 }

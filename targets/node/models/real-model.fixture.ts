@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { Agent, type Model, tool } from "../../../src/index.js";
+import { Agent, type Model } from "../../../src/index.js";
+import { tripTask } from "../../suite/agents.fixture.js";
 
 export const WINDOW = 2048;
 
@@ -11,21 +12,10 @@ export function agentOn(model: Model, options = {}) {
 /** Tests that every real model must pass, however it is served. `cacheIsReported` is false for Ollama 0.24. */
 export function testRealModel(model: () => Model, { cacheIsReported = true } = {}) {
   test("answers from the result of a tool that it called, and goes on from its cache", async () => {
-    const paths: string[] = [];
-    const readFile = tool({
-      name: "read_file",
-      description: "Read a text file",
-      input: z.object({ path: z.string() }),
-      execute: ({ path }) => {
-        paths.push(path);
-        return "city = Valparaiso";
-      },
-    });
-    const system = "Never guess what a file says: read it first.";
-    const chat = agentOn(model(), { system, tools: [readFile] }).chat("trip");
+    const { options, paths, question } = tripTask();
+    const chat = agentOn(model(), options).chat("trip");
     const events = [];
-    for await (const event of chat.stream("Read the file trip.txt. What city does it name?"))
-      events.push(event);
+    for await (const event of chat.stream(question)) events.push(event);
 
     const { result } = events.at(-1);
     expect(result).toMatchObject({ status: "done", text: expect.stringContaining("Valparaiso") });

@@ -1,0 +1,61 @@
+import type { RunEvent } from "../../src/core/journal/events.js";
+import { Broadcast } from "./broadcast.js";
+
+interface Run {
+  events: Broadcast;
+  key: string | undefined;
+  controller: AbortController;
+}
+
+/** The runs of one thread that are in memory: the one in progress, and then those that are queued. */
+export class Runs {
+  readonly #live = new Set<Run>();
+  #latest: Run | undefined;
+  readonly #onEvent: (event: RunEvent) => void;
+  readonly #onIdle: () => void;
+
+  constructor(onEvent: (event: RunEvent) => void, onIdle: () => void) {
+    this.#onEvent = onEvent;
+    this.#onIdle = onIdle;
+  }
+
+  get isIdle(): boolean {
+    return !this.#live.size;
+  }
+
+  /** The run in progress, or else the latest that was not refused. */
+  get current(): Broadcast | undefined {
+    const [run = this.#latest] = this.#live;
+    return run?.events;
+  }
+
+  withKey(key: string | undefined): Broadcast | undefined {
+    return key === undefined ? undefined : [...this.#live].find((run) => run.key === key)?.events;
+  }
+
+  add(start: (signal: AbortSignal) => AsyncIterable<RunEvent>, key: string | undefined): Broadcast {
+    const controller = new AbortController();
+    const events = new Broadcast(start(controller.signal), (event) => {
+      if (event.seq === 0 && event.type !== "error") this.#latest = run;
+      this.#onEvent(event);
+    });
+    const run = { events, key, controller };
+    this.#live.add(run);
+    void events.ended.then(() => {
+      this.#live.delete(run);
+      if (this.isIdle) this.#onIdle();
+    });
+    return events;
+  }
+
+  /** Resolves once every run has ended. */
+  async abort(): Promise<void> {
+    for (const { controller } of this.#live) controller.abort();
+    await Promise.all([...this.#live].map(({ events }) => events.ended));
+  }
+
+  async clear(): Promise<void> {
+    await this.abort();
+    this.#latest = undefined;
+  }
+}
