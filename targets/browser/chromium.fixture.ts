@@ -8,7 +8,12 @@ import { listen } from "../suite/listen.fixture.js";
 
 /** A name for the loopback that Chromium does not count as secure. */
 export const INSECURE_HOST = "insecure.test";
-const TYPES = { "": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+const TYPES = {
+  "": "text/html",
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".wasm": "application/wasm",
+};
 
 export const installed = (path: string) =>
   fileURLToPath(new URL(`../../node_modules/${path}`, import.meta.url));

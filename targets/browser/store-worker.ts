@@ -1,6 +1,6 @@
 // The entry point of the Web Worker that each `openStore` starts. It waits for its turn to own the database,
 // and then answers every tab until it is ended.
-import { type Database, openDatabase } from "./store/database.js";
+import { type Database, loadSqlite, openDatabase } from "./store/database.js";
 import { type Broadcast, type Reply, type Request, toFailure } from "./store/protocol.js";
 import { exactlyOnce } from "./store/receipts.js";
 
@@ -27,10 +27,14 @@ function serve(folder: string, database: Database): void {
   announce();
 }
 
-self.onmessage = ({ data: folder }: MessageEvent<string>) =>
-  navigator.locks
-    .request(folder, async () => {
-      serve(folder, await openDatabase(folder));
-      await new Promise(() => {}); // the browser releases the lock when this worker ends
-    })
-    .catch((error) => self.postMessage(toFailure(error)));
+async function standBy(folder: string): Promise<void> {
+  // Loaded now, since by this worker's turn the network may be gone, or a deploy may have moved the files.
+  const sqlite = await loadSqlite();
+  await navigator.locks.request(folder, async () => {
+    serve(folder, await openDatabase(sqlite, folder));
+    await new Promise(() => {}); // the browser releases the lock when this worker ends
+  });
+}
+
+self.onmessage = ({ data }: MessageEvent<string>) =>
+  standBy(data).catch((error) => self.postMessage(toFailure(error)));

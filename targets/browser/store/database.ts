@@ -12,13 +12,11 @@ export interface Database {
   transaction<T>(work: () => T): T;
 }
 
-/** Opens the SQLite database in an OPFS folder. The caller must hold the folder's lock. */
-export async function openDatabase(folder: string): Promise<Database> {
-  // SQLite calls every failed write a "disk I/O error". Only its log has the browser's reason.
-  let quotaError: unknown;
-  const sqlite = await loadSqlite((logged) => {
-    if (isQuotaError(logged)) quotaError = logged;
-  });
+/** SQLite calls every failed write a "disk I/O error". Only its log has the browser's reason. */
+let quotaError: unknown;
+
+/** Opens the database in an OPFS folder. The caller must hold the folder's lock. */
+export async function openDatabase(sqlite: Sqlite3Static, folder: string): Promise<Database> {
   const pool = await acquirePool(sqlite, folder);
   const database = new pool.OpfsSAHPoolDb("/store.db");
 
@@ -52,14 +50,16 @@ export async function openDatabase(folder: string): Promise<Database> {
   };
 }
 
-async function loadSqlite(onError: (logged: unknown) => void): Promise<Sqlite3Static> {
+export async function loadSqlite(): Promise<Sqlite3Static> {
   const { default: start } = await import("@sqlite.org/sqlite-wasm").catch((cause) => {
     const message = `The browser store needs SQLite. Install it with "${INSTALL}".`;
     throw new VictorError("missing_dependency", message, { cause });
   });
   Object.assign(globalThis, {
     sqlite3ApiConfig: {
-      error: (...logged: unknown[]) => logged.forEach(onError),
+      error(...logged: unknown[]) {
+        quotaError ??= logged.find(isQuotaError);
+      },
       // These would start workers of their own, and warn of the missing COOP and COEP headers.
       disable: { vfs: { opfs: true, "opfs-wl": true } },
     },
