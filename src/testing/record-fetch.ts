@@ -34,7 +34,7 @@ export function recordFetch({ fetch: send, secrets: given = [] }: RecordOptions 
       const request = new Request(input, init);
       const { sent, secrets: found } = await inspect(request.clone());
       for (const secret of found) secrets.add(secret);
-      const response = await (send ?? fetch)(request);
+      const response = await (send ?? fetch)(request, { signal: init?.signal });
       const chunks: string[] = [];
       seen.push({ sent, response, chunks });
       const copying = new TransformStream<Uint8Array, Uint8Array>({

@@ -49,7 +49,9 @@ export function fileSystemOn(files: Files, signal: AbortSignal): IFileSystem {
     },
     writeFile: (path, content, options) => write(path, bytesOf(content, options)),
     async appendFile(path, content, options) {
-      const parts = [(await find(path)) ? await read(path) : "", bytesOf(content, options)];
+      const found = await find(path);
+      if (found?.kind === "file" && !content.length) return; // each `>>` starts with this
+      const parts = [found ? await read(path) : "", bytesOf(content, options)];
       await write(path, new Uint8Array(await new Blob(parts as BlobPart[]).arrayBuffer()));
     },
     exists: async (path) => !!(await find(path)),
