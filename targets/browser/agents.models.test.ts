@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { modelFile, startLlamaCpp } from "../node/models/servers.fixture.js";
+import { HERMES_JINJA, modelFile, startLlamaCpp } from "../node/models/servers.fixture.js";
 import { installed } from "./chromium.fixture.js";
 import { useSite } from "./site.fixture.js";
 
@@ -48,10 +49,15 @@ test("an agent in Chromium completes a tool call against llama.cpp", async () =>
 });
 
 /** In the page: makes the global `model`, and returns the progress of loading it. */
-async function loadEmbedded() {
+async function loadEmbedded(template) {
   const progress = [];
   const onProgress = (report) => progress.push(report);
-  globalThis.model = embedded("/small.gguf", { wasmURL: "/wllama.wasm", contextWindow: 512, onProgress });
+  globalThis.model = embedded("/small.gguf", {
+    wasmURL: "/wllama.wasm",
+    contextWindow: 512,
+    template,
+    onProgress,
+  });
   await model.load();
   return progress;
 }
@@ -69,10 +75,15 @@ test("an agent completes a tool call with the model in the browser, which is dow
   expect(await tab.evaluate(loadEmbedded)).toMatchObject([{ done: total, total }]);
   await tab.evaluate(async () => void Object.assign(globalThis, { store: await openStore("embedded") }));
   const result = await tab.evaluate(askAboutTrip);
-  console.log(result);
   expect(result).toMatchObject(ANSWER);
   expect(result.usage.cachedTokens).toBeGreaterThan(0);
   expect(site.requests.join()).not.toContain("gguf");
+}, 600_000);
+
+test("with a template that has tools, the engine takes them itself", async () => {
+  const tab = await tabWithStore("native");
+  await tab.evaluate(loadEmbedded, readFileSync(HERMES_JINJA, "utf8"));
+  expect(await tab.evaluate(askAboutTrip)).toMatchObject(ANSWER);
 }, 600_000);
 
 test("the model in the browser says when the context is full, and goes on after an abort", async () => {

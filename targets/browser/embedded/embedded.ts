@@ -40,7 +40,9 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
       signal?.throwIfAborted();
       if (!loaded) {
         const engine = await loadEngine(url, { ...options, contextWindow }, signal);
-        loaded = { engine, model: chatModel(engine, id) };
+        const model = chatModel(engine, id);
+        const hasTools = (options.template ?? engine.getChatTemplate())?.includes("tools");
+        loaded = { engine, model: hasTools ? model : promptedTools(model) };
       }
       return work(loaded.model);
     });
@@ -65,7 +67,7 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
 /** The engine is llama.cpp's server without HTTP, so it takes and gives Chat Completions. */
 function chatModel(engine: Wllama, id: string): Model {
   const encode = chatEncoder(PROVIDER, id);
-  const model: Model = {
+  return {
     provider: PROVIDER,
     id,
     async generate(request, { signal, onDelta }) {
@@ -83,5 +85,4 @@ function chatModel(engine: Wllama, id: string): Model {
       return decoder.end();
     },
   };
-  return engine.getChatTemplate()?.includes("tools") ? model : promptedTools(model);
 }

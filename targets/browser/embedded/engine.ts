@@ -55,11 +55,12 @@ export async function loadEngine(
       await model.remove();
       throw new VictorError("engine_failed", `${label} is not a GGUF file. Check the URL.`);
     }
-    // With one slot, each request starts from the cache of the one before.
     await engine.loadModel(model, {
       n_ctx: options.contextWindow,
       n_threads: options.threads,
-      n_parallel: 1,
+      n_parallel: 1, // so that each request starts from the cache of the one before
+      jinja: true,
+      chat_template: options.template,
     });
     // It does not throw for a model that it could not load.
     if (!Object.keys(engine.getModelMetadata().meta).length) throw new Error("llama.cpp refused it");

@@ -5,6 +5,8 @@ export interface EmbeddedOptions {
   contextWindow?: number;
   /** More than one needs a cross-origin isolated page. The default there is half the cores. */
   threads?: number;
+  /** A Jinja chat template to use in place of the file's own. */
+  template?: string;
   /** `done` and `total` count bytes of the download. A model that is cached reports once, as complete. */
   onProgress?(progress: { label: string; done: number; total: number }): void;
 }
