@@ -10,6 +10,7 @@ const TEST_FILES = {
   middleware: () => import("../../src/core/agent/middleware.test.js"),
   graph: () => import("../../src/core/graph/graph.test.js"),
   interrupts: () => import("../../src/core/graph/interrupts.test.js"),
+  workflows: () => import("../../src/core/workflows/compile.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 

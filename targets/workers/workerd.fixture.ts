@@ -54,6 +54,8 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
     /** Runs statements, one a line, on a D1 binding. */
     sql: async (binding: string, lines: string) =>
       (await miniflare.getD1Database(binding)).exec(lines.replace(/\n+/g, "\n")),
+    /** Fires the Worker's cron trigger. */
+    scheduled: async (scheduledTime: Date) => (await miniflare.getWorker()).scheduled({ scheduledTime }),
     /** Kills workerd, with no chance to finish anything. */
     stop: () => miniflare.dispose(),
   };

@@ -59,6 +59,8 @@ export interface AgentState extends Outcome<ThreadStatus>, AgentReport<unknown> 
 /** A model that calls tools until it has an answer. One agent serves any number of threads at once. */
 export class Agent<Context = unknown, Metadata = unknown> {
   readonly tools: readonly Tool<never, unknown, Context, Metadata>[];
+  /** @internal What a workflow derives the agents of its nodes from. */
+  readonly options: AgentOptions<Context, Metadata>;
   readonly #settings: Settings;
   readonly #runner: Runner;
   readonly #steering = new Steering();
@@ -82,6 +84,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     this.#settings = { model, system, toolbox: toolboxOf(tools), use, maxSteps, maxRetries, sampling };
     this.#runner = new Runner(store);
     this.tools = tools;
+    this.options = options;
   }
 
   get store(): Store {
@@ -119,6 +122,15 @@ export class Agent<Context = unknown, Metadata = unknown> {
     options: AgentResumeOptions<Output, Context> = {},
   ): EventStream<AgentResult<Output>> {
     return eventStream((observer) => this.#resume(thread, answers, options, observer));
+  }
+
+  /** Runs a workflow on this agent's store, with its model and tools for the agent nodes. */
+  runWorkflow<Input, Options, Result>(
+    workflow: { runOn(agent: Agent<Context, Metadata>, input: Input, options?: Options): Result },
+    input: NoInfer<Input>,
+    options?: NoInfer<Options>,
+  ): Result {
+    return workflow.runOn(this, input, options);
   }
 
   /** One thread's conversation. The default is a new thread. */

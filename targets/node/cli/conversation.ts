@@ -1,10 +1,11 @@
-import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
+import { Agent, type AgentOptions, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/context.js";
 import { fitContext } from "../../../src/core/context/fit-context.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
+import type { Model } from "../../../src/core/ports/model.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { ulid } from "../../../src/core/ulid.js";
 import { presets } from "../../../src/tools/index.js";
@@ -30,6 +31,38 @@ interface Metadata {
   preset: string;
 }
 
+/** All but the model and store of the agent that the flags describe. */
+export function localAgent(flags: Flags): Omit<AgentOptions, "model"> {
+  const preset = flags.preset?.toLowerCase() ?? "default";
+  const toolsOf = getOwn(presets, preset);
+  if (!toolsOf) throw usageError(`There is no preset "${preset}". Use ${Object.keys(presets).join(", ")}.`);
+  const steps = flags["max-steps"];
+  if (steps !== undefined && !/^[1-9]\d*$/.test(steps))
+    throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
+
+  const files = localFiles(".");
+  return {
+    tools: toolsOf({ files, shell: localShell("."), needsApproval: !flags.yes }),
+    system: () => systemPrompt(files),
+    use: [fitContext()],
+    maxSteps: steps === undefined ? undefined : Number(steps),
+  };
+}
+
+/** Lends the model that the flags name, or that an old thread last used, and then frees it. */
+export async function withModel<T>(
+  flags: Flags,
+  thread: string,
+  isOld: boolean,
+  work: (model: Model) => Promise<T>,
+): Promise<T> {
+  const choice = await chooseModel(flags, isOld ? await rememberedModel(flags, thread) : undefined);
+  const model = await openModel(choice);
+  await rememberModel(flags, thread, { ...choice, id: model.id });
+  note(`Using ${nameOf(model)}`, "dim");
+  return work(model).finally(() => windDown(model.close?.()));
+}
+
 /** One thread, with the agent that the flags describe, working in the current folder. */
 export class Conversation {
   private constructor(
@@ -49,28 +82,10 @@ export class Conversation {
     const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
     const preset =
       flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
-    const toolsOf = getOwn(presets, preset);
-    if (!toolsOf) throw usageError(`There is no preset "${preset}". Use ${Object.keys(presets).join(", ")}.`);
-    const steps = flags["max-steps"] ?? "25";
-    if (!/^[1-9]\d*$/.test(steps))
-      throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
-
-    const choice = await chooseModel(flags, last && (await rememberedModel(flags, thread)));
-    const model = await openModel(choice);
-    await rememberModel(flags, thread, { ...choice, id: model.id });
-    note(`Using ${nameOf(model)}`, "dim");
-
-    const files = localFiles(".");
-    const tools = toolsOf({ files, shell: localShell("."), needsApproval: !flags.yes });
-    const agent = new Agent({
-      model,
-      store,
-      tools,
-      system: () => systemPrompt(files),
-      use: [fitContext()],
-      maxSteps: Number(steps),
-    });
-    return work(new Conversation(thread, agent, { preset }, flags)).finally(() => windDown(model.close?.()));
+    const options = localAgent({ ...flags, preset });
+    return withModel(flags, thread, !!last, (model) =>
+      work(new Conversation(thread, new Agent({ ...options, model, store }), { preset }, flags)),
+    );
   }
 
   /** Takes a turn to its end, and returns the exit code. */

@@ -64,7 +64,8 @@ function isGroup(word: string): boolean {
 function impliedName([first = "", ...rest]: readonly string[], group: string | undefined): string {
   if (group && rest.length)
     throw usageError(`There is no command "${group} ${rest[0]}". See victor ${group} --help.`);
-  if (group) return `${group} list`;
+  if (group && getOwn(COMMANDS, `${group} list`)) return `${group} list`;
+  if (group) throw usageError(`"${group}" needs a command. See victor ${group} --help.`);
   const isNear = (word: string) => distance(word, first.toLowerCase()) <= (word.length > 4 ? 2 : 1);
   const meant =
     rest.length < 2 &&

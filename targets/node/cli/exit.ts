@@ -4,6 +4,8 @@ import { note } from "./terminal.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, stopped: 4 } as const;
 
+const BAD_INPUT = ["usage", "invalid_argument", "invalid_workflow", "missing_binding"];
+
 export function usageError(message: string): VictorError {
   return new VictorError("usage", message);
 }
@@ -14,5 +16,5 @@ export function report(error: unknown): number {
   if (stopped) return stopped;
   const code = error instanceof VictorError ? error.code : undefined;
   note(`victor: ${messageOf(error)}${code && code !== "usage" ? ` (${code})` : ""}`, "red");
-  return code === "usage" || code === "invalid_argument" ? EXIT.usage : EXIT.failed;
+  return BAD_INPUT.includes(code ?? "") ? EXIT.usage : EXIT.failed;
 }

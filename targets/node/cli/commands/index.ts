@@ -6,6 +6,7 @@ import { pull } from "./pull.js";
 import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
+import { history, render, resumeWorkflow, runWorkflow, validate } from "./workflow.js";
 
 /** In the order of the help. A name of two words belongs to a group, whose `list` is its default. */
 export const COMMANDS: Readonly<Record<string, Command>> = {
@@ -17,6 +18,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "sessions export": exportSession,
   "sessions import": importSession,
   "sessions delete": remove,
+  "workflow validate": validate,
+  "workflow render": render,
+  "workflow run": runWorkflow,
+  "workflow resume": resumeWorkflow,
+  "workflow history": history,
   models,
   pull,
   doctor,

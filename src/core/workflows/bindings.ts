@@ -1,0 +1,58 @@
+import type { Agent } from "../agent/agent.js";
+import type { Tool } from "../agent/tool.js";
+import type { MaybePromise } from "../async.js";
+import type { RunContext } from "../journal/context.js";
+import type { Json } from "../json.js";
+import type { Store } from "../ports/store.js";
+import type { Functions, WorkflowState } from "./expression/environment.js";
+import type { NodeOf } from "./format.js";
+
+export interface HandlerCall {
+  /** The node's `inputs` and `input_mapping`, filled in from the state. */
+  inputs: Record<string, unknown>;
+  state: WorkflowState;
+  /** Calls one of the node's `tools`, within its `constraints`. It rejects if the call fails or is refused. */
+  callTool(name: string, args?: object): Promise<Json>;
+}
+
+/** What it returns is stored under the node's `output`. An object's keys are also set in the state. */
+export type Handler = (call: HandlerCall, ctx: RunContext) => unknown;
+
+/** Runs a `team` node, whose `goal` has been filled in. What it returns is stored under `output_key`. */
+export type TeamRunner = (node: NodeOf<"team">, state: WorkflowState, ctx: RunContext) => unknown;
+
+/** What the names in a workflow file stand for. */
+export interface WorkflowBindings {
+  /** Agent nodes take its model, system prompt, tools and middleware. */
+  agent?: Agent<never, never>;
+  /** Agents by `profile` or by `role`, in place of `agent`. */
+  agents?: Readonly<Record<string, Agent<never, never>>>;
+  /** By a node's `handler`, or else by its `id`. */
+  handlers?: Readonly<Record<string, Handler>>;
+  /** Tools that nodes may name, besides the agent's. */
+  tools?: readonly Tool<never, unknown, never, never>[];
+  /** For expressions to call. One that is a whole condition or transform is given the state. */
+  functions?: Functions;
+  team?: TeamRunner;
+  /** The only tools for a node with a `sandbox_dir`. They must keep to that folder. */
+  sandbox?(directory: string): readonly Tool<never, unknown, never, never>[];
+  /** The default is the agent's. */
+  store?: Store;
+}
+
+export type NodeBody = (state: WorkflowState, ctx: RunContext) => MaybePromise<WorkflowState | undefined>;
+
+/** What a node is built with. Nothing runs once anything was reported, so a builder may go on regardless. */
+export interface Build extends WorkflowBindings {
+  /** Notes something that the node needs and was not given, such as `the tool "grep"`. */
+  missing(what: string): void;
+}
+
+/** The named tools, of which the first with each name wins. */
+export function toolsNamed(names: readonly string[], available: readonly object[], build: Build): Tool[] {
+  return [...new Set(names)].flatMap((name) => {
+    const found = (available as Tool[]).find((tool) => tool.name === name);
+    if (!found) build.missing(`the tool "${name}"`);
+    return found ?? [];
+  });
+}

@@ -1,0 +1,146 @@
+import { expect, test } from "vitest";
+import { scriptedModel } from "../../testing/index.js";
+import { call, counted, resultsIn } from "../agent/agent.fixture.js";
+import { Agent } from "../agent/agent.js";
+import { dying, newStore } from "../journal/store.fixture.js";
+import { textOf } from "../ports/message.js";
+import { compileWorkflow } from "./index.js";
+import { workflowOf } from "./workflow.fixture.js";
+
+const set = (id, transform, more = "") => `id: ${id}, type: transform, transform: "${transform}", ${more}`;
+const failure = (work) =>
+  work.then(
+    () => "no failure",
+    (error) => `${error.code}: ${error.message}`,
+  );
+const answer = (graph, { thread, interrupts }, value) => graph.resume(thread, { [interrupts[0].id]: value });
+
+test("one error lists all that is missing", () => {
+  const workflow = workflowOf([
+    "id: a, goal: x, tools: [grep], sandbox_dir: out",
+    "id: b, type: compute, handler: lint, execution_target: docker",
+    set("c", "x = score(1)"),
+    set("d", "tidy"),
+    "id: e, type: team, goal: x, members: []",
+  ]);
+  expect(() => compileWorkflow(workflow)).toThrow(
+    /an agent, for a.*sandbox.*"grep".*"lint".*docker.*"score".*"tidy".*teams/s,
+  );
+});
+
+test("branch keys mean what their author meant", async () => {
+  const branchOf = async (branches, x) => {
+    const fork = `id: c, type: condition, condition: x, branches: { ${branches} }`;
+    const graph = compileWorkflow(workflowOf([fork, set("a", "went = 'a'"), set("b", "went = 'b'")]));
+    return (await graph.invoke({ x })).state.went;
+  };
+  for (const branches of ["yes: a, no: b", "true: a, false: b", "'True': a, default: b"]) {
+    for (const x of [true, 3, "yes"]) expect(await branchOf(branches, x)).toBe("a");
+    for (const x of [false, [], "no"]) expect(await branchOf(branches, x)).toBe("b");
+  }
+  expect(await branchOf("Skip: a, 2: b", 2)).toBe("b");
+  expect(await branchOf("Skip: a, 2: b", "other")).toBe(undefined);
+  expect(await failure(branchOf("yes: a, no: b", undefined))).toMatch(/neither a function nor a key/);
+});
+
+test("runWorkflow uses the agent's model, tools and store, within the node's limits", async () => {
+  const [read, write] = [counted({ name: "read" }), counted({ name: "write" })];
+  const model = scriptedModel([call("read"), call("write"), call("read"), "Found it"]);
+  const agent = new Agent({ model, tools: [read, write], store: await newStore() });
+  const workflow = workflowOf([
+    `id: a, role: analyst, goal: "{t} {{ m.k }} {unset}{% if t %}!{% else %}?{% endif %}", allowed_tools: [read], tool_budget: 1, input_mapping: { extra: m }, llm_config: { temperature: 0.1 }`,
+  ]);
+  const { state } = await agent.runWorkflow(workflow, { t: "{m}", m: { k: 1 } }, { thread: "w1" });
+  expect(state.a).toBe("Found it");
+  expect([read.runs, write.runs]).toEqual([1, 0]);
+  expect(textOf(model.requests[0].messages[0].parts)).toBe(
+    'Your role: analyst.\n\n{m} 1 {unset}!\n\nextra:\n{"k":1}',
+  );
+  expect(model.requests[0].temperature).toBe(0.1);
+  expect(resultsIn(model.requests[3])[2]).toMatch(/tool calls are used/);
+  expect((await agent.store.list())[0].thread).toBe("w1");
+});
+
+test("a compute node's tool call is approved, seen by middleware and held to its constraints", async () => {
+  const shell = counted({ name: "shell", effects: ["exec"], needsApproval: true, execute: (args) => args });
+  const node =
+    "id: a, type: compute, tools: [shell], inputs: { n: $ctx.n, path: $state.dir/x, gone: $ctx.gone }";
+  const graph = compileWorkflow(workflowOf([node]), { tools: [shell], store: await newStore() });
+  const paused = await graph.invoke({ n: 1, dir: "d" });
+  expect(shell.runs).toBe(0);
+  expect((await answer(graph, paused, { approved: true })).state.a).toEqual({ n: 1, path: "d/x" });
+
+  const deny = { tool: async () => ({ output: "Not allowed", isError: true }) };
+  const agent = new Agent({ model: scriptedModel([]), tools: [shell], use: [deny] });
+  expect(await failure(agent.runWorkflow(workflowOf([node]), {}))).toMatch(/tool_failed.*Not allowed/);
+  for (const constraints of ["[network]", "{ write_allowed: no }", "{ allowed_tools: [] }"]) {
+    expect(() => compileWorkflow(workflowOf([`${node}, constraints: ${constraints}`]), { agent })).toThrow(
+      /forbids/,
+    );
+  }
+  expect(shell.runs).toBe(1);
+});
+
+test("a human step asks until the answer fits, and a rejection stops the run", async () => {
+  const graph = compileWorkflow(
+    workflowOf([
+      "id: ok, type: hitl, prompt: 'Ship {v}?', context_keys: [v]",
+      "id: how, type: hitl, choices: [Fast, Slow]",
+      "id: c, type: condition, condition: speed, branches: { Fast: f, Slow: __end__ }",
+      set("f", "fast = true"),
+    ]),
+  );
+  let result = await graph.invoke({ v: 2 });
+  expect(result.interrupts[0].value).toMatchObject({ prompt: "Ship 2?", context: { v: 2 } });
+  result = await answer(graph, await answer(graph, result, "yes"), "sideways");
+  expect(result.interrupts[0].value.problem).toMatch(/Fast, Slow/);
+  expect((await answer(graph, result, "fast")).state).toEqual({ v: 2, ok: true, speed: "Fast", fast: true });
+  const rejected = await answer(graph, await graph.invoke({}), { approved: false });
+  expect([rejected.reason, (await graph.resume(rejected.thread)).reason]).toEqual(["denied", "denied"]);
+});
+
+test("arguments, iterations and time are held to", async () => {
+  const run = (nodes, settings, bindings) =>
+    compileWorkflow(workflowOf(nodes, settings), bindings).invoke({});
+  const args = (more) => `metadata: { arguments: [{ name: n, ${more} }] }`;
+  expect((await run([set("a", "n += 1")], args("default: 4"))).state.n).toBe(5);
+  expect(await failure(run([set("a", "n += 1")], args("required: yes")))).toMatch(/needs the input "n"/);
+  expect(await failure(run([set("a", "n += 1", "next: a")], "max_iterations: 3"))).toMatch(
+    /max_iterations of 3/,
+  );
+  const slow = () => new Promise((resolve) => setTimeout(resolve, 30));
+  const handlers = { slow };
+  expect(await failure(run(["id: slow, type: handler, next: slow"], "timeout: 0.01", { handlers }))).toMatch(
+    /workflow_limit.*timeout/,
+  );
+  expect(await failure(run(["id: slow, type: handler, timeout: 0.001"], "", { handlers }))).toMatch(
+    /^timeout/,
+  );
+});
+
+test("a loop with parallel nodes ends the same after a crash at any commit", async () => {
+  const workflow = workflowOf(
+    [
+      "id: p, type: parallel, parallel_nodes: [a, b], next: c",
+      "id: b, type: handler, inputs: { n: $ctx.n }",
+      set("a", "n += 1; last = 'a'; _own = 1"),
+      "id: c, type: condition, condition: n < 2, branches: { true: p, false: t }",
+      "id: t, type: team, goal: 'Got {n}', members: [], output_key: report",
+    ],
+    "max_iterations: 2",
+  );
+  const bindings = { handlers: { b: ({ inputs }) => ({ last: `b${inputs.n}` }) }, team: ({ goal }) => goal };
+  const start = (store) =>
+    compileWorkflow(workflow, { ...bindings, store }).invoke(
+      { n: 0 },
+      { thread: "t", key: "k", takeover: true },
+    );
+  for (let at = 1, crashed = true; crashed; at++) {
+    const store = await newStore();
+    crashed = await start(dying(store, at, "after")).then(
+      () => false,
+      () => true,
+    );
+    expect((await start(store)).state).toEqual({ n: 2, last: "b1", b: { last: "b1" }, report: "Got 2" });
+  }
+});

@@ -1,0 +1,118 @@
+import type { Agent } from "../agent/agent.js";
+import { cached } from "../cached.js";
+import { invalidArgument, VictorError } from "../errors.js";
+import type { CompiledGraph, GraphResult, GraphRunOptions } from "../graph/compiled-graph.js";
+import { START } from "../graph/definition.js";
+import { StateGraph } from "../graph/state-graph.js";
+import type { Build, NodeBody, WorkflowBindings } from "./bindings.js";
+import type { WorkflowState } from "./expression/environment.js";
+import type { WorkflowDefinition, WorkflowNode } from "./format.js";
+import { argumentsBody, executionOf, withinLimits } from "./guards.js";
+import { mainNodes, nodesById } from "./links.js";
+import { agentBody } from "./nodes/agent.js";
+import { computeBody, constraintsOf } from "./nodes/compute.js";
+import { humanBody } from "./nodes/human.js";
+import { conditionRouter, transformBody } from "./nodes/logic.js";
+import { type BuiltNode, parallelBody } from "./nodes/parallel.js";
+import { fill } from "./template.js";
+
+const ARGUMENTS = "__arguments__";
+
+/** What `agent.runWorkflow` delegates to. */
+export interface Runnable {
+  runOn(
+    agent: Agent<never, never>,
+    input: WorkflowState,
+    options?: GraphRunOptions & WorkflowBindings,
+  ): Promise<GraphResult<WorkflowState>>;
+}
+
+/** Adds `runOn` as a hidden property, so that a definition still prints and compares as plain data. */
+export function runnable<T extends object>(
+  target: T,
+  workflow: WorkflowDefinition,
+  bound?: WorkflowBindings,
+) {
+  const runOn: Runnable["runOn"] = async (agent, input, options) =>
+    compileWorkflow(workflow, { ...bound, agent, store: agent.store, ...options }).invoke(input, options);
+  return Object.defineProperty(target, "runOn", { value: runOn }) as T & Runnable;
+}
+
+/** Builds a workflow's graph. If the bindings lack anything that it names, one error lists it all. */
+export function compileWorkflow(
+  workflow: WorkflowDefinition,
+  bindings: WorkflowBindings = {},
+): CompiledGraph<WorkflowState> & Runnable {
+  if (!workflow?.start_node) throw invalidArgument("compileWorkflow takes one workflow from parseWorkflows.");
+  const lacking = new Map<string, Set<string>>();
+  const buildFor = ({ id }: WorkflowNode): Build => ({
+    ...bindings,
+    missing: (what) => cached(lacking, what, () => new Set<string>()).add(id),
+  });
+  const nodeOf = nodesById(workflow);
+  const { nodeTimeout, retries } = executionOf(workflow);
+
+  function built(node: WorkflowNode): BuiltNode {
+    const seconds = timeoutOf(node, nodeTimeout);
+    const options = seconds ? { timeoutMs: Math.ceil(seconds * 1000), retries } : {};
+    if (node.type !== "parallel") return [node.id, bodyOf(node, buildFor(node)), options];
+    return [node.id, parallelBody([...new Set(node.parallel_nodes)].map(nodeOf).map(built)), options];
+  }
+
+  const graph = new StateGraph<WorkflowState>();
+  const first = workflow.metadata?.arguments?.length ? ARGUMENTS : START;
+  if (first !== START) graph.addNode(first, argumentsBody(workflow)).addEdge(START, first);
+  graph.addEdge(first, workflow.start_node);
+  for (const node of mainNodes(workflow)) {
+    const [id, body, options] = built(node);
+    graph.addNode(id, withinLimits(workflow, id, body), options);
+    if (node.type === "condition")
+      graph.addConditionalEdges(id, conditionRouter(node, buildFor(node)), node.branches);
+    for (const next of node.next) graph.addEdge(id, next);
+  }
+
+  if (lacking.size) {
+    const lines = Array.from(lacking, ([what, ids]) => `\n- ${what}, for ${[...ids].join(", ")}`);
+    throw new VictorError("missing_binding", `Workflow "${workflow.name}" needs:${lines.join("")}`);
+  }
+  // max_iterations bounds every loop, so the graph needs no bound of its own.
+  const limits = { maxSteps: Number.MAX_SAFE_INTEGER };
+  return runnable(
+    graph.compile({ ...limits, store: bindings.store ?? bindings.agent?.store }),
+    workflow,
+    bindings,
+  );
+}
+
+function bodyOf(node: WorkflowNode, build: Build): NodeBody {
+  switch (node.type) {
+    case "agent":
+      return agentBody(node, build);
+    case "compute":
+    case "handler":
+      return computeBody(node, build);
+    case "transform":
+      return transformBody(node, build);
+    case "hitl":
+      return humanBody(node);
+    case "team":
+      if (!build.team) build.missing('a runner of teams, in the option "team"');
+      return async (state, ctx) => ({
+        [node.output_key ?? node.output ?? node.id]:
+          (await build.team?.({ ...node, goal: fill(node.goal, state) }, state, ctx)) ?? null,
+      });
+    default:
+      return () => undefined;
+  }
+}
+
+/** In seconds. Only the nodes that do outside work have one. */
+function timeoutOf(node: WorkflowNode, fallback: number | undefined): number | undefined {
+  if (node.type === "agent" || node.type === "team")
+    return node.timeout ?? node.timeout_seconds ?? fallback ?? 300;
+  if (node.type !== "compute" && node.type !== "handler") return undefined;
+  const stated = [node.timeout, node.timeout_seconds, constraintsOf(node).timeout].filter(
+    (value) => value !== undefined,
+  );
+  return stated.length ? Math.min(...stated) : (fallback ?? 60);
+}

@@ -1,0 +1,230 @@
+import { getOwn } from "../../json.js";
+import type { Environment } from "./environment.js";
+import { SyntaxFault, type Tokens } from "./tokens.js";
+import { asText, COMPARISONS, isTruthy, member, numberOf, type Operator, PRODUCTS, SUMS } from "./values.js";
+
+const MAX_NESTING = 40;
+const CONSTANTS: Record<string, unknown> = { true: true, false: false, none: null, null: null };
+const KEYWORDS = new Set(["and", "or", "not", "in", "is", "if", "else", "for"]);
+const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
+
+export type Evaluate = (env: Environment) => unknown;
+type Suffix = (value: unknown, env: Environment) => unknown;
+
+/** Reads Python-like expressions into closures, by recursive descent from the loosest operator. */
+export class ExpressionParser {
+  /** The functions that were named. */
+  readonly calls = new Set<string>();
+  #depth = 0;
+  /** In `status == done`, a word that is no key of the state stands for itself. */
+  #wordsAreText = false;
+
+  constructor(readonly tokens: Tokens) {}
+
+  nested<T>(read: () => T): T {
+    if (++this.#depth > MAX_NESTING) {
+      throw new SyntaxFault(`It is nested over ${MAX_NESTING} deep.`, this.tokens.peek().at);
+    }
+    const result = read();
+    this.#depth--;
+    return result;
+  }
+
+  expression(): Evaluate {
+    return this.nested<Evaluate>(() => {
+      const value = this.#or();
+      if (!this.tokens.take("if")) return value;
+      const test = this.#or();
+      this.tokens.expect("else");
+      const otherwise = this.expression();
+      return (env) => (isTruthy(test(env)) ? value(env) : otherwise(env));
+    });
+  }
+
+  #or(): Evaluate {
+    return this.#logical("or", () => this.#logical("and", () => this.#not()));
+  }
+
+  #logical(word: "and" | "or", operand: () => Evaluate): Evaluate {
+    return this.#chain(operand(), () => {
+      if (!this.tokens.take(word)) return undefined;
+      const right = operand();
+      return (left, env) => (isTruthy(left) === (word === "or") ? left : right(env));
+    });
+  }
+
+  #not(): Evaluate {
+    if (!this.tokens.take("not")) return this.#comparison();
+    const operand = this.nested(() => this.#not());
+    return (env) => !isTruthy(operand(env));
+  }
+
+  /** `a < b < c` means `a < b and b < c`. */
+  #comparison(): Evaluate {
+    const first = this.#sum();
+    const links: [Operator, Evaluate][] = [];
+    const outer = this.#wordsAreText;
+    for (let found = this.#operator(COMPARISONS); found; found = this.#operator(COMPARISONS)) {
+      const [word, compare] = found;
+      this.#wordsAreText = word.endsWith("in")
+        ? /^[[(]$/.test(this.tokens.peek().text)
+        : /^[=!]=$/.test(word) && !/^[-+*/%.[]$/.test(this.tokens.peek(1).text);
+      links.push([compare, this.#sum()]);
+    }
+    this.#wordsAreText = outer;
+    if (!links.length) return first;
+    return (env) => {
+      let left = env.weigh(first(env));
+      return links.every(([compare, operand]) => {
+        const before = left;
+        left = env.weigh(operand(env));
+        return compare(before, left);
+      });
+    };
+  }
+
+  #sum(): Evaluate {
+    return this.#arithmetic(SUMS, () => this.#arithmetic(PRODUCTS, () => this.#unary()));
+  }
+
+  #arithmetic(operators: Record<string, Operator>, operand: () => Evaluate): Evaluate {
+    return this.#chain(operand(), () => {
+      const [, apply] = this.#operator(operators) ?? [];
+      if (!apply) return undefined;
+      const right = operand();
+      return (left, env) => env.weigh(apply(left, right(env)));
+    });
+  }
+
+  #operator(operators: Record<string, Operator>): [string, Operator] | undefined {
+    return Object.entries(operators).find(([words]) => this.tokens.take(...words.split(" ")));
+  }
+
+  /** A list and not a nest of closures, so that a long chain needs no stack. */
+  #chain(first: Evaluate, nextSuffix: () => Suffix | undefined): Evaluate {
+    const suffixes: Suffix[] = [];
+    for (let suffix = nextSuffix(); suffix; suffix = nextSuffix()) suffixes.push(suffix);
+    if (!suffixes.length) return first;
+    return (env) => {
+      env.spend(suffixes.length);
+      return suffixes.reduce((value, suffix) => suffix(value, env), first(env));
+    };
+  }
+
+  #unary(): Evaluate {
+    if (!this.tokens.take("-")) return this.#chain(this.#atom(), () => this.#access());
+    const operand = this.nested(() => this.#unary());
+    return (env) => -numberOf(operand(env));
+  }
+
+  /** `a.f(b)` means `f(a, b)`, so nothing that is read from a value is ever called. */
+  #access(): Suffix | undefined {
+    if (this.tokens.take("[")) {
+      const key = this.expression();
+      this.tokens.expect("]");
+      return (value, env) => member(value, key(env)) ?? null;
+    }
+    if (!this.tokens.take(".")) return undefined;
+    const name = this.tokens.name();
+    if (!this.tokens.take("(")) return (value) => member(value, name) ?? null;
+    const args = this.#arguments(name);
+    return (value, env) => env.call(name, [value ?? null, ...args(env)]);
+  }
+
+  #atom(): Evaluate {
+    const { tokens } = this;
+    const { kind, text } = tokens.peek();
+    if (kind === "number" || kind === "string") {
+      const unescaped = text.slice(1, -1).replace(/\\(.)/g, (_, char) => ESCAPES[char] ?? char);
+      tokens.next();
+      return kind === "number" ? () => numberOf(Number(text)) : () => unescaped;
+    }
+    if (tokens.take("[")) return listOf(this.#separated("]", () => this.#item()));
+    if (tokens.take("(")) {
+      const items = this.#separated(")", () => this.#item());
+      return items.length === 1 ? (items[0] as Evaluate) : listOf(items);
+    }
+    if (tokens.take("{")) return mapOf(this.#separated("}", () => this.#entry()));
+    if (KEYWORDS.has(text) || !/^\$?[\p{L}_]/u.test(text)) throw tokens.fault("a value");
+
+    tokens.next();
+    const constant = getOwn(CONSTANTS, text.toLowerCase());
+    if (constant !== undefined) return () => constant;
+    if (tokens.take("(")) {
+      const args = this.#arguments(text);
+      return (env) => env.call(text, args(env));
+    }
+    const unset = this.#wordsAreText && !/^[.[]$/.test(tokens.peek().text) ? text : null;
+    return (env) => {
+      const value = env.read(text);
+      return value === undefined ? unset : value;
+    };
+  }
+
+  #entry(): [Evaluate, Evaluate] {
+    const key = this.expression();
+    this.tokens.expect(":");
+    return [key, this.expression()];
+  }
+
+  /** An expression, or a comprehension such as `x.id for x in list if x.ok`. */
+  #item(): Item {
+    const value = this.expression();
+    if (!this.tokens.take("for")) return value;
+    const name = this.tokens.name();
+    this.tokens.expect("in");
+    const list = this.nested(() => this.#or());
+    const test = this.tokens.take("if") ? this.nested(() => this.#or()) : () => true;
+    const comprehension: Evaluate = (env) => {
+      const results: unknown[] = [];
+      env.each(name, list(env), () => isTruthy(test(env)) && results.push(env.weigh(value(env) ?? null)));
+      return results;
+    };
+    return Object.assign(comprehension, { spreads: true });
+  }
+
+  #arguments(callee: string): (env: Environment) => unknown[] {
+    this.calls.add(callee);
+    const outer = this.#wordsAreText;
+    this.#wordsAreText = false;
+    const positional: Evaluate[] = [];
+    const named: [Evaluate, Evaluate][] = [];
+    this.#separated(")", () => {
+      if (this.tokens.peek(1).text !== "=") return positional.push(this.#item());
+      const name = this.tokens.name();
+      this.tokens.next();
+      return named.push([() => name, this.expression()]);
+    });
+    this.#wordsAreText = outer;
+    if (named.length) positional.push(mapOf(named));
+    return (env) => positional.map((argument) => argument(env) ?? null);
+  }
+
+  #separated<T>(closer: string, read: () => T): T[] {
+    const items: T[] = [];
+    while (!this.tokens.take(closer)) {
+      items.push(read());
+      if (!this.tokens.take(",") && this.tokens.peek().text !== closer)
+        throw this.tokens.fault(`"${closer}"`);
+    }
+    return items;
+  }
+}
+
+type Item = Evaluate & { spreads?: boolean };
+
+function listOf(items: Item[]): Evaluate {
+  return (env) => {
+    env.spend(items.length);
+    return items.flatMap((item) => (item.spreads ? item(env) : [item(env) ?? null]));
+  };
+}
+
+function mapOf(entries: [Evaluate, Evaluate][]): Evaluate {
+  return (env) => {
+    env.spend(entries.length);
+    return Object.fromEntries(
+      entries.map(([key, value]) => [asText(env.weigh(key(env))), value(env) ?? null]),
+    );
+  };
+}

@@ -1,0 +1,114 @@
+import { VictorError } from "../../errors.js";
+import { canonicalJson, getOwn, isPlainObject } from "../../json.js";
+
+const MAX_WORK = 2_000_000;
+const MAX_DEPTH = 100;
+
+export function failed(message: string): VictorError {
+  return new VictorError("expression_failed", message);
+}
+
+/** Bounds one evaluation, since loops can grow values exponentially. */
+export class Meter {
+  #work = 0;
+
+  spend(units: number): void {
+    this.#work += units;
+    if (this.#work > MAX_WORK) throw failed("It takes too much work. Move it into a function.");
+  }
+
+  /** Charges for everything in a value, before something walks it. */
+  weigh<T>(value: T, depth = 0): T {
+    if (depth > MAX_DEPTH) throw failed(`A value is over ${MAX_DEPTH} levels deep.`);
+    this.spend(typeof value === "string" ? 1 + value.length / 8 : 1);
+    if (value && typeof value === "object") {
+      for (const item of Object.values(value)) this.weigh(item, depth + 1);
+    }
+    return value;
+  }
+}
+
+export function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return "none";
+  return Array.isArray(value) ? "a list" : typeof value === "object" ? "a map" : `a ${typeof value}`;
+}
+
+/** As in Python, an empty list or map is false. */
+export function isTruthy(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  return isPlainObject(value) ? Object.keys(value).length > 0 : !!value;
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? null);
+}
+
+/** The only way into a value. It reads a map's own keys and a list's items, and so never a prototype. */
+export function member(value: unknown, key: unknown): unknown {
+  if (typeof key !== "string" && typeof key !== "number") return undefined;
+  if (isPlainObject(value)) return getOwn(value, String(key));
+  const isSequence = Array.isArray(value) || typeof value === "string";
+  return isSequence && /^-?\d+$/.test(String(key)) ? value.at(Number(key)) : undefined;
+}
+
+export function itemsOf(value: unknown): readonly unknown[] {
+  if (Array.isArray(value)) return value;
+  if (isPlainObject(value)) return Object.keys(value);
+  if (value === null || value === undefined) return [];
+  throw failed(`Expected a list, but got ${kindOf(value)}.`);
+}
+
+export function numberOf(value: unknown): number {
+  if (typeof value !== "number") throw failed(`Expected a number, but got ${kindOf(value)}.`);
+  if (!Number.isFinite(value)) throw failed("The result is not a finite number.");
+  return value;
+}
+
+export type Operator = (a: unknown, b: unknown) => unknown;
+
+export const equal = (a: unknown, b: unknown) => canonicalJson(a ?? null) === canonicalJson(b ?? null);
+
+function contains(item: unknown, whole: unknown): boolean {
+  if (typeof whole === "string") return typeof item === "string" && whole.includes(item);
+  if (!Array.isArray(whole)) return isPlainObject(whole) && member(whole, item) !== undefined;
+  const wanted = canonicalJson(item ?? null);
+  return whole.some((other) => canonicalJson(other) === wanted);
+}
+
+/** Only two numbers or two texts have an order. Any other pair gives false. */
+const ordered =
+  (compare: (a: number, b: number) => boolean): Operator =>
+  (a, b) =>
+    typeof a === typeof b &&
+    (typeof a === "number" || typeof a === "string") &&
+    compare(a as number, b as number);
+
+export const COMPARISONS: Record<string, Operator> = {
+  "==": equal,
+  "!=": (a, b) => !equal(a, b),
+  "<": ordered((a, b) => a < b),
+  "<=": ordered((a, b) => a <= b),
+  ">": ordered((a, b) => a > b),
+  ">=": ordered((a, b) => a >= b),
+  in: contains,
+  "not in": (a, b) => !contains(a, b),
+  "is not": (a, b) => !equal(a, b),
+  is: equal,
+};
+
+/** An unset side counts as empty, so that a counter needs no first value. */
+export function add(a: unknown, b: unknown): unknown {
+  if (typeof (a ?? b) === "string" && typeof (b ?? a) === "string") return `${a ?? ""}${b ?? ""}`;
+  if (Array.isArray(a ?? b) && Array.isArray(b ?? a)) return [...itemsOf(a), ...itemsOf(b)];
+  return numberOf(numberOf(a ?? 0) + numberOf(b ?? 0));
+}
+
+export const subtract: Operator = (a, b) => numberOf(numberOf(a ?? 0) - numberOf(b ?? 0));
+
+export const SUMS: Record<string, Operator> = { "+": add, "-": subtract };
+
+export const PRODUCTS: Record<string, Operator> = {
+  "*": (a, b) => numberOf(numberOf(a) * numberOf(b)),
+  "/": (a, b) => numberOf(numberOf(a) / numberOf(b)),
+  "%": (a, b) => numberOf(numberOf(a) % numberOf(b)),
+};

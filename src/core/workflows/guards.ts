@@ -1,0 +1,58 @@
+import { invalidArgument, VictorError } from "../errors.js";
+import { getOwn } from "../json.js";
+import type { NodeBody } from "./bindings.js";
+import { asText, equal } from "./expression/values.js";
+import type { WorkflowDefinition } from "./format.js";
+import { increment } from "./nodes/agent.js";
+
+const WORKED_MS = "workflow.workedMs";
+
+/** A workflow's settings, whichever of their spellings and places it used. */
+export function executionOf(workflow: WorkflowDefinition) {
+  const given = { ...workflow, ...workflow.execution };
+  return {
+    timeout: given.timeout ?? given.max_timeout_seconds ?? given.max_execution_timeout_seconds,
+    nodeTimeout: given.default_node_timeout ?? given.default_node_timeout_seconds,
+    maxIterations: given.max_iterations ?? 25,
+    retries: given.max_retries,
+  };
+}
+
+/** Holds a node to the workflow's limits. They are counted in the thread, so a resume does not reset them. */
+export function withinLimits(workflow: WorkflowDefinition, id: string, body: NodeBody): NodeBody {
+  const { timeout, maxIterations } = executionOf(workflow);
+  const exceeded = (limit: string) =>
+    new VictorError("workflow_limit", `Workflow "${workflow.name}" is past its ${limit}, at node "${id}".`);
+  return async (state, ctx) => {
+    const counts = ctx.state("workflow");
+    const key = `:${workflow.name}`;
+    if ((await counts.update(`workflow.visits${key}:${id}`, increment)) > maxIterations) {
+      throw exceeded(`max_iterations of ${maxIterations}`);
+    }
+    if (!timeout) return body(state, ctx);
+    if (Number(await counts.get(WORKED_MS + key)) > timeout * 1000) throw exceeded(`timeout of ${timeout} s`);
+    const startedAt = Date.now();
+    const update = await body(state, ctx);
+    await counts.update(WORKED_MS + key, (ms) => Number(ms ?? 0) + Date.now() - startedAt);
+    return update;
+  };
+}
+
+/** Checks the input against `metadata.arguments`, and gives the defaults of those that it lacks. */
+export function argumentsBody(workflow: WorkflowDefinition): NodeBody {
+  return (state) => {
+    const defaults: [string, unknown][] = [];
+    const faults: string[] = [];
+    for (const { name, required, choices, default: fallback } of workflow.metadata?.arguments ?? []) {
+      const value = getOwn(state, name) ?? fallback;
+      if (value === undefined) {
+        if (required) faults.push(`"${name}"`);
+      } else if (choices && !choices.some((choice) => equal(choice, value))) {
+        faults.push(`"${name}" as one of ${choices.map(asText).join(", ")}`);
+      } else defaults.push([name, value]);
+    }
+    if (faults.length)
+      throw invalidArgument(`Workflow "${workflow.name}" needs the input ${faults.join(" and ")}.`);
+    return Object.fromEntries(defaults);
+  };
+}

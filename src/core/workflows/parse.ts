@@ -1,0 +1,101 @@
+import { cached } from "../cached.js";
+import { messageOf } from "../errors.js";
+import { isPlainObject, setOwn } from "../json.js";
+import { checkWorkflow } from "./check.js";
+import { type Runnable, runnable } from "./compile.js";
+import type { WorkflowDefinition } from "./format.js";
+import { type Env, invalidWorkflow, type Problem, Source } from "./source.js";
+
+const MAX_PROBLEMS_SHOWN = 20;
+const MAX_IMPORT_CHAIN = 10;
+
+export interface ParseOptions {
+  /** The file's name, for messages. */
+  file?: string;
+  /** The variables for `$env.NAME` and `${NAME:-fallback}`. The default is none. */
+  env?: Env;
+  /** Gives the text of a file that `$ref` names. The path is relative, and has no `..`. */
+  readFile?(path: string): string;
+  /** Hears of each key that is unknown and ignored. */
+  onWarning?(message: string): void;
+}
+
+/** Reads and checks every workflow in a YAML text. It needs no handlers, tools or model. */
+export function parseWorkflows(
+  text: string,
+  options: ParseOptions = {},
+): Record<string, WorkflowDefinition & Runnable> {
+  if (typeof text !== "string") throw invalidWorkflow("parseWorkflows takes the text of a YAML file.");
+  const source = new Source(text, options.file, options.env ?? {});
+  const root = isPlainObject(source.value) ? source.value : {};
+  const [entries, base] = isPlainObject(root.workflows) ? [root.workflows, ["workflows"]] : [root, []];
+  const imported = importer(options);
+  const problems: Problem[] = [];
+  const definitions = {};
+
+  for (const [name, entry] of Object.entries(entries)) {
+    // Beside the workflows there may be other things, such as a home for anchors.
+    if (!isPlainObject(entry)) continue;
+    const placed = (problem: Problem) => ({ ...problem, path: [...base, name, ...problem.path] });
+    if (!("nodes" in entry)) {
+      const skipped = placed({ path: [], message: `"${name}" has no "nodes", and is skipped.` });
+      if (base.length) options.onWarning?.(source.describe(skipped));
+      continue;
+    }
+    const before = problems.length;
+    const resolve = (node: unknown, index: number) => {
+      try {
+        return isPlainObject(node) ? withoutBlanks(imported(node)) : node;
+      } catch (error) {
+        return problems.push(placed({ path: ["nodes", index, "$ref"], message: messageOf(error) }));
+      }
+    };
+    const nodes = Array.isArray(entry.nodes) ? entry.nodes.map(resolve) : entry.nodes;
+    if (problems.length > before) continue;
+
+    const checked = checkWorkflow(name, withoutBlanks({ ...entry, nodes }));
+    for (const problem of checked.problems) problems.push(placed(problem));
+    for (const warning of checked.warnings.slice(0, MAX_PROBLEMS_SHOWN)) {
+      options.onWarning?.(source.describe(placed(warning)));
+    }
+    if (checked.definition) setOwn(definitions, name, runnable(checked.definition, checked.definition));
+  }
+
+  if (!problems.length && !Object.keys(definitions).length) {
+    problems.push({
+      path: base,
+      message: 'There is no workflow. Under "workflows:", give a name and its "nodes:".',
+    });
+  }
+  if (!problems.length) return definitions;
+  const lines = problems.slice(0, MAX_PROBLEMS_SHOWN).map((problem) => source.describe(problem));
+  if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
+  throw invalidWorkflow(lines.join("\n"));
+}
+
+/** A key with nothing after it counts as absent. A blank list of tools stays, as an error: it may mean none. */
+function withoutBlanks(map: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(map).filter(([key, value]) => value !== null || /tools$/.test(key)),
+  );
+}
+
+/** Returns a function that replaces a node's `$ref` with the keys of the node that it names. */
+function importer({ readFile, env = {} }: ParseOptions) {
+  const files = new Map<string, unknown>();
+  return function imported({ $ref, ...own }: Record<string, unknown>, depth = 0): Record<string, unknown> {
+    if ($ref === undefined) return own;
+    const [path = "", id] = String($ref).split("#");
+    if (!readFile) throw invalidWorkflow("$ref needs the readFile option.");
+    if (depth >= MAX_IMPORT_CHAIN)
+      throw invalidWorkflow(`The $ref to "${$ref}" goes in a circle, or over 10 deep.`);
+    if (/^$|^[/\\]|:|(^|[/\\])\.\.([/\\]|$)/.test(path)) {
+      throw invalidWorkflow(`$ref must name a file in the workflow's folder or below it, not "${path}".`);
+    }
+    const file = cached(files, path, () => new Source(readFile(path), path, env).value);
+    const nodes = isPlainObject(file) && Array.isArray(file.nodes) ? file.nodes.filter(isPlainObject) : [];
+    const node = nodes.find((node) => !id || String(node.id) === id);
+    if (!node) throw invalidWorkflow(`"${path}" has no node${id ? ` "${id}"` : ""} under "nodes:".`);
+    return { ...imported(node, depth + 1), ...own };
+  };
+}

@@ -1,0 +1,22 @@
+import { START } from "../graph/definition.js";
+import { toMermaid } from "../graph/mermaid.js";
+import { StateGraph } from "../graph/state-graph.js";
+import type { WorkflowDefinition } from "./format.js";
+import { mainNodes } from "./links.js";
+
+const nothing = () => undefined;
+
+/** The workflow as a Mermaid flowchart. It needs no bindings, since it draws a graph of empty nodes. */
+export function renderWorkflow(workflow: WorkflowDefinition): string {
+  const outline = new StateGraph().addEdge(START, workflow.start_node);
+  for (const node of mainNodes(workflow)) {
+    if (node.type === "parallel") {
+      const children = new StateGraph();
+      for (const id of new Set(node.parallel_nodes)) children.addNode(id, nothing).addEdge(START, id);
+      outline.addNode(node.id, children.compile());
+    } else outline.addNode(node.id, nothing);
+    if (node.type === "condition") outline.addConditionalEdges(node.id, () => [], node.branches);
+    for (const next of node.next) outline.addEdge(node.id, next);
+  }
+  return toMermaid(outline.compile());
+}

@@ -1,0 +1,147 @@
+import { sleep } from "../../async.js";
+import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../../errors.js";
+import { settle } from "../../journal/scope.js";
+import type { Outcome } from "../../journal/turns.js";
+import type { Store, ThreadStatus } from "../../ports/store.js";
+import { latestDue, type Timetable, type Timing, timetableOf } from "./timetable.js";
+
+const NAMESPACE = "schedules";
+/** A new schedule looks back this far, so that the trigger that first sees it also runs it. */
+const FIRST_LOOK_BACK_MS = 60_000;
+const MAX_RUNS_PER_TICK = 100;
+const POLL_MS = 30_000;
+
+export interface Schedule extends Timing {
+  /** Names its record in the store, and starts the id of each of its threads. */
+  id: string;
+  /** Runs every time that was missed, oldest first. Without it, only the latest is run. */
+  catchup?: boolean;
+  /** The default is 1. A run that waits for a person does not count. */
+  max_active_runs?: number;
+  enabled?: boolean;
+  /** Pass `options` to an agent or graph on the same store. They are what keeps a run from happening twice. */
+  run(options: { thread: string; key: string; signal?: AbortSignal }, due: Date): Promise<Outcome>;
+}
+
+export interface ScheduledRun {
+  id: string;
+  /** ISO 8601. */
+  due: string;
+  thread: string;
+  /** `running` means that it is unfinished, here or in another process, and that a later tick looks again. */
+  status: ThreadStatus;
+  error?: VictorError;
+}
+
+export interface SchedulerOptions {
+  store: Store;
+  schedules: readonly Schedule[];
+  /** Milliseconds since 1970. The default is `Date.now`. */
+  now?(): number;
+  onRun?(run: ScheduledRun): void;
+}
+
+/** A due time is claimed by moving it from beyond `cursor` into `open`, and stays there until its run ends. */
+type Progress = { cursor: number; open: number[] };
+
+/** Starts runs when they are due. Any number of processes may do so on one store. */
+export class Scheduler {
+  readonly #timetables = new Map<Schedule, Timetable>();
+  readonly #now: () => number;
+
+  constructor(private readonly options: SchedulerOptions) {
+    const ids = new Set<string>();
+    for (const schedule of options.schedules) {
+      const { id, max_active_runs, enabled = true } = schedule;
+      if (!id || ids.has(id)) throw invalidArgument(`The schedule id "${id}" is taken or empty.`);
+      ids.add(id);
+      checkCounts(1, { max_active_runs });
+      if (enabled) this.#timetables.set(schedule, timetableOf(schedule));
+    }
+    this.#now = options.now ?? Date.now;
+  }
+
+  /** Runs what is due, and continues what a crash cut off. A run that fails is reported, not thrown. */
+  async tick({ signal }: { signal?: AbortSignal } = {}): Promise<ScheduledRun[]> {
+    return (await settle(Array.from(this.#timetables.keys(), (each) => this.#tick(each, signal)))).flat();
+  }
+
+  /** When the next run is due, for setting an alarm. */
+  next(): Date | undefined {
+    const due = Math.min(...Array.from(this.#timetables.values(), (each) => each.after(this.#now())));
+    return due < Infinity ? new Date(due) : undefined;
+  }
+
+  /** Ticks until `signal` aborts. Each schedule has its own loop, so a long run holds up no other. */
+  async run({ signal, onError }: { signal?: AbortSignal; onError(error: unknown): void }): Promise<void> {
+    const loops = Array.from(this.#timetables, async ([schedule, timetable]) => {
+      while (!signal?.aborted) {
+        const due = timetable.after(this.#now());
+        await this.#tick(schedule, signal).catch(onError);
+        await sleep(Math.max(0, Math.min(due - this.#now(), POLL_MS)), signal).catch(() => {});
+      }
+    });
+    await Promise.all(loops);
+  }
+
+  async #tick(schedule: Schedule, signal?: AbortSignal): Promise<ScheduledRun[]> {
+    const now = this.#now();
+    const runs: ScheduledRun[] = [];
+    const tried = new Set<number>();
+    while (!signal?.aborted && tried.size < MAX_RUNS_PER_TICK) {
+      const { open } = await this.#update(schedule, (progress) => this.#claim(schedule, progress, now));
+      const batch = open.filter((due) => !tried.has(due));
+      if (!batch.length) break;
+      for (const due of batch) tried.add(due);
+      runs.push(...(await settle(batch.map((due) => this.#start(schedule, due, signal)))));
+    }
+    return runs;
+  }
+
+  #claim(schedule: Schedule, progress: Progress | undefined, now: number): Progress {
+    const { catchup, max_active_runs = 1 } = schedule;
+    const timetable = this.#timetables.get(schedule) as Timetable;
+    const backfills = catchup && timetable.start !== undefined;
+    let cursor = progress?.cursor ?? (backfills ? 0 : now - FIRST_LOOK_BACK_MS);
+    const open = [...(progress?.open ?? [])];
+    for (let due = timetable.after(cursor); due <= now && open.length < max_active_runs; ) {
+      cursor = catchup ? due : latestDue(timetable, due, now);
+      open.push(cursor);
+      due = timetable.after(cursor);
+    }
+    return { cursor, open };
+  }
+
+  async #start(schedule: Schedule, time: number, signal?: AbortSignal): Promise<ScheduledRun> {
+    const due = new Date(time).toISOString();
+    const thread = `${schedule.id}@${due}`;
+    const stored = async () => (await this.options.store.list({ prefix: thread, limit: 1 }))[0]?.status;
+    const run: ScheduledRun = { id: schedule.id, due, thread, status: "failed" };
+    // Its key would make a failed run try again.
+    if ((await stored()) !== "failed") {
+      try {
+        const { status, reason } = await schedule.run({ thread, key: thread, signal }, new Date(time));
+        run.status = reason === "aborted" && signal?.aborted ? "running" : status;
+      } catch (thrown) {
+        const error = asVictorError(thrown, "run_failed", `Schedule "${schedule.id}"`);
+        if (error.code !== "busy") run.error = error;
+        if (/^(busy|lease_lost|store_)/.test(error.code) || (await stored()) === "running")
+          run.status = "running";
+      }
+    }
+    if (run.status !== "running") {
+      await this.#update(schedule, (progress) => ({
+        cursor: progress?.cursor ?? time,
+        open: progress?.open.filter((other) => other !== time) ?? [],
+      }));
+    }
+    this.options.onRun?.(run);
+    return run;
+  }
+
+  #update({ id }: Schedule, change: (progress: Progress | undefined) => Progress): Promise<Progress> {
+    return this.options.store.records.update(NAMESPACE, id, (current) =>
+      change(current as Progress | undefined),
+    );
+  }
+}

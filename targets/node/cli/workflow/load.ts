@@ -1,0 +1,83 @@
+import { readFileSync, realpathSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Agent } from "../../../../src/core/agent/agent.js";
+import { messageOf } from "../../../../src/core/errors.js";
+import { getOwn, isPlainObject, tryParseJson } from "../../../../src/core/json.js";
+import type { Model } from "../../../../src/core/ports/model.js";
+import {
+  compileWorkflow,
+  parseWorkflows,
+  type WorkflowBindings,
+  type WorkflowDefinition,
+  type WorkflowState,
+} from "../../../../src/core/workflows/index.js";
+import { localAgent } from "../conversation.js";
+import { usageError } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { note } from "../terminal.js";
+
+type Workflows = Record<string, WorkflowDefinition>;
+
+function readText(path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw usageError(`"${path}" cannot be read as UTF-8 text: ${messageOf(error)}`);
+  }
+}
+
+export function loadWorkflows(file: string): Workflows {
+  return parseWorkflows(readText(file), {
+    file,
+    env: process.env,
+    onWarning: (message) => note(message, "yellow"),
+    readFile(path) {
+      const folder = realpathSync(dirname(file));
+      const real = realpathSync(join(folder, path));
+      if (!real.startsWith(join(folder, sep)))
+        throw usageError(`"${path}" links out of the workflow's folder.`);
+      return readText(real);
+    },
+  });
+}
+
+export function chooseWorkflow(workflows: Workflows, name: string | undefined): WorkflowDefinition {
+  const names = Object.keys(workflows);
+  const chosen = name ?? (names.length === 1 ? names[0] : undefined);
+  const workflow = chosen === undefined ? undefined : getOwn(workflows, chosen);
+  if (workflow) return workflow;
+  throw usageError(`${name ? `There is no workflow "${name}". ` : ""}Name one of: ${names.join(", ")}.`);
+}
+
+export function inputFrom({ input = "{}" }: Flags): WorkflowState {
+  const state = tryParseJson(input.startsWith("@") ? readText(input.slice(1)) : input);
+  if (!isPlainObject(state))
+    throw usageError(`--input must be a JSON object, such as '{"topic":"tides"}', or @FILE.`);
+  return state;
+}
+
+/** The exports of the module that `--handlers` names. A thread never names it, so an import cannot run code. */
+export async function loadBindings({ handlers }: Flags): Promise<WorkflowBindings> {
+  if (!handlers) return {};
+  const module = await import(pathToFileURL(resolve(handlers)).href).catch((error) => {
+    throw usageError(`--handlers "${handlers}" could not be loaded: ${messageOf(error)}`);
+  });
+  return { ...module.default, ...module };
+}
+
+/** For a workflow that needs no model, and for checking one before a model is chosen or downloaded. */
+export const NO_MODEL: Model = {
+  provider: "none",
+  id: "none",
+  generate: () => Promise.reject(usageError("This workflow has no agent node, so no model was opened.")),
+};
+
+/** The module's agent if it has one, and otherwise that of `victor run`. */
+export function withAgent(bindings: WorkflowBindings, model: Model, flags: Flags): WorkflowBindings {
+  return { agent: new Agent({ ...localAgent(flags), model }), ...bindings };
+}
+
+export function checkBindings(workflow: WorkflowDefinition, bindings: WorkflowBindings, flags: Flags): void {
+  compileWorkflow(workflow, withAgent(bindings, NO_MODEL, flags));
+}

@@ -1,0 +1,144 @@
+import type { CompiledGraph, GraphResult } from "../../../../src/core/graph/compiled-graph.js";
+import type { EventStream } from "../../../../src/core/journal/event-stream.js";
+import type { RunEvent } from "../../../../src/core/journal/events.js";
+import type { Answers } from "../../../../src/core/journal/program.js";
+import { getOwn } from "../../../../src/core/json.js";
+import type { Model } from "../../../../src/core/ports/model.js";
+import type { Store } from "../../../../src/core/ports/store.js";
+import { ulid } from "../../../../src/core/ulid.js";
+import {
+  compileWorkflow,
+  type WorkflowDefinition,
+  type WorkflowState,
+} from "../../../../src/core/workflows/index.js";
+import { LEASE_MS, withModel } from "../conversation.js";
+import { EXIT } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { stopSignal } from "../signals.js";
+import { commandLine } from "../summary.js";
+import { note, oneLine, print, printJson, status, write } from "../terminal.js";
+import { describeCall, describeResult } from "../transcript.js";
+import { checkBindings, loadBindings, NO_MODEL, withAgent } from "./load.js";
+import { askPerson } from "./questions.js";
+
+type Result = GraphResult<WorkflowState>;
+
+interface Setup {
+  file: string;
+  workflow: WorkflowDefinition;
+  store: Store;
+  flags: Flags;
+}
+
+/** One thread of a workflow, followed in the terminal. */
+export class WorkflowRun {
+  private constructor(
+    private readonly graph: CompiledGraph<WorkflowState>,
+    private readonly thread: string,
+    private readonly setup: Setup,
+  ) {}
+
+  /** Opens a model only if an agent node needs one, and only once nothing else is missing. */
+  static async use<T>(setup: Setup, work: (run: WorkflowRun) => Promise<T>): Promise<T> {
+    const { workflow, store, flags } = setup;
+    const { thread = ulid() } = flags;
+    const bindings = await loadBindings(flags);
+    checkBindings(workflow, bindings, flags);
+    const runWith = (model: Model) =>
+      work(
+        new WorkflowRun(
+          compileWorkflow(workflow, { ...withAgent(bindings, model, flags), store }),
+          thread,
+          setup,
+        ),
+      );
+
+    const { agent, agents = {} } = bindings;
+    const needsModel = workflow.nodes.some(
+      (node) => node.type === "agent" && !agent && !getOwn(agents, node.profile ?? node.role ?? ""),
+    );
+    if (!needsModel) return runWith(NO_MODEL);
+    const isOld = (await store.read(thread, { to: 1 })).length > 0;
+    return withModel(flags, thread, isOld, runWith);
+  }
+
+  start(input: WorkflowState): Promise<number> {
+    const { workflow, flags } = this.setup;
+    const metadata = { workflow: workflow.name, preset: flags.preset };
+    return this.#follow(
+      this.graph.stream(input, { thread: this.thread, metadata, signal: stopSignal(), leaseMs: LEASE_MS }),
+    );
+  }
+
+  resume(answers?: Answers): Promise<number> {
+    return this.#follow(this.#resumed(answers));
+  }
+
+  #resumed(answers?: Answers): EventStream<Result> {
+    const options = { signal: stopSignal(), leaseMs: LEASE_MS, takeover: this.setup.flags.takeover };
+    return this.graph.resumeStream(this.thread, answers, { ...options, ifBusy: "queue" });
+  }
+
+  async #follow(first: EventStream<Result>): Promise<number> {
+    const { flags } = this.setup;
+    for (let stream = first; ; ) {
+      let result!: Result;
+      for await (const event of stream) {
+        if (flags.json) printJson(event);
+        else show(event);
+        if (event.type === "stream_end") result = event.result;
+        if (event.type === "error" && !/^(invalid_argument|workflow_limit)$/.test(event.code)) {
+          note(`To try again from here, run:\n  ${this.#resumeCommand()}`, "yellow");
+        }
+      }
+      const answers = await askPerson(result.interrupts, flags);
+      if (!Object.keys(answers).length) return this.#end(result);
+      stream = this.#resumed(answers);
+    }
+  }
+
+  #end({ status, reason, state, interrupts }: Result): number {
+    const command = this.#resumeCommand();
+    if (status === "paused") {
+      const flag = interrupts.some(({ kind }) => kind === "approval") ? "--approve" : "--answer ANSWER";
+      note(`Paused. To go on, run:\n  ${command} ${flag}`, "yellow");
+    } else if (reason === "denied") note("Stopped: a step was rejected.", "yellow");
+    else if (reason) note(`Stopped: ${reason}. To go on, run:\n  ${command}`, "yellow");
+    else if (!this.setup.flags.json) print(JSON.stringify(state, null, 2));
+    note(`thread ${this.thread}`, "dim");
+    return EXIT[status];
+  }
+
+  #resumeCommand(): string {
+    const { file, flags } = this.setup;
+    const kept = (["handlers", "db"] as const).flatMap((name) =>
+      flags[name] ? [`--${name}`, flags[name]] : [],
+    );
+    return commandLine("workflow", "resume", file, this.thread, ...kept);
+  }
+}
+
+function show(event: RunEvent): void {
+  switch (event.type) {
+    case "node_start":
+      if (!status(`${event.node}…`)) note(`${event.node}…`, "dim");
+      break;
+    case "node_end":
+      note(`✓ ${event.node}`, "green");
+      break;
+    case "content":
+      if (process.stderr.isTTY) write(process.stderr, event.text, "dim");
+      break;
+    case "tool_call":
+      note(describeCall(event.name, event.args), "cyan");
+      break;
+    case "tool_result":
+      note(describeResult(event.name, event.output, event.isError), event.isError ? "red" : "dim");
+      break;
+    case "retry":
+      note(`${event.message} Trying again.`, "yellow");
+      break;
+    case "custom":
+      note(`  ${oneLine(JSON.stringify(event.data), 200)}`, "dim");
+  }
+}
