@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scriptedModel } from "../../testing/index.js";
-import { call, counted, resultsIn } from "../agent/agent.fixture.js";
+import { call, collect, counted, resultsIn } from "../agent/agent.fixture.js";
 import { Agent } from "../agent/agent.js";
 import { dying, newStore } from "../journal/store.fixture.js";
 import { textOf } from "../ports/message.js";
@@ -68,7 +68,11 @@ test("a compute node's tool call is approved, seen by middleware and held to its
   const graph = compileWorkflow(workflowOf([node]), { tools: [shell], store: await newStore() });
   const paused = await graph.invoke({ n: 1, dir: "d" });
   expect(shell.runs).toBe(0);
-  expect((await answer(graph, paused, { approved: true })).state.a).toEqual({ n: 1, path: "d/x" });
+  const events = await collect(
+    graph.resumeStream(paused.thread, { [paused.interrupts[0].id]: { approved: true } }),
+  );
+  expect(events.at(-1).result.state.a).toEqual({ n: 1, path: "d/x" });
+  expect(events.map(({ type }) => type)).not.toContain("content");
 
   const deny = { tool: async () => ({ output: "Not allowed", isError: true }) };
   const agent = new Agent({ model: scriptedModel([]), tools: [shell], use: [deny] });

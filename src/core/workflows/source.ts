@@ -1,4 +1,16 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import {
+  Composer,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  visit,
+} from "yaml";
 import { messageOf, VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
 
@@ -32,6 +44,7 @@ export class Source {
   readonly #lines = new LineCounter();
   readonly #document;
   readonly #text: string;
+  #aliases = 0;
 
   constructor(
     text: string,
@@ -43,13 +56,12 @@ export class Source {
       throw this.#refuse(0, "The file is over 1,000,000 characters. Split it.");
     if (text.includes("\0")) throw this.#refuse(0, "The file is not UTF-8 text. Save it as UTF-8.");
     // The library's own check for repeated keys takes quadratic time.
-    const options = { lineCounter: this.#lines, merge: true, uniqueKeys: false, prettyErrors: false };
-    this.#document = parseDocument(this.#text, { ...options, logLevel: "error" });
+    const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });
+    const [document, second] = composer.compose(this.#tokens(), true, this.#text.length);
+    this.#document = document as Document.Parsed;
     const [error] = this.#document.errors;
-    if (error?.code === "RESOURCE_EXHAUSTION") throw this.#tooDeep(error.pos[0]);
-    if (error?.code === "MULTIPLE_DOCS")
-      throw this.#refuse(error.pos[0], 'A second "---" document starts here.');
-    if (error) throw this.#refuse(error.pos[0], `${error.message}.`);
+    if (error) throw this.#refuse(error.pos[0], this.#causeAt(error.pos[0]) ?? `${error.message}.`);
+    if (second) throw this.#refuse(second.range[0], 'A second "---" document starts here.');
 
     this.#expand(env);
     this.#measure(this.#document.contents, new Map(), 0);
@@ -83,11 +95,30 @@ export class Source {
     return this.#at(offset, message);
   }
 
+  /** Parses piece by piece, to stop as soon as the nesting is too deep. */
+  *#tokens() {
+    const parser = new Parser(this.#lines.addNewLine);
+    this.#lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(this.#text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > 2 * MAX_DEPTH) throw this.#tooDeep(parser.offset);
+    }
+    yield* parser.end();
+  }
+
+  /** What pasting from a page or a chat leaves on a line, of which the library reports only the effect. */
+  #causeAt(offset: number): string | undefined {
+    const line = this.#text.split("\n")[this.#lines.linePos(offset).line - 1] ?? "";
+    if (line.startsWith("```")) return "Remove the Markdown fence (```) around the file.";
+    return line.includes("\u00a0")
+      ? "Replace the non-breaking space on this line with a plain one."
+      : undefined;
+  }
+
   #expand(env: Env): void {
     visit(this.#document, {
-      Node: (key, node, ancestors) => {
-        if (ancestors.length > 2 * MAX_DEPTH) throw this.#tooDeep(startOf(node));
-        if (key === "key" || !isScalar(node) || typeof node.value !== "string") return;
+      Scalar: (key, node) => {
+        if (key === "key" || typeof node.value !== "string") return;
         const expanded = node.value.replace(VARIABLE, (written, dotted, braced, fallback = "") =>
           dotted ? (getOwn(env, dotted) ?? written) : getOwn(env, braced) || fallback,
         );
@@ -99,8 +130,6 @@ export class Source {
       },
     });
   }
-
-  #aliases = 0;
 
   /** How large and deep a node is with its aliases expanded, found without expanding them. */
   #measure(node: unknown, anchors: Map<string, Extent>, depth: number): Extent {

@@ -1,6 +1,6 @@
 import { getOwn } from "../../json.js";
 import { BUILTINS, type ExpressionFunction } from "./builtins.js";
-import { itemsOf, Meter } from "./values.js";
+import { failed, itemsOf, Meter } from "./values.js";
 
 export type WorkflowState = Readonly<Record<string, unknown>>;
 export type Functions = Readonly<Record<string, ExpressionFunction>>;
@@ -59,6 +59,9 @@ export class Environment extends Meter {
   call(name: string, args: unknown[]): unknown {
     const callee = getOwn(this.functions, name) ?? getOwn(BUILTINS, name);
     // `get` walks nothing, and is what a loop calls on a large map.
-    return (callee as (...args: unknown[]) => unknown)(...(name === "get" ? args : this.weigh(args)));
+    const result = (callee as (...args: unknown[]) => unknown)(...(name === "get" ? args : this.weigh(args)));
+    if (!(result instanceof Promise)) return result;
+    result.catch(() => {});
+    throw failed(`${name}() is async, so it can only be a whole condition or transform.`);
   }
 }

@@ -67,6 +67,10 @@ test("prototypes are out of reach", () => {
   expect(result.x).toBeUndefined();
 });
 
+test("a promise does not pass for true", () => {
+  expect(() => parseCondition("safe(a)").run(state, { safe: async () => false })).toThrow(/async/);
+});
+
 test("depth and work are bounded", () => {
   for (const unit of ["(", "not ", "-", "[", "1 if a else "]) {
     expect(() => value(`${unit.repeat(1000)}1`)).toThrow(/nested over 40/);

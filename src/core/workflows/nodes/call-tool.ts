@@ -20,7 +20,8 @@ function caller(name: string, args: object): Model {
   return {
     provider: "workflow",
     id: "compute",
-    async generate({ messages }) {
+    async generate({ messages }, { onDelta }) {
+      onDelta("content", ""); // counts as streaming, so the reply is not shown as text
       const result = messages.flatMap(({ parts }) => [...parts]).find(({ type }) => type === "tool_result");
       const part: ReplyPart = result
         ? { type: "text", text: JSON.stringify(result) }

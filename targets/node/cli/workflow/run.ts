@@ -87,7 +87,7 @@ export class WorkflowRun {
         if (flags.json) printJson(event);
         else show(event);
         if (event.type === "stream_end") result = event.result;
-        if (event.type === "error" && !/^(invalid_argument|workflow_limit)$/.test(event.code)) {
+        if (event.type === "error" && !/^(invalid_argument|workflow_limit|tool_failed)$/.test(event.code)) {
           note(`To try again from here, run:\n  ${this.#resumeCommand()}`, "yellow");
         }
       }
