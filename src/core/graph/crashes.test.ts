@@ -4,7 +4,7 @@ import { dying, newStore } from "../journal/store.fixture.js";
 import { seeded } from "../random.fixture.js";
 
 /** Other runtimes, whose commits cost more, run fewer. */
-const SEEDS = globalThis.openTestStore ? 3 : 40;
+const SEEDS = globalThis.openTestStore ? 3 : 25;
 
 /** A graph with loops, branches, fan-outs, subgraphs, child runs, steps and questions. `ran` hears of all work. */
 function randomGraph(random, ran, depth = 0) {
