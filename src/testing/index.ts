@@ -1,3 +1,4 @@
+export { assertStablePrefix, type SentRequest } from "./assert-prefix.js";
 export type { ConformanceCase } from "./conformance.js";
 export { filesConformance } from "./files-conformance.js";
 export { type FetchRecorder, type RecordOptions, recordFetch } from "./record-fetch.js";

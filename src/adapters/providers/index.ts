@@ -4,7 +4,7 @@ export {
   listModels,
   type RunningServer,
 } from "./local/discovery.js";
-export { llamacpp } from "./local/llamacpp.js";
+export { type LlamaCppOptions, llamacpp } from "./local/llamacpp.js";
 export { lmstudio } from "./local/lmstudio.js";
 export type { LocalOptions } from "./local/local-model.js";
 export { mlx } from "./local/mlx.js";

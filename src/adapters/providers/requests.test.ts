@@ -32,7 +32,7 @@ const tools = TOOLS.map((spec) => ({ type: "function", function: spec }));
 async function bodySent(provider, options, request) {
   const fetch = mockFetch(() => (provider === ollama ? ollamaSays("Hi") : says("Hi")));
   await generate(provider("m", { baseURL, fetch, ...options }), request);
-  return fetch.requests[0].body;
+  return fetch.requests.find(({ body }) => body).body;
 }
 
 test("a Chat Completions request", async () => {
@@ -77,6 +77,7 @@ test("an Ollama request", async () => {
     model: "m",
     stream: true,
     truncate: false,
+    shift: false,
     keep_alive: -1,
     options: { num_ctx: 4096, num_predict: 9, temperature: 0, seed: 1 },
     think: "low",
@@ -135,10 +136,10 @@ test("prompted tools run, and each request extends the last", async () => {
   expect(streamed).toBe("Looking.\nSunny.");
   const last = inner.requests[2];
   expect(last.tools).toEqual([]);
-  expect(last.system).toMatch(/^Be brief\..*get_weather\(city: string\) - Forecast/s);
+  expect(last.system).toMatch(/"name": "get_weather", "description": "Forecast".*Be brief\.$/s);
   expect(last.messages.slice(-5).map(({ parts }) => parts[0].text)).toEqual([
     "Oslo?",
-    written,
+    `<tool_call>[${written}]</tool_call>`,
     "Result of get_weather:\nsun in Oslo",
     "Sunny.",
     "Thanks",
@@ -148,7 +149,7 @@ test("prompted tools run, and each request extends the last", async () => {
   }
 });
 
-test("a signature shows choices, lists, nesting, references and descriptions", () => {
+test("a prompted tool shows its fields, with references written out and without noise", () => {
   const Folder = z.object({
     get inside() {
       return z.array(Folder);
@@ -157,10 +158,19 @@ test("a signature shows choices, lists, nesting, references and descriptions", (
   const parameters = z.toJSONSchema(
     z.object({
       unit: z.enum(["c", "f"]).describe("Scale"),
-      at: z.object({ lat: z.number() }).nullable().optional(),
+      days: z.int().optional(),
       folder: Folder,
     }),
   );
   const { system } = promptedRequest({ messages: [], tools: [{ name: "f", description: "", parameters }] });
-  expect(system).toContain('f(unit: "c" | "f" (Scale), at?: {lat: number} | null, folder: {inside: list of ');
+  expect(JSON.parse(/<tools>(.*)<\/tools>/.exec(system)[1])[0]).toEqual({
+    name: "f",
+    description: "",
+    parameters: {
+      unit: { type: "string", enum: ["c", "f"], description: "Scale" },
+      days: { type: "integer" },
+      folder: { type: "object", properties: { inside: { type: "array", items: {} } }, required: ["inside"] },
+    },
+    required: ["unit", "folder"],
+  });
 });

@@ -26,8 +26,10 @@ const baseURL = "http://server.test/v1";
 
 /** Runs an agent whose first request gets the case, and says what came of that reply. */
 async function replay({ protocol, status, contentType }, pieces) {
-  const fetch = mockFetch(() => {
-    if (fetch.requests.length === 1) return respond(pieces, status, { "content-type": contentType });
+  let posts = 0;
+  const fetch = mockFetch((_, body) => {
+    if (!body) return respond([], 404);
+    if (++posts === 1) return respond(pieces, status, { "content-type": contentType });
     return protocol === "ollama" ? ollamaSays("END") : says("END");
   });
   const toolCalls = [];

@@ -208,7 +208,7 @@ describe("typed output", () => {
   });
 
   test("fails after two corrections", async () => {
-    const model = scriptedModel(() => '{"degrees":"3"}');
+    const model = scriptedModel(() => '{"degrees":"three"}');
     await expect(new Agent({ model }).run("Warm?", { output })).rejects.toMatchObject({
       code: "invalid_output",
     });

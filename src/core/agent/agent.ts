@@ -5,7 +5,7 @@ import type { Answers, ResumeOptions, StartOptions } from "../journal/program.js
 import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
 import type { Message } from "../ports/message.js";
-import type { Model, Thinking } from "../ports/model.js";
+import { type Model, type Thinking, WARM_THREAD } from "../ports/model.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
@@ -122,6 +122,17 @@ export class Agent<Context = unknown, Metadata = unknown> {
     options: AgentResumeOptions<Output, Context> = {},
   ): EventStream<AgentResult<Output>> {
     return eventStream((observer) => this.#resume(thread, answers, options, observer));
+  }
+
+  /**
+   * Has the model read the system prompt and the tools now, such as while the user types, so that a new
+   * thread finds them in the cache. It asks for one token, runs no middleware and stores nothing.
+   */
+  async warm(
+    options?: Pick<StartOptions<Context, Metadata>, "signal" | "context" | "metadata">,
+  ): Promise<void> {
+    const reader = new Agent({ ...this.options, store: undefined, use: [], maxSteps: 1, maxOutputTokens: 1 });
+    await reader.run("Hi", { ...options, thread: WARM_THREAD });
   }
 
   /** Runs a workflow on this agent's store, with its model and tools for the agent nodes. */

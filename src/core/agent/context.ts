@@ -1,5 +1,6 @@
-import { canonicalJson } from "../json.js";
+import type { Message } from "../ports/message.js";
 import type { Model, ModelRequest } from "../ports/model.js";
+import type { Setup } from "./session.js";
 import type { Turn } from "./turn.js";
 
 export function nameOf({ provider, id }: Model): string {
@@ -9,13 +10,13 @@ export function nameOf({ provider, id }: Model): string {
 /** Assembles each request from what is stored, and notices when one does not extend the one before. */
 export class Prompt {
   readonly #turn: Turn;
-  #previous: (ModelRequest & { model: string }) | undefined;
+  #start: Setup | undefined;
+  /** Only this run's. Stored messages cannot differ from those that an earlier run sent. */
+  #messages: readonly Message[] = [];
 
   constructor(turn: Turn) {
-    const { setup, replies } = turn.session;
     this.#turn = turn;
-    // Stored messages cannot differ from those that an earlier run sent.
-    if (setup && replies) this.#previous = { ...setup, messages: [] };
+    this.#start = turn.session.sent;
   }
 
   /** Stores the system prompt and tools, unless the thread has just these. */
@@ -28,7 +29,7 @@ export class Prompt {
       tools: toolbox.specs,
       model: nameOf(model),
     };
-    if (!stored || canonicalJson(stored) !== canonicalJson(setup)) turn.record("agent.setup", setup);
+    if (!stored || changeFrom(stored, setup)) turn.record("agent.setup", setup);
   }
 
   request(): ModelRequest {
@@ -40,16 +41,26 @@ export class Prompt {
   }
 
   /** Call with each request as it goes out, after middleware. */
-  watch(request: ModelRequest, model: Model): void {
-    const previous = this.#previous;
-    const current = { ...request, model: nameOf(model) };
-    this.#previous = current;
-    if (!previous) return;
+  watch({ system, tools, messages, resetBy }: ModelRequest, model: Model): void {
+    const start = { model: nameOf(model), system, tools };
     const cause =
-      (["model", "system", "tools"] as const).find((part) => differ(previous[part], current[part])) ??
-      (previous.messages.some((message, index) => differ(message, current.messages[index])) && "messages");
+      resetBy ??
+      changeFrom(this.#start, start) ??
+      (this.#messages.some((message, index) => differ(message, messages[index])) && "messages");
+    this.#start = start;
+    this.#messages = messages;
     if (cause) this.#turn.scope.emit({ type: "prefix_reset", cause });
   }
+
+  /** How the latest request began, unless the journal says so already. */
+  news(): Setup | undefined {
+    const { setup, sent = setup } = this.#turn.session;
+    return this.#start && changeFrom(sent, this.#start) ? this.#start : undefined;
+  }
+}
+
+function changeFrom(before: Setup | undefined, now: Setup): keyof Setup | undefined {
+  return before && (["model", "system", "tools"] as const).find((part) => differ(before[part], now[part]));
 }
 
 function differ(a: unknown, b: unknown): boolean {

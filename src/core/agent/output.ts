@@ -1,7 +1,7 @@
 import { VictorError } from "../errors.js";
 import type { JsonObject } from "../json.js";
 import { type TextPart, textOf } from "../ports/message.js";
-import { type Checked, parseAs, type Schema } from "./schema.js";
+import { type Checked, readJson, type Schema, validate } from "./schema.js";
 import type { Session } from "./session.js";
 import type { Turn } from "./turn.js";
 
@@ -20,10 +20,11 @@ export function answerOf({ turn }: Session): string {
 }
 
 /** Reads the answer's JSON, also where the model put it in a code fence. */
-export function readOutput<T>(session: Session, schema: Schema<T> | undefined): Promise<Checked<T>> {
+export async function readOutput<T>(session: Session, schema: Schema<T> | undefined): Promise<Checked<T>> {
   const answer = answerOf(session);
   const fenced = /^```\w*\r?\n(.*?)^```/ms.exec(answer)?.[1];
-  return parseAs(schema, fenced ?? answer);
+  const read = readJson(fenced ?? answer, session.turn.output);
+  return read.problem === undefined ? validate(schema, read.value) : read;
 }
 
 /** Sends an answer that does not match the turn's schema back to the model, a bounded number of times. */

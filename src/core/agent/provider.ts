@@ -15,6 +15,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const call: ModelCall = {
     signal: scope.signal,
     conversation: scope.run.journal.thread + scope.path,
+    records: scope.run.journal.store.records,
     onDelta(type, text) {
       streamed.attempt = retries.attempt;
       if (text && !scope.signal.aborted) scope.emit({ type, text, attempt: retries.attempt });
@@ -51,7 +52,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   }
   const model = nameOf(answerer);
   const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;
-  turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, usage, model });
+  turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, usage, model, sent: prompt.news() });
   scope.emit({ type: "usage", usage: toJson(usage, "usage"), model });
 }
 

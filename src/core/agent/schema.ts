@@ -1,12 +1,15 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { invalidArgument, messageOf } from "../errors.js";
-import { type JsonObject, toJson } from "../json.js";
+import { type Json, type JsonObject, toJson } from "../json.js";
+import type { ToolCallPart } from "../ports/message.js";
+import type { ToolSpec } from "../ports/model.js";
+import { coerce, repairJson } from "./near-misses.js";
 import { describeValibot, type ValibotNode } from "./valibot-schema.js";
 
 /** A zod or valibot schema, any other Standard Schema, or `jsonSchema({...})`. */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
 
-export type Checked<T> = { value: T; problem?: undefined } | { problem: string };
+export type Checked<T> = { value: T; problem?: undefined } | { problem: string; value?: undefined };
 
 const MAX_ISSUES_SHOWN = 8;
 
@@ -31,18 +34,24 @@ export function describeSchema(schema: Schema, owner: string): JsonObject {
   return toJson({ ...described, $schema: undefined }, owner);
 }
 
-/** Parses JSON text and validates it. A problem is worded for the model that has to mend it. */
-export async function parseAs<T>(schema: Schema<T> | undefined, text: string): Promise<Checked<T>> {
-  let value: unknown;
+/** Reads JSON that a model wrote, with its near misses of `shape` mended. A problem is worded for that model. */
+export function readJson(text: string, shape: JsonObject | undefined): Checked<Json> {
   try {
-    value = JSON.parse(text);
-    toJson(value, "JSON"); // refuses 1e999, and nesting that would overflow a validator's stack
+    // Refuses 1e999, and nesting that would overflow a validator's stack.
+    return { value: toJson(coerce(JSON.parse(repairJson(text)), shape), "JSON") };
   } catch (error) {
     return { problem: `not valid JSON (${messageOf(error)})` };
   }
-  if (!schema) return { value: value as T };
+}
 
-  const result = await schema["~standard"].validate(value);
+export function readArguments(call: ToolCallPart, tools: readonly ToolSpec[]): Checked<Json> {
+  return readJson(call.arguments.trim() || "{}", tools.find(({ name }) => name === call.name)?.parameters);
+}
+
+/** The value that comes back is a copy, which its receiver may change. */
+export async function validate<T>(schema: Schema<T> | undefined, json: Json): Promise<Checked<T>> {
+  const value = structuredClone(json) as T;
+  const result = (await schema?.["~standard"].validate(value)) ?? { value };
   if (!result.issues) return { value: result.value };
   const problems = result.issues.slice(0, MAX_ISSUES_SHOWN).map(({ path = [], message }) => {
     const keys = path.map((segment) => String(typeof segment === "object" ? segment.key : segment));

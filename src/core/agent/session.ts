@@ -70,6 +70,8 @@ export class Session {
   readonly messages: Message[] = [];
   readonly callIds = new Set<string>();
   setup: Setup | undefined;
+  /** How the latest request began, which middleware may have made different from `setup`. */
+  sent: Setup | undefined;
   turn = newTurn();
   turns = 0;
   replies = 0;
@@ -113,6 +115,7 @@ export class Session {
         break;
       }
       case "agent.reply":
+        this.sent = (data as { sent?: Setup }).sent ?? this.sent ?? this.setup;
         this.#addReply(data as unknown as ModelReply);
         break;
       case "tool.start":

@@ -5,7 +5,7 @@ import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import { type Json, toJson } from "../json.js";
 import { editedArguments, refusalOf } from "./approval.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
-import { parseAs } from "./schema.js";
+import { readArguments, validate } from "./schema.js";
 import type { Call, ResultData, Session } from "./session.js";
 import { onlyReads, type Tool } from "./tool.js";
 import type { Turn } from "./turn.js";
@@ -63,9 +63,8 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   const startedAt = Date.now();
   const scope = turn.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`);
   const edited = editedArguments(scope);
-  const parsed =
-    edited === undefined ? await parseAs<Json>(undefined, call.arguments.trim() || "{}") : { value: edited };
-  const args = parsed.problem === undefined ? toJson(parsed.value, "args") : call.arguments;
+  const parsed = edited === undefined ? readArguments(call, turn.settings.toolbox.specs) : { value: edited };
+  const args = parsed.problem ? call.arguments : (parsed.value as Json);
   turn.scope.emit({ type: "tool_call", id, name, args });
 
   let outcome: ToolOutcome;
@@ -120,7 +119,7 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
 }
 
 async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () => Promise<void>) {
-  const checked = await parseAs(call.tool.input, JSON.stringify(call.args));
+  const checked = await validate(call.tool.input, call.args);
   if (checked.problem !== undefined) return failure(`Invalid arguments: ${checked.problem}`);
   const input = checked.value as never;
   const refusal = await refusalOf(call, input, scope, ctx);

@@ -41,6 +41,12 @@ export async function compacted(turn: TurnContext, all: readonly Message[]): Pro
   return replaces ? [...messages, ...all.slice(replaces)] : all;
 }
 
+/** Whether the model has not replied since the latest compaction. */
+export async function isFresh(turn: TurnContext, all: readonly Message[]): Promise<boolean> {
+  const { replaces } = await latest(turn);
+  return replaces > all.findLastIndex(({ role }) => role === "assistant") && replaces > 0;
+}
+
 /** Shortens the prompt and stores the replacement. The thread keeps every message. */
 export async function compact(turn: TurnContext, all: readonly Message[], goal: Goal): Promise<void> {
   const count = (await latest(turn)).count + 1;

@@ -90,7 +90,7 @@ describe("compaction", () => {
         .messages.slice(0, 2)
         .map(({ parts }) => parts[0].text),
     ).toEqual([expect.stringContaining("Notes."), "Fix the bug"]);
-    expect(events.find(({ type }) => type === "prefix_reset").cause).toBe("messages");
+    expect(events.find(({ type }) => type === "prefix_reset").cause).toBe("compaction");
   });
 
   test("an input that cannot fit is never cut: the run fails after one more try", async () => {

@@ -2,7 +2,7 @@ import type { Middleware, TurnContext } from "../agent/middleware.js";
 import { checkCounts, VictorError } from "../errors.js";
 import type { Message } from "../ports/message.js";
 import type { Model } from "../ports/model.js";
-import { compact, compacted } from "./compaction.js";
+import { compact, compacted, isFresh } from "./compaction.js";
 import { withPaging } from "./paging.js";
 import { overheadOf, sizeOf } from "./size.js";
 
@@ -40,9 +40,13 @@ export function fitContext(options: FitContextOptions = {}): Middleware {
   return {
     async model(request, turn, next) {
       const all = request.messages;
-      const send = async () => next({ ...request, messages: await compacted(turn, all) });
+      const send = async () => {
+        const resetBy = (await isFresh(turn, all)) ? "compaction" : request.resetBy;
+        return next({ ...request, messages: await compacted(turn, all), resetBy });
+      };
       const size = async () => sizeOf(await compacted(turn, all));
 
+      if (!windowOf(turn.model)) await turn.model.load?.(turn);
       const window = windowOf(turn.model) ?? Infinity;
       const forReply = Math.min(request.maxOutputTokens ?? 0, window / 2);
       const room = Math.min(window * COMPACT_ABOVE, window - forReply) - overheadOf(request);

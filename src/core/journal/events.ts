@@ -15,7 +15,7 @@ export type Progress =
   | { type: "tool_result"; id: string; name: string; output: Json; isError: boolean; durationMs: number }
   | { type: "phase"; phase: Phase; step: number }
   | { type: "usage"; usage: Usage; model: string }
-  | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | (string & {}) }
+  | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | "compaction" | (string & {}) }
   | ({ type: "interrupt" } & Interrupt)
   | { type: "node_start"; node: string; step: number }
   | { type: "node_end"; node: string; step: number; update: Json }

@@ -1,6 +1,7 @@
 import type { VictorError } from "../errors.js";
 import type { JsonObject } from "../json.js";
 import type { Message, ReplyPart } from "./message.js";
+import type { Records } from "./store.js";
 
 /** A tool as the model is told of it. */
 export interface ToolSpec {
@@ -22,6 +23,8 @@ export interface ModelRequest {
   readonly temperature?: number;
   readonly maxOutputTokens?: number;
   readonly thinking?: Thinking;
+  /** From middleware that has just rewritten earlier messages: the cause that `prefix_reset` will name. */
+  readonly resetBy?: string;
 }
 
 /** Cached tokens are part of `inputTokens`, and reasoning tokens of `outputTokens`. Absent means unknown. */
@@ -41,10 +44,15 @@ export interface ModelReply {
   readonly usage: Usage;
 }
 
+/** The `conversation` of `agent.warm()`. Its cache is meant for whichever new thread comes next. */
+export const WARM_THREAD = "victor.warm";
+
 export interface ModelCall {
   readonly signal: AbortSignal;
   /** Names the conversation, for a model that keeps a cache for each. */
   readonly conversation: string;
+  /** The store's records, where a model can note what should outlive the process. */
+  readonly records?: Records;
   /** Reports text as it arrives. */
   onDelta(type: "content" | "thinking", text: string): void;
   /**
@@ -65,7 +73,13 @@ export interface Model {
   readonly provider: string;
   readonly id: string;
   readonly contextWindow?: number;
+  /** How many requests its server works on at once. */
+  readonly slots?: number;
   readonly price?: Price;
+  /** Learns `contextWindow` and `slots` ahead of the first request, loading the model if it runs here. */
+  load?(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Finishes what it does in the background, and frees what it holds. It can be used again. */
+  close?(): Promise<void>;
   /** Makes one attempt. Resolves only with a reply that was received to its end. */
   generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
 }
@@ -74,8 +88,8 @@ export interface Model {
 export function sumUsage(usages: Iterable<Usage>): Usage {
   const total: Usage = { inputTokens: 0, outputTokens: 0 };
   for (const usage of usages) {
-    for (const [name, count] of Object.entries(usage) as [keyof Usage, number][]) {
-      total[name] = (total[name] ?? 0) + count;
+    for (const [name, count] of Object.entries(usage) as [keyof Usage, number | undefined][]) {
+      if (count !== undefined) total[name] = (total[name] ?? 0) + count;
     }
   }
   return total;

@@ -2,6 +2,8 @@ import type { Wllama } from "@wllama/wllama/esm/wllama.js";
 import { type ChatChunk, ChatDecoder } from "../../../src/adapters/providers/chat/decode.js";
 import { chatEncoder } from "../../../src/adapters/providers/chat/encode.js";
 import { readRefusal } from "../../../src/adapters/providers/http/refusal.js";
+import { schemaAdapter } from "../../../src/adapters/providers/local/adapt-schema.js";
+import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { thinkingByTemplate } from "../../../src/adapters/providers/local/openai-style.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
@@ -42,7 +44,7 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
         const engine = await loadEngine(url, { ...options, contextWindow }, signal);
         const model = chatModel(engine, id);
         const hasTools = (options.template ?? engine.getChatTemplate())?.includes("tools");
-        loaded = { engine, model: hasTools ? model : promptedTools(model) };
+        loaded = { engine, model: constrainedCalls(hasTools ? model : promptedTools(model)) };
       }
       return work(loaded.model);
     });
@@ -53,6 +55,7 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
     provider: PROVIDER,
     id,
     contextWindow,
+    slots: 1,
     generate: (request, call) => withModel(call.signal, (model) => model.generate(request, call)),
     load: ({ signal } = {}) => withModel(signal, async () => {}),
     close: () =>
@@ -67,12 +70,13 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
 /** The engine is llama.cpp's server without HTTP, so it takes and gives Chat Completions. */
 function chatModel(engine: Wllama, id: string): Model {
   const encode = chatEncoder(PROVIDER, id);
+  const adapted = schemaAdapter();
   return {
     provider: PROVIDER,
     id,
     async generate(request, { signal, onDelta }) {
       const decoder = new ChatDecoder(PROVIDER, new ReplyReader(request, onDelta, {}));
-      const body = JSON.parse(encode(request, thinkingByTemplate(request)));
+      const body = JSON.parse(encode(adapted(request), thinkingByTemplate(request)));
       const onData = (chunk: ChatChunk) => decoder.push(chunk);
       try {
         await engine.createChatCompletion({ ...body, abortSignal: signal, onData });

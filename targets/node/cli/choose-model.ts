@@ -56,7 +56,7 @@ export async function chooseModel(
 }
 
 /** An agent needs tools, and a model that is loaded answers sooner. */
-function meritOf({ supportsTools, loaded }: ModelInfo): number {
+export function meritOf({ supportsTools, loaded }: ModelInfo): number {
   return (supportsTools === false ? 0 : 2) + (loaded ? 1 : 0);
 }
 

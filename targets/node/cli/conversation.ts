@@ -70,6 +70,7 @@ export class Conversation {
     private readonly agent: Agent,
     private readonly metadata: Metadata,
     private readonly flags: Flags,
+    private readonly isNew: boolean,
   ) {}
 
   /** Lends the conversation that `flags.thread` names, or a new one, and then frees its model. */
@@ -84,8 +85,17 @@ export class Conversation {
       flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
     const options = localAgent({ ...flags, preset });
     return withModel(flags, thread, !!last, (model) =>
-      work(new Conversation(thread, new Agent({ ...options, model, store }), { preset }, flags)),
+      work(new Conversation(thread, new Agent({ ...options, model, store }), { preset }, flags, !last)),
     );
+  }
+
+  /** Gets the model ready until `signal` says that the first message has come. What fails here fails again then. */
+  warm(signal: AbortSignal): void {
+    // The cache of an old thread holds more than its system prompt, and must not be displaced.
+    const ready = this.isNew
+      ? this.agent.warm({ signal })
+      : this.agent.options.model.load?.({ signal: stopSignal() });
+    ready?.catch(() => {});
   }
 
   /** Takes a turn to its end, and returns the exit code. */

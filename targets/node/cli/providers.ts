@@ -17,8 +17,6 @@ import { shownProgress } from "./progress.js";
 /** Enough to make a model again. It never holds a key. */
 export type ModelChoice = { provider: string; id?: string; baseURL?: string };
 
-export type OpenModel = Model & { close?(): Promise<void> };
-
 interface Provider {
   make(id: string, options: ProviderOptions): Model;
   /** Whether it is a server on the user's machine, which can list its models. */
@@ -54,7 +52,7 @@ export function apiKey(): string | undefined {
   return process.env.VICTOR_API_KEY || undefined;
 }
 
-export async function openModel({ provider, id, baseURL }: ModelChoice): Promise<OpenModel> {
+export async function openModel({ provider, id, baseURL }: ModelChoice): Promise<Model> {
   if (provider === EMBEDDED) return embedded((await prepareEmbedded(id, shownProgress())).name);
   const known = getOwn(PROVIDERS, provider);
   if (!known || !id) throw usageError(`Name the model, as in --model ${provider}:ID.`);

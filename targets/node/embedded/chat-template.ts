@@ -1,6 +1,6 @@
 import { Template } from "@huggingface/jinja";
+import { replayedArguments } from "../../../src/adapters/providers/chat/history.js";
 import { invalidArgument, messageOf, VictorError } from "../../../src/core/errors.js";
-import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
 import { callsOf, type Message, textOf } from "../../../src/core/ports/message.js";
 import type { ModelRequest } from "../../../src/core/ports/model.js";
 
@@ -87,14 +87,11 @@ function templateMessages(message: Message): TemplateMessage[] {
     throw invalidArgument("The embedded model reads only text. Use a model server for images and files.");
   }
   const thinking = textOf(message.parts, "thinking");
-  const calls = callsOf(message.parts).map(({ id, name, arguments: text }) => {
-    const parsed = tryParseJson(text);
-    return {
-      id: shortId(id),
-      type: "function",
-      function: { name, arguments: isPlainObject(parsed) ? parsed : {} },
-    };
-  });
+  const calls = callsOf(message.parts).map((call) => ({
+    id: shortId(call.id),
+    type: "function",
+    function: { name: call.name, arguments: JSON.parse(replayedArguments(call)) },
+  }));
   return [
     {
       role: message.role,

@@ -1,3 +1,4 @@
+import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
 import { VictorError } from "../../../src/core/errors.js";
@@ -30,13 +31,14 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions): M
   const model: Model = {
     provider: "embedded",
     id,
-    async generate(request, { signal, onDelta }) {
+    async generate(request, { signal, conversation, onDelta }) {
       const { output, temperature, maxOutputTokens: maxTokens } = request;
       const prompt = template.render(request);
       const opensThinking = prompt.trimEnd().endsWith("<think>");
       const reader = new ReplyReader(request, onDelta, { startsInThinking: opensThinking && !output });
       const result = await runtime.complete({
         prompt: opensThinking && output ? `${prompt}</think>\n\n` : prompt,
+        conversation,
         grammar: output && outputGrammar(output),
         temperature,
         maxTokens,
@@ -46,5 +48,5 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions): M
       return { ...result, parts: reader.end() };
     },
   };
-  return template.hasTools ? model : promptedTools(model);
+  return constrainedCalls(template.hasTools ? model : promptedTools(model));
 }

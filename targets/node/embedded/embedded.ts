@@ -1,3 +1,4 @@
+import { IdleTask } from "../../../src/adapters/providers/local/idle-task.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
 import { checkCounts } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
@@ -11,7 +12,9 @@ import { Runtime, type RuntimeOptions } from "./runtime.js";
 export interface EmbeddedOptions extends RuntimeOptions, ChatOptions, Omit<PullOptions, "signal"> {}
 
 export interface EmbeddedModel extends Model {
-  /** Frees the model's memory once the calls so far have ended. A later call loads it again. */
+  /** Downloads the model if need be and loads it, ahead of the first call. */
+  load(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Saves the cache and frees the model's memory once the calls so far have ended. A later call loads it again. */
   close(): Promise<void>;
 }
 
@@ -22,9 +25,12 @@ export interface EmbeddedModel extends Model {
  */
 export function embedded(name?: string, options: EmbeddedOptions = {}): EmbeddedModel {
   checkCounts(1, { contextWindow: options.contextWindow, threads: options.threads });
+  checkCounts(0, { checkpoints: options.checkpoints });
   const id = name === undefined ? "default" : locate(name).name;
   const queue = keyedQueue();
   let loaded: { runtime: Runtime; model: Model } | undefined;
+
+  const saving = new IdleTask(() => queue(id, async () => loaded?.runtime.save()));
 
   async function load(signal: AbortSignal) {
     // The engine comes first, so that nobody downloads a model that cannot run.
@@ -40,24 +46,38 @@ export function embedded(name?: string, options: EmbeddedOptions = {}): Embedded
     }
   }
 
+  function withModel<T>(signal: AbortSignal, work: (model: Model) => Promise<T>): Promise<T> {
+    const result = queue(id, async () => {
+      signal.throwIfAborted();
+      loaded ??= await load(signal);
+      return work(loaded.model);
+    });
+    return untilAborted(result, signal);
+  }
+
   return {
     provider: "embedded",
     id,
+    slots: 1,
     get contextWindow() {
       return loaded?.runtime.contextWindow ?? options.contextWindow;
     },
-    generate(request, call) {
-      const reply = queue(id, async () => {
-        call.signal.throwIfAborted();
-        loaded ??= await load(call.signal);
-        return loaded.model.generate(request, call);
-      });
-      return untilAborted(reply, call.signal);
+    async load({ signal = new AbortController().signal } = {}) {
+      if (!loaded) await withModel(signal, async () => {});
     },
+    generate: (request, call) =>
+      withModel(call.signal, async (model) => {
+        saving.cancel();
+        const reply = await model.generate(request, call);
+        saving.startAfter(reply);
+        return reply;
+      }),
     close: () =>
       queue(id, async () => {
         const runtime = loaded?.runtime;
         loaded = undefined;
+        saving.cancel();
+        await runtime?.save();
         await runtime?.close();
       }),
   };

@@ -42,6 +42,10 @@ export interface LlamaSequence {
   readonly contextSize: number;
   /** How many tokens the cache holds. */
   readonly nextTokenIndex: number;
+  readonly contextTokens: number[];
+  saveStateToFile(path: string): Promise<unknown>;
+  loadStateFromFile(path: string, options: { acceptRisk: true }): Promise<void>;
+  clearHistory(): Promise<void>;
   /** Drops whatever in the cache is not a prefix of `tokens`. */
   adaptStateToTokens(tokens: number[], allowShift: false): Promise<void>;
   evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;

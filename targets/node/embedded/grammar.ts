@@ -1,3 +1,4 @@
+import { followReference } from "../../../src/adapters/providers/text/references.js";
 import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
 
 /** llama.cpp unrolls a repetition, so a larger bound is left to validation. */
@@ -46,7 +47,7 @@ class JsonGrammar {
   }
 
   #choices(schema: JsonObject): string[] {
-    if (typeof schema.$ref === "string") return [this.#rule(follow(schema.$ref, this.root))];
+    if (typeof schema.$ref === "string") return [this.#rule(followReference(schema.$ref, this.root))];
     const values = "const" in schema ? [schema.const] : schema.enum;
     if (Array.isArray(values)) return values.map((value) => literal(JSON.stringify(value)));
     const choices = schema.anyOf ?? schema.oneOf;
@@ -104,15 +105,6 @@ function times(min: unknown, max: unknown): string {
   const bound = (count: unknown) =>
     typeof count === "number" && count >= 0 && count <= LONGEST_REPETITION ? count : "";
   return `{${bound(min) || 0},${bound(max)}}`;
-}
-
-function follow(reference: string, root: JsonObject): unknown {
-  if (!/^#(?:\/|$)/.test(reference)) return undefined;
-  const keys = reference
-    .split("/")
-    .slice(1)
-    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
-  return keys.reduce((node, key) => node?.[key] as JsonObject, root);
 }
 
 export function outputGrammar(schema: JsonObject): string {

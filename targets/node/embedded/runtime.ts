@@ -1,7 +1,10 @@
 import { randomInt } from "node:crypto";
+import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { MIN_CHECKPOINT_TOKENS } from "../../../src/adapters/providers/local/idle-task.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import type { ModelReply } from "../../../src/core/ports/model.js";
+import { Checkpoints } from "./checkpoints.js";
 import type { Engine, Llama, LlamaModel, LlamaSequence } from "./engine-types.js";
 import { Tokenizer } from "./tokenizer.js";
 
@@ -16,10 +19,13 @@ export interface RuntimeOptions {
   threads?: number;
   /** `false` keeps to the CPU. By default a GPU is used if the installed engine has a build for it. */
   gpu?: boolean;
+  /** How many threads' KV caches are kept on disk. The default is 4. */
+  checkpoints?: number;
 }
 
 export interface Completion {
   prompt: string;
+  conversation: string;
   /** In GBNF. */
   grammar?: string;
   temperature?: number;
@@ -31,12 +37,15 @@ export interface Completion {
 /** A GGUF file in memory, with its KV cache. It completes one prompt at a time. */
 export class Runtime {
   readonly tokenizer: Tokenizer;
+  /** The conversation whose cache is in memory, if that is worth saving and is not saved yet. */
+  #unsaved: string | undefined;
 
   private constructor(
     private readonly engine: Engine,
     private readonly llama: Llama,
     readonly model: LlamaModel,
     private readonly sequence: LlamaSequence,
+    private readonly checkpoints: Checkpoints | undefined,
   ) {
     this.tokenizer = new Tokenizer(model);
   }
@@ -64,7 +73,13 @@ export class Runtime {
       const model = await llama.loadModel({ modelPath: path, loadSignal: signal });
       const contextSize = options.contextWindow ?? { max: DEFAULT_WINDOW };
       const context = await model.createContext({ contextSize, threads });
-      return new Runtime(engine, llama, model, context.getSequence());
+      const sequence = context.getSequence();
+      const { checkpoints: count = 4 } = options;
+      const { size, mtimeMs } = await stat(path);
+      const checkpoints = count
+        ? new Checkpoints([path, size, mtimeMs, llama.gpu], sequence, count)
+        : undefined;
+      return new Runtime(engine, llama, model, sequence, checkpoints);
     } catch (cause) {
       await llama?.dispose();
       signal.throwIfAborted();
@@ -95,6 +110,10 @@ export class Runtime {
       );
     }
     const grammar = await this.#grammarState(completion.grammar);
+    // There is one cache, so this is the last chance to keep another conversation's.
+    if (this.#unsaved !== completion.conversation) await this.save();
+    await this.checkpoints?.restoreFor(tokens);
+    this.#unsaved = tokens.length >= MIN_CHECKPOINT_TOKENS ? completion.conversation : undefined;
     const usage = {
       inputTokens: tokens.length,
       outputTokens: 0,
@@ -109,6 +128,13 @@ export class Runtime {
       if (++usage.outputTokens >= Math.min(room, maxTokens)) return { finish: "length", usage };
     }
     return { finish: "stop", usage };
+  }
+
+  /** Keeps the cache on disk. A disk that refuses it is no failure of any call. */
+  async save(): Promise<void> {
+    const conversation = this.#unsaved;
+    this.#unsaved = undefined;
+    if (conversation !== undefined) await this.checkpoints?.save(conversation).catch(() => {});
   }
 
   close(): Promise<void> {

@@ -35,15 +35,17 @@ export async function modelFile(name = TEST_MODEL) {
   return (await pullModel(name, { onNotice: console.error })).path;
 }
 
-/** Starts `llama-server` on a free port of the loopback. `native` gives it a template that has tools. */
+/** Starts `llama-server` on the loopback, by default on a free port. `native` gives it a template that has tools. */
 export async function startLlamaCpp({
   model = TEST_MODEL,
   native = false,
   contextWindow = 2048,
   args = [] as string[],
+  port = 0,
 } = {}) {
   const program = findProgram("LLAMA_SERVER", "llama.cpp", "llama-server");
-  const [file, port] = [await modelFile(model), await freePort()];
+  const file = await modelFile(model);
+  port ||= await freePort();
   const settings = `--host 127.0.0.1 --port ${port} --offline -np 1 -c ${contextWindow} -t ${availableParallelism()}`;
   const template = native ? ["--chat-template-file", HERMES_JINJA] : [];
   return serve(

@@ -1,3 +1,4 @@
+import { repairJson } from "../../../core/agent/near-misses.js";
 import { cached } from "../../../core/cached.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
 import type { Message, ToolCallPart } from "../../../core/ports/message.js";
@@ -33,7 +34,8 @@ export function bodyOf(messages: string, fields: object): string {
   return `${JSON.stringify(fields).slice(0, -1)},"messages":[${messages}]}`;
 }
 
-/** A call's arguments as they came, unless malformed: a server would refuse the thread for ever. */
+/** A call's arguments as they came. Malformed ones would make a server refuse the thread for ever. */
 export function replayedArguments(call: ToolCallPart): string {
-  return isPlainObject(tryParseJson(call.arguments)) ? call.arguments : "{}";
+  const text = repairJson(call.arguments);
+  return isPlainObject(tryParseJson(text)) ? text : "{}";
 }

@@ -10,6 +10,7 @@ import {
 import { tryParseJson } from "../../../core/json.js";
 import type { ConnectionOptions, Vendor } from "../options.js";
 import { incompleteReply, JsonLines, replyTooLarge } from "./json-lines.js";
+import { patientFetch } from "./patient-fetch.js";
 import { type ErrorBody, readRefusal, retryAfterMs } from "./refusal.js";
 
 const MAX_BODY_LENGTH = 256e6;
@@ -39,7 +40,7 @@ export function urlOf(baseURL: string | undefined, path: string): URL {
 }
 
 export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): Endpoint {
-  const { apiKey, idleTimeoutMs = 600_000, fetch: send = (...args) => fetch(...args) } = options;
+  const { apiKey, idleTimeoutMs = 600_000, fetch: send = patientFetch } = options;
   checkCounts(1, { idleTimeoutMs });
   const credentials: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey.trim()}` } : {};
   for (const [name, value] of Object.entries(options.headers ?? {})) credentials[name.toLowerCase()] = value;

@@ -45,7 +45,7 @@ export class JsonLines {
     }
 
     const json = this.#object || data;
-    if (json[0] !== "{") return;
+    if (!/^\[?\{/.test(json)) return;
     const object = tryParseJson(json);
     if (!object && this.#object) throw incompleteReply();
     this.#object = object ? "" : json;

@@ -1,14 +1,26 @@
 import * as v from "valibot";
+import { cached } from "../../../core/cached.js";
+import { checkCounts, messageOf } from "../../../core/errors.js";
 import type { Model } from "../../../core/ports/model.js";
+import { chatModel } from "../chat/chat-model.js";
+import { GRAMMAR } from "./adapt-schema.js";
+import { CheckpointNames } from "./checkpoint-names.js";
 import { type LocalOptions, localModel } from "./local-model.js";
 import { ModelList, thinkingByTemplate } from "./openai-style.js";
-import { type Ask, type LocalServer, type ModelInfo, notThisServer } from "./server.js";
+import { type Ask, asker, type LocalServer, type ModelInfo, notThisServer, urlAt } from "./server.js";
+import { Slots } from "./slots.js";
+
+export interface LlamaCppOptions extends LocalOptions {
+  /** How many threads' KV caches a server with `--slot-save-path` keeps on disk. The default is 4. */
+  checkpoints?: number;
+}
 
 const Props = v.pipe(
   v.object({
     default_generation_settings: v.optional(v.object({ n_ctx: v.optional(v.number()) })),
     chat_template_caps: v.optional(v.object({ supports_tools: v.optional(v.boolean()) })),
     chat_template: v.optional(v.string()),
+    total_slots: v.optional(v.number()),
   }),
   v.check((props) => !!(props.default_generation_settings ?? props.chat_template_caps)),
 );
@@ -19,7 +31,9 @@ export const llamacppServer: LocalServer = {
   whenDown:
     "Check that llama.cpp is running: `llama-server -m model.gguf`. For a browser, any proxy before it must allow CORS.",
   fields: thinkingByTemplate,
+  dialect: GRAMMAR,
   probe,
+  connect,
   async listModels(ask) {
     const { data } = await ask("/v1/models", ModelList);
     if (data.some((model) => model.owned_by !== "llamacpp")) throw notThisServer("llama.cpp");
@@ -40,10 +54,54 @@ async function probe(ask: Ask, id: string): Promise<ModelInfo> {
     id,
     contextWindow: props.default_generation_settings?.n_ctx || undefined,
     supportsTools: props.chat_template_caps?.supports_tools ?? props.chat_template?.includes("tools"),
+    slots: props.total_slots,
+    savesCache: props.total_slots ? await savesCache(naming(id, ask)) : undefined,
+  };
+}
+
+/** Only a server with `--slot-save-path` gets as far as refusing an action that does not exist. */
+function savesCache(ask: Ask): Promise<boolean> {
+  return ask("/slots/0?action=none", v.unknown(), {}).then(
+    () => true,
+    (error) => /invalid action/i.test(messageOf(error)),
+  );
+}
+
+/** A router needs to be told which model's slots are meant. */
+function naming(model: string, ask: Ask): Ask {
+  return (path, schema, body, timeoutMs) =>
+    body
+      ? ask(path, schema, { ...body, model }, timeoutMs)
+      : ask(`${path}?model=${encodeURIComponent(model)}`, schema);
+}
+
+function connect({ id, slots: slotCount, savesCache }: ModelInfo, options: LlamaCppOptions): Model {
+  const { baseURL: root = "", checkpoints = 4, providerOptions } = options;
+  const bySlot = new Map<number | undefined, Model>();
+  const inSlot = (slot?: number) =>
+    cached(bySlot, slot, () =>
+      chatModel(llamacppServer, id, {
+        ...options,
+        baseURL: urlAt(root, "/v1").href,
+        providerOptions: { id_slot: slot, ...providerOptions },
+      }),
+    );
+  const saves = savesCache && checkpoints > 0;
+  if (!slotCount || (slotCount === 1 && !saves)) return inSlot();
+
+  const slots = new Slots(
+    (signal) => naming(id, asker(llamacppServer, root, options, signal)),
+    saves ? new CheckpointNames(checkpoints) : undefined,
+  );
+  return {
+    ...inSlot(),
+    generate: (request, call) => slots.use(call, (slot) => inSlot(slot).generate(request, call)),
+    close: () => slots.flush(),
   };
 }
 
 /** A model on llama.cpp's `llama-server`. A server with one model takes any `modelId`. */
-export function llamacpp(modelId: string, options: LocalOptions = {}): Model {
+export function llamacpp(modelId: string, options: LlamaCppOptions = {}): Model {
+  checkCounts(0, { checkpoints: options.checkpoints });
   return localModel(llamacppServer, modelId, options);
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Model } from "../../../core/ports/model.js";
+import { GRAMMAR } from "./adapt-schema.js";
 import { type LocalOptions, localModel } from "./local-model.js";
 import { listedModels } from "./openai-style.js";
 import type { Ask, LocalServer, ModelInfo } from "./server.js";
@@ -10,7 +11,9 @@ const Models = v.object({
       key: v.string(),
       type: v.optional(v.string()),
       loaded_instances: v.optional(
-        v.array(v.object({ config: v.object({ context_length: v.number() }) })),
+        v.array(
+          v.object({ config: v.object({ context_length: v.number(), parallel: v.optional(v.number()) }) }),
+        ),
         [],
       ),
       capabilities: v.nullish(v.object({ trained_for_tool_use: v.optional(v.boolean()) })),
@@ -23,6 +26,7 @@ export const lmstudioServer: LocalServer = {
   ports: [1234],
   whenDown: "Check that LM Studio's server is running: `lms server start`, with `--cors` for a browser.",
   whenModelMissing: "`lms ls` lists its models, and `lms get` downloads one.",
+  dialect: GRAMMAR,
   probe: async (ask, id) => (await describedModels(ask)).find((model) => model.id === id),
   // Older versions have only the OpenAI list.
   listModels: (ask) => describedModels(ask).catch(() => listedModels(ask)),
@@ -37,6 +41,7 @@ async function describedModels(ask: Ask): Promise<ModelInfo[]> {
       contextWindow: instance?.config.context_length,
       supportsTools: capabilities?.trained_for_tool_use,
       loaded: !!instance,
+      slots: instance?.config.parallel,
     }));
 }
 

@@ -1,12 +1,15 @@
-import { invalidArgument, type VictorError } from "../../../core/errors.js";
+import { checkCounts, invalidArgument, type VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelRequest } from "../../../core/ports/model.js";
 import type { ProviderOptions } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
+import { constrainedCalls } from "./constrained-calls.js";
 import { asker, connect, type LocalServer, type ModelInfo, rootsOf } from "./server.js";
 
 export interface LocalOptions extends ProviderOptions {
   /** `auto`, the default, describes the tools in the prompt if the server says that it cannot take them. */
   toolMode?: "auto" | "native" | "prompted";
+  /** How many requests the server works on at once, where it does not say so itself. */
+  slots?: number;
 }
 
 /** A server that is starting can miss one probe and then answer the request. After more, it has no answer. */
@@ -18,23 +21,28 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
   if (!["auto", "native", "prompted"].includes(toolMode)) {
     throw invalidArgument(`toolMode must be "auto", "native" or "prompted", not "${toolMode}".`);
   }
+  checkCounts(1, { slots: options.slots });
   const roots = rootsOf(server, options.baseURL);
-  let native = connect(server, roots[0] as string, id, options);
+  let native = connect(server, roots[0] as string, { id }, options);
   let isPrompted = toolMode === "prompted";
   // Only a result is shared between calls: on Workers, one request may not wait for another's I/O.
   let info: ModelInfo | undefined;
   let unprobedReplies = 0;
 
-  async function probe(signal: AbortSignal): Promise<void> {
+  /** Some servers know the window only once the model is loaded, so they are asked until it is. */
+  async function load({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    if (!server.probe || (info && info.loaded !== false)) return;
     let mayAnswerLater = false;
     for (const root of roots) {
       try {
-        info = (await server.probe?.(asker(server, root, options, signal), id)) ?? { id };
-        native = connect(server, root, id, options);
+        const learnt = (await server.probe(asker(server, root, options, signal), id)) ?? { id };
+        // Only the first answer shapes requests: a change of `num_ctx` would make Ollama load the model again.
+        if (!info) native = connect(server, root, learnt, options);
+        info = learnt;
         isPrompted ||= toolMode === "auto" && info.supportsTools === false;
         return;
       } catch (error) {
-        signal.throwIfAborted();
+        signal?.throwIfAborted();
         mayAnswerLater ||= (error as VictorError).retryable;
       }
     }
@@ -53,18 +61,25 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
     return promptedTools(native).generate(request, call);
   }
 
-  return {
+  const model: Model = {
     provider: server.name,
     id,
     price: options.price,
     get contextWindow() {
       return options.contextWindow ?? info?.contextWindow;
     },
+    get slots() {
+      return options.slots ?? info?.slots;
+    },
+    load,
+    close: async () => native.close?.(),
     async generate(request, call) {
-      if (server.probe && !info) await probe(call.signal);
+      await load(call);
       const reply = await send(request, call);
-      if (!info && ++unprobedReplies >= MAX_UNPROBED_REPLIES) info = { id };
+      if (info) await load(call);
+      else if (++unprobedReplies >= MAX_UNPROBED_REPLIES) info = { id };
       return reply;
     },
   };
+  return server.ignoresSchemas ? model : constrainedCalls(model);
 }

@@ -146,3 +146,34 @@ describe("discovery", () => {
     await expect(listModels("olama")).rejects.toMatchObject({ code: "invalid_argument" });
   });
 });
+
+describe("Ollama's window", () => {
+  const windowsSent = ({ requests }) => requests.flatMap(({ body }) => (body ? [body.options.num_ctx] : []));
+
+  test("is learnt once the model is loaded, and requests do not change for that", async () => {
+    const routes = {
+      "11434/api/ps": { models: [] },
+      "11434/api/chat": () => {
+        routes["11434/api/ps"] = { models: [{ name: "m:latest", context_length: 4096 }] };
+        return ollamaSays("Hi");
+      },
+    };
+    const fetch = servers(routes);
+    const model = ollama("m", { fetch });
+    await generate(model);
+    expect(model.contextWindow).toBe(4096);
+    await generate(model);
+    expect(windowsSent(fetch)).toEqual([undefined, undefined]);
+    expect(fetch.requests.at(-1).body).toMatchObject({ truncate: false, shift: false });
+  });
+
+  test.each([
+    [undefined, 16384],
+    [2048, 2048],
+  ])("with contextWindow %s, a model that is loaded with 16384 gets %s", async (contextWindow, sent) => {
+    const loaded = { models: [{ name: "m:4b", context_length: 16384 }] };
+    const fetch = servers({ "11434/api/ps": loaded, "11434/api/chat": () => ollamaSays("Hi") });
+    await generate(ollama("m:4b", { fetch, contextWindow }));
+    expect(windowsSent(fetch)).toEqual([sent]);
+  });
+});

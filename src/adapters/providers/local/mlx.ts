@@ -14,6 +14,7 @@ export const mlxServer: LocalServer = {
     ...thinkingByTemplate(request),
     max_tokens: request.maxOutputTokens ?? DEFAULT_OUTPUT_TOKENS,
   }),
+  ignoresSchemas: true,
   listModels: listedModels,
 };
 

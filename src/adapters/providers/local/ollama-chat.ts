@@ -31,7 +31,9 @@ export function ollamaChat(vendor: Vendor, id: string, options: ProviderOptions)
       const body = bodyOf(encodeHistory(request.system, request.messages), {
         model: id,
         stream: true,
+        // Otherwise it drops the start of a full context without a word, before or while it writes.
         truncate: false,
+        shift: false,
         tools: functionTools(request.tools),
         format: request.output,
         think: request.thinking,

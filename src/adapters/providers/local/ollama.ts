@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Model } from "../../../core/ports/model.js";
+import { OLLAMA_TOOLS } from "./adapt-schema.js";
 import { type LocalOptions, localModel } from "./local-model.js";
 import { ollamaChat } from "./ollama-chat.js";
 import type { LocalServer } from "./server.js";
@@ -9,14 +10,24 @@ const Models = v.object({
 });
 const Details = v.object({ capabilities: v.optional(v.array(v.string())) });
 
-/** It needs no probe: Ollama refuses tools at once for a model that has none. */
 export const ollamaServer: LocalServer = {
   name: "ollama",
   ports: [11434],
   whenDown:
     "Check that Ollama is running: `ollama serve`. For a browser (CORS), put the page's origin in OLLAMA_ORIGINS.",
-  connect: (id, options) =>
-    ollamaChat({ ...ollamaServer, whenModelMissing: `Run \`ollama pull ${id}\`.` }, id, options),
+  dialect: OLLAMA_TOOLS,
+  // Tools need no question: Ollama refuses them at once for a model that has none.
+  async probe(ask, id) {
+    const tagged = (name: string) => name.toLowerCase().replace(/:latest$/, "");
+    const instance = (await ask("/api/ps", Models)).models.find(({ name }) => tagged(name) === tagged(id));
+    return { id, loaded: !!instance, contextWindow: instance?.context_length };
+  },
+  // A model that is loaded keeps its window: with none named, Ollama would load it again at the default.
+  connect: ({ id, contextWindow }, options) =>
+    ollamaChat({ ...ollamaServer, whenModelMissing: `Run \`ollama pull ${id}\`.` }, id, {
+      ...options,
+      contextWindow: options.contextWindow ?? contextWindow,
+    }),
   async listModels(ask) {
     const { models } = await ask("/api/tags", Models);
     const running = await ask("/api/ps", Models).catch(() => undefined);

@@ -4,6 +4,8 @@ import type { Model } from "../../../core/ports/model.js";
 import { type ChatVendor, chatModel } from "../chat/chat-model.js";
 import { endpoint, urlOf } from "../http/endpoint.js";
 import type { ConnectionOptions, ProviderOptions } from "../options.js";
+import { wrapModel } from "../wrap-model.js";
+import { type Dialect, schemaAdapter } from "./adapt-schema.js";
 
 const QUESTION_TIMEOUT_MS = 5000;
 
@@ -15,10 +17,19 @@ export interface ModelInfo {
   /** Whether the model's own template has tools. */
   supportsTools?: boolean;
   loaded?: boolean;
+  /** How many requests the server works on at once. */
+  slots?: number;
+  /** Whether the server can save a thread's KV cache to disk. */
+  savesCache?: boolean;
 }
 
 /** Asks a server a question about itself. It is a POST if it has a body. */
-export type Ask = <T>(path: string, schema: v.GenericSchema<unknown, T>, body?: object) => Promise<T>;
+export type Ask = <T>(
+  path: string,
+  schema: v.GenericSchema<unknown, T>,
+  body?: object,
+  timeoutMs?: number,
+) => Promise<T>;
 
 /** A kind of server that people run on their own machine. */
 export interface LocalServer extends ChatVendor {
@@ -28,8 +39,12 @@ export interface LocalServer extends ChatVendor {
   listModels(ask: Ask): Promise<ModelInfo[]>;
   /** What to learn of a model before its first request. */
   probe?(ask: Ask, id: string): Promise<ModelInfo | undefined>;
-  /** For a protocol of its own. `options.baseURL` is the server's root. */
-  connect?(id: string, options: ProviderOptions): Model;
+  /** Whether it takes a schema for the reply and does not enforce it. */
+  readonly ignoresSchemas?: boolean;
+  /** How it takes a tool's schema, if not as it is. Such a server also enforces `output` by a grammar. */
+  readonly dialect?: Dialect;
+  /** For more than plain Chat Completions. `options.baseURL` is the server's root. */
+  connect?(info: ModelInfo, options: ProviderOptions): Model;
 }
 
 /** Where the server may be, without the API's path, which people type or leave out. */
@@ -40,9 +55,13 @@ export function rootsOf({ ports }: LocalServer, baseURL?: string): string[] {
   return [url.origin + path + url.search];
 }
 
-export function connect(server: LocalServer, root: string, id: string, options: ProviderOptions): Model {
-  if (server.connect) return server.connect(id, { ...options, baseURL: root });
-  return chatModel(server, id, { ...options, baseURL: urlAt(root, "/v1").href });
+export function connect(server: LocalServer, root: string, info: ModelInfo, options: ProviderOptions): Model {
+  const model =
+    server.connect?.(info, { ...options, baseURL: root }) ??
+    chatModel(server, info.id, { ...options, baseURL: urlAt(root, "/v1").href });
+  if (!server.dialect) return model;
+  const adapted = schemaAdapter(server.dialect);
+  return wrapModel(model, (request, call) => model.generate(adapted(request), call));
 }
 
 export function asker(
@@ -51,8 +70,8 @@ export function asker(
   options: ConnectionOptions,
   signal: AbortSignal | undefined,
 ): Ask {
-  const idleTimeoutMs = Math.min(options.idleTimeoutMs ?? Infinity, QUESTION_TIMEOUT_MS);
-  return async (path, schema, body) => {
+  return async (path, schema, body, timeoutMs = QUESTION_TIMEOUT_MS) => {
+    const idleTimeoutMs = Math.min(options.idleTimeoutMs ?? Infinity, timeoutMs);
     const request = endpoint(server, urlAt(root, path), { ...options, idleTimeoutMs });
     let answer: unknown;
     await request(JSON.stringify(body), signal, (object) => {

@@ -1,13 +1,22 @@
-import type { JsonObject } from "../../../core/json.js";
 import { callsOf, type Message, type ToolCallPart, textOf } from "../../../core/ports/message.js";
 import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
-import { exampleExchange } from "./example-exchange.js";
+import { adaptSchema, type Dialect } from "../local/adapt-schema.js";
+import { exampleExchanges } from "./example-exchange.js";
+import { spacedJson } from "./spaced-json.js";
 
-const INSTRUCTION = `To use a tool, reply with only this JSON: {"name": "tool_name", "arguments": {...}}
-You then get its result. Once you have what you need, answer in plain words.`;
-const MAX_SCHEMA_DEPTH = 5;
+const INSTRUCTION = `You can call tools. Given a question, make the one or more calls that it needs, in this format:
+<tool_call>[{"name": "tool_name", "arguments": {"argument": "value"}}]</tool_call>
+If none of the tools can be used, or you have their results, answer in plain words.`;
 
-const preambles = /* @__PURE__ */ new WeakMap<object, { signatures: string; example: Message[] }>();
+/** Leaves out what zod adds to every schema and tells a model nothing, and has references written out. */
+const WORTH_READING: Dialect = {
+  accepts: (keyword, value) =>
+    Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER &&
+    !(keyword === "additionalProperties" && !value) &&
+    !/^(?:pattern|definitions|\$\w+)$/.test(keyword),
+};
+
+const preambles = /* @__PURE__ */ new WeakMap<object, { described: string; example: Message[] }>();
 const rewritten = /* @__PURE__ */ new WeakMap<Message, Message>();
 
 /**
@@ -20,13 +29,14 @@ export function promptedRequest(request: ModelRequest): ModelRequest {
   if (!tools.length) return { ...request, messages };
 
   const preamble = preambles.get(tools) ?? {
-    signatures: tools.map(signatureOf).join("\n"),
-    example: exampleExchange(tools).map(asPlainMessage),
+    described: spacedJson(tools.map(describe)),
+    example: exampleExchanges(tools).map(asPlainMessage),
   };
   preambles.set(tools, preamble);
   return {
     ...request,
-    system: `${system ? `${system}\n\n` : ""}You have these tools:\n${preamble.signatures}\n\n${INSTRUCTION}`,
+    // What differs between threads comes last, so that more of a cache can be shared.
+    system: `${INSTRUCTION}\n\nYou have these tools:\n<tools>${preamble.described}</tools>${system ? `\n\n${system}` : ""}`,
     messages: [...preamble.example, ...messages],
     tools: [],
   };
@@ -47,7 +57,9 @@ function rewrite(message: Message): Message {
   }
   const calls = callsOf(message.parts);
   if (message.role === "user" || !calls.length) return message;
-  const text = [textOf(message.parts).trimEnd(), ...calls.map(asJson)].filter(Boolean).join("\n");
+  const text = [textOf(message.parts).trimEnd(), `<tool_call>[${calls.map(asJson).join(", ")}]</tool_call>`]
+    .filter(Boolean)
+    .join("\n");
   const thinking = message.parts.filter((part) => part.type === "thinking");
   return { role: "assistant", parts: [...thinking, { type: "text", text }] };
 }
@@ -56,34 +68,8 @@ function asJson(call: ToolCallPart): string {
   return `{"name": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`;
 }
 
-/** Such as `get_weather(city: string, days?: integer) - Forecast for a city`. */
-function signatureOf({ name, description, parameters }: ToolSpec): string {
-  return `${name}(${fieldsOf(parameters, parameters, 0)})${description && ` - ${description}`}`;
-}
-
-function fieldsOf(schema: JsonObject, root: JsonObject, depth: number): string {
-  const required = Array.isArray(schema.required) ? schema.required : [];
-  const fields = Object.entries((schema.properties ?? {}) as Record<string, JsonObject>);
-  return fields
-    .map(([name, field]) => {
-      const note = field.description ? ` (${field.description})` : "";
-      return `${name}${required.includes(name) ? "" : "?"}: ${typeOf(field, root, depth + 1)}${note}`;
-    })
-    .join(", ");
-}
-
-function typeOf(schema: JsonObject, root: JsonObject, depth: number): string {
-  if (depth > MAX_SCHEMA_DEPTH) return "any";
-  const inner = (child: unknown) => typeOf((child ?? {}) as JsonObject, root, depth + 1);
-  if (typeof schema.$ref === "string") {
-    const path = schema.$ref.split("/").slice(1);
-    return inner(path.reduce((node, key) => node?.[key] as JsonObject, root));
-  }
-  const values = "const" in schema ? [schema.const] : schema.enum;
-  if (Array.isArray(values)) return values.map((value) => JSON.stringify(value)).join(" | ");
-  const choices = schema.anyOf ?? schema.oneOf;
-  if (Array.isArray(choices)) return choices.map(inner).join(" | ");
-  if (schema.properties) return `{${fieldsOf(schema, root, depth)}}`;
-  if (schema.type === "array") return `list of ${inner(schema.items)}`;
-  return [schema.type ?? "any"].flat().join(" | ");
+/** The fields stand directly under `parameters`. Given a whole schema, a small model takes `type` for one. */
+function describe({ name, description, parameters }: ToolSpec): object {
+  const { properties, required, ...rest } = adaptSchema(parameters, WORTH_READING);
+  return { name, description, parameters: properties ?? rest, required };
 }

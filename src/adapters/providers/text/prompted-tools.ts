@@ -1,38 +1,31 @@
 import { textOf } from "../../../core/ports/message.js";
 import type { Model } from "../../../core/ports/model.js";
+import { wrapModel } from "../wrap-model.js";
 import { promptedRequest } from "./prompted-request.js";
 import { ReplyReader } from "./reply-reader.js";
 
 /** Gives tools to a model whose template has none: they are described in the prompt, and calls are read from the text. */
 export function promptedTools(model: Model): Model {
-  return {
-    provider: model.provider,
-    id: model.id,
-    price: model.price,
-    get contextWindow() {
-      return model.contextWindow;
-    },
-    async generate(request, call) {
-      const newReader = () => new ReplyReader(request, call.onDelta, { prompted: true, fencedCalls: true });
-      let reader: ReplyReader | undefined;
-      const reply = await model.generate(promptedRequest(request), {
-        ...call,
-        onDelta(type, text) {
-          if (type === "thinking") return call.onDelta(type, text);
-          reader ??= newReader();
-          reader.push(text);
-        },
-        retry(error, delayMs) {
-          reader = undefined;
-          return call.retry(error, delayMs);
-        },
-      });
-      if (!reader) {
-        reader = newReader();
-        reader.push(textOf(reply.parts));
-      }
-      const parts = [...reply.parts.filter(({ type }) => type !== "text"), ...reader.end()];
-      return { ...reply, parts };
-    },
-  };
+  return wrapModel(model, async (request, call) => {
+    const newReader = () => new ReplyReader(request, call.onDelta, { prompted: true, fencedCalls: true });
+    let reader: ReplyReader | undefined;
+    const reply = await model.generate(promptedRequest(request), {
+      ...call,
+      onDelta(type, text) {
+        if (type === "thinking") return call.onDelta(type, text);
+        reader ??= newReader();
+        reader.push(text);
+      },
+      retry(error, delayMs) {
+        reader = undefined;
+        return call.retry(error, delayMs);
+      },
+    });
+    if (!reader) {
+      reader = newReader();
+      reader.push(textOf(reply.parts));
+    }
+    const parts = [...reply.parts.filter(({ type }) => type !== "text"), ...reader.end()];
+    return { ...reply, parts };
+  });
 }

@@ -1,4 +1,5 @@
-import { type JsonObject, tryParseJson } from "../../../core/json.js";
+import { coerce, repairJson } from "../../../core/agent/near-misses.js";
+import { tryParseJson } from "../../../core/json.js";
 import type { ToolCallPart } from "../../../core/ports/message.js";
 import type { ToolSpec } from "../../../core/ports/model.js";
 
@@ -44,8 +45,8 @@ export function readJsonCalls(text: string): WrittenCalls {
   const found: WrittenCalls = { calls: [], rest: text.replace(/^\[\s*/, "") };
   while (found.rest[0] === "{") {
     const closed = leadingJson(found.rest);
-    const json = closed ?? found.rest;
-    found.rest = found.rest.slice(json.length);
+    const json = closed ? repairJson(closed) : found.rest;
+    found.rest = found.rest.slice((closed ?? json).length);
 
     const key = /"(?:arguments|parameters|args)"\s*:\s*(?=[{"])/.exec(json);
     const args = (key && leadingJson(json.slice(key.index + key[0].length))) ?? "";
@@ -87,24 +88,16 @@ function readArguments(name: string, text: string, tools: readonly ToolSpec[]): 
   const json = text[0] === "{" && leadingJson(text);
   if (json) return { calls: [toolCall(name, json)], rest: text.slice(json.length) };
 
-  const schemas = tools.find((tool) => tool.name === name)?.parameters.properties as JsonObject | undefined;
-  const entries: [string, unknown][] = [];
+  const entries: [string, string][] = [];
   let rest = text;
   for (let match = PARAMETER.exec(rest); match; match = PARAMETER.exec(rest)) {
     const [whole, key = "", value = ""] = match;
-    entries.push([key, typed(value, schemas?.[key] as JsonObject | undefined)]);
+    entries.push([key, value]);
     rest = rest.slice(whole.length);
   }
   const isComplete = rest ? /^<\/(?:function|tool_call)>/.test(rest) : entries.length;
   if (!isComplete) return { calls: [toolCall(name, `<function=${name}>${text}`)], rest: "" };
-  return { calls: [toolCall(name, JSON.stringify(Object.fromEntries(entries)))], rest };
-}
-
-/** XML values have no types, so the schema decides whether `90210` is text. */
-function typed(value: string, schema: JsonObject | undefined): unknown {
-  const choices = (schema?.anyOf ?? [schema]) as (JsonObject | undefined)[];
-  if (choices.some((choice) => String(choice?.type).includes("string"))) return value;
-  // Models that learnt the format from Python write True and False.
-  const parsed = tryParseJson(value.replace(/^(?:True|False)$/, (word) => word.toLowerCase()));
-  return parsed === undefined ? value : parsed;
+  // XML values have no types, so the schema decides whether `90210` is text.
+  const args = coerce(Object.fromEntries(entries), tools.find((tool) => tool.name === name)?.parameters);
+  return { calls: [toolCall(name, JSON.stringify(args))], rest };
 }

@@ -25,8 +25,11 @@ export const chat: Command = {
 async function converse(conversation: Conversation, input: NodeJS.ReadStream): Promise<void> {
   note("Ctrl-C stops a reply. Ctrl-D or /exit leaves.", "dim");
   const history: string[] = [];
+  const typing = new AbortController();
+  conversation.warm(typing.signal);
   while (carryOn()) {
     const message = await ask(input, "> ", history);
+    typing.abort();
     if (message === undefined || LEAVE.test(message)) return;
     if (message) await conversation.send(message, "decline").catch(report);
   }

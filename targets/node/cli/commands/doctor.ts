@@ -9,10 +9,16 @@ import { projectDatabase, userDatabase, withStore } from "../data.js";
 import { EXIT } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { version } from "../help.js";
+import { describeReport, reportOn, type ServerReport } from "../server-report.js";
 import { print, printJson } from "../terminal.js";
 
-/** Each says what it found, or throws what is wrong. None downloads anything or calls a model. */
-const CHECKS: Record<string, (flags: Flags) => Promise<string>> = {
+const INDENT = `\n${" ".repeat(11)}`;
+
+/** Each says what it found, or throws what is wrong. None downloads anything. */
+const CHECKS: Record<
+  string,
+  (flags: Flags) => Promise<string | { detail: string; servers: ServerReport[] }>
+> = {
   async machine() {
     const hardware = `${availableParallelism()} cores, ${formatSize(totalmem())} of memory`;
     return `victor ${version()}, Node ${process.versions.node}, ${process.platform}-${process.arch}, ${hardware}`;
@@ -30,10 +36,10 @@ const CHECKS: Record<string, (flags: Flags) => Promise<string>> = {
   async servers(flags) {
     const wish = wishOf(flags);
     const servers = await findServers(wish);
-    const described = servers.map(({ provider, baseURL = "its default port", models }) => {
-      return `${provider} at ${baseURL}, with ${models.map(({ id }) => id).join(", ") || "no model"}`;
-    });
-    return described.join("; ") || (wish.provider ? "none looked for" : "none found");
+    if (!servers.length) return wish.provider ? "none looked for" : "none found";
+    const reports: ServerReport[] = [];
+    for (const server of servers) reports.push(await reportOn(server, wish.id));
+    return { detail: reports.map(describeReport).join("\n"), servers: reports };
   },
 
   async embedded() {
@@ -49,19 +55,23 @@ const CHECKS: Record<string, (flags: Flags) => Promise<string>> = {
 };
 
 export const doctor: Command = {
-  summary: "Check the databases, the servers and the embedded engine",
+  summary: "Check the databases, the servers and their caches, and the embedded engine",
   operands: [],
   flags: ["model", "base-url", "db", "json"],
   async run(_, flags) {
     let code: number = EXIT.done;
     for (const [check, run] of Object.entries(CHECKS)) {
-      const { ok, detail } = await run(flags).then(
-        (detail) => ({ ok: true, detail }),
+      const { ok, detail, ...facts } = await run(flags).then(
+        (found) => ({ ok: true, ...(typeof found === "string" ? { detail: found } : found) }),
         (error) => ({ ok: false, detail: messageOf(error) }),
       );
       if (!ok) code = EXIT.failed;
-      if (flags.json) printJson({ check, ok, detail });
-      else print(`${ok ? "✓" : "✗"} ${check.padEnd(9)}${detail}`, ok ? undefined : "red");
+      if (flags.json) printJson({ check, ok, detail, ...facts });
+      else
+        print(
+          `${ok ? "✓" : "✗"} ${check.padEnd(9)}${detail.replaceAll("\n", INDENT)}`,
+          ok ? undefined : "red",
+        );
     }
     return code;
   },
