@@ -4,9 +4,9 @@ import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const QUICK_TOPICS = ["size", "agent", "graph"];
+const USUAL_TOPICS = ["size", "agent", "graph", "search", "embed"];
 /** These run real models, for up to an hour each, so only when they are named. */
-const TOPICS = [...QUICK_TOPICS, "cache", "window", "tasks", "calls"];
+const TOPICS = [...USUAL_TOPICS, "cache", "window", "tasks", "calls"];
 const folder = fileURLToPath(new URL(".", import.meta.url));
 const args = process.argv.slice(2);
 
@@ -50,5 +50,5 @@ if (args[0] === "--one") {
   if (Number.parseInt(process.versions.node, 10) < 22) throw new Error("The peers need Node 22.13 or later.");
   if (!existsSync(`${folder}node_modules`)) execSync("npm ci", { cwd: folder, stdio: ["ignore", 2, 2] });
   console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}\n`);
-  for (const topic of args.length ? args : QUICK_TOPICS) await report(topic);
+  for (const topic of args.length ? args : USUAL_TOPICS) await report(topic);
 }

@@ -1,10 +1,11 @@
 // Compiles each source file to its own module in dist/, so that a bundler drops whole files that a
 // program does not import. With --types it starts from an empty dist/ and adds the declarations.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { committedKernel, KERNEL_FOLDER } from "./kernel.mjs";
 import { ROOT, sourceFiles } from "./sources.mjs";
 
 if (process.argv.includes("--types")) {
@@ -25,3 +26,4 @@ await build({
   target: "es2022",
   logLevel: "warning",
 });
+writeFileSync(join(ROOT, "dist", KERNEL_FOLDER, "kernel.wasm"), committedKernel());

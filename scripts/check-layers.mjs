@@ -13,6 +13,7 @@ const MAY_IMPORT = {
   embeddings: ["core"],
   tools: ["core", "adapters", "embeddings"],
   testing: ["core", "adapters", "embeddings"],
+  "embeddings.ts": ["core", "adapters", "embeddings"],
   "index.ts": ["core", "adapters"],
 };
 const HOST_GLOBALS = new Set(["process", "Buffer", "Deno"]);

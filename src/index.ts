@@ -40,6 +40,7 @@ export type { SharedState, StateScope } from "./core/journal/shared-state.js";
 export { exportThread, importThread } from "./core/journal/transfer.js";
 export type { ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
 export type { Json, JsonObject } from "./core/json.js";
+export type { Embedder, EmbedOptions } from "./core/ports/embedder.js";
 export type { DirectoryEntry, FileInfo, Files } from "./core/ports/files.js";
 export type { Message, Part } from "./core/ports/message.js";
 export type {

@@ -1,8 +1,11 @@
 // The tests' own helpers, which are TypeScript and not part of the build.
 import { tsImport } from "tsx/esm/api";
 
-export const { seeded } = await tsImport("../../src/core/random.fixture.ts", import.meta.url);
-export const { modelFile, startLlamaCpp, startOllama } = await tsImport(
-  "../../targets/node/models/servers.fixture.ts",
-  import.meta.url,
-);
+const helper = (path) => tsImport(`../../${path}.fixture.ts`, import.meta.url);
+
+export const { seeded } = await helper("src/core/random");
+export const { embedderFolder, startLlamaCpp, startOllama } = await helper("targets/node/models/servers");
+export const { transformersPipeline } = await helper("targets/suite/transformers");
+export const { DENO } = await helper("targets/deno/deno");
+/** Only for the topic that needs them, since they load Playwright. */
+export const browserHelpers = () => helper("targets/browser/chromium");

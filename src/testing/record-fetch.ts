@@ -1,4 +1,4 @@
-import { fromByteString, toByteString } from "../adapters/bytes.js";
+import { fromByteString, toByteString } from "../core/bytes.js";
 import {
   type Exchange,
   inspect,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { fromByteString } from "../adapters/bytes.js";
+import { fromBase64 } from "../core/bytes.js";
 import { invalidArgument, VictorError } from "../core/errors.js";
 import { type Exchange, inspect, type RecordedRequest, type Recording, redacted } from "./recording.js";
 
@@ -62,7 +62,7 @@ function responseOf({ status, headers, chunks }: Exchange["response"], signal: A
       const { value, done } = rest.next();
       if (done) controller.close();
       else if (typeof value === "string") controller.enqueue(new TextEncoder().encode(value));
-      else controller.enqueue(fromByteString(atob(value.base64)));
+      else controller.enqueue(fromBase64(value.base64));
     },
   });
   return new Response(chunks.length ? body : null, { status, headers });

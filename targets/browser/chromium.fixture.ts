@@ -11,6 +11,7 @@ export const INSECURE_HOST = "insecure.test";
 const TYPES = {
   "": "text/html",
   ".html": "text/html",
+  ".css": "text/css",
   ".js": "text/javascript",
   ".wasm": "application/wasm",
 };

@@ -98,8 +98,8 @@ describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
 
   test("every entry point imports, and a typed program compiles and runs", async () => {
     const { exports } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-    // The store's worker is a script for a browser to start, which the bundler tests do.
-    const entries = Object.keys(exports).filter((entry) => !/\.json$|\/browser\/worker$/.test(entry));
+    // A worker is a script for a browser to start, which the bundler tests do.
+    const entries = Object.keys(exports).filter((entry) => !/\.json$|\/worker$/.test(entry));
     const imports = entries.map((entry) => `import "victor-edge${entry.slice(1)}";`);
     await writeFile(join(app, "main.ts"), imports.join("\n") + PROGRAM);
     await run(

@@ -11,6 +11,9 @@ const TEST_FILES = {
   graph: () => import("../../src/core/graph/graph.test.js"),
   interrupts: () => import("../../src/core/graph/interrupts.test.js"),
   workflows: () => import("../../src/core/workflows/compile.test.js"),
+  nearest: () => import("../../src/embeddings/search/nearest.test.js"),
+  index: () => import("../../src/embeddings/search/search-index.test.js"),
+  sync: () => import("../../src/embeddings/search/sync.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 
@@ -29,7 +32,7 @@ export function runConformance(title: string, cases, open: () => unknown): Promi
   });
 }
 
-/** Runs the agent, graph and store tests, once for each load of the bundle. `open` gives a new, empty store. */
+/** Runs the agent, graph, index and store tests, once for each load of the bundle. `open` gives a new, empty store. */
 export async function runPortableSuite(open: () => unknown): Promise<TestResult[]> {
   globalThis.openTestStore = open;
   const results = await runConformance("store", storeConformance, open);

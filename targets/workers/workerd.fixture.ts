@@ -1,10 +1,15 @@
 // The only file that knows miniflare, whose options change between major versions.
+import { readFileSync } from "node:fs";
 import type { BuildOptions } from "esbuild";
 import { Miniflare } from "miniflare";
 import { bundle } from "../suite/host.fixture.js";
 
 /** As Wrangler bundles. With no Node compatibility flag, an import of `node:*` fails here. */
-export const WORKER_BUILD = { conditions: ["workerd", "worker", "browser"], external: ["cloudflare:*"] };
+export const WORKER_BUILD = {
+  conditions: ["workerd", "worker", "browser"],
+  external: ["cloudflare:*", "*.wasm"],
+};
+const KERNEL = new URL("../../dist/src/embeddings/kernel/kernel.wasm", import.meta.url);
 
 export interface WorkerOptions {
   /** The names of D1 bindings. */
@@ -26,6 +31,7 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
   const miniflare = new Miniflare({
     modules: [
       { type: "ESModule", path: "worker.js", contents: await bundle(entry, { ...WORKER_BUILD, ...build }) },
+      { type: "CompiledWasm", path: "kernel.wasm", contents: readFileSync(KERNEL) },
     ],
     compatibilityDate: "2026-04-26",
     cf: false,

@@ -1,9 +1,9 @@
 import { keyedQueue } from "../../core/async.js";
+import { fromBase64, toBase64 } from "../../core/bytes.js";
 import { VictorError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { FileInfo, Files } from "../../core/ports/files.js";
 import type { Store } from "../../core/ports/store.js";
-import { fromByteString, toByteString } from "../bytes.js";
 import { type Steps, treeFiles } from "./tree-files.js";
 
 /** A file passes through memory several times, and a Worker has 128 MB. */
@@ -36,7 +36,7 @@ export function storeFiles({ records }: Store, { name = "default" }: StoreFilesO
 
     async read(steps) {
       const content = await records.get(namespace, CONTENT + keyOf(steps));
-      if (typeof content === "string") return fromByteString(atob(content));
+      if (typeof content === "string") return fromBase64(content);
       throw new VictorError("file_not_found", `"${steps.join("/")}" was just removed.`);
     },
 
@@ -60,7 +60,7 @@ export function storeFiles({ records }: Store, { name = "default" }: StoreFilesO
       }
       if (data) {
         changes.set(ENTRY + keyOf(steps), { kind: "file", size: data.length, modifiedAt });
-        changes.set(CONTENT + keyOf(steps), btoa(toByteString(data)));
+        changes.set(CONTENT + keyOf(steps), toBase64(data));
       }
       await records.write(namespace, changes);
     },

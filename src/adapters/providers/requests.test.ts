@@ -139,8 +139,8 @@ test("prompted tools run, and each request extends the last", async () => {
   expect(last.system).toMatch(/"name": "get_weather", "description": "Forecast".*Be brief\.$/s);
   expect(last.messages.slice(-5).map(({ parts }) => parts[0].text)).toEqual([
     "Oslo?",
-    `<tool_call>[${written}]</tool_call>`,
-    "Result of get_weather:\nsun in Oslo",
+    `${written.replace("{", "<tool_call>[{")}]</tool_call>`,
+    "Result of get_weather:\nsun in Oslo\n\nMy request was: Oslo?",
     "Sunny.",
     "Thanks",
   ]);

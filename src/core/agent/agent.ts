@@ -80,8 +80,9 @@ export class Agent<Context = unknown, Metadata = unknown> {
     checkCounts(1, { maxSteps, maxOutputTokens });
     checkCounts(0, { maxRetries });
 
+    const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
     const sampling = { temperature, maxOutputTokens, thinking };
-    this.#settings = { model, system, toolbox: toolboxOf(tools), use, maxSteps, maxRetries, sampling };
+    this.#settings = { model, system, toolbox, use, maxSteps, maxRetries, sampling };
     this.#runner = new Runner(store);
     this.tools = tools;
     this.options = options;
@@ -131,7 +132,13 @@ export class Agent<Context = unknown, Metadata = unknown> {
   async warm(
     options?: Pick<StartOptions<Context, Metadata>, "signal" | "context" | "metadata">,
   ): Promise<void> {
-    const reader = new Agent({ ...this.options, store: undefined, use: [], maxSteps: 1, maxOutputTokens: 1 });
+    const reader = new Agent({
+      ...this.options,
+      store: undefined,
+      use: this.#settings.use.map(({ tools }) => ({ tools })),
+      maxSteps: 1,
+      maxOutputTokens: 1,
+    });
     await reader.run("Hi", { ...options, thread: WARM_THREAD });
   }
 

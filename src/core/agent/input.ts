@@ -1,3 +1,4 @@
+import { toBase64 } from "../bytes.js";
 import { invalidArgument } from "../errors.js";
 import { toJson } from "../json.js";
 import type { MediaPart, TextPart, UserPart } from "../ports/message.js";
@@ -25,12 +26,4 @@ function toPart(part: string | TextPart | MediaInput): UserPart {
   throw invalidArgument(
     'Input is text, or a list of text and { type: "image" | "file", mediaType, data | url }.',
   );
-}
-
-function toBase64(bytes: Uint8Array): string {
-  let binary = "";
-  for (let start = 0; start < bytes.length; start += 0x2000) {
-    binary += String.fromCharCode(...bytes.subarray(start, start + 0x2000));
-  }
-  return btoa(binary);
 }

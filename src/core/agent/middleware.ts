@@ -3,7 +3,7 @@ import type { RunContext } from "../journal/context.js";
 import type { StopReason } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { Message } from "../ports/message.js";
-import type { Model, ModelReply, ModelRequest, Usage } from "../ports/model.js";
+import type { Model, ModelReply, ModelRequest, ToolSpec, Usage } from "../ports/model.js";
 import type { Tool } from "./tool.js";
 
 /** What middleware sees of the turn that it takes part in. */
@@ -12,6 +12,9 @@ export interface TurnContext<Context = unknown, Metadata = unknown> extends RunC
   /** Where this agent runs in its thread: "" at the root. Subagents share `state`, so put it in your keys. */
   readonly path: string;
   readonly messages: readonly Message[];
+  /** Where this turn's input is in `messages`. */
+  readonly inputAt: number;
+  readonly tools: readonly ToolSpec[];
   /** What the turn has used so far, with its subagents. */
   usage(): Usage;
   /** Ends the run as `stopped`. */
@@ -40,6 +43,8 @@ export type PhaseHook<Context, Metadata> = (
 export interface Middleware<Context = unknown, Metadata = unknown> {
   /** Also applies to every agent that runs below this one, which cannot remove it. */
   readonly inherit?: boolean;
+  /** Tools that it adds to the agent's own. */
+  readonly tools?: readonly Tool<never, unknown, Context, Metadata>[];
   /** Once a turn, after the input. */
   readonly perceive?: PhaseHook<Context, Metadata>;
   /** Before each model call. */

@@ -54,6 +54,7 @@ export interface Step {
 
 /** What is known of the current turn. */
 interface TurnState {
+  inputAt?: number;
   step?: Step;
   /** The steps since the turn began or last stopped, which is what its limits count. */
   recent: Step[];
@@ -129,6 +130,7 @@ export class Session {
 
   #addInput({ parts, output, correction }: InputData): void {
     this.turn.step = undefined;
+    this.turn.inputAt ??= this.messages.length;
     this.turn.output ??= output;
     if (correction) this.turn.corrections++;
     this.#push({ role: "user", parts });

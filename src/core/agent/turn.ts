@@ -62,6 +62,8 @@ export class Turn {
       model: this.settings.model,
       path: this.scope.path,
       messages: [...this.session.messages],
+      inputAt: this.session.turn.inputAt ?? 0,
+      tools: this.settings.toolbox.specs,
       usage: () => usageOf(this.scope),
       stop(reason) {
         throw new Halt(reason);

@@ -7,6 +7,7 @@ import { startOf } from "./size.js";
 
 /** No model reads further than this, and the pages are stored beside the whole result. */
 const MAX_PAGES = 20;
+export const NEXT_PAGE = "Repeat this call for the next.";
 
 /** The next page of each long result that is still fresh, by its call. */
 type Bookmarks = Record<string, number | undefined>;
@@ -60,7 +61,7 @@ export async function withPaging(
 
   const last = isWhole ? "That is all." : "The rest is not shown. Ask for less.";
   const labelled = pages.map((page, index) => {
-    const more = index + 1 < pages.length ? "Repeat this call for the next." : last;
+    const more = index + 1 < pages.length ? NEXT_PAGE : last;
     return `${page}\n[Page ${index + 1} of ${pages.length}. ${more}]`;
   });
   await state.set(pagesKey, labelled);

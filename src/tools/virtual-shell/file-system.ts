@@ -1,5 +1,5 @@
 import type { FileContent, IFileSystem } from "just-bash/browser";
-import { fromByteString, toByteString } from "../../adapters/bytes.js";
+import { fromByteString, toByteString } from "../../core/bytes.js";
 import type { VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
 

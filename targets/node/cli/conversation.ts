@@ -8,7 +8,7 @@ import { getOwn } from "../../../src/core/json.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { ulid } from "../../../src/core/ulid.js";
-import { presets } from "../../../src/tools/index.js";
+import { presets, smallModelHarness } from "../../../src/tools/index.js";
 import { localFiles } from "../files.js";
 import { localShell } from "../shell.js";
 import { type Approvals, answerAll, askUser } from "./approvals.js";
@@ -16,7 +16,7 @@ import { chooseModel } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT, usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
-import { openModel } from "./providers.js";
+import { EMBEDDED, openModel, PROVIDERS } from "./providers.js";
 import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
 import { systemPrompt } from "./system-prompt.js";
@@ -47,6 +47,18 @@ export function localAgent(flags: Flags): Omit<AgentOptions, "model"> {
     use: [fitContext()],
     maxSteps: steps === undefined ? undefined : Number(steps),
   };
+}
+
+/** Whether the model gets the harness: as the flags say, or else if it is embedded or its name gives at most 3 billion weights. */
+function isSmall({ provider, id }: Model, { harness }: Flags): boolean {
+  if (harness && !/^(?:on|off)$/i.test(harness))
+    throw usageError(`--harness is on or off, not "${harness}".`);
+  if (harness) return harness.toLowerCase() === "on";
+  const [, count, unit] = /(?<![\da-z.])(\d+(?:\.\d+)?)([bm])(?![a-z])/i.exec(id) ?? [];
+  return (
+    provider === EMBEDDED ||
+    (!!PROVIDERS[provider]?.local && Number(count) <= (unit?.toLowerCase() === "m" ? 3000 : 3))
+  );
 }
 
 /** Lends the model that the flags name, or that an old thread last used, and then frees it. */
@@ -83,10 +95,12 @@ export class Conversation {
     const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
     const preset =
       flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
-    const options = localAgent({ ...flags, preset });
-    return withModel(flags, thread, !!last, (model) =>
-      work(new Conversation(thread, new Agent({ ...options, model, store }), { preset }, flags, !last)),
-    );
+    const { use = [], ...options } = localAgent({ ...flags, preset });
+    return withModel(flags, thread, !!last, async (model) => {
+      const harness = isSmall(model, flags) ? smallModelHarness({ files: localFiles(".") }) : [];
+      const agent = new Agent({ ...options, use: [...use, ...harness], model, store });
+      return work(new Conversation(thread, agent, { preset }, flags, !last));
+    });
   }
 
   /** Gets the model ready until `signal` says that the first message has come. What fails here fails again then. */

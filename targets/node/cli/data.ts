@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../../src/core/errors.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";
@@ -29,12 +29,16 @@ export async function withThreads<T>(
   const path = projectDatabase(flags);
   if (!existsSync(path)) {
     if (mode === "existing") return work(memoryStore());
-    if (!flags.db) {
-      await mkdir(".victor", { recursive: true });
-      if (!existsSync(".victor/.gitignore")) await writeFile(".victor/.gitignore", "*\n");
-    }
+    if (!flags.db) await makeDataFolder(".");
   }
   return withStore(path, work);
+}
+
+/** Makes a project's `.victor`, which git is told to pass over. */
+export async function makeDataFolder(project: string): Promise<void> {
+  const rules = join(project, ".victor", ".gitignore");
+  await mkdir(dirname(rules), { recursive: true });
+  if (!existsSync(rules)) await writeFile(rules, "*\n");
 }
 
 export async function withStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {

@@ -6,6 +6,7 @@ export const FLAGS = {
   thread: { short: "t", value: "ID", help: "The thread to continue or create" },
   db: { value: "FILE", help: "Where threads are kept (default: .victor/project.db)" },
   "max-steps": { value: "N", help: "How many replies one turn may take (default: 25)" },
+  harness: { value: "on|off", help: "Help for a small model (default: on for an embedded one, or up to 3B)" },
   json: { help: "Print JSON, one value a line" },
   yes: { short: "y", help: "Allow every write and command without asking" },
   approve: { help: "Allow the calls that the thread is paused on, and no others" },
@@ -13,6 +14,10 @@ export const FLAGS = {
   input: { value: "JSON", help: "A workflow's first state, or @FILE to read it from" },
   handlers: { value: "MODULE", help: "A module that exports a workflow's handlers, functions and tools" },
   answer: { value: "TEXT", help: "The answer to the question that the workflow is paused on" },
+  embedder: { value: "MODEL", help: "A hub name, a folder or ollama:ID (default: all-MiniLM-L6-v2)" },
+  folder: { value: "FOLDER", help: "The indexed folder (default: this one)" },
+  limit: { short: "n", value: "N", help: "How many results (default: 5)" },
+  mode: { value: "MODE", help: "hybrid (the default), vector or keyword" },
   takeover: { help: "Take the thread at once from a process that still holds it" },
   help: { short: "h", help: "Show this help" },
   version: { short: "v", help: "Show the version" },
@@ -30,7 +35,16 @@ export type Flags = {
 };
 
 /** The flags of a command that runs the agent. */
-export const AGENT_FLAGS = ["model", "base-url", "preset", "db", "max-steps", "json", "yes"] as const;
+export const AGENT_FLAGS = [
+  "model",
+  "base-url",
+  "preset",
+  "db",
+  "max-steps",
+  "harness",
+  "json",
+  "yes",
+] as const;
 
 export interface Command {
   summary: string;

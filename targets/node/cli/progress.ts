@@ -5,20 +5,26 @@ import { note, status } from "./terminal.js";
 
 const BAR_WIDTH = 20;
 
-/** Shows a download as a bar or, in a log, as a line for each tenth. */
-export function shownProgress(): PullOptions {
+/** Returns a function that shows progress as a bar or, in a log, as a line for each tenth. `whole` names the total. */
+export function progressBar(): (label: string, done: number, total: number, whole: string) => void {
   let logged = "";
+  return (label, done, total, whole) => {
+    const share = total ? Math.min(done / total, 1) : 1;
+    const text = `${Math.floor(share * 100)}% of ${whole}  ${label}`;
+    const bar = "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
+    const tenth = `${label} ${Math.floor(share * 10)}`;
+    if ((share < 1 && status(`${bar} ${text}`)) || tenth === logged) return;
+    logged = tenth;
+    note(text, "dim");
+  };
+}
+
+/** Shows a download. */
+export function shownProgress(): PullOptions {
+  const bar = progressBar();
   return {
     signal: stopSignal(),
     onNotice: (line) => note(line),
-    onProgress({ label, done, total }) {
-      const share = total ? Math.min(done / total, 1) : 1;
-      const text = `${Math.floor(share * 100)}% of ${formatSize(total)}  ${label}`;
-      const bar = "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
-      const tenth = `${label} ${Math.floor(share * 10)}`;
-      if ((share < 1 && status(`${bar} ${text}`)) || tenth === logged) return;
-      logged = tenth;
-      note(text, "dim");
-    },
+    onProgress: ({ label, done, total }) => bar(label, done, total, formatSize(total)),
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, stat, utimes } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { victorHome } from "../home.js";
 import type { LlamaSequence } from "./engine-types.js";
 
@@ -18,7 +18,7 @@ const digest = (value: unknown) =>
  * for a file that is missing or damaged: that costs a prefill.
  */
 export class Checkpoints {
-  readonly #folder = join(victorHome(), "cache");
+  readonly #folder = resolve(process.env.VICTOR_CACHE || join(victorHome(), "cache"));
   readonly #model: string;
 
   /** `model` must differ for any two models, since the engine may crash on another's cache. */

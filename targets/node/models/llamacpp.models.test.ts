@@ -1,6 +1,8 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { listModels, llamacpp } from "../../../src/adapters/providers/index.js";
-import { testRealModel, WINDOW } from "./real-model.fixture.js";
+import { jsonLines, project } from "../cli/cli.fixture.js";
+import { workspace } from "../scratch.fixture.js";
+import { longThread, testRealModel, WINDOW } from "./real-model.fixture.js";
 import { startLlamaCpp } from "./servers.fixture.js";
 
 describe.each([
@@ -19,4 +21,25 @@ describe.each([
     const models = await listModels("llamacpp", { baseURL: server.baseURL });
     expect(models).toMatchObject([{ contextWindow: WINDOW, supportsTools: native }]);
   });
+});
+
+test("a thread's cache outlives a restart and another thread, and the doctor measures the reuse", async () => {
+  const settings = { args: ["--slot-save-path", workspace(), "--cache-ram", "0"] };
+  let server = await startLlamaCpp(settings);
+  onTestFinished(() => server.stop());
+  const [send, model] = [longThread(), () => llamacpp("any", { baseURL: server.baseURL })];
+  const first = await send(model());
+  await server.stop();
+  server = await startLlamaCpp(settings);
+  expect((await send(model())).cachedTokens).toBeGreaterThanOrEqual(first.inputTokens);
+
+  const { victor } = await project();
+  const checks = jsonLines((await victor(["doctor", "--json", "--base-url", server.baseURL])).stdout);
+  const [report] = checks.find(({ check }) => check === "servers").servers;
+  expect(report.models).toMatchObject([
+    { contextWindow: 2048, slots: 1, supportsTools: false, savesCache: true },
+  ]);
+  expect(report.cache.share).toBeGreaterThan(0.9);
+  expect(report.advice).toContainEqual(expect.stringContaining("-c 8192"));
+  expect((await send(model())).cachedTokens).toBeGreaterThan(first.inputTokens);
 });

@@ -37,3 +37,16 @@ test("Ollama's refusal of a model that is not pulled says how to pull it", async
     message: expect.stringContaining("ollama pull absent"),
   });
 });
+
+test("the window of a loaded model is learnt and kept, and a reply that fills it says so", async () => {
+  const options = { baseURL: server.baseURL, providerOptions };
+  await agentOn(ollama("plain", { ...options, contextWindow: 256 }), { maxOutputTokens: 1 }).run("Hi");
+  const model = ollama("plain", options);
+  const result = await agentOn(model, { maxOutputTokens: 100 }).run(
+    `${"la ".repeat(200)}Tell a long story about a fox.`,
+  );
+  expect(model.contextWindow).toBe(256);
+  expect(await listModels("ollama", options)).toContainEqual(expect.objectContaining({ contextWindow: 256 }));
+  expect(result.reason).toBe("length");
+  expect(result.usage.inputTokens + result.usage.outputTokens).toBeLessThanOrEqual(257);
+});

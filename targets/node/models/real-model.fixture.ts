@@ -1,12 +1,25 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { Agent, type Model } from "../../../src/index.js";
+import { Agent, type Model, memoryStore } from "../../../src/index.js";
 import { tripTask } from "../../suite/agents.fixture.js";
 
 export const WINDOW = 2048;
 
 export function agentOn(model: Model, options = {}) {
   return new Agent({ model, temperature: 0, maxOutputTokens: 40, maxSteps: 3, maxRetries: 0, ...options });
+}
+
+/** A thread that is just long enough for a checkpoint. `send` continues it, as a new process would, and gives the usage. */
+export function longThread() {
+  const store = memoryStore();
+  return async function send(model: Model, thread = "long") {
+    const agent = agentOn(model, {
+      store,
+      maxOutputTokens: 2,
+      system: `${thread} ${"one two three four ".repeat(64)}`,
+    });
+    return (await agent.run("Count.", { thread }).finally(() => model.close())).usage;
+  };
 }
 
 /** Tests that every real model must pass, however it is served. `cacheIsReported` is false for Ollama 0.24. */
@@ -35,7 +48,14 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
   });
 
   test("gives typed output", async () => {
-    const output = z.object({ name: z.string(), age: z.int() });
+    // No server can make a grammar of this pattern or this length, so both are left to validation.
+    const output = z.object({
+      name: z
+        .string()
+        .regex(/(?=\w)/)
+        .max(9000),
+      age: z.int(),
+    });
     const result = await agentOn(model()).run("Ada is 36 years old. Give her name and age.", { output });
     expect(result.output).toEqual({ name: "Ada", age: 36 });
   });

@@ -8,6 +8,9 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { sleep } from "../../../src/core/async.js";
+import { DEFAULT_MODEL, DEFAULT_REVISION, DEFAULT_WEIGHTS } from "../../../src/embeddings/onnx/source.js";
+import { victorHome } from "../home.js";
+import { readModelFile } from "./embedder-files.js";
 import { pullModel } from "./index.js";
 
 const CACHE = join(homedir(), ".cache", "victor-edge");
@@ -33,6 +36,16 @@ export function useTestHome() {
 export async function modelFile(name = TEST_MODEL) {
   useTestHome();
   return (await pullModel(name, { onNotice: console.error })).path;
+}
+
+/** The folder of the default embedding model, downloaded if need be. */
+export async function embedderFolder() {
+  useTestHome();
+  const source = { kind: "hub", repository: DEFAULT_MODEL, revision: DEFAULT_REVISION } as const;
+  // The last two are for Transformers.js.
+  for (const path of ["tokenizer.json", DEFAULT_WEIGHTS, "config.json", "tokenizer_config.json"])
+    await readModelFile(source, path);
+  return join(victorHome(), "models", DEFAULT_MODEL, DEFAULT_REVISION);
 }
 
 /** Starts `llama-server` on the loopback, by default on a free port. `native` gives it a template that has tools. */

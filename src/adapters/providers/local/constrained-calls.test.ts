@@ -51,6 +51,19 @@ test("calls that a missing brace ran together are asked for one by one", async (
   expect(results).toEqual(["Oslo", "Lima"]);
 });
 
+test("a call with the fields of another tool is asked for as that one", async () => {
+  const book = counted({ name: "book", input: z.object({ from: z.string(), to: z.string() }) });
+  const args = { from: "A", to: "B" };
+  const model = scriptedModel([
+    call("forecast", args),
+    JSON.stringify({ name: "book", arguments: args }),
+    "Booked",
+  ]);
+  const tools = [book, counted({ name: "forecast", input: z.object({ city: z.string() }) })];
+  await new Agent({ model: constrainedCalls(model), tools }).run("Go");
+  expect(book.runs).toBe(1);
+});
+
 test.each([
   ["the second try fails too", [call("forecast"), "I cannot", "Sorry"], {}, /^Invalid arguments: city/],
   ["no retry is allowed", [call("forecast"), "Sorry"], { maxRetries: 0 }, /^Invalid arguments: city/],

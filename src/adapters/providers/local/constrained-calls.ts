@@ -23,11 +23,11 @@ export function constrainedCalls(model: Model): Model {
   return wrapModel(model, async (request, call) => {
     const reply = await model.generate(request, call);
     const calls = callsOf(reply.parts);
-    const names = calls.flatMap(namesIn);
+    const names = calls.flatMap((call) => namesMeantBy(call, request.tools));
     const tools = names.flatMap((name) => request.tools.filter((tool) => tool.name === name));
     if (reply.finish === "length" || tools.length < names.length) return reply;
-    const problem = await problemOf(calls, tools);
-    if (!problem || !(await mayRetry(call, problem))) return reply;
+    const problem = await problemOf(calls, request.tools);
+    if (!problem || !(await mayRetry(call, new VictorError("invalid_call", problem)))) return reply;
 
     const second = await writeCalls(model, request, call, tools);
     const usage = sumUsage([reply.usage, second.usage]);
@@ -37,13 +37,27 @@ export function constrainedCalls(model: Model): Model {
   });
 }
 
-/** A missing brace runs a list of calls together, and the reader keeps all their text as the first one's. */
-function namesIn(call: ToolCallPart): string[] {
-  const names = Array.from(
-    call.arguments.matchAll(/"name": *"([\w-]+)", *"arguments"/g),
-    ([, name = ""]) => name,
-  );
-  return names[0] === call.name && readArguments(call, []).problem ? names : [call.name];
+/** The tools that a call was meant for, which is nearly always just the one that it names. */
+function namesMeantBy(call: ToolCallPart, tools: readonly ToolSpec[]): string[] {
+  const { value } = readArguments(call, tools);
+  if (value === undefined) {
+    // A missing brace runs a list of calls together, and the reader keeps all their text as the first one's.
+    const names = Array.from(
+      call.arguments.matchAll(/"name": *"([\w-]+)", *"arguments"/g),
+      ([, name = ""]) => name,
+    );
+    return names[0] === call.name ? names : [call.name];
+  }
+  // A small model may name the tool that it called last, and give it the fields of the one that it wants.
+  const given = Object.keys(value ?? {});
+  const fits = ({ parameters: { properties = {} } }: ToolSpec) =>
+    given.every((key) => Object.hasOwn(properties as object, key));
+  const [named, fitting] = [tools.find(({ name }) => name === call.name), tools.filter(fits)];
+  return [
+    named && !fits(named) && given.length > 1 && fitting.length === 1
+      ? (fitting[0] as ToolSpec).name
+      : call.name,
+  ];
 }
 
 /** Has the model write a call to each of `tools`, under their schemas. It streams nothing. */
@@ -91,10 +105,10 @@ function closed(schema: JsonObject): JsonObject {
   return schema.properties ? { additionalProperties: false, ...schema } : schema;
 }
 
-function mayRetry(call: ModelCall, problem: string): Promise<boolean> {
-  const invalid = new VictorError("invalid_call", problem);
-  return call.retry(invalid, 0).then(
+/** Withdraws what was streamed, if the call's retry allowance has room for that. */
+export function mayRetry(call: ModelCall, reason: VictorError): Promise<boolean> {
+  return call.retry(reason, 0).then(
     () => true,
-    (error) => (error === invalid ? false : Promise.reject(error)),
+    (error) => (error === reason ? false : Promise.reject(error)),
   );
 }

@@ -1,3 +1,4 @@
+import { cached } from "../../../core/cached.js";
 import { callsOf, type Message, type ToolCallPart, textOf } from "../../../core/ports/message.js";
 import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { adaptSchema, type Dialect } from "../local/adapt-schema.js";
@@ -15,22 +16,23 @@ const WORTH_READING: Dialect = {
     !(keyword === "additionalProperties" && !value) &&
     !/^(?:pattern|definitions|\$\w+)$/.test(keyword),
 };
+const MAX_RESTATED_CHARS = 300;
 
 const preambles = /* @__PURE__ */ new WeakMap<object, { described: string; example: Message[] }>();
 const rewritten = /* @__PURE__ */ new WeakMap<Message, Message>();
 
 /**
  * The request for a model whose template has no tools: they are described in the system prompt, and calls
- * and results are plain messages. Each message is rewritten by itself, so a prompt that grows keeps its prefix.
+ * and results are plain messages. No message is rewritten by what follows it, so a prompt that grows keeps its prefix.
  */
 export function promptedRequest(request: ModelRequest): ModelRequest {
   const { system, tools } = request;
-  const messages = request.messages.map(asPlainMessage);
+  const messages = asPlainMessages(request.messages);
   if (!tools.length) return { ...request, messages };
 
   const preamble = preambles.get(tools) ?? {
     described: spacedJson(tools.map(describe)),
-    example: exampleExchanges(tools).map(asPlainMessage),
+    example: asPlainMessages(exampleExchanges(tools)),
   };
   preambles.set(tools, preamble);
   return {
@@ -42,17 +44,23 @@ export function promptedRequest(request: ModelRequest): ModelRequest {
   };
 }
 
-function asPlainMessage(message: Message): Message {
-  const plain = rewritten.get(message) ?? rewrite(message);
-  rewritten.set(message, plain);
-  return plain;
+function asPlainMessages(messages: readonly Message[]): Message[] {
+  let asked = "";
+  return messages.map((message, index) => {
+    // What follows the user's own message is advice from middleware.
+    const isInput = message.role === "user" && (messages[index - 1]?.role ?? "assistant") === "assistant";
+    if (isInput) asked = textOf(message.parts);
+    return cached(rewritten, message, () => rewrite(message, asked));
+  });
 }
 
-function rewrite(message: Message): Message {
+function rewrite(message: Message, asked: string): Message {
   if (message.role === "tool") {
     const results = message.parts.map(
       ({ name, text, isError }) => `${isError ? "Error from" : "Result of"} ${name}:\n${text}`,
     );
+    // A small model attends most to what came last, and forgets over a result what it was asked.
+    if (asked && asked.length <= MAX_RESTATED_CHARS) results.push(`My request was: ${asked}`);
     return { role: "user", parts: [{ type: "text", text: results.join("\n\n") }] };
   }
   const calls = callsOf(message.parts);

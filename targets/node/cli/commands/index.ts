@@ -5,6 +5,7 @@ import { models } from "./models.js";
 import { pull } from "./pull.js";
 import { resume } from "./resume.js";
 import { run } from "./run.js";
+import { index, search } from "./search.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
 import { history, render, resumeWorkflow, runWorkflow, validate } from "./workflow.js";
 
@@ -23,6 +24,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "workflow run": runWorkflow,
   "workflow resume": resumeWorkflow,
   "workflow history": history,
+  index,
+  search,
   models,
   pull,
   doctor,

@@ -14,3 +14,11 @@ export function fromByteString(text: string): Uint8Array<ArrayBuffer> {
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   return bytes;
 }
+
+export function toBase64(bytes: Uint8Array): string {
+  return btoa(toByteString(bytes));
+}
+
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  return fromByteString(atob(text));
+}

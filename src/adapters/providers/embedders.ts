@@ -1,0 +1,131 @@
+import * as v from "valibot";
+import { asVictorError, checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../../core/ports/embedder.js";
+import { endpoint, urlOf } from "./http/endpoint.js";
+import { ollamaServer } from "./local/ollama.js";
+import { rootsOf, urlAt } from "./local/server.js";
+import type { ConnectionOptions, Vendor } from "./options.js";
+
+export interface EndpointEmbedderOptions extends ConnectionOptions {
+  prefixes?: Prefixes;
+  /** How many texts go in one request. The default is 32. */
+  batchSize?: number;
+  /** A longer text is cut. The default, 8,000, fits OpenAI's models. Lower it for a server that refuses long texts. */
+  maxChars?: number;
+  /** Asks a model that can for shorter vectors. */
+  dimensions?: number;
+  /** More fields for the request's body. */
+  providerOptions?: JsonObject;
+}
+
+/** The `AI` binding of a Worker. */
+export interface WorkersAiBinding {
+  run(model: never, input: never): Promise<unknown>;
+}
+
+type Send = (texts: string[], signal?: AbortSignal) => Promise<unknown>;
+type Vectors = v.GenericSchema<unknown, number[][]>;
+
+const vectorSchema = () => v.array(v.number());
+
+/** An embedding model on Ollama, such as `nomic-embed-text`. */
+export function ollamaEmbedder(model: string, options: EndpointEmbedderOptions = {}): Embedder {
+  const vendor = { ...ollamaServer, whenModelMissing: `Run \`ollama pull ${model}\`.` };
+  const url = urlAt(rootsOf(ollamaServer, options.baseURL)[0] as string, "/api/embed");
+  const send = posting(vendor, url, options, (input) => ({ model, input, dimensions: options.dimensions }));
+  const reply = v.pipe(
+    v.object({ embeddings: v.array(vectorSchema()) }),
+    v.transform(({ embeddings }) => embeddings),
+  );
+  return inBatches(`ollama:${model.replace(/:latest$/, "")}`, options, send, reply);
+}
+
+/** A model behind OpenAI's `/embeddings`, which llama.cpp, LM Studio, vLLM and many clouds speak. */
+export function openaiCompatibleEmbedder(
+  model: string,
+  options: EndpointEmbedderOptions & { baseURL: string },
+): Embedder {
+  const url = urlOf(options?.baseURL, "/embeddings");
+  const send = posting({ name: "openai-compatible" }, url, options, (input) => ({
+    model,
+    input,
+    dimensions: options.dimensions,
+  }));
+  const reply = v.pipe(
+    v.object({ data: v.array(v.object({ index: v.optional(v.number(), 0), embedding: vectorSchema() })) }),
+    v.transform(({ data }) => data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding)),
+  );
+  return inBatches(model, options, send, reply);
+}
+
+/** A model on Cloudflare Workers AI, through a Worker's `binding` or, with `accountId` and `apiKey`, over HTTP. */
+export function workersAiEmbedder(
+  model: string,
+  options: EndpointEmbedderOptions & { binding?: WorkersAiBinding; accountId?: string },
+): Embedder {
+  const { binding, accountId, providerOptions } = options ?? {};
+  if (!binding && !accountId)
+    throw invalidArgument("workersAiEmbedder needs `binding`, such as env.AI, or `accountId` and `apiKey`.");
+  const {
+    baseURL = `https://api.cloudflare.com/client/v4/accounts/${encodeURIComponent(accountId ?? "")}/ai`,
+  } = options;
+  const send: Send = binding
+    ? async (text) => ({ result: await binding.run(model as never, { text, ...providerOptions } as never) })
+    : posting({ name: "workers-ai" }, urlOf(baseURL, `/run/${model}`), options, (text) => ({ text }));
+  const reply = v.pipe(
+    v.object({ result: v.object({ data: v.array(vectorSchema()) }) }),
+    v.transform(({ result }) => result.data),
+  );
+  return inBatches(`workers-ai:${model}`, options, send, reply);
+}
+
+function posting(
+  vendor: Vendor,
+  url: URL,
+  options: EndpointEmbedderOptions,
+  bodyOf: (texts: string[]) => object,
+): Send {
+  const post = endpoint(vendor, url, options);
+  return async (texts, signal) => {
+    let answer: unknown;
+    await post(JSON.stringify({ ...bodyOf(texts), ...options.providerOptions }), signal, (object) => {
+      answer = object;
+    });
+    return answer;
+  };
+}
+
+function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, reply: Vectors): Embedder {
+  const { batchSize = 32, maxChars = 8000, dimensions, prefixes } = options;
+  checkCounts(1, { batchSize, maxChars, dimensions });
+  // Servers refuse an empty text, and half of a surrogate pair.
+  const sendable = (text: string) =>
+    text
+      .slice(0, maxChars)
+      .replace(/\p{Cs}/gu, "")
+      .trim() || ".";
+  return {
+    id,
+    async embed(texts, { signal, purpose } = {}) {
+      checkTexts(texts);
+      const vectors: Float32Array[] = [];
+      for (let start = 0; start < texts.length; start += batchSize) {
+        signal?.throwIfAborted();
+        const batch = withPrefix(texts.slice(start, start + batchSize), prefixes, purpose).map(sendable);
+        const answer = await send(batch, signal).catch((error) => {
+          throw signal?.aborted ? error : asVictorError(error, "embedder_failed", id);
+        });
+        const { success, output } = v.safeParse(reply, answer);
+        if (!success || output.length !== batch.length) {
+          throw new VictorError(
+            "embedder_failed",
+            `${id} did not answer with ${batch.length} vectors. Check that it is an embedding model.`,
+          );
+        }
+        for (const vector of output) vectors.push(Float32Array.from(vector));
+      }
+      return vectors;
+    },
+  };
+}

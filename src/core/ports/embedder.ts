@@ -1,0 +1,36 @@
+import { invalidArgument } from "../errors.js";
+
+export interface EmbedOptions {
+  signal?: AbortSignal;
+  /** Some models want to be told whether a text asks or answers. The default is `document`. */
+  purpose?: "document" | "query";
+}
+
+/** Turns texts into vectors that point the same way when the texts mean the same. */
+export interface Embedder {
+  /** Names the model. An index is stamped with it, so it must differ wherever the vectors would. */
+  readonly id: string;
+  /** One vector for each text, in their order. A text that is too long for the model is cut. */
+  embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
+  /** Frees what it holds. It can be used again. */
+  close?(): Promise<void>;
+}
+
+/** What some models expect before each text, such as "query: " and "passage: " for E5. */
+export interface Prefixes {
+  query?: string;
+  document?: string;
+}
+
+export function withPrefix(
+  texts: readonly string[],
+  prefixes: Prefixes = {},
+  purpose: keyof Prefixes = "document",
+): string[] {
+  return texts.map((text) => (prefixes[purpose] ?? "") + text);
+}
+
+export function checkTexts(texts: readonly string[]): void {
+  if (!Array.isArray(texts) || texts.some((text) => typeof text !== "string"))
+    throw invalidArgument("embed takes a list of strings.");
+}

@@ -1,0 +1,110 @@
+import * as v from "valibot";
+import type { Middleware } from "../core/agent/middleware.js";
+import { tool } from "../core/agent/tool.js";
+import type { MaybePromise } from "../core/async.js";
+import { checkCounts, invalidArgument } from "../core/errors.js";
+import type { RunContext } from "../core/journal/context.js";
+import { textOf } from "../core/ports/message.js";
+import { digestOf } from "./digest.js";
+import type { SearchIndex } from "./search/search-index.js";
+
+const HEADING = "Notes from earlier conversations, which may help:";
+/** Longer input is a pasted document, and no memory. */
+const MAX_CHARS = 1000;
+
+export interface MemoryOptions<Context, Metadata> {
+  /** Opened with an embedder, and with a store if memories are to last. */
+  index: SearchIndex;
+  /** Whose memories these are, such as a user's id. One scope never sees another's. */
+  scope: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+  /** What is kept: each of the user's `messages` (the default), what the model passes to a `remember` `tool`, or `nothing` but what you add. */
+  keeps?: "messages" | "tool" | "nothing";
+  /** How many are recalled in a turn. The default is 3. */
+  k?: number;
+  /** The least cosine that counts as related. The default, 0.3, suits all-MiniLM-L6-v2. */
+  minScore?: number;
+}
+
+export interface Memory<Context = unknown, Metadata = unknown> extends Middleware<Context, Metadata> {
+  /** Returns the memory's id. The same text in one scope is kept once. */
+  remember(scope: string, text: string): Promise<string>;
+  list(scope: string): Promise<{ id: string; text: string }[]>;
+  /** Removes these memories of a scope, or all of them. Threads that recalled one still hold its text. */
+  forget(scope: string, ids?: readonly string[]): Promise<void>;
+}
+
+/** Recalls what bears on each input from other threads. It goes at the end of the prompt, so the cache holds. */
+export function memory<Context = unknown, Metadata = unknown>(
+  options: MemoryOptions<Context, Metadata>,
+): Memory<Context, Metadata> {
+  const { index, scope, keeps = "messages", k = 3, minScore = 0.3 } = options ?? {};
+  if (!index?.search || !scope)
+    throw invalidArgument("memory needs an `index` from openIndex(), and a `scope`.");
+  if (!["messages", "tool", "nothing"].includes(keeps))
+    throw invalidArgument(`keeps is "messages", "tool" or "nothing", not "${keeps}".`);
+  checkCounts(1, { k });
+
+  const scopeOf = async (ctx: RunContext<Context, Metadata>) =>
+    checked(typeof scope === "string" ? scope : await scope(ctx));
+  const list = async (name: string) =>
+    (await index.list({ memoryOf: checked(name) })).map(({ id, text = "" }) => ({ id, text }));
+
+  async function remember(name: string, text: string, signal?: AbortSignal): Promise<string> {
+    const id = `memory:${await digestOf([checked(name), text])}`;
+    await index.add([{ id, text, metadata: { memoryOf: name } }], { signal });
+    return id;
+  }
+
+  const rememberTool = tool({
+    name: "remember",
+    description: "Keep a lasting fact about the user for later conversations.",
+    input: v.object({ fact: v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_CHARS)) }),
+    idempotent: true,
+    execute: async ({ fact }, ctx: RunContext<Context, Metadata>) =>
+      remember(await scopeOf(ctx), fact, ctx.signal).then(() => "Kept."),
+  });
+
+  return {
+    tools: keeps === "tool" ? [rememberTool] : [],
+    remember,
+    list,
+    async forget(name, ids) {
+      const own = (await list(name)).map(({ id }) => id);
+      await index.remove(ids ? own.filter((id) => ids.includes(id)) : own);
+    },
+    async perceive(turn) {
+      const { messages, inputAt, signal } = turn;
+      // Only the first part: what follows may be an instruction about the answer's form.
+      const text = textOf(
+        messages[inputAt]?.parts.filter(({ type }) => type === "text").slice(0, 1) ?? [],
+      ).trim();
+      if (!text) return;
+      const name = await scopeOf(turn);
+      const said = messages.flatMap(({ role, parts }) => (role === "user" ? textOf(parts) : [])).join("\n");
+      // What the thread holds already is passed over, so more are asked for than are shown.
+      const hits = await index.search({
+        text,
+        k: 4 * k + 1,
+        filter: { memoryOf: name },
+        mode: "vector",
+        signal,
+      });
+      const notes = hits.flatMap(({ score, text: note = "" }) =>
+        score < minScore || said.includes(note) || said.includes(lineOf(note)) ? [] : lineOf(note),
+      );
+
+      if (keeps === "messages" && text.length <= MAX_CHARS) await remember(name, text, signal);
+      return notes.length ? [HEADING, ...notes.slice(0, k)].join("\n") : undefined;
+    },
+  };
+}
+
+/** Quoted, so that a note cannot pass for more than one, or for our own words. */
+const lineOf = (note: string) => `- ${JSON.stringify(note)}`;
+
+function checked(scope: string): string {
+  if (typeof scope === "string" && scope) return scope;
+  throw invalidArgument(
+    `A memory's scope must be text, not ${JSON.stringify(scope)}. Without one, users would share memories.`,
+  );
+}

@@ -1,0 +1,56 @@
+import { VictorError } from "../../core/errors.js";
+
+export const MAX_DIMENSIONS = 16_384;
+
+export interface Shape {
+  dimensions: number;
+  /** Whether values are kept as 32-bit floats, and not as int8. */
+  exact: boolean;
+}
+
+export function bytesOf({ dimensions, exact }: Shape): number {
+  return dimensions * (exact ? 4 : 1);
+}
+
+/** The largest magnitude in a vector. It refuses one that has no direction, under the name `what`. */
+export function checkVector(vector: ArrayLike<number>, dimensions: number, what: string): number {
+  if (vector?.length !== dimensions) {
+    const found = vector?.length === undefined ? "is no list of numbers" : `has ${vector.length} dimensions`;
+    throw new VictorError(
+      "wrong_dimensions",
+      `The vector of ${what} ${found}, and the index has ${dimensions} dimensions.`,
+    );
+  }
+  let largest = 0;
+  for (let index = 0; index < dimensions; index++) {
+    const value = vector[index] as number;
+    if (!Number.isFinite(value)) {
+      const found = typeof value === "number" ? value : `a value of type ${typeof value}`;
+      throw new VictorError(
+        "invalid_vector",
+        `The vector of ${what} has ${found} at ${index}. Give finite numbers.`,
+      );
+    }
+    largest = Math.max(largest, Math.abs(value));
+  }
+  if (!largest)
+    throw new VictorError("invalid_vector", `The vector of ${what} is all zeros, so it has no direction.`);
+  return largest;
+}
+
+/** The vectors one after another, as they are kept. Only direction matters, so each is scaled to use the whole range. */
+export function encode(
+  entries: readonly { id: string; vector: ArrayLike<number> }[],
+  shape: Shape,
+): Uint8Array {
+  const { dimensions, exact } = shape;
+  const values = new (exact ? Float32Array : Int8Array)(entries.length * dimensions);
+  for (const [row, { id, vector }] of entries.entries()) {
+    const largest = checkVector(vector, dimensions, `"${id}"`);
+    for (let index = 0, at = row * dimensions; index < dimensions; index++, at++) {
+      const share = (vector[index] as number) / largest;
+      values[at] = exact ? share : Math.floor(share * 127 + 0.5);
+    }
+  }
+  return new Uint8Array(values.buffer);
+}

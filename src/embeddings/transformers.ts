@@ -1,0 +1,54 @@
+import { asVictorError, invalidArgument } from "../core/errors.js";
+import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../core/ports/embedder.js";
+
+const BATCH_TEXTS = 16;
+/** Its tokenizer would read all of a text before it cuts it. */
+const MAX_CHARS = 100_000;
+
+/** A `feature-extraction` pipeline of `@xenova/transformers` or `@huggingface/transformers`. */
+export type FeatureExtractor = (
+  texts: string[],
+  options: { pooling: "mean" | "cls"; normalize: true },
+) => Promise<{ data: ArrayLike<unknown>; dims: readonly number[] }>;
+
+export interface TransformersOptions {
+  /** What an index is stamped with, such as "all-MiniLM-L6-v2". A pipeline does not know its model's name. */
+  id: string;
+  pooling?: "mean" | "cls";
+  prefixes?: Prefixes;
+}
+
+/** An embedder from a Transformers.js pipeline that you have made. */
+export function transformersEmbedder(pipeline: FeatureExtractor, options: TransformersOptions): Embedder {
+  if (typeof pipeline !== "function" || !options?.id) {
+    throw invalidArgument(
+      'transformersEmbedder takes `await pipeline("feature-extraction", name)` and { id }.',
+    );
+  }
+  const { id, pooling = "mean", prefixes } = options;
+  return {
+    id,
+    async embed(texts, { signal, purpose } = {}) {
+      checkTexts(texts);
+      // A batch is padded to its longest text, so texts of like length go together.
+      const sorted = [...withPrefix(texts, prefixes, purpose).entries()].sort(
+        ([, a], [, b]) => a.length - b.length,
+      );
+      const vectors: Float32Array[] = [];
+      for (let start = 0; start < sorted.length; start += BATCH_TEXTS) {
+        signal?.throwIfAborted();
+        const batch = sorted.slice(start, start + BATCH_TEXTS);
+        const { data, dims } = await pipeline(
+          batch.map(([, text]) => text.slice(0, MAX_CHARS)),
+          { pooling, normalize: true },
+        ).catch((error) => {
+          throw asVictorError(error, "embedder_failed", id);
+        });
+        const [all, width] = [Float32Array.from(data as ArrayLike<number>), dims.at(-1) as number];
+        for (const [place, [index]] of batch.entries())
+          vectors[index] = all.slice(place * width, (place + 1) * width);
+      }
+      return vectors;
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import { exec } from "node:child_process";
+import { existsSync } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { messageOf, VictorError } from "../../src/core/errors.js";
+import { exclusively } from "./models/disk.js";
+import type { PullOptions } from "./models/progress.js";
+
+/** Runs npm with `args` to fill `folder`, unless that was done. It is for the `victor` command: the library installs nothing. */
+export async function installPackages(
+  folder: string,
+  args: readonly string[],
+  notice: string,
+  options: PullOptions,
+): Promise<void> {
+  await exclusively(folder, options, async (signal) => {
+    if (existsSync(join(folder, "node_modules"))) return;
+    options.onNotice?.(notice);
+    // Installed aside and then moved, so that half an installation is never found.
+    const staging = `${folder}.partial`;
+    await rm(staging, { recursive: true, force: true });
+    await mkdir(staging);
+    await writeFile(join(staging, "package.json"), '{ "private": true }\n');
+    // A shell finds npm on Windows too. The flags override what an enclosing `npm start` or `npx` set.
+    const command = `npm ${args.join(" ")} --prefix . --no-global --no-audit --no-fund`;
+    await promisify(exec)(command, { cwd: staging, signal }).catch((cause: unknown) => {
+      const remedy = "Check that npm is installed and reaches its registry, or use a model server.";
+      throw new VictorError("engine_failed", `Installing the engine failed. ${remedy}\n${messageOf(cause)}`, {
+        cause,
+      });
+    });
+    await rm(folder, { recursive: true, force: true });
+    await rename(staging, folder);
+  });
+}
