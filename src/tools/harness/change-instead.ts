@@ -16,12 +16,15 @@ export function changeInstead(): Middleware {
   return secondTry((reply, turn) => {
     const { request, steps } = turnSoFar(turn);
     const past = steps.flat();
-    const hasTried = past.some(({ name }) => WRITING.includes(name) || name === "shell");
+    const hasTried = past.some(
+      (made) => (WRITING.includes(made.name) || made.name === "shell") && !editedNothing(made),
+    );
     if (intentOf(request) !== "change" || !namesAFile(request) || hasTried) return undefined;
 
     const read = past.findLast(({ name, result }) => name === "read_file" && !result.isError);
     const isAstray = (call: ToolCallPart) =>
-      isIdle(call, past, turn) || (!!read && spoils(call, read, request, turn));
+      isIdle(call, past, turn) ||
+      (read ? spoils(call, read, request, turn) : call.name === "edit_file" && past.some(editedNothing));
     const spec = turn.tools.find(({ name }) => name === (read ? "edit_file" : "write_file"));
     if (!spec || !callsOf(reply.parts).every(isAstray)) return undefined;
     return async (sent, call) => {
@@ -34,6 +37,11 @@ export function changeInstead(): Middleware {
       };
     };
   });
+}
+
+/** An edit to a file that is not there was meant to create it. */
+function editedNothing({ name, result }: PastCall): boolean {
+  return name === "edit_file" && result.isError && result.text.includes("does not exist");
 }
 
 function linesOf({ result }: PastCall): string[] {

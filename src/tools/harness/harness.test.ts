@@ -60,10 +60,12 @@ describe("an answer is taken", () => {
 
   test("from the tool, when the change is made and the model goes on", async () => {
     const write = call("write_file", { path: "new.txt", content: "a" });
-    expect(await run("Create new.txt", [write, write])).toMatchObject({
-      status: "done",
-      text: "Created new.txt.",
-    });
+    for (const more of [write, call("edit_file", { path: "new.txt", old_text: "a", new_text: "b" })]) {
+      expect(await run("Create new.txt", [write, more])).toMatchObject({
+        status: "done",
+        text: "Created new.txt.",
+      });
+    }
   });
 });
 
@@ -100,6 +102,13 @@ describe("a change is written under a schema", () => {
     );
     expect(fruit).toBe(FOLDER["fruit.txt"]);
     expect((await agent.resume("t", { [interrupts[0].id]: { approved: false } })).text).toBe("As you wish");
+  });
+
+  test("when the model goes on editing a file that is not there", async () => {
+    const editing = call("edit_file", { path: "new.txt", old_text: "a", new_text: "b" });
+    const writing = JSON.stringify({ name: "write_file", arguments: { path: "new.txt", content: "b" } });
+    const { calls } = await run("Save b in new.txt", [editing, editing, writing, "Done"]);
+    expect(calls).toEqual(["edit_file new.txt", "write_file new.txt"]);
   });
 
   test("but not for writing that names no file", async () => {

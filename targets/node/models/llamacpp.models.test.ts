@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { listModels, llamacpp } from "../../../src/adapters/providers/index.js";
+import { openaiCompatibleEmbedder, openIndex } from "../../../src/embeddings.js";
 import { jsonLines, project } from "../cli/cli.fixture.js";
 import { workspace } from "../scratch.fixture.js";
 import { longThread, testRealModel, WINDOW } from "./real-model.fixture.js";
@@ -42,4 +43,16 @@ test("a thread's cache outlives a restart and another thread, and the doctor mea
   expect(report.cache.share).toBeGreaterThan(0.9);
   expect(report.advice).toContainEqual(expect.stringContaining("-c 8192"));
   expect((await send(model())).cachedTokens).toBeGreaterThan(first.inputTokens);
+});
+
+test("the OpenAI-compatible embedder works on llama.cpp", async () => {
+  const server = await startLlamaCpp({ args: ["--embeddings", "--pooling", "mean"] });
+  onTestFinished(server.stop);
+  const index = await openIndex({
+    embedder: openaiCompatibleEmbedder("any", { baseURL: `${server.baseURL}/v1` }),
+  });
+  await index.add(["one two", "", "a red fox"].map((text) => ({ id: `[${text}]`, text })));
+  expect(await index.search({ text: "a red fox", k: 1 })).toMatchObject([
+    { id: "[a red fox]", score: expect.closeTo(1) },
+  ]);
 });

@@ -60,7 +60,11 @@ function rewrite(message: Message, asked: string): Message {
       ({ name, text, isError }) => `${isError ? "Error from" : "Result of"} ${name}:\n${text}`,
     );
     // A small model attends most to what came last, and forgets over a result what it was asked.
-    if (asked && asked.length <= MAX_RESTATED_CHARS) results.push(`My request was: ${asked}`);
+    // After a change to a file, that would make it change the file again.
+    const hasChanged = message.parts.some(
+      ({ name, isError }) => /^(?:edit|write)_file$/.test(name) && !isError,
+    );
+    if (asked && asked.length <= MAX_RESTATED_CHARS && !hasChanged) results.push(`My request was: ${asked}`);
     return { role: "user", parts: [{ type: "text", text: results.join("\n\n") }] };
   }
   const calls = callsOf(message.parts);
