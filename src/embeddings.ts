@@ -3,7 +3,6 @@ export {
   type EndpointEmbedderOptions,
   ollamaEmbedder,
   openaiCompatibleEmbedder,
-  type WorkersAiBinding,
   workersAiEmbedder,
 } from "./adapters/providers/embedders.js";
 export type { Embedder, EmbedOptions, Prefixes } from "./core/ports/embedder.js";

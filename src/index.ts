@@ -16,6 +16,9 @@ export { jsonSchema } from "./core/agent/json-schema.js";
 export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agent/middleware.js";
 export type { Schema } from "./core/agent/schema.js";
 export { type Effect, type Tool, tool } from "./core/agent/tool.js";
+export { type Budget, type BudgetOptions, budget } from "./core/budget/budget.js";
+export { type CallCost, costTrace, type TurnCost } from "./core/budget/cost-trace.js";
+export type { Amounts } from "./core/budget/ledger.js";
 export { type FitContextOptions, fitContext } from "./core/context/fit-context.js";
 export { type ErrorCode, VictorError } from "./core/errors.js";
 export { agentNode } from "./core/graph/agent-node.js";
@@ -54,3 +57,7 @@ export type {
 } from "./core/ports/model.js";
 export type { Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
 export type { Commit, Records, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "./core/ports/store.js";
+export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circuit-breaker.js";
+export { type FallbackOptions, fallback } from "./core/routing/fallback.js";
+export { type CacheOptions, cached } from "./core/routing/response-cache.js";
+export { type RouteOptions, route } from "./core/routing/route.js";

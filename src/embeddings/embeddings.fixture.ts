@@ -41,7 +41,7 @@ export function wordEmbedder(id = "words") {
     texts.push(...batch);
     return batch.map(vectorOf);
   };
-  return { id, texts, embed };
+  return { id, texts, embed, local: true };
 }
 
 export const idsOf = (hits) => hits.map(({ id }) => id);

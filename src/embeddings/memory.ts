@@ -2,10 +2,10 @@ import * as v from "valibot";
 import type { Middleware } from "../core/agent/middleware.js";
 import { tool } from "../core/agent/tool.js";
 import type { MaybePromise } from "../core/async.js";
+import { digestOf } from "../core/digest.js";
 import { checkCounts, invalidArgument } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
 import { textOf } from "../core/ports/message.js";
-import { digestOf } from "./digest.js";
 import type { SearchIndex } from "./search/search-index.js";
 
 const HEADING = "Notes from earlier conversations, which may help:";
@@ -60,8 +60,12 @@ export function memory<Context = unknown, Metadata = unknown>(
     description: "Keep a lasting fact about the user for later conversations.",
     input: v.object({ fact: v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_CHARS)) }),
     idempotent: true,
-    execute: async ({ fact }, ctx: RunContext<Context, Metadata>) =>
-      remember(await scopeOf(ctx), fact, ctx.signal).then(() => "Kept."),
+    async execute({ fact }, ctx: RunContext<Context, Metadata>) {
+      // Another thread would recall it, and may send it anywhere.
+      if (ctx.isLocalOnly()) return "Not kept: this conversation is private.";
+      await remember(await scopeOf(ctx), fact, ctx.signal);
+      return "Kept.";
+    },
   });
 
   return {
@@ -78,7 +82,7 @@ export function memory<Context = unknown, Metadata = unknown>(
       const text = textOf(
         messages[inputAt]?.parts.filter(({ type }) => type === "text").slice(0, 1) ?? [],
       ).trim();
-      if (!text) return;
+      if (!text || (turn.isLocalOnly() && !index.local)) return;
       const name = await scopeOf(turn);
       const said = messages.flatMap(({ role, parts }) => (role === "user" ? textOf(parts) : [])).join("\n");
       // What the thread holds already is passed over, so more are asked for than are shown.
@@ -93,7 +97,8 @@ export function memory<Context = unknown, Metadata = unknown>(
         score < minScore || said.includes(note) || said.includes(lineOf(note)) ? [] : lineOf(note),
       );
 
-      if (keeps === "messages" && text.length <= MAX_CHARS) await remember(name, text, signal);
+      if (keeps === "messages" && text.length <= MAX_CHARS && !turn.isLocalOnly())
+        await remember(name, text, signal);
       return notes.length ? [HEADING, ...notes.slice(0, k)].join("\n") : undefined;
     },
   };

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { localOnlyError } from "../core/agent/attempt.js";
 import type { Middleware, TurnContext } from "../core/agent/middleware.js";
 import { readArguments } from "../core/agent/schema.js";
 import { tool } from "../core/agent/tool.js";
@@ -54,7 +55,8 @@ export function selectTools({ embedder, maxTokens = 1000, always = [] }: SelectT
   // Only a finished index is shared between runs: on Workers, one request may not wait for another's I/O.
   const indexes = new WeakMap<readonly ToolSpec[], SearchIndex>();
 
-  async function ranked({ tools, signal }: TurnContext, text: string): Promise<ToolSpec[]> {
+  async function ranked({ tools, signal, isLocalOnly }: TurnContext, text: string): Promise<ToolSpec[]> {
+    if (isLocalOnly() && !embedder.local) throw localOnlyError(embedder.id);
     let index = indexes.get(tools);
     if (!index) {
       index = await openIndex({ embedder });

@@ -28,6 +28,7 @@ export function transformersEmbedder(pipeline: FeatureExtractor, options: Transf
   const { id, pooling = "mean", prefixes } = options;
   return {
     id,
+    local: true,
     async embed(texts, { signal, purpose } = {}) {
       checkTexts(texts);
       // A batch is padded to its longest text, so texts of like length go together.

@@ -39,5 +39,11 @@ function partsOf(request: { model?: unknown; system?: unknown; tools?: unknown; 
     ["the tools", tools],
     ...messages.map((message, index): [string, unknown] => [`message ${index + 1}`, message]),
   ];
-  return new Map(named.map(([name, value]) => [name, JSON.stringify(value) ?? ""]));
+  return new Map(named.map(([name, value]) => [name, JSON.stringify(value, withoutBreakpoints) ?? ""]));
+}
+
+/** A prompt cache's breakpoints move with each request, and are no part of what it compares. */
+function withoutBreakpoints(key: string, value: unknown): unknown {
+  if (key === "cache_control") return undefined;
+  return Array.isArray(value) ? value.filter((block) => !block?.cachePoint) : value;
 }

@@ -35,6 +35,7 @@ export function scriptedModel(
   return {
     provider: "scripted",
     id: "script",
+    local: true,
     requests,
     async generate(request, call) {
       const line = typeof script === "function" ? script : script[requests.length];

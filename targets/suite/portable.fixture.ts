@@ -14,6 +14,7 @@ const TEST_FILES = {
   nearest: () => import("../../src/embeddings/search/nearest.test.js"),
   index: () => import("../../src/embeddings/search/search-index.test.js"),
   sync: () => import("../../src/embeddings/search/sync.test.js"),
+  budget: () => import("../../src/core/budget/budget.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 

@@ -2,13 +2,16 @@ import * as v from "valibot";
 import { asVictorError, checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../../core/ports/embedder.js";
-import { endpoint, urlOf } from "./http/endpoint.js";
+import type { WorkersAiBinding } from "./cloud/workers-ai.js";
+import { endpoint, isLoopback, urlOf } from "./http/endpoint.js";
 import { ollamaServer } from "./local/ollama.js";
 import { rootsOf, urlAt } from "./local/server.js";
 import type { ConnectionOptions, Vendor } from "./options.js";
 
 export interface EndpointEmbedderOptions extends ConnectionOptions {
   prefixes?: Prefixes;
+  /** Whether it may be given local-only data. By default it may if its server is on the loopback. */
+  local?: boolean;
   /** How many texts go in one request. The default is 32. */
   batchSize?: number;
   /** A longer text is cut. The default, 8,000, fits OpenAI's models. Lower it for a server that refuses long texts. */
@@ -17,11 +20,6 @@ export interface EndpointEmbedderOptions extends ConnectionOptions {
   dimensions?: number;
   /** More fields for the request's body. */
   providerOptions?: JsonObject;
-}
-
-/** The `AI` binding of a Worker. */
-export interface WorkersAiBinding {
-  run(model: never, input: never): Promise<unknown>;
 }
 
 type Send = (texts: string[], signal?: AbortSignal) => Promise<unknown>;
@@ -38,7 +36,12 @@ export function ollamaEmbedder(model: string, options: EndpointEmbedderOptions =
     v.object({ embeddings: v.array(vectorSchema()) }),
     v.transform(({ embeddings }) => embeddings),
   );
-  return inBatches(`ollama:${model.replace(/:latest$/, "")}`, options, send, reply);
+  return inBatches(
+    `ollama:${model.replace(/:latest$/, "")}`,
+    { local: isLoopback(url), ...options },
+    send,
+    reply,
+  );
 }
 
 /** A model behind OpenAI's `/embeddings`, which llama.cpp, LM Studio, vLLM and many clouds speak. */
@@ -56,7 +59,7 @@ export function openaiCompatibleEmbedder(
     v.object({ data: v.array(v.object({ index: v.optional(v.number(), 0), embedding: vectorSchema() })) }),
     v.transform(({ data }) => data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding)),
   );
-  return inBatches(model, options, send, reply);
+  return inBatches(model, { local: isLoopback(url), ...options }, send, reply);
 }
 
 /** A model on Cloudflare Workers AI, through a Worker's `binding` or, with `accountId` and `apiKey`, over HTTP. */
@@ -107,6 +110,7 @@ function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, rep
       .trim() || ".";
   return {
     id,
+    local: options.local,
     async embed(texts, { signal, purpose } = {}) {
       checkTexts(texts);
       const vectors: Float32Array[] = [];

@@ -1,3 +1,27 @@
+export { type AiSdkModel, fromAiSdk } from "./cloud/ai-sdk.js";
+export { anthropic } from "./cloud/anthropic.js";
+export { type AwsCredentials, type BedrockOptions, bedrock } from "./cloud/bedrock.js";
+export {
+  cerebras,
+  deepseek,
+  fireworks,
+  groq,
+  huggingface,
+  inferflux,
+  mistral,
+  moonshot,
+  openrouter,
+  qwen,
+  together,
+  xai,
+  zai,
+} from "./cloud/chat-vendors.js";
+export type { CloudOptions } from "./cloud/cloud-model.js";
+export { google } from "./cloud/google.js";
+export { type AzureOptions, azure, type OpenAIOptions, openai } from "./cloud/openai.js";
+export { replicate } from "./cloud/replicate.js";
+export { type VertexOptions, vertex } from "./cloud/vertex.js";
+export { type WorkersAiBinding, type WorkersAiOptions, workersAi } from "./cloud/workers-ai.js";
 export {
   discoverLocalServers,
   type LocalProvider,

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Price } from "../../core/ports/model.js";
+import type { ErrorBody, Refusal } from "./http/refusal.js";
 import type { ReplyOptions } from "./text/reply-reader.js";
 
 export interface ConnectionOptions {
@@ -16,6 +17,8 @@ export interface ProviderOptions extends ConnectionOptions, Omit<ReplyOptions, "
   /** In tokens. */
   contextWindow?: number;
   price?: Price;
+  /** Whether it may be given local-only data. By default, a server that is not a cloud's may if it is on the loopback. */
+  local?: boolean;
   /** More fields for the request's body. They replace ours, and `undefined` removes one. */
   providerOptions?: JsonObject;
 }
@@ -27,4 +30,6 @@ export interface Vendor {
   readonly whenDown?: string;
   /** A sentence on what to do when it lacks the model. */
   readonly whenModelMissing?: string;
+  /** Names a failure that it words in its own way. */
+  readRefusal?(error: ErrorBody, status: number, said: string): Partial<Refusal> | undefined;
 }

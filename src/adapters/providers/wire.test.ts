@@ -183,7 +183,7 @@ test.each([
   [
     "an error after the finish reason",
     [event({ content: "a" }, "stop"), 'data: {"error":"no"}\n\n'],
-    "model_failed",
+    "stream_error",
   ],
   [
     "an error field",
@@ -193,7 +193,7 @@ test.each([
   [
     "an unframed error among events",
     [event({ content: "a" }), '{"object":"error","message":"no"}'],
-    "model_failed",
+    "stream_error",
   ],
 ])("%s is a failure", async (_, pieces, code) => {
   await expect(decode(pieces)).rejects.toMatchObject({ code });

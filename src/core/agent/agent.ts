@@ -181,8 +181,9 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const { thread, key, output, ifBusy = "throw" } = options;
     const parts = partsOf(input);
     const program = agentProgram(this.#settings, this.#steering, parts, output);
-    // Input with its own key or schema needs a turn of its own.
-    const steers = ifBusy === "steer" && thread !== undefined && key === undefined && !output;
+    // Input with its own key, schema or mark needs a turn of its own.
+    const steers =
+      ifBusy === "steer" && thread !== undefined && key === undefined && !output && !options.localOnly;
     const delivered = steers ? this.#steering.offer(thread, parts) : undefined;
     try {
       const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;

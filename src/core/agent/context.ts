@@ -1,11 +1,8 @@
 import type { Message } from "../ports/message.js";
 import type { Model, ModelRequest } from "../ports/model.js";
+import { nameOf } from "./attempt.js";
 import type { Setup } from "./session.js";
 import type { Turn } from "./turn.js";
-
-export function nameOf({ provider, id }: Model): string {
-  return `${provider}:${id}`;
-}
 
 /** Assembles each request from what is stored, and notices when one does not extend the one before. */
 export class Prompt {

@@ -1,8 +1,8 @@
-import { asVictorError, VictorError } from "../errors.js";
 import { toJson } from "../json.js";
-import { callsOf, type ReplyPart, textOf } from "../ports/message.js";
-import type { Model, ModelCall, ModelReply, ModelRequest, Price, Usage } from "../ports/model.js";
-import { nameOf, type Prompt } from "./context.js";
+import { type ReplyPart, textOf } from "../ports/message.js";
+import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
+import { attempt, nameOf } from "./attempt.js";
+import type { Prompt } from "./context.js";
 import type { TurnContext } from "./middleware.js";
 import { Retries } from "./recovery.js";
 import type { Turn } from "./turn.js";
@@ -10,25 +10,27 @@ import type { Turn } from "./turn.js";
 /** Asks the model for its next reply, through the middleware, and stores it. */
 export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const { scope, session, settings } = turn;
+  const { journal } = scope.run;
   const retries = new Retries(scope, settings.maxRetries);
-  const streamed = { attempt: 0 };
+  const startedAt = Date.now();
+  const streamed: { attempt?: number; firstTokenMs?: number } = {};
   const call: ModelCall = {
     signal: scope.signal,
-    conversation: scope.run.journal.thread + scope.path,
-    records: scope.run.journal.store.records,
+    conversation: journal.thread + scope.path,
+    metadata: scope.heritage.metadata,
+    records: journal.store.records,
     onDelta(type, text) {
       streamed.attempt = retries.attempt;
+      streamed.firstTokenMs ??= Date.now() - startedAt;
       if (text && !scope.signal.aborted) scope.emit({ type, text, attempt: retries.attempt });
     },
     retry: (error, delayMs) => retries.spend(error, delayMs),
   };
 
-  let answerer = settings.model;
   const send = async (request: ModelRequest, model: Model) => {
-    answerer = model;
     prompt.watch(request, model);
     await scope.commit();
-    return retries.around(() => attempt(model, request, call));
+    return retries.around(() => attempt(model, request, { ...call, localOnly: journal.localOnly }));
   };
   const wrappers = turn.middleware.flatMap((middleware) => middleware.model ?? []);
   const through = (
@@ -41,7 +43,12 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
       through(index + 1, ctx, changed, other),
     ) ?? send(request, model);
 
-  const { parts, finish, usage } = await (wrappers.length
+  const {
+    parts,
+    finish,
+    usage,
+    model = nameOf(settings.model),
+  } = await (wrappers.length
     ? turn.hook(`model:${session.replies + 1}`, (ctx) => through(0, ctx, prompt.request(), settings.model))
     : send(prompt.request(), settings.model));
 
@@ -50,36 +57,13 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     call.onDelta("thinking", textOf(parts, "thinking"));
     call.onDelta("content", textOf(parts));
   }
-  const model = nameOf(answerer);
+  const figures = toJson(
+    { usage, model, firstTokenMs: streamed.firstTokenMs, durationMs: Date.now() - startedAt },
+    "reply",
+  );
   const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;
-  turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, usage, model, sent: prompt.news() });
-  scope.emit({ type: "usage", usage: toJson(usage, "usage"), model });
-}
-
-async function attempt(model: Model, request: ModelRequest, call: ModelCall): Promise<ModelReply> {
-  let reply: ModelReply;
-  try {
-    reply = await model.generate(request, call);
-  } catch (error) {
-    throw asVictorError(error, "model_failed", nameOf(model));
-  }
-  if (reply.finish !== "length" && !callsOf(reply.parts).length && !textOf(reply.parts).trim()) {
-    throw new VictorError(
-      "empty_reply",
-      `${nameOf(model)} sent an empty reply. Check its server's log, and that the prompt fits its context.`,
-      { retryable: true },
-    );
-  }
-  return { ...reply, usage: priced(reply.usage, model.price) };
-}
-
-function priced(usage: Usage, price: Price | undefined): Usage {
-  const { inputTokens, outputTokens, cachedTokens = 0 } = usage;
-  if (!price) return usage;
-  const { input, output, cachedInput = input } = price;
-  const cost =
-    ((inputTokens - cachedTokens) * input + cachedTokens * cachedInput + outputTokens * output) / 1e6;
-  return { ...usage, cost: usage.cost ?? cost };
+  turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, ...figures, sent: prompt.news() });
+  scope.emit({ type: "usage", ...figures });
 }
 
 /** Servers omit call ids, or start again from the same one in each reply. */

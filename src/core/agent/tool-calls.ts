@@ -119,6 +119,8 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
 }
 
 async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () => Promise<void>) {
+  // Before the preview too, which may hold the data or fail with it.
+  scope.keepLocal(call.tool.localOnly);
   const checked = await validate(call.tool.input, call.args);
   if (checked.problem !== undefined) return failure(`Invalid arguments: ${checked.problem}`);
   const input = checked.value as never;

@@ -16,6 +16,8 @@ export interface Tool<Input = never, Output = unknown, Context = unknown, Metada
   readonly effects?: readonly Effect[];
   /** Whether a call that a crash cut off may run again, whatever its effects. */
   readonly idempotent?: boolean;
+  /** Once it is called, the thread and its children reach no remote model or embedder. */
+  readonly localOnly?: boolean;
   readonly needsApproval?:
     | boolean
     | ((input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<boolean>);

@@ -37,6 +37,7 @@ export function runChild<Report>(
       if (error instanceof Halt) return error.reason;
       throw error;
     };
+    scope.keepLocal(options.localOnly);
     const [turn] = turnsOf(scope);
     let ending = turn?.ending;
     if (!turn) {

@@ -15,6 +15,8 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   readonly thread: string;
   /** Unique to this call or node visit, and the same on every resume. Use it as an idempotency key. */
   readonly callId: string;
+  /** Whether the thread holds local-only data by now. Check it before you send anything out. */
+  isLocalOnly(): boolean;
   /** Sends `data` to the stream, as a `custom` event. */
   emit(data: unknown): void;
   /** Runs `work` once and stores its result, which a resumed run gets without running it again. */
@@ -43,6 +45,7 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     metadata: heritage.metadata as Metadata,
     thread: run.journal.thread,
     callId: run.turn.id + path,
+    isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),
     interrupt: async <Answer>(question: unknown) => scope.ask(`${++tally.questions}`, question) as Answer,
     state: (name) => sharedState(scope, name, tally),

@@ -24,6 +24,7 @@ const ENTRY_TYPES = [
   "answer",
   "result",
   "state",
+  "local_only",
   "agent.setup",
   "agent.input",
   "agent.phase",

@@ -14,7 +14,7 @@ export type Progress =
   | { type: "tool_call"; id: string; name: string; args: Json }
   | { type: "tool_result"; id: string; name: string; output: Json; isError: boolean; durationMs: number }
   | { type: "phase"; phase: Phase; step: number }
-  | { type: "usage"; usage: Usage; model: string }
+  | { type: "usage"; usage: Usage; model: string; firstTokenMs?: number; durationMs: number }
   | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | "compaction" | (string & {}) }
   | ({ type: "interrupt" } & Interrupt)
   | { type: "node_start"; node: string; step: number }

@@ -15,6 +15,8 @@ export class Journal {
   readonly thread: string;
   /** Set once nothing more can be stored. */
   failure: VictorError | undefined;
+  /** Whether the thread holds data that must not reach a remote service. That never ends. */
+  localOnly = false;
 
   readonly #lease: Lease;
   readonly #onFailure: (error: VictorError) => void;
@@ -95,6 +97,7 @@ export class Journal {
 
   #index(entry: Entry): void {
     this.#entries.push(entry);
+    this.localOnly ||= entry.type === "local_only";
     for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
       cached(this.#byScope, path, () => []).push(entry);
     }

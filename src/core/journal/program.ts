@@ -26,6 +26,8 @@ export interface StartOptions<Context = unknown, Metadata = unknown> extends Res
   key?: string;
   /** On a paused thread: throw `thread_paused` (the default), or decline what is pending. */
   ifPaused?: "throw" | "decline";
+  /** From this input on, the thread and its children reach no remote model or embedder. */
+  localOnly?: boolean;
   /** Runs that name the same team share `ctx.state("team")`. */
   team?: string;
   /** Runs inside that call or node: in its thread, under its signal and on its stream. */

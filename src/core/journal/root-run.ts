@@ -71,6 +71,7 @@ export async function runRoot(
   else program.check?.(history);
 
   for (const [type, data] of drafts) scope.write(type, data);
+  scope.keepLocal(request.localOnly);
   journal.setStatus("running");
   await finish(scope, program);
   return turn.id;

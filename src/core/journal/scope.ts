@@ -75,6 +75,11 @@ export class Scope implements History {
     return this.#closed || !!this.parent?.closed;
   }
 
+  /** Marks the whole thread as local-only, if `marked`. */
+  keepLocal(marked: boolean | undefined): void {
+    if (marked && !this.run.journal.localOnly) this.write("local_only", {});
+  }
+
   close(): void {
     this.#closed = true;
   }

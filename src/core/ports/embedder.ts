@@ -10,6 +10,8 @@ export interface EmbedOptions {
 export interface Embedder {
   /** Names the model. An index is stamped with it, so it must differ wherever the vectors would. */
   readonly id: string;
+  /** Whether it may be given local-only data. */
+  readonly local?: boolean;
   /** One vector for each text, in their order. A text that is too long for the model is cut. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
   /** Frees what it holds. It can be used again. */

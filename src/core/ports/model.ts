@@ -27,11 +27,12 @@ export interface ModelRequest {
   readonly resetBy?: string;
 }
 
-/** Cached tokens are part of `inputTokens`, and reasoning tokens of `outputTokens`. Absent means unknown. */
+/** Tokens read from a cache or written to it are part of `inputTokens`, and reasoning tokens of `outputTokens`. Absent means unknown. */
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
   cachedTokens?: number;
+  cacheWriteTokens?: number;
   reasoningTokens?: number;
   /** In US dollars. */
   cost?: number;
@@ -42,6 +43,8 @@ export interface ModelReply {
   /** `length` if a token limit cut the reply off. Its calls are then dropped. */
   readonly finish: "stop" | "length";
   readonly usage: Usage;
+  /** From a wrapper: the `provider:id` of the model that answered. */
+  readonly model?: string;
 }
 
 /** The `conversation` of `agent.warm()`. Its cache is meant for whichever new thread comes next. */
@@ -51,6 +54,10 @@ export interface ModelCall {
   readonly signal: AbortSignal;
   /** Names the conversation, for a model that keeps a cache for each. */
   readonly conversation: string;
+  /** The run's own. */
+  readonly metadata?: unknown;
+  /** Whether the thread holds data that must not reach a remote model. */
+  readonly localOnly?: boolean;
   /** The store's records, where a model can note what should outlive the process. */
   readonly records?: Records;
   /** Reports text as it arrives. */
@@ -67,6 +74,7 @@ export interface Price {
   input: number;
   output: number;
   cachedInput?: number;
+  cacheWrite?: number;
 }
 
 export interface Model {
@@ -76,6 +84,10 @@ export interface Model {
   /** How many requests its server works on at once. */
   readonly slots?: number;
   readonly price?: Price;
+  /** Whether it may be given local-only data. A wrapper that says so must keep that from its remote models. */
+  readonly local?: boolean;
+  /** `kv` if it runs on the user's own hardware, where a stable prefix saves time. `prompt` if a vendor bills it at a lower price. */
+  readonly cache?: "kv" | "prompt";
   /** Learns `contextWindow` and `slots` ahead of the first request, loading the model if it runs here. */
   load?(options?: { signal?: AbortSignal }): Promise<void>;
   /** Finishes what it does in the background, and frees what it holds. It can be used again. */

@@ -120,6 +120,7 @@ export function onnxEmbedderOn(host: OnnxHost, options: OnnxOptions): OnnxEmbedd
 
   return {
     id,
+    local: true,
     load: ({ signal } = {}) => withEncoder(signal, async () => {}),
     async embed(texts, { signal, purpose } = {}) {
       checkTexts(texts);

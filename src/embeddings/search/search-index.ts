@@ -66,6 +66,11 @@ export class SearchIndex<Metadata = JsonObject> {
     this.#embedder = embedder;
   }
 
+  /** Whether text that it is given stays on this machine, as far as its embedder goes. */
+  get local(): boolean {
+    return !this.#embedder || !!this.#embedder.local;
+  }
+
   /** How many entries it had at the last call. */
   get size(): number {
     return this.#contents.table?.rowOf.size ?? 0;

@@ -1,7 +1,7 @@
 import { cached } from "../../core/cached.js";
+import { digestOf } from "../../core/digest.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import { digestOf } from "../digest.js";
 import { chunksOf } from "./chunks.js";
 import type { Item } from "./table.js";
 

@@ -56,6 +56,8 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
     id,
     contextWindow,
     slots: 1,
+    local: true,
+    cache: "kv",
     generate: (request, call) => withModel(call.signal, (model) => model.generate(request, call)),
     load: ({ signal } = {}) => withModel(signal, async () => {}),
     close: () =>

@@ -1,5 +1,5 @@
 import { Agent, type AgentOptions, type AgentResult } from "../../../src/core/agent/agent.js";
-import { nameOf } from "../../../src/core/agent/context.js";
+import { nameOf } from "../../../src/core/agent/attempt.js";
 import { fitContext } from "../../../src/core/context/fit-context.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";

@@ -59,6 +59,8 @@ export function embedded(name?: string, options: EmbeddedOptions = {}): Embedded
     provider: "embedded",
     id,
     slots: 1,
+    local: true,
+    cache: "kv",
     get contextWindow() {
       return loaded?.runtime.contextWindow ?? options.contextWindow;
     },

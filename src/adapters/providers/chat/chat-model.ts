@@ -1,7 +1,7 @@
 import { checkCounts } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
-import { endpoint, urlOf } from "../http/endpoint.js";
+import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import type { ProviderOptions, Vendor } from "../options.js";
 import { ReplyReader } from "../text/reply-reader.js";
 import { type ChatChunk, ChatDecoder } from "./decode.js";
@@ -16,13 +16,15 @@ export interface ChatVendor extends Vendor {
 export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptions): Model {
   const { contextWindow, price, providerOptions } = options;
   checkCounts(1, { contextWindow });
-  const post = endpoint(vendor, urlOf(options.baseURL, "/chat/completions"), options);
+  const url = urlOf(options.baseURL, "/chat/completions");
+  const post = endpoint(vendor, url, options);
   const encode = chatEncoder(vendor.name, id);
   return {
     provider: vendor.name,
     id,
     contextWindow,
     price,
+    local: options.local ?? isLoopback(url),
     async generate(request, { signal, onDelta }) {
       const decoder = new ChatDecoder(vendor.name, new ReplyReader(request, onDelta, options));
       const body = encode(request, { ...vendor.fields?.(request), ...providerOptions });

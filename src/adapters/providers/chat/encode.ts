@@ -28,7 +28,7 @@ export function functionTools(tools: readonly ToolSpec[]): object[] | undefined 
   return tools.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined;
 }
 
-function chatMessages({ role, parts }: Message, provider: string): object[] {
+export function chatMessages({ role, parts }: Message, provider: string): object[] {
   if (role === "tool") return parts.map(({ id, text }) => ({ role, tool_call_id: id, content: text }));
   if (role === "user") {
     return [

@@ -36,12 +36,12 @@ test.each([
   [400, { error: "m does not support tools" }, "tools_unsupported", false, "promptedTools"],
   [401, { error: { message: "Bad key" } }, "unauthorized", false, "apiKey"],
   [429, { error: { message: "Slow down" } }, "rate_limited", true, "Slow down"],
-  [429, { error: { message: "Pay", code: "insufficient_quota" } }, "rate_limited", false, "Pay"],
+  [429, { error: { message: "Pay", code: "insufficient_quota" } }, "quota_exhausted", false, "Pay"],
   [503, { error: { message: "Loading model" } }, "model_failed", true, "Loading model"],
   [502, "<html>Bad Gateway</html>", "model_failed", true, "502"],
   [500, "", "model_failed", true, "500"],
   [422, { detail: [{ msg: "field required" }] }, "model_failed", false, "field required"],
-  [200, { error: { message: "Out of memory", code: 500 } }, "model_failed", true, "Out of memory"],
+  [200, { error: { message: "Out of memory", code: 500 } }, "stream_error", true, "Out of memory"],
 ])("status %i with %j", async (status, body, code, retryable, words) => {
   const answer = () =>
     typeof body === "string" ? respond([body], status, { "content-type": "text/html" }) : Response.json(body, { status });

@@ -39,6 +39,10 @@ export function urlOf(baseURL: string | undefined, path: string): URL {
   return url;
 }
 
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(?:localhost|127[.\d]+|\[::1\])$/.test(hostname);
+}
+
 export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): Endpoint {
   const { apiKey, idleTimeoutMs = 600_000, fetch: send = patientFetch } = options;
   checkCounts(1, { idleTimeoutMs });
@@ -55,10 +59,10 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
     return new VictorError(code, `${url.origin}${url.pathname} ${said}. ${advice}`.trim(), details);
   };
   const refused = (body: ErrorBody | string, { status, headers }: Response) => {
-    const { code, said, advice, retryable } = readRefusal(body, status, vendor);
+    const { code, said, advice, ...retry } = readRefusal(body, status, vendor);
     return failure(code, `answered ${status}: ${said}`, advice, {
-      retryable,
       retryAfterMs: retryAfterMs(headers),
+      ...retry,
     });
   };
 

@@ -14,6 +14,7 @@ export interface Refusal {
   said: string;
   advice: string;
   retryable: boolean;
+  retryAfterMs?: number;
 }
 
 /** Names the cause of a failure that a server reported, by its status or within a reply of status 200. */
@@ -24,7 +25,10 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   const status = httpStatus < 300 ? Number(error.code) : httpStatus;
   const refusal = (code: ErrorCode, advice = "", retryable = false) => ({ code, said, advice, retryable });
 
-  if (status === 429) return refusal("rate_limited", "Try again later.", error.code !== "insufficient_quota");
+  const own = vendor.readRefusal?.(error, httpStatus, said);
+  if (own) return { ...refusal("model_failed"), ...own };
+  if (error.code === "insufficient_quota") return refusal("quota_exhausted", "Check the account's plan.");
+  if (status === 429) return refusal("rate_limited", "Try again later.", true);
   if (status === 401 || status === 403) return refusal("unauthorized", "Check apiKey.");
   if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said + error.code)) {
     return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
@@ -38,7 +42,11 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   if (status === 404 || status === 405 || (/unexpected endpoint|^\s*</i.test(said) && httpStatus < 300)) {
     return refusal("endpoint_not_found", "Check baseURL, which usually ends in /v1.");
   }
-  return refusal("model_failed", "", status === 408 || status === 409 || status >= 500);
+  return refusal(
+    httpStatus < 300 ? "stream_error" : "model_failed",
+    "",
+    status === 408 || status === 409 || status >= 500,
+  );
 }
 
 /** `Retry-After` holds seconds or a date. */

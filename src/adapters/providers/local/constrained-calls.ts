@@ -11,7 +11,7 @@ import {
   type ToolSpec,
   type Usage,
 } from "../../../core/ports/model.js";
-import { wrapModel } from "../wrap-model.js";
+import { wrapModel } from "../../../core/routing/wrap-model.js";
 import { adaptSchema } from "./adapt-schema.js";
 
 /**

@@ -3,7 +3,15 @@ import type { Model, ModelCall, ModelRequest } from "../../../core/ports/model.j
 import type { ProviderOptions } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
 import { constrainedCalls } from "./constrained-calls.js";
-import { asker, connect, type LocalServer, type ModelInfo, rootsOf } from "./server.js";
+import {
+  asker,
+  connect,
+  isOnThisMachine,
+  isRelayed,
+  type LocalServer,
+  type ModelInfo,
+  rootsOf,
+} from "./server.js";
 
 export interface LocalOptions extends ProviderOptions {
   /** `auto`, the default, describes the tools in the prompt if the server says that it cannot take them. */
@@ -65,6 +73,8 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
     provider: server.name,
     id,
     price: options.price,
+    local: options.local ?? isOnThisMachine(roots[0] as string, id),
+    cache: isRelayed(id) ? "prompt" : "kv",
     get contextWindow() {
       return options.contextWindow ?? info?.contextWindow;
     },

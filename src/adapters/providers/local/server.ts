@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { VictorError } from "../../../core/errors.js";
 import type { Model } from "../../../core/ports/model.js";
+import { wrapModel } from "../../../core/routing/wrap-model.js";
 import { type ChatVendor, chatModel } from "../chat/chat-model.js";
-import { endpoint, urlOf } from "../http/endpoint.js";
+import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import type { ConnectionOptions, ProviderOptions } from "../options.js";
-import { wrapModel } from "../wrap-model.js";
 import { type Dialect, schemaAdapter } from "./adapt-schema.js";
 
 const QUESTION_TIMEOUT_MS = 5000;
@@ -53,6 +53,15 @@ export function rootsOf({ ports }: LocalServer, baseURL?: string): string[] {
   const url = urlOf(baseURL.includes("://") ? baseURL : `http://${baseURL.trim()}`, "");
   const path = url.pathname.replace(/\/(?:v1(?:\/chat\/completions)?|api\/chat)$|^\/(?:api)?$/, "");
   return [url.origin + path + url.search];
+}
+
+/** Ollama passes a request for a model such as `gpt-oss:120b-cloud` on to its own cloud. */
+export function isRelayed(id: string): boolean {
+  return /[:-]cloud$/i.test(id);
+}
+
+export function isOnThisMachine(root: string, id: string): boolean {
+  return isLoopback(new URL(root)) && !isRelayed(id);
 }
 
 export function connect(server: LocalServer, root: string, info: ModelInfo, options: ProviderOptions): Model {

@@ -1,4 +1,4 @@
-import type { Model } from "../../core/ports/model.js";
+import type { Model } from "../ports/model.js";
 
 /** `model` with another `generate`. What it learns later, such as its window, still shows through. */
 export function wrapModel(model: Model, generate: Model["generate"]): Model {
@@ -6,6 +6,8 @@ export function wrapModel(model: Model, generate: Model["generate"]): Model {
     provider: model.provider,
     id: model.id,
     price: model.price,
+    local: model.local,
+    cache: model.cache,
     get contextWindow() {
       return model.contextWindow;
     },

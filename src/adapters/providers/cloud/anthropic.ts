@@ -1,0 +1,19 @@
+import type { Model } from "../../../core/ports/model.js";
+import { urlOf } from "../http/endpoint.js";
+import { type CloudOptions, cloudModel, required } from "./cloud-model.js";
+import { KEYS } from "./keys.js";
+import { messagesProtocol } from "./messages.js";
+
+export function anthropic(id: string, options: CloudOptions = {}): Model {
+  const provider = "anthropic";
+  // Anthropic's own SDK takes the address without its version.
+  const base = (options.baseURL ?? "https://api.anthropic.com").replace(/^https?:\/\/[^/]+(?=\/?$)/, "$&/v1");
+  return cloudModel(provider, id, options, messagesProtocol({ provider, id }, options), () => ({
+    url: urlOf(base, "/messages"),
+    headers: {
+      "x-api-key": required(provider, "apiKey", options.apiKey, ...KEYS[provider]),
+      "anthropic-version": "2023-06-01",
+      "anthropic-dangerous-direct-browser-access": "true",
+    },
+  }));
+}

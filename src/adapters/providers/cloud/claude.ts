@@ -1,0 +1,79 @@
+// What Claude takes, by its name, on any of the clouds that serve it.
+import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
+import { callsOf } from "../../../core/ports/message.js";
+import type { ModelRequest } from "../../../core/ports/model.js";
+import { adaptSchema } from "../local/adapt-schema.js";
+import { effortOf, type Owner, ownData, THINKING_TOKENS } from "./parts.js";
+
+const ANSWER_TOKENS = 8192;
+const LEAST_THINKING_TOKENS = 1024;
+
+/** Such as 4.5. A name with no number is taken to be of a new model. */
+function versionOf(id: string): number {
+  const [, major = "9", minor = "0"] = /claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?/.exec(id) ?? [];
+  return Number(`${major}.${minor}`);
+}
+
+export function claudeSettings(request: ModelRequest, owner: Owner, reasoning?: boolean) {
+  const { messages, output, thinking, maxOutputTokens } = request;
+  const version = versionOf(owner.id);
+  const effort = (reasoning ?? version >= 3.7) && thinking ? effortOf(thinking) : undefined;
+  const isAdaptive = !!effort && version >= 4.6;
+
+  // Calls that another model made have no signed thinking before them, which a fixed budget would demand.
+  const open = messages
+    .slice(messages.findLastIndex(({ role }) => role === "user") + 1)
+    .find(({ parts }) => callsOf(parts).length);
+  const mayThink = !open || open.parts.some((part) => part.type === "thinking" && ownData(part, owner));
+  const wanted = effort ? THINKING_TOKENS[effort] : 0;
+  const maxTokens = maxOutputTokens ?? (version < 3.5 ? ANSWER_TOKENS / 2 : ANSWER_TOKENS + wanted);
+  const budget = Math.min(wanted, Math.floor(maxTokens * 0.75));
+  const isBudgeted = !isAdaptive && mayThink && budget >= LEAST_THINKING_TOKENS;
+
+  return {
+    maxTokens,
+    thinking: isAdaptive
+      ? { type: "adaptive" }
+      : isBudgeted
+        ? { type: "enabled", budget_tokens: budget }
+        : undefined,
+    effort: isAdaptive ? effort : undefined,
+    temperature: isAdaptive || isBudgeted || version > 4.6 ? undefined : request.temperature,
+    schema: output && version >= 4.5 ? closedSchema(output) : undefined,
+  };
+}
+
+/** Claude enforces only closed objects, with no bounds. A schema with an open one is left to the prompt and to validation. */
+function closedSchema(schema: JsonObject): JsonObject | undefined {
+  const accepted =
+    /^(?:type|description|enum|const|items|properties|required|anyOf|allOf|additionalProperties)$/;
+  let isOpen = false;
+  const close = (node: Json | undefined): Json => {
+    if (!isPlainObject(node)) return node as Json;
+    const { type, properties, items, anyOf, allOf, additionalProperties: more } = node as JsonObject;
+    isOpen ||=
+      (type === "object" && (!properties || !!more)) || Array.isArray(items) || !(type ?? anyOf ?? allOf);
+    const fields =
+      properties &&
+      Object.fromEntries(Object.entries(properties).map(([name, field]) => [name, close(field)]));
+    const each = (list: Json | undefined) => (list as Json[] | undefined)?.map(close);
+    return {
+      ...node,
+      properties: fields,
+      items: close(items),
+      anyOf: each(anyOf),
+      allOf: each(allOf),
+      additionalProperties: properties && false,
+    };
+  };
+  const closed = close(adaptSchema(schema, { accepts: (keyword) => accepted.test(keyword) }));
+  return isOpen ? undefined : (closed as JsonObject);
+}
+
+/**
+ * Which turns end in a cache breakpoint: the last, and the user's turn before it, where the previous request
+ * ended. With one after the system prompt, that stays within the four that are allowed.
+ */
+export function isBreakpoint(index: number, { length }: readonly unknown[]): boolean {
+  return index === length - 1 || index === length - 3;
+}

@@ -1,0 +1,77 @@
+import type { Model } from "../../../core/ports/model.js";
+import { urlOf } from "../http/endpoint.js";
+import { chatProtocol, type Dialect } from "./chat.js";
+import {
+  type CloudOptions,
+  type Connection,
+  cloudModel,
+  hostLabel,
+  required,
+  setting,
+} from "./cloud-model.js";
+import { KEYS } from "./keys.js";
+import { plainId } from "./parts.js";
+import { openaiEffort, REASONING_MODELS, responsesProtocol } from "./responses.js";
+
+export interface OpenAIOptions extends CloudOptions {
+  /** The default is `responses`, which alone keeps reasoning from one step to the next. */
+  api?: "responses" | "chat";
+}
+
+export interface AzureOptions extends OpenAIOptions {
+  /** The name before `.openai.azure.com`, in place of `baseURL`. */
+  resource?: string;
+  /** Gives a Microsoft Entra token, in place of `apiKey`. It is asked before each request. */
+  accessToken?: () => string | Promise<string>;
+}
+
+const CHAT: Dialect = {
+  reasoning: [REASONING_MODELS, (thinking, id) => ({ reasoning_effort: openaiEffort(thinking, id) })],
+  cacheKey: true,
+  callId: plainId,
+  fields: ({ maxOutputTokens, temperature }, id, { reasoning = REASONING_MODELS.test(id) }) => ({
+    max_tokens: undefined,
+    max_completion_tokens: maxOutputTokens,
+    temperature: reasoning ? undefined : temperature,
+  }),
+};
+
+function modelOn(
+  provider: string,
+  id: string,
+  options: OpenAIOptions,
+  connect: (path: string) => Connection | Promise<Connection>,
+): Model {
+  const isChat = options.api === "chat";
+  const protocol = isChat
+    ? chatProtocol({ provider, id }, CHAT, options)
+    : responsesProtocol({ provider, id }, options);
+  return cloudModel(provider, id, options, protocol, () =>
+    connect(isChat ? "/chat/completions" : "/responses"),
+  );
+}
+
+export function openai(modelId: string, options: OpenAIOptions = {}): Model {
+  return modelOn("openai", modelId, options, (path) => ({
+    url: urlOf(options.baseURL ?? "https://api.openai.com/v1", path),
+    apiKey: required("openai", "apiKey", options.apiKey, ...KEYS.openai),
+  }));
+}
+
+/** A model on Azure OpenAI, by the name of its deployment. Set `reasoning` if that name does not begin with the model's. */
+export function azure(deployment: string, options: AzureOptions = {}): Model {
+  const { resource, accessToken } = options;
+  return modelOn("azure", deployment, options, async (path) => {
+    const credential = accessToken
+      ? { apiKey: await accessToken() }
+      : { headers: { "api-key": required("azure", "apiKey", options.apiKey, ...KEYS.azure) } };
+    const named =
+      setting(resource) && `https://${hostLabel(resource as string, "resource")}.openai.azure.com`;
+    const base = required("azure", "resource", options.baseURL ?? named, "AZURE_OPENAI_ENDPOINT");
+    // The portal shows the endpoint without its path.
+    return {
+      url: urlOf(base.replace(/^(https?:\/\/[^/]+)(?:\/openai)?\/?$/, "$1/openai/v1"), path),
+      ...credential,
+    };
+  });
+}

@@ -1,0 +1,104 @@
+import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
+import type { Part, ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
+import type { ModelCall, Thinking } from "../../../core/ports/model.js";
+import { replayedArguments } from "../chat/history.js";
+import { replyTooLarge } from "../http/json-lines.js";
+
+const MAX_PARTS = 10_000;
+
+/** A model as its own data knows it. A signature is good only for the model that made it. */
+export interface Owner {
+  provider: string;
+  id: string;
+}
+
+/** What `owner` left on a part to be sent back to it. */
+export function ownData<Data = JsonObject>(part: Part, { provider, id }: Owner): Data | undefined {
+  const data = part.providerData?.[provider];
+  return isPlainObject(data) && data.model === id ? (data as Data) : undefined;
+}
+
+interface Draft {
+  type: ReplyPart["type"];
+  /** A call's arguments, or the text. */
+  text: string;
+  id?: string;
+  name?: string;
+  data?: Record<string, Json | undefined>;
+}
+
+/** The parts of a reply as they grow, each under the key that its events name it by. */
+export class Drafts {
+  readonly #drafts = new Map<unknown, Draft>();
+
+  constructor(
+    private readonly owner: Owner,
+    private readonly onDelta: ModelCall["onDelta"],
+  ) {}
+
+  get size(): number {
+    return this.#drafts.size;
+  }
+
+  get(key: unknown): Draft | undefined {
+    return this.#drafts.get(key);
+  }
+
+  /** Adds text to a part, and begins the part if need be. */
+  add(key: unknown, type: Draft["type"], text = ""): Draft {
+    const draft = this.#drafts.get(key) ?? { type, text: "" };
+    if (this.#drafts.set(key, draft).size > MAX_PARTS) throw replyTooLarge();
+    draft.text += text;
+    if (text && draft.type !== "tool_call")
+      this.onDelta(draft.type === "text" ? "content" : "thinking", text);
+    return draft;
+  }
+
+  parts(): ReplyPart[] {
+    const { provider, id: model } = this.owner;
+    return [...this.#drafts.values()].flatMap(({ type, text, id = "", name = "", data }): ReplyPart[] => {
+      const kept = data && { providerData: { [provider]: { model, ...data } } };
+      if (type === "tool_call") return [{ type, id, name, arguments: text || "{}", ...kept }];
+      return text || kept ? [{ type, text, ...kept }] : [];
+    });
+  }
+}
+
+export function inputOf(call: ToolCallPart): JsonObject {
+  return JSON.parse(replayedArguments(call));
+}
+
+/** Nine letters and digits that stand for a text. */
+export function tagOf(text: string): string {
+  const hash = (seed: number) =>
+    [...text].reduce((sum, char) => Math.imul(sum ^ (char.codePointAt(0) as number), 0x1000193), seed) >>> 0;
+  return [hash(0x811c9dc5), hash(0x2545f491)]
+    .map((word) => word.toString(36).padStart(5, "0").slice(-5))
+    .join("")
+    .slice(1);
+}
+
+/** A call's id in a form that every vendor but Mistral takes, since another may have made it. */
+export function plainId(id: string): string {
+  return /^[\w-]{1,40}$/.test(id) ? id : `call_${tagOf(id)}`;
+}
+
+export function effortOf(thinking: Exclude<Thinking, false>): "low" | "medium" | "high" {
+  return thinking === true ? "medium" : thinking;
+}
+
+/** For models that take their effort as a number of tokens. */
+export const THINKING_TOKENS = { low: 1024, medium: 4096, high: 16_384 };
+
+/** Joins neighbours of one role and drops the empty, for vendors that insist on turns. */
+export function alternating<Block>(
+  turns: { role: string; blocks: Block[] }[],
+): { role: string; blocks: Block[] }[] {
+  const joined: typeof turns = [];
+  for (const { role, blocks } of turns) {
+    const last = joined.at(-1);
+    if (last?.role === role) last.blocks.push(...blocks);
+    else if (blocks.length) joined.push({ role, blocks: [...blocks] });
+  }
+  return joined;
+}

@@ -1,0 +1,136 @@
+import { invalidArgument } from "../../../core/errors.js";
+import { textOf } from "../../../core/ports/message.js";
+import type { Model, ModelRequest } from "../../../core/ports/model.js";
+import { endpoint, urlOf } from "../http/endpoint.js";
+import { incompleteReply } from "../http/json-lines.js";
+import { patientFetch } from "../http/patient-fetch.js";
+import { promptedTools } from "../text/prompted-tools.js";
+import { type CloudOptions, required } from "./cloud-model.js";
+import { KEYS } from "./keys.js";
+import { cloudRefusal } from "./refusals.js";
+
+const VENDOR = { name: "replicate", whenDown: "Check the network and baseURL.", readRefusal: cloudRefusal };
+
+interface Prediction {
+  id: string;
+  urls?: { stream?: string };
+  metrics?: { input_token_count?: number; output_token_count?: number };
+}
+
+/**
+ * A language model on Replicate, as `owner/name` or `owner/name:version`. It takes one prompt, so a thread
+ * goes as a transcript and tools go in the prompt. `providerOptions` are more of the model's inputs.
+ */
+export function replicate(id: string, options: CloudOptions = {}): Model {
+  const [, name, version] = /^([\w.-]+\/[\w.-]+)(?::(\w+))?$/.exec(id) ?? [];
+  if (!name) throw invalidArgument(`A model on Replicate is owner/name or owner/name:version, not "${id}".`);
+  const {
+    baseURL = "https://api.replicate.com/v1",
+    fetch: send = patientFetch,
+    contextWindow,
+    price,
+    idleTimeoutMs,
+  } = options;
+
+  async function ask(path: string, body?: object, signal?: AbortSignal): Promise<Prediction> {
+    const apiKey = required(VENDOR.name, "apiKey", options.apiKey, ...KEYS.replicate);
+    let answer: Prediction | undefined;
+    await endpoint(VENDOR, urlOf(baseURL, path), { ...options, apiKey })(
+      JSON.stringify(body),
+      signal,
+      (object: Prediction) => {
+        answer = object;
+      },
+    );
+    if (answer?.id) return answer;
+    throw incompleteReply();
+  }
+
+  async function fetchEvents(url: string, init: RequestInit): Promise<Response> {
+    const response = await send(url, { ...init, headers: { accept: "text/event-stream" } });
+    return response.ok
+      ? new Response(response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(eventsAsLines()))
+      : response;
+  }
+
+  return promptedTools({
+    provider: VENDOR.name,
+    id,
+    contextWindow,
+    price,
+    async generate(request, { signal, onDelta }) {
+      const input = { ...inputOf(request), ...options.providerOptions };
+      const prediction = await ask(
+        version ? "/predictions" : `/models/${name}/predictions`,
+        { version, input },
+        signal,
+      );
+      const own = `/predictions/${encodeURIComponent(prediction.id)}`;
+      let text = "";
+      try {
+        if (!prediction.urls?.stream)
+          throw invalidArgument(`${id} does not stream text. Choose a language model.`);
+        // That address is on another host, and needs no key.
+        const follow = endpoint(VENDOR, new URL(prediction.urls.stream), {
+          fetch: fetchEvents,
+          idleTimeoutMs,
+        });
+        const hasEnded = await follow(undefined, signal, ({ output }: { output: string }) => {
+          text += output;
+          onDelta("content", output);
+        });
+        if (!hasEnded) throw incompleteReply();
+      } catch (error) {
+        // It would run, and be billed, to its end.
+        await ask(`${own}/cancel`, {}, AbortSignal.timeout(5000)).catch(() => {});
+        throw error;
+      }
+      const { input_token_count = 0, output_token_count = 0 } =
+        (await ask(own, undefined, signal).catch(() => undefined))?.metrics ?? {};
+      const isCut = output_token_count >= (request.maxOutputTokens ?? Infinity);
+      return {
+        parts: [{ type: "text", text }],
+        finish: isCut ? "length" : "stop",
+        usage: { inputTokens: input_token_count, outputTokens: output_token_count },
+      };
+    },
+  });
+}
+
+function inputOf({ system, messages, temperature, maxOutputTokens }: ModelRequest): object {
+  if (messages.some(({ parts }) => parts.some((part) => "mediaType" in part))) {
+    throw invalidArgument(
+      "Models on Replicate take only text here. Give an image as its own input, in providerOptions.",
+    );
+  }
+  const turns = messages.map(
+    ({ role, parts }) => `${role === "user" ? "User" : "Assistant"}: ${textOf(parts)}`,
+  );
+  const prompt =
+    messages.length === 1 ? textOf(messages[0]?.parts ?? []) : [...turns, "Assistant:"].join("\n\n");
+  return { prompt, system_prompt: system, temperature, max_tokens: maxOutputTokens };
+}
+
+/** Its events hold plain text. They become JSON Lines, which end in `[DONE]` unless the prediction was cancelled. */
+function eventsAsLines(): TransformStream<string, Uint8Array> {
+  let unread = "";
+  return new TransformStream({
+    transform(chunk, controller) {
+      const events = (unread + chunk).split(/\r?\n\r?\n/);
+      unread = events.pop() ?? "";
+      for (const event of events) {
+        const type = /^event: ?(\w+)/m.exec(event)?.[1];
+        const data = Array.from(event.matchAll(/^data: ?(.*)$/gm), ([, line]) => line).join("\n");
+        const line =
+          type === "done"
+            ? data.includes("reason")
+              ? ""
+              : "[DONE]"
+            : type === "output" || type === "error"
+              ? JSON.stringify({ [type]: data })
+              : "";
+        controller.enqueue(new TextEncoder().encode(`${line}\n`));
+      }
+    },
+  });
+}

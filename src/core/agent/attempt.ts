@@ -1,0 +1,48 @@
+import { asVictorError, VictorError } from "../errors.js";
+import { callsOf, textOf } from "../ports/message.js";
+import type { Model, ModelCall, ModelReply, ModelRequest, Price, Usage } from "../ports/model.js";
+
+export function nameOf({ provider, id }: Model): string {
+  return `${provider}:${id}`;
+}
+
+/** One try at a model, by the loop or by a wrapper. The reply is not empty, has its cost, and names who gave it. */
+export async function attempt(model: Model, request: ModelRequest, call: ModelCall): Promise<ModelReply> {
+  const name = nameOf(model);
+  if (call.localOnly && !model.local) throw localOnlyError(name);
+  let reply: ModelReply;
+  try {
+    reply = await model.generate(request, call);
+  } catch (error) {
+    throw asVictorError(error, "model_failed", name);
+  }
+  if (reply.finish !== "length" && !callsOf(reply.parts).length && !textOf(reply.parts).trim()) {
+    throw new VictorError(
+      "empty_reply",
+      `${name} sent an empty reply. Check its server's log, and that the prompt fits its context.`,
+      { retryable: true },
+    );
+  }
+  const { usage } = reply;
+  return {
+    model: name,
+    ...reply,
+    usage: model.price ? { ...usage, cost: usage.cost ?? costOf(usage, model.price) } : usage,
+  };
+}
+
+export function localOnlyError(name: string): VictorError {
+  return new VictorError(
+    "local_only",
+    `The thread has local-only data, and ${name} is remote. Use a local model.`,
+  );
+}
+
+export function costOf(
+  usage: Usage,
+  { input, output, cachedInput = input, cacheWrite = input }: Price,
+): number {
+  const { inputTokens, outputTokens, cachedTokens = 0, cacheWriteTokens = 0 } = usage;
+  const cacheCost = cachedTokens * (cachedInput - input) + cacheWriteTokens * (cacheWrite - input);
+  return (inputTokens * input + cacheCost + outputTokens * output) / 1e6;
+}

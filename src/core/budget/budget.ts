@@ -1,0 +1,168 @@
+import { nameOf } from "../agent/attempt.js";
+import type { Middleware, TurnContext } from "../agent/middleware.js";
+import type { MaybePromise } from "../async.js";
+import { checkCounts, invalidArgument } from "../errors.js";
+import { type RunContext, scopeOf } from "../journal/context.js";
+import { getOwn } from "../json.js";
+import type { Model, ModelRequest } from "../ports/model.js";
+import type { Store } from "../ports/store.js";
+import { type Amounts, keyLedger, type Ledger, MEASURES, NOTHING, plus, runLedger } from "./ledger.js";
+import { Exceeded, metered, type Terms } from "./metered.js";
+import { mostInputTokens, mostTokensOf } from "./reservation.js";
+
+/** How much of a UTC timestamp names each. */
+const PERIODS = { hour: 13, day: 10, month: 7 };
+
+export interface BudgetOptions<Context = unknown, Metadata = unknown> extends Partial<Amounts> {
+  /** Whose budget it is, such as a customer's id, across all threads of the store. With none, it is each run's. */
+  key?: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+  /** How often a key's budget starts anew, in UTC. By default it never does. */
+  per?: keyof typeof PERIODS;
+  /** Budgets of one name share an account. Without `key`, that joins the agents of one graph or workflow run. */
+  name?: string;
+  /** `stop` (the default), `ask` a person whether to allow as much again, or go on with this cheaper model. */
+  atLimit?: "stop" | "ask" | Model;
+  /** The longest reply where the agent sets none. The default is 4,096. */
+  maxOutputTokens?: number;
+  /** The longest model call under `ms`. The default is five minutes. */
+  maxCallMs?: number;
+  /** How long after a crash its calls are taken to be over, and nobody waits for their room. The default is 30 seconds. */
+  staleMs?: number;
+}
+
+export interface Budget<Context = unknown, Metadata = unknown> extends Middleware<Context, Metadata> {
+  /** What a key has used in the current period, and what calls under way, or cut off by a crash, hold. */
+  accountOf(store: Store, key: string): Promise<{ spent: Amounts; held: Amounts }>;
+}
+
+/** Hard limits on what an agent and all below it may use. Put it last in `use`, so that it sees each request as it goes out. */
+export function budget<Context = unknown, Metadata = unknown>(
+  options: BudgetOptions<Context, Metadata>,
+): Budget<Context, Metadata> {
+  const { key, per, name, atLimit = "stop" } = options;
+  const terms = termsOf(options);
+  const periodNow = () => per && new Date().toISOString().slice(0, PERIODS[per]);
+  const recordOf = (owner: string) => JSON.stringify([name, per, owner]);
+
+  async function ledgerOf(turn: TurnContext<Context, Metadata>): Promise<Ledger> {
+    if (key === undefined)
+      return runLedger(turn, name ?? `${ownerOf(turn, self)} ${JSON.stringify(terms.limits)}`);
+    const owner = typeof key === "string" ? key : await key(turn);
+    if (typeof owner !== "string" || !owner)
+      throw invalidArgument("A budget's key must be text. Without one, customers would share a budget.");
+    return keyLedger(scopeOf(turn).run.journal.store.records, recordOf(owner), periodNow());
+  }
+
+  /** Returns if a person allows more. Otherwise the run ends here. */
+  async function askOrStop(turn: TurnContext, ledger: Ledger, lacking: keyof Amounts): Promise<void> {
+    const { spent, grants } = await ledger.read();
+    const answer =
+      atLimit === "ask" && (await turn.interrupt({ budget: lacking, limits: terms.limits, spent }));
+    if (answer !== true && (answer as { approved?: unknown } | null)?.approved !== true) turn.stop("budget");
+    await ledger.update((account) => ({ ...account, grants: Math.max(account.grants, grants + 1) }));
+  }
+
+  const self: Budget<Context, Metadata> = {
+    inherit: true,
+    async model(request, turn, next) {
+      const ledger = await ledgerOf(turn);
+      const [state, lastKey] = [turn.state("conversation"), `victor.counted:${turn.path}`];
+      const last = await state.get<Counted>(lastKey);
+      for (let model = turn.model; ; ) {
+        try {
+          const reply = await next(
+            request,
+            metered(model, ledger, terms, (sent) => inputBound(sent, model, last)),
+          );
+          const { inputTokens: tokens } = reply.usage;
+          if (tokens)
+            await state.set(lastKey, {
+              model: reply.model,
+              bound: mostInputTokens(request),
+              tokens,
+              messages: request.messages.length,
+            });
+          return reply;
+        } catch (error) {
+          if (!(error instanceof Exceeded) || error.ledger !== ledger) throw error;
+          if (typeof atLimit === "object" && model !== atLimit) model = atLimit;
+          else await askOrStop(turn, ledger, error.lacking);
+        }
+      }
+    },
+
+    async tool(call, turn, next) {
+      const { ms: limit } = terms.limits;
+      if (limit === undefined) return next(call);
+      const ledger = await ledgerOf(turn);
+      const { spent, grants } = await ledger.read();
+      if (spent.ms >= limit * (1 + grants)) await askOrStop(turn, ledger, "ms");
+      const startedAt = Date.now();
+      const outcome = await next(call);
+      // The time of a subagent is counted by its own calls.
+      const ms = scopeOf(turn).entries.some(({ type }) => type === "agent.reply")
+        ? 0
+        : Date.now() - startedAt;
+      await ledger.update((account) => ({ ...account, spent: plus(account.spent, { ...NOTHING, ms }) }));
+      return outcome;
+    },
+
+    async accountOf(store, owner) {
+      const { spent, held } = await keyLedger(store.records, recordOf(owner), periodNow()).read();
+      return { spent, held };
+    },
+  };
+  return self;
+}
+
+/** What the model counted in the previous request, and our bound on that. */
+interface Counted {
+  model: string;
+  tokens: number;
+  bound: number;
+  messages: number;
+}
+
+/** The part of a request that the same model has counted before needs no bound. */
+function inputBound(request: ModelRequest, model: Model, last: Counted | undefined): number {
+  const whole = mostInputTokens(request);
+  const added = mostTokensOf(request.messages.slice(last?.messages));
+  return last?.model === nameOf(model) && whole - added === last.bound
+    ? Math.min(last.tokens + added, whole)
+    : whole;
+}
+
+/** The path of the topmost agent that this middleware binds. */
+function ownerOf(turn: TurnContext, middleware: object): string {
+  let scope = scopeOf(turn);
+  while (scope.parent && scope.heritage.binding?.includes(middleware)) scope = scope.parent;
+  return scope.path;
+}
+
+function termsOf(options: BudgetOptions<never, never>): Terms {
+  const {
+    key,
+    per,
+    atLimit = "stop",
+    maxOutputTokens = 4096,
+    maxCallMs = 300_000,
+    staleMs = 30_000,
+  } = options;
+  const given = MEASURES.flatMap((measure) =>
+    options[measure] === undefined ? [] : [[measure, options[measure]] as const],
+  );
+  if (
+    !given.length ||
+    given.some(([, limit]) => !(typeof limit === "number" && limit >= 0 && limit < Infinity))
+  ) {
+    throw invalidArgument(
+      `A budget needs at least one of ${MEASURES.join(", ")}, each a number of 0 or more.`,
+    );
+  }
+  if (per !== undefined && (!getOwn(PERIODS, per) || key === undefined))
+    throw invalidArgument('`per` is "hour", "day" or "month", and needs a `key`.');
+  if (atLimit !== "stop" && atLimit !== "ask" && !atLimit?.generate)
+    throw invalidArgument('atLimit is "stop", "ask" or a model.');
+  checkCounts(1, { maxOutputTokens, maxCallMs, staleMs });
+  return { limits: Object.fromEntries(given), maxOutputTokens, maxCallMs, staleMs };
+}

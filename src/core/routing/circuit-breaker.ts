@@ -1,0 +1,47 @@
+import { attempt, nameOf } from "../agent/attempt.js";
+import { checkCounts, type ErrorCode, VictorError } from "../errors.js";
+import type { Model } from "../ports/model.js";
+import { wrapModel } from "./wrap-model.js";
+
+/** With what may be retried, these say that the service is unwell, and not that one request was wrong. */
+const AILMENTS: readonly ErrorCode[] = ["quota_exhausted", "unauthorized"];
+
+export interface CircuitBreakerOptions {
+  /** How many failures in a row open it. The default is 5. */
+  failures?: number;
+  /** How long it then refuses, before it lets one request try. The default is 30 seconds. */
+  restMs?: number;
+}
+
+/** Fails at once with `circuit_open` while a model keeps failing, so that a fallback need not wait for it each time. */
+export function circuitBreaker(
+  model: Model,
+  { failures: limit = 5, restMs = 30_000 }: CircuitBreakerOptions = {},
+): Model {
+  checkCounts(1, { failures: limit, restMs });
+  let failures = 0;
+  let restsUntil = 0;
+  return wrapModel(model, async (request, call) => {
+    if (failures >= limit) {
+      const retryAfterMs = restsUntil - Date.now();
+      if (retryAfterMs > 0) {
+        throw new VictorError(
+          "circuit_open",
+          `${nameOf(model)} failed ${failures} times in a row, and rests for ${Math.ceil(retryAfterMs / 1000)} s more.`,
+          { retryAfterMs },
+        );
+      }
+      restsUntil = Date.now() + restMs; // the others wait for what this one finds
+    }
+    try {
+      const reply = await attempt(model, request, call);
+      failures = 0;
+      return reply;
+    } catch (error) {
+      const { retryable, code } = error as VictorError;
+      if (!call.signal.aborted && (retryable || AILMENTS.includes(code)) && ++failures >= limit)
+        restsUntil = Date.now() + restMs;
+      throw error;
+    }
+  });
+}

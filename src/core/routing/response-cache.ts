@@ -1,0 +1,130 @@
+import { attempt, nameOf } from "../agent/attempt.js";
+import { digestOf } from "../digest.js";
+import { checkCounts, invalidArgument } from "../errors.js";
+import type { Json } from "../json.js";
+import { callsOf, textOf } from "../ports/message.js";
+import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
+import type { Records } from "../ports/store.js";
+import { wrapModel } from "./wrap-model.js";
+
+const NAMESPACE = "victor.replies";
+/** One write in this many also looks at this many records, and removes those that have expired. */
+const SWEEP = 50;
+/** An embedder reads only the start of a longer question, so two that end differently would look the same. */
+const MAX_SIMILAR_CHARS = 500;
+
+/** What is used of a `SearchIndex`. */
+export interface QuestionIndex {
+  readonly local: boolean;
+  add(entries: { id: string; text: string; metadata: { after: string } }[]): Promise<void>;
+  remove(ids: string[]): Promise<void>;
+  search(query: {
+    text: string;
+    k: number;
+    mode: "vector";
+    filter: { after: string };
+    signal: AbortSignal;
+  }): Promise<{ id: string; score: number }[]>;
+}
+
+export interface CacheOptions {
+  /** Who may be given whose answers. By default, only runs with equal `metadata` share them. */
+  tenant?: string | ((metadata: never) => string);
+  /** The default is an hour. */
+  ttlMs?: number;
+  /** An index with an embedder. With one, a question that means the same counts as the same. */
+  index?: QuestionIndex;
+  /** The least cosine between two such questions. The default is 0.95. */
+  minScore?: number;
+}
+
+type Kept = Pick<ModelReply, "parts" | "model"> & { expiresAt: number };
+
+/**
+ * Answers a request that was answered before from the agent's store, at no cost. Only a whole answer that
+ * used no tool is kept, so no effect is ever skipped or repeated by the very same request.
+ */
+export function cached(model: Model, options: CacheOptions = {}): Model {
+  const { tenant, ttlMs = 3_600_000, index, minScore = 0.95 } = options;
+  checkCounts(1, { ttlMs });
+  let writes = 0;
+  let sweptTo: string | undefined;
+
+  function tenantOf({ metadata }: ModelCall): unknown {
+    const name = typeof tenant === "function" ? tenant(metadata as never) : tenant;
+    if (tenant === undefined || (typeof name === "string" && name)) return name ?? { metadata };
+    throw invalidArgument(
+      "A cache's tenant must be text. Without one, users would get each other's answers.",
+    );
+  }
+
+  async function sweep(records: Records): Promise<void> {
+    const page = await records.list(NAMESPACE, { after: sweptTo, limit: 2 * SWEEP });
+    sweptTo = page.length < 2 * SWEEP ? undefined : page.at(-1)?.[0];
+    const expired = page.flatMap(([key, kept]) =>
+      (kept as unknown as Kept).expiresAt < Date.now() ? key : [],
+    );
+    await records.write(
+      NAMESPACE,
+      expired.map((key) => [key, undefined]),
+    );
+    await index?.remove(expired);
+  }
+
+  return wrapModel(model, async (request, call) => {
+    const { records, signal } = call;
+    const asked = questionOf(request);
+    if (!records || !asked || call.localOnly) return attempt(model, request, call);
+
+    // The limit on output is left out: a budget changes it, and only answers that ended by themselves are kept.
+    const { system, tools, output, temperature, thinking } = request;
+    const after = await digestOf([
+      tenantOf(call),
+      nameOf(model),
+      system,
+      tools,
+      output,
+      temperature,
+      thinking,
+      request.messages.slice(0, -1),
+    ]);
+    const key = await digestOf([after, asked]);
+    const text =
+      index && asked.every(({ type }) => type === "text") && textOf(asked).length <= MAX_SIMILAR_CHARS
+        ? textOf(asked)
+        : "";
+    const read = async (id: string) => {
+      const kept = (await records.get(NAMESPACE, id)) as Kept | undefined;
+      return kept && kept.expiresAt > Date.now() ? kept : undefined;
+    };
+
+    let kept = await read(key);
+    const similar =
+      !kept && text ? await index?.search({ text, k: 3, mode: "vector", filter: { after }, signal }) : [];
+    for (const { id, score } of similar ?? []) if (score >= minScore) kept ??= await read(id);
+    if (kept)
+      return {
+        parts: kept.parts,
+        finish: "stop",
+        model: `cache:${kept.model}`,
+        usage: { inputTokens: 0, outputTokens: 0, cost: 0 },
+      };
+
+    const reply = await attempt(model, request, call);
+    if (reply.finish !== "stop" || callsOf(reply.parts).length) return reply;
+    const parts = [{ type: "text", text: textOf(reply.parts) }];
+    await records.write(NAMESPACE, [
+      [key, { parts, model: reply.model, expiresAt: Date.now() + ttlMs } as Json],
+    ]);
+    if (text) await index?.add([{ id: key, text, metadata: { after } }]);
+    if (writes++ % SWEEP === 0) await sweep(records);
+    return reply;
+  });
+}
+
+/** The message that opens a turn, if the request ends in it. Advice that follows a tool's result is none. */
+function questionOf({ messages }: ModelRequest) {
+  const before = messages.findLast(({ role }) => role !== "user");
+  const last = messages.at(-1);
+  return last?.role === "user" && before?.role !== "tool" ? last.parts : undefined;
+}

@@ -1,8 +1,0 @@
-import { toBase64 } from "../core/bytes.js";
-import { canonicalJson } from "../core/json.js";
-
-/** Sixteen characters that stand for a JSON value. */
-export async function digestOf(value: unknown): Promise<string> {
-  const bytes = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(canonicalJson(value)));
-  return toBase64(new Uint8Array(bytes, 0, 12));
-}
