@@ -73,55 +73,62 @@ export function slice(values: usize, dimensions: usize, scales: usize, means: us
  * Writes each block's counts and its highest count among live rows. Returns the highest of those.
  */
 export function count(planes: usize, blocks: usize, picks: usize, half: usize, live: usize, counts: usize, highs: usize): u32 {
+  const end = counts + blocks * COUNT_BITS * 16;
+  memory.fill(counts, 0, end - counts);
+  for (let pick = picks; pick < picks + half * 8; pick += 32) {
+    // Turning the low seven bits over makes n into 127 - n.
+    if (pick == picks + half * 4) {
+      for (let block = counts; block < end; block += COUNT_BITS * 16) {
+        for (let at = block; at < block + 7 * 16; at += 16) v128.store(at, v128.not(v128.load(at)));
+      }
+    }
+    addEight(planes, pick, counts, end);
+  }
+
   let highest: u32 = 0;
   for (let block: usize = 0; block < blocks; block++) {
-    const at = planes + block * 16;
-    let c1 = i32x4.splat(0), c2 = c1, c4 = c1, c8 = c1, c16 = c1, c32 = c1, c64 = c1, c128 = c1;
-    for (let side: usize = 0; side < 2; side++) {
-      const first = picks + side * half * 4;
-      for (let pick = first; pick < first + half * 4; pick += 32) {
-        // Eight planes make four carries of two, those two of four, and those one of eight.
-        let a = v128.load(at + load<u32>(pick, 0)), b = v128.load(at + load<u32>(pick, 4));
-        let twos = carry(a, b, c1);
-        c1 = sum(a, b, c1);
-        a = v128.load(at + load<u32>(pick, 8)), b = v128.load(at + load<u32>(pick, 12));
-        let moreTwos = carry(a, b, c1);
-        c1 = sum(a, b, c1);
-        const fours = carry(twos, moreTwos, c2);
-        c2 = sum(twos, moreTwos, c2);
-
-        a = v128.load(at + load<u32>(pick, 16)), b = v128.load(at + load<u32>(pick, 20));
-        twos = carry(a, b, c1);
-        c1 = sum(a, b, c1);
-        a = v128.load(at + load<u32>(pick, 24)), b = v128.load(at + load<u32>(pick, 28));
-        moreTwos = carry(a, b, c1);
-        c1 = sum(a, b, c1);
-        const moreFours = carry(twos, moreTwos, c2);
-        c2 = sum(twos, moreTwos, c2);
-
-        const eights = carry(fours, moreFours, c4);
-        c4 = sum(fours, moreFours, c4);
-        const sixteens = v128.and(c8, eights), thirtyTwos = v128.and(c16, sixteens), sixtyFours = v128.and(c32, thirtyTwos);
-        c128 = v128.xor(c128, v128.and(c64, sixtyFours));
-        c64 = v128.xor(c64, sixtyFours);
-        c32 = v128.xor(c32, thirtyTwos);
-        c16 = v128.xor(c16, sixteens);
-        c8 = v128.xor(c8, eights);
-      }
-      if (side) break;
-      // Turning the low seven bits over makes n into 127 - n.
-      c1 = v128.not(c1), c2 = v128.not(c2), c4 = v128.not(c4), c8 = v128.not(c8);
-      c16 = v128.not(c16), c32 = v128.not(c32), c64 = v128.not(c64);
-    }
-
-    const out = counts + block * COUNT_BITS * 16;
-    v128.store(out, c1, 0), v128.store(out, c2, 16), v128.store(out, c4, 32), v128.store(out, c8, 48);
-    v128.store(out, c16, 64), v128.store(out, c32, 80), v128.store(out, c64, 96), v128.store(out, c128, 112);
-    const high = highestIn(out, v128.load(live + block * 16));
+    const high = highestIn(counts + block * COUNT_BITS * 16, v128.load(live + block * 16));
     store<u8>(highs + block, high);
     highest = max(highest, high);
   }
   return highest;
+}
+
+/** Adds the bits of eight planes to the counts. Each is read from start to end, which the processor foresees. */
+function addEight(planes: usize, picks: usize, counts: usize, end: usize): void {
+  const p0 = load<u32>(picks, 0), p1 = load<u32>(picks, 4), p2 = load<u32>(picks, 8), p3 = load<u32>(picks, 12);
+  const p4 = load<u32>(picks, 16), p5 = load<u32>(picks, 20), p6 = load<u32>(picks, 24), p7 = load<u32>(picks, 28);
+  for (let at = planes; counts < end; at += 16, counts += COUNT_BITS * 16) {
+    let ones = v128.load(counts, 0), twos = v128.load(counts, 16);
+    // Eight planes make four carries of two, those two of four, and those one of eight.
+    let a = v128.load(at + p0), b = v128.load(at + p1);
+    let first = carry(a, b, ones);
+    ones = sum(a, b, ones);
+    a = v128.load(at + p2), b = v128.load(at + p3);
+    let second = carry(a, b, ones);
+    ones = sum(a, b, ones);
+    const four = carry(first, second, twos);
+    twos = sum(first, second, twos);
+
+    a = v128.load(at + p4), b = v128.load(at + p5);
+    first = carry(a, b, ones);
+    ones = sum(a, b, ones);
+    a = v128.load(at + p6), b = v128.load(at + p7);
+    second = carry(a, b, ones);
+    const otherFour = carry(first, second, twos), fours = v128.load(counts, 32);
+    v128.store(counts, sum(a, b, ones), 0);
+    v128.store(counts, sum(first, second, twos), 16);
+    v128.store(counts, sum(four, otherFour, fours), 32);
+    const eight = carry(four, otherFour, fours);
+    increment(counts + 112, increment(counts + 96, increment(counts + 80, increment(counts + 64, increment(counts + 48, eight)))));
+  }
+}
+
+/** Adds one bit to one digit of 128 counts, and returns the carry. */
+@inline function increment(digit: usize, bits: v128): v128 {
+  const before = v128.load(digit);
+  v128.store(digit, v128.xor(before, bits));
+  return v128.and(before, bits);
 }
 
 /** From the top bit down, keeps the rows that have it, if any has. */

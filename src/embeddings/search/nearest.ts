@@ -6,7 +6,7 @@ import type { Vectors } from "./vectors.js";
 const SCORE_ALL = { rows: 4096, dimensions: 32 };
 const FIRST_ROUND = { rows: 32, perResult: 4 };
 /** A search ends when a round is expected to bring less than this share of the results. */
-const TOLERANCE = 0.005;
+const TOLERANCE = 0.02;
 
 export interface Scored {
   row: number;

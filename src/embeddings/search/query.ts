@@ -8,7 +8,7 @@ const UNIT = 16_384;
  * The share of the dimensions whose bits are read. The rest are near the mean in the query, so their bits
  * would add more noise than news.
  */
-const PICKED_SHARE = 0.5;
+const PICKED_SHARE = 1 / 3;
 /** A dimension that weighs less than this share of the eighth heaviest is not picked even then. */
 const LEAST_WEIGHT = 0.1;
 

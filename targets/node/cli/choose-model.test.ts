@@ -1,9 +1,11 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { mockFetch } from "../../../src/adapters/providers/wire.fixture.js";
+import { workspace } from "../scratch.fixture.js";
 import { chooseModel } from "./choose-model.js";
 
 beforeEach(() => {
   for (const name of ["VICTOR_MODEL", "VICTOR_BASE_URL"]) vi.stubEnv(name, "");
+  vi.stubEnv("VICTOR_HOME", workspace());
   return () => void vi.unstubAllEnvs();
 });
 

@@ -10,7 +10,8 @@ import { vllmServer } from "../../../src/adapters/providers/local/vllm.js";
 import { VictorError } from "../../../src/core/errors.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
-import { apiKey, EMBEDDED, type ModelChoice, PROVIDERS, parseModel } from "./providers.js";
+import { readConfig } from "./profiles.js";
+import { apiKey, EMBEDDED, type ModelChoice, PROFILE, PROVIDERS, parseModel } from "./providers.js";
 import { stopSignal } from "./signals.js";
 
 type Fetch = ProviderOptions["fetch"];
@@ -23,8 +24,12 @@ export interface Server {
 
 /** What the flags ask for, or else the environment. */
 export function wishOf(flags: Flags): Partial<ModelChoice> {
+  if (flags.profile && (flags.model || flags["base-url"]))
+    throw usageError("A profile names its own models. Leave out --model and --base-url.");
+  if (flags.profile) return { provider: PROFILE, id: flags.profile };
   const model = flags.model ?? process.env.VICTOR_MODEL;
   const named = model ? parseModel(model) : undefined;
+  if (named && PROVIDERS[named.provider]?.hasOwnKey) return { ...named, baseURL: flags["base-url"] };
   if (named?.provider !== EMBEDDED) {
     return { ...named, baseURL: flags["base-url"] ?? (process.env.VICTOR_BASE_URL || undefined) };
   }
@@ -32,7 +37,7 @@ export function wishOf(flags: Flags): Partial<ModelChoice> {
   return named;
 }
 
-/** The model that was named, else the one that the thread used, else a running server's, else the embedded one. */
+/** The model that was named, else the one that the thread used, else the default profile's, else a running server's, else the embedded one. */
 export async function chooseModel(
   flags: Flags,
   remembered?: ModelChoice,
@@ -45,6 +50,8 @@ export async function chooseModel(
       ? { ...remembered, id: wish.id ?? remembered.id, baseURL: wish.baseURL ?? remembered.baseURL }
       : wish;
   if (provider && (id || !PROVIDERS[provider]?.local)) return { provider, id, baseURL };
+  const usual = !provider && !baseURL && (await readConfig()).default;
+  if (usual) return { provider: PROFILE, id: usual };
 
   const offers = (await findServers({ provider, baseURL }, fetch)).flatMap(({ models, ...server }) =>
     models.map((model) => ({ choice: { ...server, id: model.id }, merit: meritOf(model) })),
@@ -72,7 +79,7 @@ export async function findServers(
     listModels(kind as LocalProvider, { baseURL, apiKey: apiKey(), fetch, signal });
   if (provider && PROVIDERS[provider]?.local)
     return [{ provider, baseURL, models: await modelsOf(provider) }];
-  if (!baseURL) return [];
+  if (!baseURL || PROVIDERS[provider ?? ""]?.hasOwnKey) return [];
 
   // Only these two say what they are. Any other server with a list of models gets plain Chat Completions.
   for (const kind of ["ollama", "llamacpp"]) {

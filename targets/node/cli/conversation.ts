@@ -16,7 +16,8 @@ import { chooseModel } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT, usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
-import { EMBEDDED, openModel, PROVIDERS } from "./providers.js";
+import { type Opened, openChoice } from "./open-choice.js";
+import { EMBEDDED, PROFILE, PROVIDERS } from "./providers.js";
 import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
 import { systemPrompt } from "./system-prompt.js";
@@ -66,13 +67,14 @@ export async function withModel<T>(
   flags: Flags,
   thread: string,
   isOld: boolean,
-  work: (model: Model) => Promise<T>,
+  work: (opened: Opened) => Promise<T>,
 ): Promise<T> {
   const choice = await chooseModel(flags, isOld ? await rememberedModel(flags, thread) : undefined);
-  const model = await openModel(choice);
-  await rememberModel(flags, thread, { ...choice, id: model.id });
+  const opened = await openChoice(choice);
+  const { model } = opened;
+  await rememberModel(flags, thread, choice.provider === PROFILE ? choice : { ...choice, id: model.id });
   note(`Using ${nameOf(model)}`, "dim");
-  return work(model).finally(() => windDown(model.close?.()));
+  return work(opened).finally(() => windDown(model.close?.()));
 }
 
 /** One thread, with the agent that the flags describe, working in the current folder. */
@@ -96,9 +98,15 @@ export class Conversation {
     const preset =
       flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
     const { use = [], ...options } = localAgent({ ...flags, preset });
-    return withModel(flags, thread, !!last, async (model) => {
+    return withModel(flags, thread, !!last, async ({ model, use: limits = [], ...sampling }) => {
       const harness = isSmall(model, flags) ? smallModelHarness({ files: localFiles(".") }) : [];
-      const agent = new Agent({ ...options, use: [...use, ...harness], model, store });
+      const agent = new Agent({
+        ...options,
+        ...sampling,
+        use: [...use, ...harness, ...limits],
+        model,
+        store,
+      });
       return work(new Conversation(thread, agent, { preset }, flags, !last));
     });
   }

@@ -2,6 +2,7 @@
 export const FLAGS = {
   model: { short: "m", value: "PROVIDER:ID", help: "The model, such as ollama:qwen3:4b" },
   "base-url": { value: "URL", help: "Where the model's server is" },
+  profile: { short: "p", value: "NAME", help: "Models, settings and a budget from ~/.victor/config.yaml" },
   preset: { value: "NAME", help: "The tools: minimal, default, full or airgapped" },
   thread: { short: "t", value: "ID", help: "The thread to continue or create" },
   db: { value: "FILE", help: "Where threads are kept (default: .victor/project.db)" },
@@ -38,6 +39,7 @@ export type Flags = {
 export const AGENT_FLAGS = [
   "model",
   "base-url",
+  "profile",
   "preset",
   "db",
   "max-steps",

@@ -1,11 +1,4 @@
-import {
-  llamacpp,
-  lmstudio,
-  mlx,
-  ollama,
-  openaiCompatible,
-  vllm,
-} from "../../../src/adapters/providers/index.js";
+import * as made from "../../../src/adapters/providers/index.js";
 import type { ProviderOptions } from "../../../src/adapters/providers/options.js";
 import { getOwn } from "../../../src/core/json.js";
 import type { Model } from "../../../src/core/ports/model.js";
@@ -21,19 +14,44 @@ interface Provider {
   make(id: string, options: ProviderOptions): Model;
   /** Whether it is a server on the user's machine, which can list its models. */
   local?: true;
+  /** Whether it reads its own variables, and so must not get the key or the address that is meant for a local server. */
+  hasOwnKey?: true;
 }
 
 /** The providers that are reached over HTTP, by their name in `--model`. */
 export const PROVIDERS: Readonly<Record<string, Provider>> = {
-  ollama: { make: ollama, local: true },
-  llamacpp: { make: llamacpp, local: true },
-  lmstudio: { make: lmstudio, local: true },
-  vllm: { make: vllm, local: true },
-  mlx: { make: mlx, local: true },
-  "openai-compatible": { make: openaiCompatible },
+  ollama: { make: made.ollama, local: true },
+  llamacpp: { make: made.llamacpp, local: true },
+  lmstudio: { make: made.lmstudio, local: true },
+  vllm: { make: made.vllm, local: true },
+  mlx: { make: made.mlx, local: true },
+  "openai-compatible": { make: made.openaiCompatible },
+  openai: { make: made.openai, hasOwnKey: true },
+  anthropic: { make: made.anthropic, hasOwnKey: true },
+  google: { make: made.google, hasOwnKey: true },
+  vertex: { make: made.vertex, hasOwnKey: true },
+  azure: { make: made.azure, hasOwnKey: true },
+  bedrock: { make: made.bedrock, hasOwnKey: true },
+  xai: { make: made.xai, hasOwnKey: true },
+  deepseek: { make: made.deepseek, hasOwnKey: true },
+  mistral: { make: made.mistral, hasOwnKey: true },
+  groq: { make: made.groq, hasOwnKey: true },
+  together: { make: made.together, hasOwnKey: true },
+  fireworks: { make: made.fireworks, hasOwnKey: true },
+  openrouter: { make: made.openrouter, hasOwnKey: true },
+  cerebras: { make: made.cerebras, hasOwnKey: true },
+  moonshot: { make: made.moonshot, hasOwnKey: true },
+  zai: { make: made.zai, hasOwnKey: true },
+  qwen: { make: made.qwen, hasOwnKey: true },
+  replicate: { make: made.replicate, hasOwnKey: true },
+  huggingface: { make: made.huggingface, hasOwnKey: true },
+  inferflux: { make: made.inferflux, hasOwnKey: true },
+  "workers-ai": { make: made.workersAi, hasOwnKey: true },
 };
 
 export const EMBEDDED = "embedded";
+/** Stands for the provider in a choice whose id is the name of a profile. */
+export const PROFILE = "profile";
 
 /** Reads `provider:id`. The id may hold colons or be absent, and the provider's case and punctuation are free. */
 export function parseModel(text: string): ModelChoice {
@@ -42,20 +60,32 @@ export function parseModel(text: string): ModelChoice {
   const names = [...Object.keys(PROVIDERS), EMBEDDED];
   const provider = names.find((name) => plain(name) === plain(typed));
   if (!provider) {
-    throw usageError(`"${text}" names no provider. Write provider:id, with one of ${names.join(", ")}.`);
+    throw usageError(
+      `"${text}" names no provider. Write provider:id, with one that \`victor providers\` lists.`,
+    );
   }
   return { provider, id: rest.join(":").trim() || undefined };
 }
 
-/** The key for whichever server is used. */
+/** The key for a local or OpenAI-compatible server. */
 export function apiKey(): string | undefined {
   return process.env.VICTOR_API_KEY || undefined;
 }
 
-export async function openModel({ provider, id, baseURL }: ModelChoice): Promise<Model> {
-  if (provider === EMBEDDED) return embedded((await prepareEmbedded(id, shownProgress())).name);
+export async function openModel(
+  { provider, id, baseURL }: ModelChoice,
+  options: ProviderOptions = {},
+): Promise<Model> {
+  if (provider === EMBEDDED)
+    return embedded((await prepareEmbedded(id, shownProgress())).name, {
+      contextWindow: options.contextWindow,
+    });
   const known = getOwn(PROVIDERS, provider);
   if (!known || !id) throw usageError(`Name the model, as in --model ${provider}:ID.`);
+  if (known.hasOwnKey) {
+    const { priced } = await import("../../../src/adapters/prices.js");
+    return priced(known.make(id, { ...options, baseURL }));
+  }
   if (!known.local && !baseURL) throw usageError(`${provider} needs --base-url.`);
-  return known.make(id, { baseURL, apiKey: apiKey() });
+  return known.make(id, { ...options, baseURL, apiKey: options.apiKey ?? apiKey() });
 }

@@ -4,6 +4,7 @@ import { note } from "./terminal.js";
 
 const STOPS: Record<string, string> = {
   aborted: "interrupted",
+  budget: "the budget is used up",
   length: "the reply reached the model's token limit",
   loop: "the model kept repeating its calls",
   max_steps: "the turn used all its steps",

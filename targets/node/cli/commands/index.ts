@@ -2,6 +2,7 @@ import type { Command } from "../flags.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
 import { models } from "./models.js";
+import { providers } from "./providers.js";
 import { pull } from "./pull.js";
 import { resume } from "./resume.js";
 import { run } from "./run.js";
@@ -27,6 +28,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   index,
   search,
   models,
+  providers,
   pull,
   doctor,
 };

@@ -4,7 +4,6 @@ import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { getOwn, isPlainObject, tryParseJson } from "../../../../src/core/json.js";
-import type { Model } from "../../../../src/core/ports/model.js";
 import {
   compileWorkflow,
   parseWorkflows,
@@ -15,6 +14,7 @@ import {
 import { localAgent } from "../conversation.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
+import type { Opened } from "../open-choice.js";
 import { note } from "../terminal.js";
 
 type Workflows = Record<string, WorkflowDefinition>;
@@ -67,15 +67,18 @@ export async function loadBindings({ handlers }: Flags): Promise<WorkflowBinding
 }
 
 /** For a workflow that needs no model, and for checking one before a model is chosen or downloaded. */
-export const NO_MODEL: Model = {
-  provider: "none",
-  id: "none",
-  generate: () => Promise.reject(usageError("This workflow has no agent node, so no model was opened.")),
+export const NO_MODEL: Opened = {
+  model: {
+    provider: "none",
+    id: "none",
+    generate: () => Promise.reject(usageError("This workflow has no agent node, so no model was opened.")),
+  },
 };
 
 /** The module's agent if it has one, and otherwise that of `victor run`. */
-export function withAgent(bindings: WorkflowBindings, model: Model, flags: Flags): WorkflowBindings {
-  return { agent: new Agent({ ...localAgent(flags), model }), ...bindings };
+export function withAgent(bindings: WorkflowBindings, opened: Opened, flags: Flags): WorkflowBindings {
+  const { use = [], ...options } = localAgent(flags);
+  return { agent: new Agent({ ...options, ...opened, use: [...use, ...(opened.use ?? [])] }), ...bindings };
 }
 
 export function checkBindings(workflow: WorkflowDefinition, bindings: WorkflowBindings, flags: Flags): void {

@@ -3,7 +3,6 @@ import type { EventStream } from "../../../../src/core/journal/event-stream.js";
 import type { RunEvent } from "../../../../src/core/journal/events.js";
 import type { Answers } from "../../../../src/core/journal/program.js";
 import { getOwn } from "../../../../src/core/json.js";
-import type { Model } from "../../../../src/core/ports/model.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { ulid } from "../../../../src/core/ulid.js";
 import {
@@ -14,6 +13,7 @@ import {
 import { LEASE_MS, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
+import type { Opened } from "../open-choice.js";
 import { stopSignal } from "../signals.js";
 import { commandLine } from "../summary.js";
 import { note, oneLine, print, printJson, status, write } from "../terminal.js";
@@ -44,10 +44,10 @@ export class WorkflowRun {
     const { thread = ulid() } = flags;
     const bindings = await loadBindings(flags);
     checkBindings(workflow, bindings, flags);
-    const runWith = (model: Model) =>
+    const runWith = (opened: Opened) =>
       work(
         new WorkflowRun(
-          compileWorkflow(workflow, { ...withAgent(bindings, model, flags), store }),
+          compileWorkflow(workflow, { ...withAgent(bindings, opened, flags), store }),
           thread,
           setup,
         ),

@@ -1,0 +1,72 @@
+import { crc32 } from "node:zlib";
+import * as providers from "../index.js";
+import { generate, mockFetch, respond, TOOLS, user } from "../wire.fixture.js";
+
+export const sse = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+
+/** A frame of AWS's event stream. */
+export function frame(name, payload, kind = "event") {
+  const header = (key, value) =>
+    Buffer.concat([
+      Buffer.of(key.length),
+      Buffer.from(key),
+      Buffer.of(7, 0, value.length),
+      Buffer.from(value),
+    ]);
+  const word = (number) => Buffer.from(number.toString(16).padStart(8, "0"), "hex");
+  const summed = (...parts) => Buffer.concat([...parts, word(crc32(Buffer.concat(parts)))]);
+  const [headers, body] = [
+    Buffer.concat([header(":message-type", kind), header(`:${kind}-type`, name)]),
+    Buffer.from(JSON.stringify(payload)),
+  ];
+  return summed(summed(word(16 + headers.length + body.length), word(headers.length)), headers, body);
+}
+
+export const frames = (...events) => Buffer.concat(events.map((event) => frame(...Object.entries(event)[0])));
+
+export const OPTIONS = { apiKey: "secret-key", resource: "shop", project: "shop", accountId: "shop" };
+
+/** The request that a provider sends. It is refused, so no reply has to be made up. */
+export async function requestOf(provider, id, request, options = {}) {
+  const fetch = mockFetch(() => respond(["No"], 400));
+  const failure = await generate(providers[provider](id, { ...OPTIONS, fetch, ...options }), request).catch(
+    (error) => error,
+  );
+  if (!fetch.requests.length) throw failure;
+  return fetch.requests[0];
+}
+
+/** A request with every kind of part, in a thread that began with another provider. */
+export const RICH = {
+  system: "Be brief.",
+  tools: TOOLS.map((spec) => ({ ...spec, description: "A tool" })),
+  messages: [
+    {
+      role: "user",
+      parts: [
+        ...user("Look").parts,
+        { type: "image", mediaType: "image/png", data: "AAAA" },
+        { type: "file", mediaType: "application/pdf", name: "a.pdf", data: "AAAA" },
+      ],
+    },
+    {
+      role: "assistant",
+      parts: [
+        { type: "thinking", text: "Hm.", providerData: { other: { model: "m", signature: "foreign" } } },
+        { type: "text", text: "Looking." },
+        { type: "tool_call", id: "functions.read_file:0", name: "read_file", arguments: '{"path": "a"}' },
+      ],
+    },
+    {
+      role: "tool",
+      parts: [
+        { type: "tool_result", id: "functions.read_file:0", name: "read_file", text: "Gone", isError: true },
+      ],
+    },
+    user("And now?"),
+  ],
+  output: { type: "object", properties: { n: { type: "integer", minimum: 1 } }, required: ["n"] },
+  temperature: 0.5,
+  maxOutputTokens: 9000,
+  thinking: "low",
+};
