@@ -1,9 +1,10 @@
 // Runs a hundred threads at once under one budget, on a SQLite file, against the test's own server.
+import { argv } from "node:process";
 import { openaiCompatible } from "../../src/adapters/providers/index.js";
 import { Agent, budget } from "../../src/index.js";
 import { openStore } from "./store.js";
 
-const [path, baseURL, name] = process.argv.slice(2);
+const [path, baseURL, name] = argv.slice(2);
 const store = await openStore(path);
 const agent = new Agent({
   model: openaiCompatible("m", { baseURL, price: { input: 100, output: 1000 } }),
