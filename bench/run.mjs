@@ -24,7 +24,9 @@ function measureApart(topic, subject) {
   console.error(`Measuring ${topic}: ${subject}...`);
   const env = { ...process.env, LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false" };
   const options = { env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] };
-  return JSON.parse(execFileSync(process.execPath, [process.argv[1], "--one", topic, subject], options));
+  const result = execFileSync(process.execPath, [process.argv[1], "--one", topic, subject], options);
+  console.error(result.trim());
+  return JSON.parse(result);
 }
 
 async function report(topic) {

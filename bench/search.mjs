@@ -116,7 +116,7 @@ export async function measure(subject) {
     ...result,
     "s to build": build,
     MB: megabytes,
-    "s to reopen": name === "victor" ? await reopening(data) : undefined,
+    "s to reopen": name === "victor" && kind !== "million" ? await reopening(data) : undefined,
   };
 }
 

@@ -6,6 +6,8 @@ import { GROUP_ROWS, type Layout, layoutOf, PLANE_STRIDE, SEGMENT_ROWS } from ".
 const PAGE_BYTES = 65_536;
 /** Beyond this, an address no longer passes between JavaScript and the kernel as a positive number. */
 const MAX_BYTES = 2 ** 31;
+/** Each growth may set off a full garbage collection, and pages that are not yet written take no memory. */
+const GROWTH = 1.25;
 const SAMPLED_ROWS = 1024;
 
 /** Numbered rows of vectors in the kernel's memory, with what a search needs to know of them. */
@@ -35,7 +37,8 @@ export class Vectors {
     if (needed <= memory.buffer.byteLength) return;
     try {
       if (needed >= MAX_BYTES) throw new RangeError("An index holds at most 2 GB");
-      memory.grow(Math.ceil((needed - memory.buffer.byteLength) / PAGE_BYTES));
+      const size = Math.max(needed, Math.min(memory.buffer.byteLength * GROWTH, MAX_BYTES));
+      memory.grow(Math.ceil((size - memory.buffer.byteLength) / PAGE_BYTES));
     } catch (cause) {
       throw new VictorError(
         "index_full",
