@@ -74,8 +74,7 @@ element<HTMLFormElement>("question").onsubmit = (event) => {
     element("sources").replaceChildren(...sources.map(listItem));
     if (event.submitter?.id !== "ask" || !sources.length) return;
     say("Asking the model…");
-    const { answer, note } = await answerFrom(model, question, sources);
-    element("answer").replaceChildren(`${answer} [${sources.findIndex(({ title }) => title === note) + 1}]`);
+    element("answer").replaceChildren(await answerFrom(model, question, sources, notebook.search));
   });
 };
 

@@ -9,7 +9,10 @@ import { bundle } from "./host.fixture.js";
 
 const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
 /** Without the global `process`, vitest's colours read no variable, for which Deno would want permission. */
-const BUILD = { external: ["node:*", "@libsql/client", "onnxruntime-web"], define: { process: "undefined" } };
+const BUILD = {
+  external: ["node:*", "@libsql/client", "onnxruntime-web", "proper-lockfile"],
+  define: { process: "undefined" },
+};
 
 /**
  * A project folder with our dependencies and `entry` as its `main.js`, for Node or Deno. Call it at the top

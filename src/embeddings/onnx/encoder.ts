@@ -13,7 +13,6 @@ const CHARS_A_TOKEN = 16;
 export interface EncoderSettings {
   pooling: "mean" | "cls";
   maxTokens: number;
-  threads: number;
   /** The engine's .wasm file, or its URL. */
   wasm?: Uint8Array | string;
 }
@@ -33,7 +32,7 @@ export async function loadEncoder(
   settings: EncoderSettings,
   given?: Engine,
 ): Promise<Encoder> {
-  const { pooling, maxTokens, threads, wasm } = settings;
+  const { pooling, maxTokens, wasm } = settings;
   const engine =
     given ??
     (await import("onnxruntime-web/wasm").catch((cause) => {
@@ -44,7 +43,8 @@ export async function loadEncoder(
       );
     }));
   const { Tokenizer } = await import("@huggingface/tokenizers");
-  engine.env.wasm.numThreads = threads;
+  // More would need workers of their own and, in a page, cross-origin isolation.
+  engine.env.wasm.numThreads = 1;
   if (typeof wasm === "string") engine.env.wasm.wasmPaths = { wasm };
   else if (wasm) engine.env.wasm.wasmBinary = wasm;
 

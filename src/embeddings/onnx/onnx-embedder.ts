@@ -29,8 +29,6 @@ export interface OnnxOptions {
   prefixes?: Prefixes;
   /** The most tokens of a text that are read. The default is 512. */
   maxTokens?: number;
-  /** The default is 1. A page needs cross-origin isolation for more. */
-  threads?: number;
   /** The engine's `ort-wasm-simd-threaded.wasm`, where a bundler has not put it beside the script. */
   wasm?: string | URL | Uint8Array;
   /** In a browser, where `victor-edge/embeddings/worker` is served. The default is `embed-worker.js` beside the page's script. */
@@ -68,15 +66,7 @@ export function onnxEmbedder(options: OnnxOptions = {}): OnnxEmbedder {
 }
 
 export function onnxEmbedderOn(host: OnnxHost, options: OnnxOptions): OnnxEmbedder {
-  const {
-    model = DEFAULT_MODEL,
-    file = DEFAULT_WEIGHTS,
-    pooling = "mean",
-    maxTokens = 512,
-    threads = 1,
-    wasm,
-  } = options;
-  checkCounts(1, { threads });
+  const { model = DEFAULT_MODEL, file = DEFAULT_WEIGHTS, pooling = "mean", maxTokens = 512, wasm } = options;
   checkCounts(8, { maxTokens });
   if (pooling !== "mean" && pooling !== "cls")
     throw invalidArgument(`pooling is "mean" or "cls", not "${pooling}".`);
@@ -99,11 +89,7 @@ export function onnxEmbedderOn(host: OnnxHost, options: OnnxOptions): OnnxEmbedd
             tokenizer: await host.read(source, "tokenizer.json", signal),
             weights: await host.read(source, file, signal, options.onProgress),
           };
-    return host.start(
-      bytes,
-      { pooling, maxTokens, threads, wasm: wasm instanceof URL ? wasm.href : wasm },
-      options,
-    );
+    return host.start(bytes, { pooling, maxTokens, wasm: wasm instanceof URL ? wasm.href : wasm }, options);
   }
 
   function withEncoder<T>(

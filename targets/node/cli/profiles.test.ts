@@ -15,6 +15,7 @@ function profileIn(text) {
 test.each([
   "profiles:\n  work:\n    model: {model: 'vllm:m', baseURL: box}\n    route: local-first\n",
   "\ufeff# Mine\r\nProfiles:\r\n\r\n  WORK:\r\n    Model:\r\n      - model: vllm:m\r\n        base_url: box\r\n    Route: Local-First\r\n",
+  "```yaml\rprofiles:\r  work:\r    model:\u00a0{model: 'vllm:m', baseURL: box}\r    route: local-first\r```",
   '{"profiles": {"work": {"model": [{"model": "vllm:m", "base-url": "box"}], "route": "local-first"}}}',
 ])("a profile reads the same however it is spelt (%#)", async (text) => {
   expect(await profileIn(text)).toEqual({

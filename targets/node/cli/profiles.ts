@@ -33,9 +33,15 @@ function settings<const Entries extends v.ObjectEntries>(entries: Entries) {
 
 const oneOf = <const Words extends string[]>(...words: Words) =>
   v.pipe(v.string(), v.toLowerCase(), v.picklist(words));
-const amount = v.optional(
-  v.pipe(v.number("must be a number, with a point for decimals and no unit"), v.minValue(0)),
+const number = v.pipe(
+  v.unknown(),
+  v.transform((value) =>
+    typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value) ? Number(value) : value,
+  ),
+  v.number("must be a number, with a point for decimals and no unit"),
+  v.minValue(0),
 );
+const amount = v.optional(number);
 
 const Entry = v.pipe(
   v.unknown(),
@@ -51,9 +57,7 @@ const Entry = v.pipe(
       ),
     ),
     contextWindow: amount,
-    price: v.optional(
-      settings({ input: v.number(), output: v.number(), cachedInput: amount, cacheWrite: amount }),
-    ),
+    price: v.optional(settings({ input: number, output: number, cachedInput: amount, cacheWrite: amount })),
   }),
 );
 
@@ -99,7 +103,13 @@ export async function readConfig(): Promise<v.InferOutput<typeof Config>> {
   try {
     const text = new TextDecoder().decode(await readFile(path));
     if (text.includes("\0")) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
-    value = parse(text);
+    // Pasting from a page or a chat brings other spaces, and a code fence.
+    value = parse(
+      text
+        .normalize("NFKC")
+        .replace(/\r\n?/g, "\n")
+        .replace(/^```.*/gm, ""),
+    );
   } catch (error) {
     if (!/^ENO(?:ENT|TDIR)$/.test(`${(error as NodeJS.ErrnoException).code}`))
       throw usageError(`Cannot read ${path}. ${messageOf(error)}`);

@@ -102,7 +102,11 @@ test.each(["gemini-2.5-flash", "gemini-3-pro"])("Google's SDK sends the same for
   const { contents, generationConfig, ...config } = structuredClone(body);
   const { GoogleGenAI } = sdk("@google/genai");
   const theirs = await captured((baseUrl) =>
-    new GoogleGenAI({ apiKey: "k", vertexai: false, httpOptions: { baseUrl, apiVersion: "v1beta" } }).models.generateContentStream({
+    new GoogleGenAI({
+      apiKey: "k",
+      vertexai: false,
+      httpOptions: { baseUrl, apiVersion: "v1beta" },
+    }).models.generateContentStream({
       model,
       contents,
       config: { ...generationConfig, ...config },
