@@ -1,9 +1,10 @@
 import type { ModelInfo } from "../../../src/adapters/providers/index.js";
 import { Agent } from "../../../src/core/agent/agent.js";
+import { messageOf } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { ulid } from "../../../src/core/ulid.js";
 import { meritOf, type Server } from "./choose-model.js";
-import { openModel } from "./providers.js";
+import { openModel, PROVIDERS } from "./providers.js";
 import { stopSignal } from "./signals.js";
 import { status } from "./terminal.js";
 
@@ -46,7 +47,17 @@ export async function reportOn(server: Server, named?: string): Promise<ServerRe
 
   status(`Measuring the cache of ${provider}:${id}…`);
   const model = await openModel({ provider, id, baseURL });
-  const cache = await measureReuse(model);
+  // A server elsewhere may bill for it.
+  if (!model.local && !PROVIDERS[provider]?.local) return { ...server, advice: [] };
+  let cache: CacheReuse;
+  try {
+    cache = await measureReuse(model);
+  } catch (error) {
+    return {
+      ...server,
+      advice: [`${id} did not answer, so its cache was not measured: ${messageOf(error)}`],
+    };
+  }
   const listed = ranked.find((info) => info.id === id || info.id === `${id}:latest`);
   const info = { id, ...listed, contextWindow: model.contextWindow ?? listed?.contextWindow };
   const models = server.models.map((other) => (other === listed ? info : other));
