@@ -5,12 +5,12 @@ export const TEXTS = [
   "The ferry leaves at nine.",
   "The train leaves at ten.",
   "",
-  "Où est la crèche ? Привет, мир. 東京は首都です 😀",
+  "Où est la crèche ? Привет, мир. 東京は日本の都市 😀",
   "function parseConfig(path) { return JSON.parse(read(path)); }",
   "A long text is cut where the model stops reading. ".repeat(400),
 ];
 
-/** Ours, as plain lists. They are asked for together, so that batching is tested too. */
+/** Ours, as plain lists. They are asked for together, which must change none. */
 export async function embedTexts(embedder) {
   return (await embedder.embed(TEXTS)).map((vector) => [...vector]);
 }

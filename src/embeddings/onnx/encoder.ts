@@ -4,8 +4,8 @@ import { messageOf, VictorError } from "../../core/errors.js";
 import type { ModelBytes } from "./source.js";
 
 const INSTALL = "npm install onnxruntime-web@1.31.1";
-/** A batch this small stays in the processor's cache, and lets an abort through soon. */
-const BATCH_TOKENS = 256;
+/** The engine never gives up its thread by itself, so after this long timers and an abort get their turn. */
+const BUSY_MS = 200;
 /** More characters than this for each token that the model reads need not be looked at. */
 const CHARS_A_TOKEN = 16;
 
@@ -61,20 +61,17 @@ export async function loadEncoder(
   }
 
   return {
+    // One text a run. On this engine a batch is no faster, even with no padding, and a quantised model
+    // scales each batch as a whole, so that a text's vector would depend on its neighbours.
     async encode(texts, signal) {
       const vectors: Float32Array[] = [];
-      for (const batch of batchesOf(texts.map((text, index) => ({ index, tokens: tokensOf(text) })))) {
-        const output = await explained("a text", () =>
-          run(
-            engine,
-            session,
-            batch.map(({ tokens }) => tokens),
-          ),
-        );
-        for (const [place, { index }] of batch.entries()) vectors[index] = pool(output, place, pooling);
-        // The engine never gives up its thread by itself.
-        if (texts.length > batch.length) await sleep(0);
+      let yieldedAt = Date.now();
+      for (const text of texts) {
         signal?.throwIfAborted();
+        vectors.push(pool(await explained("a text", () => run(engine, session, tokensOf(text))), pooling));
+        if (Date.now() - yieldedAt < BUSY_MS) continue;
+        await sleep(0);
+        yieldedAt = Date.now();
       }
       return vectors;
     },
@@ -82,39 +79,24 @@ export async function loadEncoder(
   };
 }
 
-/** Texts of one length go together, so that no time is spent on padding. */
-function* batchesOf<Text extends { tokens: number[] }>(texts: Text[]): Generator<Text[]> {
-  let batch: Text[] = [];
-  for (const text of texts.sort((a, b) => a.tokens.length - b.tokens.length)) {
-    const { length } = text.tokens;
-    if (batch.length && (batch[0]?.tokens.length !== length || (batch.length + 1) * length > BATCH_TOKENS)) {
-      yield batch;
-      batch = [];
-    }
-    batch.push(text);
-  }
-  if (batch.length) yield batch;
-}
-
-async function run(engine: Engine, session: InferenceSession, rows: number[][]): Promise<Tensor> {
-  const ids = BigInt64Array.from(rows.flat(), BigInt);
+async function run(engine: Engine, session: InferenceSession, tokens: number[]): Promise<Tensor> {
   const feeds = session.inputNames.map((name) => {
     const values =
-      name === "input_ids" ? ids : new BigInt64Array(ids.length).fill(name === "attention_mask" ? 1n : 0n);
-    return [name, new engine.Tensor("int64", values, [rows.length, ids.length / rows.length])];
+      name === "input_ids"
+        ? BigInt64Array.from(tokens, BigInt)
+        : new BigInt64Array(tokens.length).fill(name === "attention_mask" ? 1n : 0n);
+    return [name, new engine.Tensor("int64", values, [1, tokens.length])];
   });
   const wanted =
     session.outputNames.find((name) => name === "sentence_embedding") ?? (session.outputNames[0] as string);
   return (await session.run(Object.fromEntries(feeds), [wanted]))[wanted] as Tensor;
 }
 
-/** One text's vector, at length 1. An output with no axis for tokens is pooled already. */
-function pool({ data, dims }: Tensor, place: number, pooling: EncoderSettings["pooling"]): Float32Array {
+/** The text's vector, at length 1, from one for each token or one that is pooled already. */
+function pool({ data, dims }: Tensor, pooling: EncoderSettings["pooling"]): Float32Array {
   const width = dims.at(-1) as number;
-  const tokens = dims.length > 2 ? (dims[1] as number) : 1;
   const vector = new Float32Array(width);
-  for (let token = 0; token < (pooling === "cls" ? 1 : tokens); token++) {
-    const start = (place * tokens + token) * width;
+  for (let start = 0; start < (pooling === "cls" ? width : data.length); start += width) {
     for (let at = 0; at < width; at++) (vector[at] as number) += data[start + at] as number;
   }
   const length = Math.hypot(...vector);

@@ -31,17 +31,20 @@ export class Checkpoints {
   }
 
   async save(conversation: string): Promise<void> {
-    const path = join(this.#folder, `${this.#model}-${digest(conversation)}.kv`);
-    const partial = `${path}.${process.pid}`;
+    const stem = join(this.#folder, `${this.#model}-${digest(conversation)}`);
+    const partial = `${stem}.kv.${process.pid}`;
     // The files spell out conversations, so they are the user's alone.
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     try {
       await this.sequence.saveStateToFile(partial);
+      const path = `${stem}-${(await stat(partial)).size}.kv`;
       await rename(partial, path);
+      const others = (await this.#newestFirst()).filter((other) => other !== path);
+      const kept = others.filter((other) => !other.startsWith(stem)).slice(0, this.count - 1);
+      for (const other of others) if (!kept.includes(other)) await rm(other, { force: true });
     } finally {
       await rm(partial, { force: true });
     }
-    for (const old of (await this.#newestFirst()).slice(this.count)) await rm(old, { force: true });
   }
 
   /** Loads the file that shares most with `prompt`, if that is much more than the cache shares now. */
@@ -80,8 +83,9 @@ export class Checkpoints {
   }
 }
 
-/** None if there are more than `limit`, since the engine could not load them. */
+/** None if the engine could not load the file: it has more than `limit`, or not the size in its name, which would crash it. */
 async function tokensOf(path: string, limit: number): Promise<ArrayLike<number>> {
+  if (!path.endsWith(`-${(await stat(path)).size}.kv`)) return [];
   const words = new Uint32Array(HEADER_WORDS + limit);
   const file = await open(path);
   await file.read(words).finally(() => file.close());
