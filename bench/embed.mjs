@@ -25,7 +25,7 @@ async function program() {
     logLevel: "error",
     alias: {
       "@xenova/transformers": seldom("@xenova/transformers/src/transformers.js"),
-      "onnxruntime-web": ENGINE,
+      "onnxruntime-web": here("programs/older-engine.mjs"),
       "onnxruntime-web/wasm": ENGINE,
     },
     // Seeing Node, Transformers.js would turn to the native engine.
@@ -37,7 +37,7 @@ async function program() {
 export async function measure(subject) {
   const { serveFiles, startChromium } = await browserHelpers();
   const [folder, code] = [await embedderFolder(), await program()];
-  const texts = JSON.stringify(glossTexts().slice(0, 192));
+  const texts = JSON.stringify(glossTexts().slice(0, 128));
   const pages = {
     "/": "<!doctype html>",
     "/embed.js": code,

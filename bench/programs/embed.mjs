@@ -12,7 +12,6 @@ export async function compare(site) {
     remoteHost: site,
     remotePathTemplate: "{model}",
   });
-  env.backends.onnx.wasm.wasmPaths = undefined;
   await embedder.load();
   const extract = await pipeline("feature-extraction", "model");
 
