@@ -72,7 +72,7 @@ export const targets = (results) =>
   Object.entries(results).flatMap(([runtime, result]) => [
     [
       `${runtime}: times its best speed`,
-      result.ours / Math.max(result["theirs, one by one"], result["theirs, 32 at once"]),
+      result.ours / Math.max(result["theirs, one by one"], result["theirs, in batches"]),
       ">=",
       1,
     ],

@@ -1,7 +1,9 @@
 import { env, pipeline } from "@xenova/transformers";
 import { onnxEmbedder } from "../../dist/src/embeddings.js";
 
-/** Both get the same texts in the same order, and each way is timed by the best of three passes, taken in turn. */
+const SLICE = 8;
+
+/** The ways take turns on each few texts, and the best of three counts, since a shared machine changes its pace within seconds. */
 export async function compare(site) {
   const texts = await (await fetch(`${site}/texts.json`)).json();
   const wasm = new Uint8Array(await (await fetch(`${site}/engine.wasm`)).arrayBuffer());
@@ -15,30 +17,34 @@ export async function compare(site) {
   await embedder.load();
   const extract = await pipeline("feature-extraction", "model");
 
-  const inBatches = async (size) => {
-    const vectors = [];
-    for (let start = 0; start < texts.length; start += size) {
-      vectors.push(
-        ...(await extract(texts.slice(start, start + size), { pooling: "mean", normalize: true })).tolist(),
-      );
-    }
-    return vectors;
-  };
+  const theirs = async (batch) => (await extract(batch, { pooling: "mean", normalize: true })).tolist();
   const ways = {
-    ours: () => embedder.embed(texts),
-    "theirs, one by one": () => inBatches(1),
-    "theirs, 32 at once": () => inBatches(32),
+    ours: (slice) => embedder.embed(slice),
+    async "theirs, one by one"(slice) {
+      const vectors = [];
+      for (const text of slice) vectors.push(...(await theirs([text])));
+      return vectors;
+    },
+    "theirs, in batches": theirs,
   };
-  const [rates, vectors] = [{}, {}];
-  for (let pass = 0; pass < 3; pass++) {
-    for (const [name, way] of Object.entries(ways)) {
-      const startedAt = performance.now();
-      vectors[name] = await way();
-      rates[name] = Math.max(rates[name] ?? 0, (1000 * texts.length) / (performance.now() - startedAt));
+  const [ms, vectors] = [{}, {}];
+  for (let start = 0; start < texts.length; start += SLICE) {
+    const best = {};
+    for (let pass = 0; pass < 3; pass++) {
+      for (const [name, way] of Object.entries(ways)) {
+        const startedAt = performance.now();
+        const made = await way(texts.slice(start, start + SLICE));
+        best[name] = Math.min(best[name] ?? Infinity, performance.now() - startedAt);
+        if (!pass) vectors[name] = [...(vectors[name] ?? []), ...made];
+      }
     }
+    for (const name in ways) ms[name] = (ms[name] ?? 0) + best[name];
   }
-  const cosines = vectors["theirs, one by one"].map((theirs, row) =>
-    theirs.reduce((sum, value, at) => sum + value * vectors.ours[row][at], 0),
+  const rates = Object.fromEntries(
+    Object.entries(ms).map(([name, total]) => [name, (1000 * texts.length) / total]),
+  );
+  const cosines = vectors["theirs, one by one"].map((vector, row) =>
+    vector.reduce((sum, value, at) => sum + value * vectors.ours[row][at], 0),
   );
   return { ...rates, "least cosine": Math.min(...cosines) };
 }
