@@ -10,6 +10,13 @@ const TURNS = 100;
 /** Every fifth result is larger than the whole window. */
 const linesOn = (day) => (day % 5 ? 6 : 400);
 
+const JOB = { type: "object", properties: { job: { type: "string", maxLength: 20 } }, required: ["job"] };
+/** Left to itself, the 360M model repeats its call until the run stops, whatever the window. */
+const answerAfterResult = {
+  model: (request, _, next) =>
+    next(request.messages.at(-1).role === "tool" ? { ...request, output: JOB } : request),
+};
+
 /** Neither model is told its window: each has to learn it from the server. */
 const SERVERS = {
   "llama.cpp": {
@@ -29,6 +36,7 @@ export async function measure(subject) {
     compactions: 0,
     summaries: 0,
     overflows: 0,
+    results: 0,
     "largest prompt": 0,
   };
   const watched = async (url, init) => {
@@ -48,7 +56,7 @@ export async function measure(subject) {
   const chat = new Agent({
     model,
     tools: [readFile],
-    use: [fitContext()],
+    use: [fitContext(), answerAfterResult],
     temperature: 0,
     maxOutputTokens: 200,
     maxSteps: 8,
@@ -58,6 +66,7 @@ export async function measure(subject) {
       let outcome;
       for await (const event of chat.stream(`Which job does day-${day}.log name as failed?`)) {
         if (event.type === "tool_result" && event.output.length > 4 * WINDOW) counts["large results"]++;
+        if (event.type === "tool_result") counts.results++;
         if (event.type === "prefix_reset") counts.compactions++;
         if (event.type === "usage" && event.parentRunId) counts.summaries++;
         if (event.type === "usage")

@@ -34,14 +34,14 @@ export function localFiles(root: string): Files {
         const { buffer, byteOffset, length } = await readFile(real);
         return new Uint8Array(buffer, byteOffset, length);
       }),
-    write: (path, data) =>
+    write: (path, data, { executable } = {}) =>
       at(path, async ({ real }) => {
         const old = await statOrNothing(real);
         if (old && !old.isFile()) throw notAFile(path);
         // A rename would replace even a file that is read-only. In Deno, `access` would need --allow-sys.
         if (old) await (await open(real, constants.O_WRONLY)).close();
         else await mkdir(dirname(real), { recursive: true });
-        await replaceFile(real, data, old);
+        await replaceFile(real, data, old, executable ? 0o777 : 0o666);
       }),
     list: (path) =>
       at(path, async ({ real, relative }) => {
@@ -64,9 +64,9 @@ export function localFiles(root: string): Files {
   };
 }
 
-async function replaceFile(file: string, data: Uint8Array | string, old: Stats | undefined): Promise<void> {
+async function replaceFile(file: string, data: Uint8Array | string, old: Stats | undefined, newMode: number): Promise<void> {
   const draft = join(dirname(file), `.victor-${crypto.randomUUID()}.tmp`);
-  const handle = await open(draft, "wx", old ? 0o600 : 0o666);
+  const handle = await open(draft, "wx", old ? 0o600 : newMode);
   try {
     try {
       await handle.writeFile(data);
@@ -99,7 +99,10 @@ function kindOf(found: Stats | Dirent): FileInfo["kind"] | undefined {
 
 function infoOf(stats: Stats | undefined): FileInfo | undefined {
   const kind = stats && kindOf(stats);
-  return kind && { kind, size: kind === "file" ? stats.size : 0, modifiedAt: Math.floor(stats.mtimeMs) };
+  if (!kind) return undefined;
+  const executable = kind === "file" && !!(stats.mode & 0o100);
+  const size = kind === "file" ? stats.size : 0;
+  return { kind, size, modifiedAt: Math.floor(stats.mtimeMs), ...(executable && { executable }) };
 }
 
 function notAFile(path: string): VictorError {

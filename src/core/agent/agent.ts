@@ -181,9 +181,10 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const { thread, key, output, ifBusy = "throw" } = options;
     const parts = partsOf(input);
     const program = agentProgram(this.#settings, this.#steering, parts, output);
-    // Input with its own key, schema or mark needs a turn of its own.
+    // Input with its own key, schema or mark needs a turn of its own, and so does what a policy must see.
+    const isPlain = key === undefined && !output && !options.localOnly;
     const steers =
-      ifBusy === "steer" && thread !== undefined && key === undefined && !output && !options.localOnly;
+      ifBusy === "steer" && thread !== undefined && isPlain && !this.#settings.use.some(({ guard }) => guard);
     const delivered = steers ? this.#steering.offer(thread, parts) : undefined;
     try {
       const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;

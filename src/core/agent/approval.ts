@@ -69,6 +69,7 @@ export async function refusalOf(
     callId: id,
     tool: tool.name,
     args,
+    reason: tool.approvalReason,
     preview: await preview?.(input, ctx),
   };
   scope.ask(nameOf(index < 0 ? asked.length : index), request, "approval");

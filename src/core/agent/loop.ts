@@ -23,6 +23,7 @@ export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason
   const { session, settings } = turn;
   const prompt = new Prompt(turn);
 
+  await turn.middleware.at(-1)?.guard?.release(turn);
   await prompt.setUp();
   await takePart(turn, "perceive");
 
@@ -30,7 +31,7 @@ export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason
     const { step } = session.turn;
     if (step) {
       await runCalls(turn);
-      if (step.reply.finish === "length") return "length";
+      if (step.reply.finish !== "stop") return step.reply.finish;
 
       await checkOutput(turn, options.output);
       await takePart(turn, "evaluate");

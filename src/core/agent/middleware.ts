@@ -1,10 +1,13 @@
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
+import type { Draft } from "../journal/entry.js";
+import type { Heritage } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { Message } from "../ports/message.js";
 import type { Model, ModelReply, ModelRequest, ToolSpec, Usage } from "../ports/model.js";
 import type { Tool } from "./tool.js";
+import type { Turn } from "./turn.js";
 
 /** What middleware sees of the turn that it takes part in. */
 export interface TurnContext<Context = unknown, Metadata = unknown> extends RunContext<Context, Metadata> {
@@ -39,10 +42,20 @@ export type PhaseHook<Context, Metadata> = (
   turn: TurnContext<Context, Metadata>,
 ) => MaybePromise<string | void>;
 
+/** @internal How a policy sees input, which must not reach the conversation, or even the store, unchecked. */
+export interface Guard {
+  /** Returns the entries to store in place of `drafts`, the last of which is the input. */
+  admit(drafts: Draft[], ctx: Heritage, model: Model): Promise<Draft[]>;
+  /** Adds input that was held back to the conversation, or else stops or pauses the run. */
+  release(turn: Turn): MaybePromise<void>;
+}
+
 /** Many runs share one middleware object, so keep its state in `ctx.state`. The first in `use` is outermost. */
 export interface Middleware<Context = unknown, Metadata = unknown> {
   /** Also applies to every agent that runs below this one, which cannot remove it. */
   readonly inherit?: boolean;
+  /** @internal Marks a policy, which comes last whatever its place in `use`. */
+  readonly guard?: Guard;
   /** Tools that it adds to the agent's own. */
   readonly tools?: readonly Tool<never, unknown, Context, Metadata>[];
   /** Once a turn, after the input. */

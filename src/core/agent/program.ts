@@ -1,6 +1,7 @@
 import { invalidArgument } from "../errors.js";
-import type { History } from "../journal/entry.js";
+import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
+import type { Heritage } from "../journal/scope.js";
 import { turnsOf } from "../journal/turns.js";
 import type { UserPart } from "../ports/message.js";
 import type { Usage } from "../ports/model.js";
@@ -10,7 +11,7 @@ import { describeSchema, type Schema } from "./schema.js";
 import { Session, usageOf } from "./session.js";
 import type { Steering } from "./steering.js";
 import { closeOpenCalls } from "./tool-calls.js";
-import { type Settings, Turn } from "./turn.js";
+import { middlewareOf, type Settings, Turn } from "./turn.js";
 
 export interface AgentReport<Output> {
   /** The text of the model's latest reply. */
@@ -55,10 +56,15 @@ export function agentProgram<Output>(
 ): Program<AgentReport<Output>> {
   const output = schema && describeSchema(schema, "output");
   const parts = input && (output ? [...input, outputInstruction(output)] : input);
+  const begin = async (history: History, heritage: Heritage) => {
+    let drafts: Draft[] = [...closeOpenCalls(new Session(history)), ["agent.input", { parts, output }]];
+    for (const { guard } of middlewareOf(settings, heritage))
+      if (guard) drafts = await guard.admit(drafts, heritage, settings.model);
+    return drafts;
+  };
   return {
     kind: "agent",
-    begin:
-      parts && ((history) => [...closeOpenCalls(new Session(history)), ["agent.input", { parts, output }]]),
+    begin: parts && begin,
     advance: (scope) =>
       loop(new Turn(scope, settings), {
         output: schema,

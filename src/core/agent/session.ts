@@ -1,6 +1,6 @@
 import type { Entry, EntryType, History } from "../journal/entry.js";
-import type { Phase } from "../journal/events.js";
-import type { Ending } from "../journal/turns.js";
+import type { Phase, Remarks } from "../journal/events.js";
+import { type Ending, latestTurnOf } from "../journal/turns.js";
 import type { Json, JsonObject } from "../json.js";
 import {
   callsOf,
@@ -25,10 +25,12 @@ export interface InputData {
   output?: JsonObject;
   /** Marks our own request to mend an answer that did not match. */
   correction?: boolean;
+  /** What a policy holds back until a person approves it. `parts` is empty then, as it is after a denial. */
+  held?: readonly UserPart[];
 }
 
 /** The data of `tool.result`. */
-export interface ResultData {
+export interface ResultData extends Remarks {
   /** The call's place in its reply. */
   call: number;
   output: Json;
@@ -133,7 +135,7 @@ export class Session {
     this.turn.inputAt ??= this.messages.length;
     this.turn.output ??= output;
     if (correction) this.turn.corrections++;
-    this.#push({ role: "user", parts });
+    if (parts.length) this.#push({ role: "user", parts });
   }
 
   #addReply(reply: ModelReply): void {
@@ -171,8 +173,7 @@ export function resultText(shown: unknown): string {
 }
 
 /** What the last turn of `history` has used, with every agent that ran inside it. */
-export function usageOf({ path, entries }: History): Usage {
-  const start = entries.findLastIndex(({ type, scope }) => type === "run.start" && scope === path);
-  const replies = entries.slice(start + 1).filter(({ type }) => type === "agent.reply");
+export function usageOf(history: History): Usage {
+  const replies = latestTurnOf(history).entries.filter(({ type }) => type === "agent.reply");
   return sumUsage(replies.map(({ data }) => (data as unknown as ModelReply).usage));
 }

@@ -79,9 +79,10 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   // The model would otherwise believe that its own arguments were used.
   if (edited !== undefined)
     result.shown = { argumentsEditedTo: edited, result: result.shown ?? result.output };
-  turn.record("tool.result", result);
+  const figures = { ...scope.remarks, durationMs: Date.now() - startedAt };
+  turn.record("tool.result", { ...result, ...scope.remarks });
   const { output, isError = false } = result;
-  turn.scope.emit({ type: "tool_result", id, name, output, isError, durationMs: Date.now() - startedAt });
+  turn.scope.emit({ type: "tool_result", id, name, output, isError, ...figures });
 }
 
 /** A subagent's call is safe to enter again, since the journal knows how far it got. */

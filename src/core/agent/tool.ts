@@ -1,10 +1,18 @@
 import type { MaybePromise } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
+import type { Files } from "../ports/files.js";
 import type { ToolSpec } from "../ports/model.js";
+import type { Shell } from "../ports/shell.js";
 import { describeSchema, type Schema } from "./schema.js";
 
 export type Effect = "read" | "write" | "exec" | "network";
+
+/** The ports that a tool works on. */
+export interface Workspace {
+  readonly files?: Files;
+  readonly shell?: Shell;
+}
 
 /** `Tool` with no type arguments stands for any tool. */
 export interface Tool<Input = never, Output = unknown, Context = unknown, Metadata = unknown> {
@@ -21,12 +29,16 @@ export interface Tool<Input = never, Output = unknown, Context = unknown, Metada
   readonly needsApproval?:
     | boolean
     | ((input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<boolean>);
+  /** Tells whoever approves the call why they are asked. */
+  readonly approvalReason?: string;
   /** Shows whoever approves the call what it would do. If this throws, the model gets the error instead. */
   readonly preview?: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<string>;
   /** Returns JSON, or nothing. If it throws, the model gets the error's message as the result. */
   readonly execute: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<Output>;
   /** What the model is shown in place of the whole output. */
   toModelOutput?(output: Output): unknown;
+  /** The ports that it works on. It must take them from `portsOf`, so that path rules and worktrees bind it. */
+  readonly ports?: Workspace;
 }
 
 export interface ToolDefinition<Input, Output, Context, Metadata>

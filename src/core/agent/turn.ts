@@ -1,7 +1,7 @@
 import type { MaybePromise } from "../async.js";
 import { contextOf, type RunContext } from "../journal/context.js";
 import type { EntryType } from "../journal/entry.js";
-import { Halt, type Scope } from "../journal/scope.js";
+import { Halt, type Heritage, type Scope } from "../journal/scope.js";
 import type { Model, Thinking } from "../ports/model.js";
 import type { Middleware, TurnContext } from "./middleware.js";
 import { Session, usageOf } from "./session.js";
@@ -22,10 +22,15 @@ export interface Settings {
   readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
 }
 
+/** What is inherited comes after an agent's own, and policies after all, so that each sees what the others did. */
+export function middlewareOf({ use }: Settings, { binding = [] }: Heritage): Middleware[] {
+  const all = [...use.filter((own) => !binding.includes(own)), ...(binding as readonly Middleware[])];
+  return all.sort((a, b) => Number(!!a.guard) - Number(!!b.guard));
+}
+
 /** What the parts of the loop share during one run. */
 export class Turn {
   readonly session: Session;
-  /** Inherited middleware comes last, so that it sees what the agent's own has done. */
   readonly middleware: readonly Middleware[];
   /** The part of it that agents below inherit. */
   readonly binding: readonly Middleware[];
@@ -34,9 +39,8 @@ export class Turn {
     readonly scope: Scope,
     readonly settings: Settings,
   ) {
-    const inherited = (scope.heritage.binding ?? []) as readonly Middleware[];
     this.session = new Session(scope);
-    this.middleware = [...settings.use.filter((own) => !inherited.includes(own)), ...inherited];
+    this.middleware = middlewareOf(settings, scope.heritage);
     this.binding = this.middleware.filter(({ inherit }) => inherit);
   }
 

@@ -1,5 +1,6 @@
 import { nameOf } from "../agent/attempt.js";
 import type { Middleware, TurnContext } from "../agent/middleware.js";
+import { ownerOf } from "../agent/owner.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { type RunContext, scopeOf } from "../journal/context.js";
@@ -46,7 +47,7 @@ export function budget<Context = unknown, Metadata = unknown>(
 
   async function ledgerOf(turn: TurnContext<Context, Metadata>): Promise<Ledger> {
     if (key === undefined)
-      return runLedger(turn, name ?? `${ownerOf(turn, self)} ${JSON.stringify(terms.limits)}`);
+      return runLedger(turn, name ?? `${ownerOf(turn, self).path} ${JSON.stringify(terms.limits)}`);
     const owner = typeof key === "string" ? key : await key(turn);
     if (typeof owner !== "string" || !owner)
       throw invalidArgument("A budget's key must be text. Without one, customers would share a budget.");
@@ -130,13 +131,6 @@ function inputBound(request: ModelRequest, model: Model, last: Counted | undefin
   return last?.model === nameOf(model) && whole - added === last.bound
     ? Math.min(last.tokens + added, whole)
     : whole;
-}
-
-/** The path of the topmost agent that this middleware binds. */
-function ownerOf(turn: TurnContext, middleware: object): string {
-  let scope = scopeOf(turn);
-  while (scope.parent && scope.heritage.binding?.includes(middleware)) scope = scope.parent;
-  return scope.path;
 }
 
 function termsOf(options: BudgetOptions<never, never>): Terms {

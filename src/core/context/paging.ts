@@ -1,4 +1,5 @@
 import type { ToolCall, ToolOutcome, TurnContext } from "../agent/middleware.js";
+import { remark } from "../agent/remark.js";
 import { resultText } from "../agent/session.js";
 import { onlyReads } from "../agent/tool.js";
 import { shownOf } from "../agent/tool-calls.js";
@@ -66,5 +67,6 @@ export async function withPaging(
   });
   await state.set(pagesKey, labelled);
   await mark(1);
+  remark(turn, { pruned: `Page 1 of ${pages.length} is shown.`, hint: NEXT_PAGE });
   return { ...outcome, shown: labelled[0] };
 }

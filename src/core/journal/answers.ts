@@ -23,10 +23,9 @@ export function newAnswers(
       throw new VictorError("unknown_interrupt", `No interrupt has the id "${id}". Pending: [${pending}].`);
     }
     if (question.answer !== undefined) return [];
-    if (
-      question.interrupt.kind === "approval" &&
-      !(isPlainObject(answer) && typeof answer.approved === "boolean")
-    ) {
+    const { kind } = question.interrupt;
+    const isConsent = kind === "approval" || kind === "policy";
+    if (isConsent && !(isPlainObject(answer) && typeof answer.approved === "boolean")) {
       throw invalidArgument(`Answer "${id}" with { approved: true } or { approved: false }.`);
     }
     return [[question, toJson(answer ?? null, "answer") as Json]];

@@ -33,6 +33,8 @@ const ENTRY_TYPES = [
   "tool.pause",
   "tool.result",
   "graph.step",
+  "verdict",
+  "files",
 ] as const;
 
 export type EntryType = (typeof ENTRY_TYPES)[number];

@@ -1,9 +1,18 @@
 import type { ErrorCode } from "../errors.js";
 import type { Json } from "../json.js";
+import type { Verdict } from "../policy/verdict.js";
 import type { Usage } from "../ports/model.js";
 import type { Interrupt } from "./turns.js";
 
 export type Phase = "perceive" | "plan" | "act" | "evaluate" | "decide";
+
+/** What a tool says about its own result. */
+export interface Remarks {
+  /** What was left out, such as "Lines 81-400." */
+  pruned?: string;
+  /** What to do next, such as how to get the rest. */
+  hint?: string;
+}
 
 /** What happens during a run. An open set: ignore the types that you do not know. */
 export type Progress =
@@ -12,7 +21,8 @@ export type Progress =
   /** Withdraws the deltas of `attempt`. */
   | { type: "retry"; attempt: number; delayMs: number; code: ErrorCode; message: string }
   | { type: "tool_call"; id: string; name: string; args: Json }
-  | { type: "tool_result"; id: string; name: string; output: Json; isError: boolean; durationMs: number }
+  | ({ type: "tool_result"; id: string; name: string; output: Json; isError: boolean; durationMs: number } & Remarks)
+  | ({ type: "verdict" } & Verdict)
   | { type: "phase"; phase: Phase; step: number }
   | { type: "usage"; usage: Usage; model: string; firstTokenMs?: number; durationMs: number }
   | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | "compaction" | (string & {}) }

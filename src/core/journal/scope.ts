@@ -1,8 +1,10 @@
 import type { MaybePromise } from "../async.js";
 import { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
+import type { Files } from "../ports/files.js";
+import type { Shell } from "../ports/shell.js";
 import type { Entry, EntryType, History } from "./entry.js";
-import type { EventOrigin, Listener, Progress } from "./events.js";
+import type { EventOrigin, Listener, Progress, Remarks } from "./events.js";
 import type { Journal } from "./journal.js";
 import type { Interrupt, Opening, Question, StopReason } from "./turns.js";
 
@@ -48,6 +50,10 @@ export function childPath(path: string, name: string): string {
 export class Scope implements History {
   /** Whether this scope, or one inside it, waits for an answer. */
   paused = false;
+  /** What the tool that runs here says about its result. */
+  remarks?: Remarks;
+  /** What the tools here and below work on, in place of their own ports. */
+  ports?: { readonly files?: Files; readonly shell?: Shell };
   #closed = false;
   #keys: Set<string> | undefined;
   #children: Set<Promise<unknown>> | undefined;

@@ -1,18 +1,20 @@
 import type { ErrorCode } from "../errors.js";
 import type { Json } from "../json.js";
+import type { PolicyQuestion } from "../policy/court.js";
 import type { ThreadStatus } from "../ports/store.js";
 import type { Entry, History } from "./entry.js";
 
 /** An open set. */
 export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" | "denied" | (string & {});
 
-/** A call that waits for a person's consent. */
-export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string };
+/** A call that waits for a person's consent. It has a `reason` if a policy asks. */
+export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string; reason?: string };
 
 /** What a paused run waits for. Answer it by its `id` in `resume`. */
 export type Interrupt =
   | { id: string; kind?: undefined; value: Json }
   | { id: string; kind: "approval"; value: ApprovalRequest }
+  | { id: string; kind: "policy"; value: PolicyQuestion }
   | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
 
 /** The data of `run.start`. */
@@ -60,6 +62,12 @@ export function turnsOf({ path, entries }: History): Turn[] {
     else if (turn && type === "run.end") turn.ending = data as unknown as Ending;
   });
   return turns;
+}
+
+/** The part of a history from its last `run.start` on. */
+export function latestTurnOf({ path, entries }: History): History {
+  const start = entries.findLastIndex(({ type, scope }) => type === "run.start" && scope === path);
+  return { path, entries: entries.slice(Math.max(start, 0)) };
 }
 
 export interface Question {

@@ -40,8 +40,8 @@ export interface Usage {
 
 export interface ModelReply {
   readonly parts: readonly ReplyPart[];
-  /** `length` if a token limit cut the reply off. Its calls are then dropped. */
-  readonly finish: "stop" | "length";
+  /** `length` if a token limit cut the reply off. Its calls are then dropped. `denied` if a policy withheld it. */
+  readonly finish: "stop" | "length" | "denied";
   readonly usage: Usage;
   /** From a wrapper: the `provider:id` of the model that answered. */
   readonly model?: string;
@@ -49,6 +49,9 @@ export interface ModelReply {
 
 /** The `conversation` of `agent.warm()`. Its cache is meant for whichever new thread comes next. */
 export const WARM_THREAD = "victor.warm";
+
+/** The `provider` of what stands in for a model where a tool is called with none. Its words are not judged. */
+export const NO_MODEL = "none";
 
 export interface ModelCall {
   readonly signal: AbortSignal;

@@ -1,7 +1,8 @@
 export interface ShellOptions {
   /** Relative to the workspace, and inside it. */
   cwd?: string;
-  stdin?: string;
+  /** A stream lets the caller talk with a program while it runs. */
+  stdin?: string | ReadableStream<string>;
   /** Added to the shell's own variables. */
   env?: Record<string, string>;
   /** Ends the command and everything it started. The result then has `timedOut` and the output so far. */
@@ -23,6 +24,10 @@ export interface ShellResult {
 }
 
 export interface Shell {
+  /** The workspace's absolute path, if this shell runs the programs of a real machine. */
+  readonly root?: string;
+  /** Set if no command can reach a network: it is sandboxed without one, or it runs no real programs. */
+  readonly offline?: boolean;
   /**
    * Runs a shell line, or a program with its arguments, which no shell then interprets. A command that
    * fails is a result, not an error. What it leaves running in the background ends with it.

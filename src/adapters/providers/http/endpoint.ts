@@ -88,7 +88,8 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
     let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
     const exchange = async () => {
       const headers = body ? { "content-type": "application/json", ...credentials } : credentials;
-      const answer = await send(url.href, { method: body ? "POST" : "GET", headers, body, signal });
+      // A redirect would take the prompt to a host that nobody chose, from a local server too.
+      const answer = await send(url.href, { method: body ? "POST" : "GET", headers, body, signal, redirect: "manual" });
       response = answer;
       reader = answer.body?.getReader();
       const isReply = answer.ok && !answer.headers.get("content-type")?.includes("html");

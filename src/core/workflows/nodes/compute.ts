@@ -7,7 +7,7 @@ import { getOwn, isPlainObject } from "../../json.js";
 import { type Build, type Handler, type HandlerCall, type NodeBody, toolsNamed } from "../bindings.js";
 import type { limits, NodeOf } from "../format.js";
 import { mappedInputs, resolveInputs } from "../template.js";
-import { callTool } from "./call-tool.js";
+import { callTool } from "../../agent/call-tool.js";
 
 type Compute = NodeOf<"compute">;
 type Constraints = InferOutput<typeof limits>;

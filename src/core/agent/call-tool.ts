@@ -1,11 +1,11 @@
-import { Agent } from "../../agent/agent.js";
-import type { Middleware } from "../../agent/middleware.js";
-import type { Tool } from "../../agent/tool.js";
-import { VictorError } from "../../errors.js";
-import type { RunContext } from "../../journal/context.js";
-import type { Json } from "../../json.js";
-import type { ReplyPart } from "../../ports/message.js";
-import type { Model } from "../../ports/model.js";
+import { Agent } from "./agent.js";
+import type { Middleware } from "./middleware.js";
+import type { Tool } from "./tool.js";
+import { VictorError } from "../errors.js";
+import type { RunContext } from "../journal/context.js";
+import type { Json } from "../json.js";
+import type { ReplyPart } from "../ports/message.js";
+import { type Model, NO_MODEL } from "../ports/model.js";
 
 /** Keeps the whole output, with its type, where a model would be shown a trimmed text. */
 const wholeOutput: Middleware = {
@@ -18,8 +18,9 @@ const wholeOutput: Middleware = {
 /** Stands where a model would: it makes one call, and answers with the result. */
 function caller(name: string, args: object): Model {
   return {
-    provider: "workflow",
-    id: "compute",
+    provider: NO_MODEL,
+    local: true,
+    id: "caller",
     async generate({ messages }, { onDelta }) {
       onDelta("content", ""); // counts as streaming, so the reply is not shown as text
       const result = messages.flatMap(({ parts }) => [...parts]).find(({ type }) => type === "tool_result");
@@ -41,7 +42,7 @@ export async function callTool(
   use: readonly Middleware[],
   options: { parent: RunContext; key: string },
 ): Promise<Json> {
-  const toolHooks = use.map(({ tool, inherit }) => ({ tool, inherit }));
+  const toolHooks = use.map((own) => (own.guard ? own : { tool: own.tool, inherit: own.inherit }));
   const agent = new Agent({
     model: caller(tool.name, args),
     tools: [tool],

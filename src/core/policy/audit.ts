@@ -1,0 +1,50 @@
+import type { Approval } from "../agent/approval.js";
+import { cached } from "../cached.js";
+import type { Entry } from "../journal/entry.js";
+import { readEntries } from "../journal/lease.js";
+import { threadNotFound } from "../journal/root-run.js";
+import { type Question, questionsOf } from "../journal/turns.js";
+import type { Store } from "../ports/store.js";
+import { questionName, type StoredVerdict } from "./court.js";
+import { ASK } from "./rule.js";
+import type { Verdict } from "./verdict.js";
+
+/** A verdict, whose `answer` is also that of a person after a pause. */
+export interface AuditRecord extends Verdict {
+  /** Milliseconds since 1970. */
+  at: number;
+  /** Where in the thread it was reached: "" for the root's input, and a path for all else. */
+  scope: string;
+}
+
+/** Every verdict of a thread, with its subagents', in order. */
+export async function auditTrail(store: Store, thread: string): Promise<AuditRecord[]> {
+  const entries = await readEntries(store, thread);
+  if (!entries.length) throw threadNotFound(thread);
+  return verdictsIn(entries);
+}
+
+export function verdictsIn(entries: readonly Entry[]): AuditRecord[] {
+  const questions = questionsOf(entries);
+  const turns = new Map<string, { count: number }>();
+  return entries.flatMap(({ type, scope, at, data }) => {
+    const turn = cached(turns, scope, () => ({ count: 0 }));
+    if (type === "run.start") turn.count++;
+    if (type !== "verdict") return [];
+    const stored = data as unknown as StoredVerdict;
+    const { about, held, ...verdict } = stored;
+    const place = verdict.stage === "request" ? `${scope}/request@${turn.count}` : scope;
+    const asked = verdict.decision === ASK && !verdict.answer;
+    const answer = asked ? answerTo(stored, place.slice(1), questions) : verdict.answer;
+    return [{ at, scope, ...verdict, ...(answer && { answer }) }];
+  });
+}
+
+function answerTo(verdict: StoredVerdict, place: string, questions: Map<string, Question>) {
+  const name = verdict.stage === "toolCall" ? "approval" : questionName(verdict);
+  let question = questions.get(`${place}#${name}`);
+  // A call whose arguments changed was asked about again, and the last answer is the one that counted.
+  for (let again = 1; name === "approval" && questions.has(`${place}#${name}${again}`); again++)
+    question = questions.get(`${place}#${name}${again}`);
+  return question?.answer as Approval | undefined;
+}

@@ -1,0 +1,91 @@
+import { checkCounts, invalidArgument } from "../../errors.js";
+import { isPlainObject, type Json } from "../../json.js";
+import { DENY, type Rule, type Stage } from "../rule.js";
+import { holdBack, replaced, spansIn } from "./matches.js";
+
+/** Text stands for itself, in any letter case. */
+export type Pattern = string | RegExp;
+
+export interface PatternOptions {
+  /** Where it applies. */
+  on?: readonly Stage[];
+  /**
+   * How far a stream runs behind the model, so that a match that is split between chunks is never shown.
+   * It must cover the longest text that becomes a match only with its last character. The default is 100.
+   */
+  holdChars?: number;
+}
+
+const STAGES: readonly Stage[] = ["request", "toolCall", "toolResult", "response"];
+const HOLD_CHARS = 100;
+
+/** Replaces each match. By default that is in requests, results and replies, and not in a call's arguments. */
+export function redact(
+  patterns: Pattern | readonly Pattern[],
+  { replacement = "[REDACTED]", ...options }: PatternOptions & { replacement?: string } = {},
+): Rule {
+  const { regexes, holdChars } = compile(patterns, options);
+  const clean = (text: string) => replaced(text, spansIn(text, regexes), replacement);
+  return onlyOn(options.on ?? ["request", "toolResult", "response"], {
+    name: "redact",
+    request: ({ text }) => ({ text: clean(text) }),
+    toolCall: ({ args }) => ({ args: mapTexts(args, clean) as Json }),
+    toolResult: ({ output, shown }) => ({ output: mapTexts(output, clean), shown: mapTexts(shown, clean) }),
+    response: ({ text }) => ({ text: clean(text) }),
+    stream: () => holdBack(regexes, holdChars, replacement),
+  });
+}
+
+/** Denies whatever has a match, or asks about it. By default that is at every stage. */
+export function blockPattern(
+  patterns: Pattern | readonly Pattern[],
+  options: PatternOptions & { decision?: "deny" | "ask"; reason?: string } = {},
+): Rule {
+  const { decision = DENY, reason = "It has blocked text." } = options;
+  const { regexes, holdChars } = compile(patterns, options);
+  const check = (value: unknown) => {
+    const mark = (text: string) => (spansIn(text, regexes).length ? `${text}!` : text);
+    return mapTexts(value, mark) === value ? undefined : { decision, reason };
+  };
+  return onlyOn(options.on ?? STAGES, {
+    name: "blockPattern",
+    request: ({ text }) => check(text),
+    toolCall: ({ args }) => check(args),
+    toolResult: ({ output, shown }) => check([output, shown]),
+    response: ({ text }) => check(text),
+    stream: () => holdBack(regexes, holdChars),
+  });
+}
+
+function compile(patterns: Pattern | readonly Pattern[], { holdChars = HOLD_CHARS }: PatternOptions) {
+  checkCounts(1, { holdChars });
+  const list = [patterns].flat();
+  const regexes = list.map((pattern) => {
+    if (pattern instanceof RegExp) return new RegExp(pattern, `${pattern.flags.replace(/[gy]/g, "")}g`);
+    if (typeof pattern !== "string" || !pattern) throw invalidArgument("A pattern is a RegExp or some text.");
+    return new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  });
+  const lengths = list.map((pattern) => (typeof pattern === "string" ? pattern.length : 0));
+  return { regexes, holdChars: Math.max(holdChars, ...lengths) };
+}
+
+function onlyOn(stages: readonly Stage[], rule: Rule): Rule {
+  if (!stages.length || !stages.every((stage) => STAGES.includes(stage)))
+    throw invalidArgument(`\`on\` lists some of ${STAGES.join(", ")}.`);
+  const unused = STAGES.filter((stage) => !stages.includes(stage));
+  return { ...rule, ...Object.fromEntries(unused.map((stage) => [stage, undefined])) };
+}
+
+/** Changes every text in a value, keys too. Returns the value itself if none changed. */
+function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) {
+    const items = value.map((item) => mapTexts(item, change));
+    return items.every((item, index) => Object.is(item, value[index])) ? value : items;
+  }
+  if (!isPlainObject(value)) return value;
+  const entries = Object.entries(value);
+  const changed = mapTexts(entries, change) as typeof entries;
+  return changed === entries ? value : Object.fromEntries(changed);
+}
+

@@ -1,0 +1,45 @@
+import { type Effect, effectsOf, type Tool } from "../../agent/tool.js";
+import { invalidArgument } from "../../errors.js";
+import { ASK, DENY, type Rule } from "../rule.js";
+
+/** Tools by name, where a `*` at the end stands for any rest, or by an effect that they have. */
+export type ToolList = readonly (string | { effect: Effect })[];
+
+function listOf(list: ToolList): (tool: Tool) => boolean {
+  if (!Array.isArray(list)) throw invalidArgument('List the tools, as in ["shell", "git_*", { effect: "network" }].');
+  return (tool) =>
+    list.some((item) => {
+      if (typeof item !== "string") return effectsOf(tool).includes(item.effect);
+      return item.endsWith("*") ? tool.name.startsWith(item.slice(0, -1)) : tool.name === item;
+    });
+}
+
+/** Denies every tool that is not listed. An empty list denies all. */
+export function allowTools(list: ToolList): Rule {
+  const has = listOf(list);
+  return {
+    name: "allowTools",
+    toolCall: ({ tool }) => (has(tool) ? undefined : { decision: DENY, reason: `${tool.name} may not be used.` }),
+  };
+}
+
+export function denyTools(list: ToolList): Rule {
+  const has = listOf(list);
+  return {
+    name: "denyTools",
+    toolCall: ({ tool }) => (has(tool) ? { decision: DENY, reason: `${tool.name} may not be used.` } : undefined),
+  };
+}
+
+export function askOnTools(list: ToolList): Rule {
+  const has = listOf(list);
+  return {
+    name: "askOnTools",
+    toolCall: ({ tool }) => (has(tool) ? { decision: ASK, reason: `${tool.name} needs approval.` } : undefined),
+  };
+}
+
+/** Keeps the thread off remote models and embedders, and denies every tool that may reach a network. */
+export function airgap(): Rule {
+  return { ...denyTools([{ effect: "network" }]), name: "airgap", localOnly: true };
+}

@@ -1,0 +1,86 @@
+import { messageOf } from "../errors.js";
+import { ALLOW, ASK, DENY, type Decision, type Rule, type RuleContext, type Ruling, type Stage } from "./rule.js";
+
+/** What one policy decided about one request, call, result or reply. It never holds their text. */
+export interface Verdict {
+  policy: string;
+  stage: Stage;
+  decision: Decision;
+  /** What each rule said that did more than allow. */
+  findings: Finding[];
+  tool?: string;
+  /** The id of the tool call. */
+  callId?: string;
+  /** What `onAsk` answered, if it did. The answer to a pause is an entry of its own. */
+  answer?: { approved: boolean; reason?: string; by?: string };
+}
+
+export interface Finding {
+  rule: string;
+  decision: Decision;
+  reason?: string;
+  /** Whether the rule rewrote what it saw. */
+  changed?: boolean;
+}
+
+export interface Judged<Subject> {
+  subject: Subject;
+  findings: Finding[];
+}
+
+const CHANGEABLE = ["text", "args", "ports", "output", "shown"];
+
+/** Shows a subject to each rule in order, as the rules before have left it. The first denial ends that. */
+export async function judge<Subject extends object>(
+  rules: readonly Rule[],
+  stage: Stage,
+  first: Subject,
+  ctx: RuleContext,
+): Promise<Judged<Subject>> {
+  let subject = first;
+  const findings: Finding[] = [];
+  for (const rule of rules) {
+    const { decision = ALLOW, reason, ...rest } = await rulingOf(rule, stage, subject, ctx);
+    const changes = Object.entries(rest).filter(
+      ([key, value]) => CHANGEABLE.includes(key) && value !== subject[key as keyof Subject],
+    );
+    subject = { ...subject, ...Object.fromEntries(changes) };
+    const changed = changes.some(([key]) => key !== "ports");
+    if (decision !== ALLOW || changed)
+      findings.push({ rule: rule.name, decision, ...(reason && { reason }), ...(changed && { changed }) });
+    if (decision === DENY) break;
+  }
+  return { subject, findings };
+}
+
+async function rulingOf(rule: Rule, stage: Stage, subject: object, ctx: RuleContext) {
+  try {
+    const said: Ruling = await rule[stage]?.(subject as never, ctx);
+    const ruling = typeof said === "object" && said ? said : { decision: said as Decision | undefined };
+    // `false` from a rule that was written as a predicate must not pass as consent.
+    if (![ALLOW, DENY, ASK, undefined].includes(ruling.decision))
+      throw new Error(`${ruling.decision} is none of ALLOW, DENY and ASK`);
+    return ruling;
+  } catch (error) {
+    ctx.signal.throwIfAborted();
+    return { decision: DENY, reason: `The rule failed: ${messageOf(error)}` } as const;
+  }
+}
+
+export function decisionOf(findings: readonly Finding[]): Decision {
+  const said = (decision: Decision) => findings.some((finding) => finding.decision === decision);
+  return said(DENY) ? DENY : said(ASK) ? ASK : ALLOW;
+}
+
+/** The decision, once any answer of the handler is taken into account. */
+export function outcomeOf({ decision, answer }: Verdict): Decision {
+  return answer ? (answer.approved ? ALLOW : DENY) : decision;
+}
+
+/** Why it is not simply allowed. */
+export function reasonOf({ decision, findings, answer }: Verdict): string {
+  const reasons = findings
+    .filter((finding) => finding.decision === decision)
+    .map(({ rule, reason }) => reason ?? `The rule "${rule}" says so.`);
+  return [...new Set(reasons), answer?.reason].filter(Boolean).join(" ");
+}
