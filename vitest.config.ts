@@ -1,7 +1,14 @@
 import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node. A file joins one by its name, such as `ollama.models.test.ts`. */
-const SUITES = { runtimes: 120_000, models: 300_000, browser: 120_000, data: 30_000, package: 600_000 };
+const SUITES = {
+  runtimes: 120_000,
+  programs: 180_000,
+  models: 300_000,
+  browser: 120_000,
+  data: 30_000,
+  package: 600_000,
+};
 
 const filesOf = (suffix: string) => [`{src,targets,examples,scripts}/**/*.${suffix}.ts`];
 

@@ -14,6 +14,8 @@ export type { Chat } from "./core/agent/chat.js";
 export type { AgentInput } from "./core/agent/input.js";
 export { jsonSchema } from "./core/agent/json-schema.js";
 export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agent/middleware.js";
+export { portsOf } from "./core/agent/ports.js";
+export { remark } from "./core/agent/remark.js";
 export type { Schema } from "./core/agent/schema.js";
 export { type Effect, type Tool, tool, type Workspace } from "./core/agent/tool.js";
 export { type Budget, type BudgetOptions, budget } from "./core/budget/budget.js";
@@ -36,13 +38,36 @@ export { type CompileOptions, type NodeFunction, StateGraph } from "./core/graph
 export type { RunContext } from "./core/journal/context.js";
 export type { Entry } from "./core/journal/entry.js";
 export type { EventStream } from "./core/journal/event-stream.js";
-export type { RunEvent } from "./core/journal/events.js";
+export type { Remarks, RunEvent } from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
 export { exportThread, importThread } from "./core/journal/transfer.js";
 export type { ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
 export type { Json, JsonObject } from "./core/json.js";
+export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
+export type { AskHandler, PolicyQuestion } from "./core/policy/court.js";
+export { type PolicyOptions, policy } from "./core/policy/policy.js";
+export {
+  ALLOW,
+  ASK,
+  type CheckedCall,
+  type CheckedResult,
+  DENY,
+  type Decision,
+  type Rule,
+  type RuleContext,
+  type Ruling,
+  type Stage,
+  type StreamFilter,
+} from "./core/policy/rule.js";
+export { type CommandRules, commandRules } from "./core/policy/rules/commands.js";
+export { type CallLimits, type CostLimits, limitCalls, limitCost } from "./core/policy/rules/limits.js";
+export { type PathRules, pathRules } from "./core/policy/rules/paths.js";
+export { blockPattern, type Pattern, type PatternOptions, redact } from "./core/policy/rules/patterns.js";
+export { SECRET_PATTERNS } from "./core/policy/rules/secrets.js";
+export { airgap, allowTools, askOnTools, denyTools, type ToolList } from "./core/policy/rules/tools.js";
+export type { Finding, Verdict } from "./core/policy/verdict.js";
 export type { Embedder, EmbedOptions } from "./core/ports/embedder.js";
 export type { DirectoryEntry, FileInfo, Files } from "./core/ports/files.js";
 export type { Message, Part } from "./core/ports/message.js";
@@ -61,17 +86,3 @@ export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circu
 export { type FallbackOptions, fallback } from "./core/routing/fallback.js";
 export { type CacheOptions, cached } from "./core/routing/response-cache.js";
 export { type RouteOptions, route } from "./core/routing/route.js";
-export { remark } from "./core/agent/remark.js";
-export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
-export type { AskHandler, PolicyQuestion } from "./core/policy/court.js";
-export { type PolicyOptions, policy } from "./core/policy/policy.js";
-export { ALLOW, ASK, type CheckedCall, type CheckedResult, DENY, type Decision, type Rule, type RuleContext, type Ruling, type Stage, type StreamFilter } from "./core/policy/rule.js";
-export { type CommandRules, commandRules } from "./core/policy/rules/commands.js";
-export { type CallLimits, type CostLimits, limitCalls, limitCost } from "./core/policy/rules/limits.js";
-export { type PathRules, pathRules } from "./core/policy/rules/paths.js";
-export { blockPattern, type Pattern, type PatternOptions, redact } from "./core/policy/rules/patterns.js";
-export { SECRET_PATTERNS } from "./core/policy/rules/secrets.js";
-export { airgap, allowTools, askOnTools, denyTools, type ToolList } from "./core/policy/rules/tools.js";
-export type { Finding, Verdict } from "./core/policy/verdict.js";
-export { portsOf } from "./core/agent/ports.js";
-export type { Remarks } from "./core/journal/events.js";

@@ -1,4 +1,14 @@
+export type { LanguageServer } from "../adapters/lsp/session.js";
+export type { TreeSitterLoader } from "./code/tree-sitter.js";
+export { fileTools } from "./files/basics.js";
+export { undoTurn } from "./files/undo.js";
+export { type ForeignOptions, fromAiSdk, fromLangChain, type LangChainOptions } from "./foreign.js";
 export { smallModelHarness } from "./harness/index.js";
 export type { ToolOptions } from "./options.js";
-export { type Preset, type PresetOptions, presets } from "./presets.js";
-export { type ShellToolOptions, shellTool } from "./shell.js";
+export { type Preset, presets } from "./presets.js";
+export { type ToolboxOptions, type ToolCategory, toolRegistry } from "./registry.js";
+export type { Database, Query } from "./run/database.js";
+export type { QuickJsLoader } from "./run/quickjs.js";
+export { shellTool } from "./run/shell.js";
+export type { Browser, BrowserStep, Visit } from "./web/browse.js";
+export { braveSearch, type SearchEngine, searxng, type WebHit } from "./web/search.js";

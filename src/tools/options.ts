@@ -1,15 +1,31 @@
-import { checkCounts } from "../core/errors.js";
+import { checkCounts, invalidArgument } from "../core/errors.js";
+import type { Files } from "../core/ports/files.js";
+import type { Shell } from "../core/ports/shell.js";
 
 export interface ToolOptions {
   /** Pauses the run before each write and each command, with a diff or the command as the preview. */
   needsApproval?: boolean;
   /** About how long one result may be. The default, 4,000, is a quarter of a 4,096-token window. */
   maxOutputChars?: number;
+  /** How long a command may run. The default is two minutes. */
+  timeoutMs?: number;
+}
+
+export interface WorkspaceOptions extends ToolOptions {
+  files: Files;
+  /** Without it, there is no tool that runs a program. */
+  shell?: Shell;
 }
 
 export type Settings = Required<ToolOptions>;
 
-export function settingsOf({ needsApproval = false, maxOutputChars = 4000 }: ToolOptions): Settings {
+export function settingsOf(options: ToolOptions): Settings {
+  const { needsApproval = false, maxOutputChars = 4000, timeoutMs = 120_000 } = options;
   checkCounts(500, { maxOutputChars });
-  return { needsApproval, maxOutputChars };
+  checkCounts(1, { timeoutMs });
+  return { needsApproval, maxOutputChars, timeoutMs };
+}
+
+export function checkFiles(options: WorkspaceOptions): void {
+  if (!options?.files) throw invalidArgument('Each preset and tool needs `files`, such as localFiles(".").');
 }

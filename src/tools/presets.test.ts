@@ -1,32 +1,66 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { localFiles, localShell } from "../../targets/node/index.js";
-import { presets } from "./index.js";
-import { toolsOn } from "./tools.fixture.js";
+import { localFiles, localShell, localWorkspace } from "../../targets/node/index.js";
+import { Agent } from "../index.js";
+import { scriptedModel } from "../testing/index.js";
+import { presets, searxng } from "./index.js";
+import { virtualShell } from "./virtual-shell/index.js";
 
-test("each preset has the tools that the docs name", () => {
-  const ports = { files: localFiles("."), shell: localShell(".") };
-  const names = (tools) => tools.map(({ name }) => name);
-  const fileTools = ["read_file", "list_files", "search", "write_file", "edit_file"];
-  expect(names(presets.minimal(ports))).toEqual(fileTools);
-  expect(names(presets.airgapped(ports))).toEqual(fileTools);
-  expect(names(presets.default(ports))).toEqual([...fileTools, "shell"]);
-  expect(names(presets.full(ports))).toEqual([...fileTools, "shell"]);
-  expect(names(presets.full({ files: ports.files }))).toEqual(fileTools);
-  expect(() => presets.default({})).toThrow(/needs `files`/);
+const names = (tools) => tools.map(({ name }) => name);
+const files = localFiles(".");
+
+test("a preset has only the tools whose ports it is given", () => {
+  const five = ["read_file", "list_files", "search", "write_file", "edit_file"];
+  expect(names(presets.minimal(localWorkspace(".")))).toEqual(five);
+  expect(names(presets.default({ files }))).toEqual([
+    ...five,
+    "apply_patch",
+    "move_file",
+    "delete_file",
+    "undo_changes",
+  ]);
+  expect(names(presets.default({ files, shell: virtualShell(files) })).slice(9)).toEqual(["shell"]);
+  expect(names(presets.default(localWorkspace("."))).slice(9)).toEqual([
+    "repo_map",
+    "find_symbol",
+    "git_view",
+    "shell",
+    "run_tests",
+  ]);
+  for (const preset of Object.values(presets)) expect(() => preset({})).toThrow(/needs `files`/);
 });
 
-test("shell reports output, failure and a time limit", async () => {
-  const { call } = toolsOn({ a: "text\n" });
-  expect(await call("shell", { command: "cat a" })).toBe("text");
-  expect(await call("shell", { command: "true" })).toBe("[Done, with no output.]");
-  expect(await call("shell", { command: "echo bad >&2; exit 2" })).toBe("error: Exit code 2.\nbad");
-  expect(await toolsOn({}, { timeoutMs: 50 }).call("shell", { command: "sleep 30" })).toBe(
-    "error: Stopped after 0.05 s.",
-  );
+test("airgapped has a shell only if that cannot reach a network", () => {
+  const toolsWith = (shell) => presets.airgapped({ ...localWorkspace("."), shell });
+  for (const shell of [localShell("."), localShell(".", { sandbox: { network: true } })])
+    expect(toolsWith(shell).flatMap(({ effects }) => effects)).not.toContain("exec");
+  for (const shell of [localShell(".", { sandbox: true }), virtualShell(files)]) {
+    expect(names(toolsWith(shell))).toContain("shell");
+    expect(toolsWith(shell).flatMap(({ effects }) => effects)).not.toContain("network");
+  }
 });
 
-test("shell keeps both ends of a long output, and says how to get the rest", async () => {
-  const shown = await toolsOn().call("shell", { command: "seq 100000" });
-  expect(shown).toMatch(/^1\n2\n.*\[584895 characters left out\].*\n100000\n\[To see the rest/s);
-  expect(shown.length).toBeLessThan(4200);
+test("what an airgapped tool has read never goes to a remote model", async () => {
+  const model = scriptedModel([{ calls: [{ name: "read_file", args: { path: "LICENSE" } }] }, "done"]);
+  const agent = new Agent({ model: { ...model, local: false }, tools: presets.airgapped({ files }) });
+  await expect(agent.run("go")).rejects.toMatchObject({ code: "local_only" });
+  expect(model.requests).toHaveLength(1);
+});
+
+test("the docs name every tool", () => {
+  const all = presets.full({
+    ...localWorkspace("."),
+    ...{ index: {}, browser: {}, docker: localShell("."), searchEngine: searxng("http://search.test") },
+    ...{
+      jira: {},
+      slack: {},
+      teams: {},
+      workflows: { a: {} },
+      allowDatabaseWrites: true,
+      languageServers: [{}],
+    },
+  });
+  const docs = readFileSync("docs/tools.md", "utf8");
+  expect(names(all).filter((name) => !docs.includes(`\`${name}\``))).toEqual([]);
+  expect(new Agent({ model: scriptedModel([]), tools: all }).tools).toHaveLength(50);
 });

@@ -1,38 +1,43 @@
 import type { Tool } from "../core/agent/tool.js";
-import { invalidArgument } from "../core/errors.js";
-import type { Files } from "../core/ports/files.js";
-import type { Shell } from "../core/ports/shell.js";
-import { editFileTool } from "./edit-file.js";
-import { listFilesTool } from "./list-files.js";
-import { settingsOf } from "./options.js";
-import { readFileTool } from "./read-file.js";
-import { searchTool } from "./search.js";
-import { type ShellToolOptions, shellTool } from "./shell.js";
-import { writeFileTool } from "./write-file.js";
+import { fileTools } from "./files/basics.js";
+import { checkFiles } from "./options.js";
+import { type ToolboxOptions, toolRegistry } from "./registry.js";
 
-export interface PresetOptions extends ShellToolOptions {
-  files: Files;
-  /** Without it, no preset has the `shell` tool. */
-  shell?: Shell;
+export type Preset = (options: ToolboxOptions) => Tool[];
+
+/** What most work in a project needs, beside the five file tools. Together they must stay under 1,500 tokens. */
+const USUAL = [
+  "apply_patch",
+  "move_file",
+  "delete_file",
+  "undo_changes",
+  "repo_map",
+  "find_symbol",
+  "git_view",
+  "shell",
+  "run_tests",
+];
+
+function full(options: ToolboxOptions): Tool[] {
+  checkFiles(options);
+  return Object.values(toolRegistry(options)).flat();
 }
 
-export type Preset = (options: PresetOptions) => Tool[];
-
-function fileTools(options: PresetOptions): Tool[] {
-  if (!options?.files) throw invalidArgument('A preset needs `files`, such as localFiles(".").');
-  const settings = settingsOf(options);
-  const makers = [readFileTool, listFilesTool, searchTool, writeFileTool, editFileTool];
-  return makers.map((make) => make(options.files, settings));
+function usual(options: ToolboxOptions): Tool[] {
+  return [...fileTools(options), ...full(options).filter(({ name }) => USUAL.includes(name))];
 }
 
-function allTools(options: PresetOptions): Tool[] {
-  return [...fileTools(options), ...(options.shell ? [shellTool(options.shell, options)] : [])];
+/** What these tools read never reaches a remote model, even in an agent with no `airgap()` rule. */
+function airgapped(options: ToolboxOptions): Tool[] {
+  checkFiles(options);
+  const shell = options.shell?.offline ? options.shell : undefined;
+  return usual({ ...options, shell }).map((tool) => ({ ...tool, localOnly: true }));
 }
 
-/** Sets of built-in tools. Later versions may add to each. `airgapped` has no shell, which could reach a network. */
+/** Sets of built-in tools. Later versions may add to each. */
 export const presets: Readonly<Record<"minimal" | "default" | "full" | "airgapped", Preset>> = {
   minimal: fileTools,
-  default: allTools,
-  full: allTools,
-  airgapped: fileTools,
+  default: usual,
+  full,
+  airgapped,
 };

@@ -59,7 +59,9 @@ async function serveFolder(folder) {
 /** Each builds the project, with the steps for the model and the shell if `withAll`, and returns its URL. */
 const BUNDLERS = {
   async esbuild(root, withAll) {
-    const flags = withAll ? `--loader:.wasm=file ${/--alias:[^`\s]+/.exec(example("tools", "--alias"))}` : "";
+    const flags = withAll
+      ? `--loader:.wasm=file ${/--alias:[^`\s]+/.exec(example("workspaces", "--alias"))}`
+      : "";
     const [bundling, copying] = example("browser", "npx esbuild").split("\n");
     await run(bundling.replace("npx esbuild", `"${installed(".bin/esbuild")}" ${flags}`), root);
     if (existsSync(join(root, "node_modules", SQLITE))) await run(copying, root);
@@ -112,7 +114,7 @@ for (const [name, serve] of Object.entries(BUNDLERS)) {
     const root = project([SQLITE, WLLAMA, ...BASH], {
       "main.js": USES_ALL,
       "model.js": example("browser", "// model.js"),
-      "vite.config.js": example("tools", "// vite.config.js"),
+      "vite.config.js": example("workspaces", "// vite.config.js"),
     });
     mkdirSync(join(root, "public/models"));
     writeFileSync(join(root, "public/models/smollm2-360m.gguf"), "");

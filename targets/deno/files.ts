@@ -12,7 +12,7 @@ export function localFiles(root: string): Files {
     resolve: (path) => files.resolve(path).catch(fail),
     stat: (path) => files.stat(path).catch(fail),
     read: (path) => files.read(path).catch(fail),
-    write: (path, data) => files.write(path, data).catch(fail),
+    write: (path, data, options) => files.write(path, data, options).catch(fail),
     list: (path) => files.list(path).catch(fail),
     makeDirectory: (path) => files.makeDirectory(path).catch(fail),
     remove: (path) => files.remove(path).catch(fail),

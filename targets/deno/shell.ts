@@ -8,6 +8,10 @@ declare const Deno: { permissions: { request(permission: object): Promise<{ stat
 export function localShell(root: string, options: LocalShellOptions = {}): Shell {
   const shell = nodeShell(root, options);
   return {
+    get root() {
+      return shell.root;
+    },
+    offline: shell.offline,
     async run(...args) {
       // Asked first, because with a list of programs in --allow-run a command would start and could not be ended.
       for (const permission of [{ name: "run" }, { name: "env" }, { name: "read", path: root }]) {

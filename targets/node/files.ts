@@ -64,7 +64,12 @@ export function localFiles(root: string): Files {
   };
 }
 
-async function replaceFile(file: string, data: Uint8Array | string, old: Stats | undefined, newMode: number): Promise<void> {
+async function replaceFile(
+  file: string,
+  data: Uint8Array | string,
+  old: Stats | undefined,
+  newMode: number,
+): Promise<void> {
   const draft = join(dirname(file), `.victor-${crypto.randomUUID()}.tmp`);
   const handle = await open(draft, "wx", old ? 0o600 : newMode);
   try {

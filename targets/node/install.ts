@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { messageOf, VictorError } from "../../src/core/errors.js";
 import { exclusively } from "./models/disk.js";
 import type { PullOptions } from "./models/progress.js";
+import { checkOnline } from "./offline.js";
 
 /** Runs npm with `args` to fill `folder`, unless that was done. It is for the `victor` command: the library installs nothing. */
 export async function installPackages(
@@ -16,6 +17,7 @@ export async function installPackages(
 ): Promise<void> {
   await exclusively(folder, options, async (signal) => {
     if (existsSync(join(folder, "node_modules"))) return;
+    checkOnline(`The engine at ${folder}`);
     options.onNotice?.(notice);
     // Installed aside and then moved, so that half an installation is never found.
     const staging = `${folder}.partial`;

@@ -15,6 +15,7 @@ const TEST_FILES = {
   index: () => import("../../src/embeddings/search/search-index.test.js"),
   sync: () => import("../../src/embeddings/search/sync.test.js"),
   budget: () => import("../../src/core/budget/budget.test.js"),
+  policy: () => import("../../src/core/policy/policy.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 

@@ -1,11 +1,11 @@
-import { Agent } from "./agent.js";
-import type { Middleware } from "./middleware.js";
-import type { Tool } from "./tool.js";
 import { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
 import type { Json } from "../json.js";
 import type { ReplyPart } from "../ports/message.js";
 import { type Model, NO_MODEL } from "../ports/model.js";
+import { Agent } from "./agent.js";
+import type { Middleware } from "./middleware.js";
+import type { Tool } from "./tool.js";
 
 /** Keeps the whole output, with its type, where a model would be shown a trimmed text. */
 const wholeOutput: Middleware = {

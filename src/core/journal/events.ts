@@ -21,7 +21,14 @@ export type Progress =
   /** Withdraws the deltas of `attempt`. */
   | { type: "retry"; attempt: number; delayMs: number; code: ErrorCode; message: string }
   | { type: "tool_call"; id: string; name: string; args: Json }
-  | ({ type: "tool_result"; id: string; name: string; output: Json; isError: boolean; durationMs: number } & Remarks)
+  | ({
+      type: "tool_result";
+      id: string;
+      name: string;
+      output: Json;
+      isError: boolean;
+      durationMs: number;
+    } & Remarks)
   | ({ type: "verdict" } & Verdict)
   | { type: "phase"; phase: Phase; step: number }
   | { type: "usage"; usage: Usage; model: string; firstTokenMs?: number; durationMs: number }

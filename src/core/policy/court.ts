@@ -16,7 +16,7 @@ export type PolicyQuestion = {
   preview?: string;
   tool?: string;
   args?: Json;
-}
+};
 
 /** Returns nothing to leave the question to a durable pause. If it throws, the answer is no. */
 export type AskHandler<Context = unknown, Metadata = unknown> = (

@@ -18,7 +18,10 @@ export async function judgeParts<P extends Part>(
     findings.push(...judged.findings);
     if (judged.subject.text === text) continue;
     // A signature in `providerData` would not fit the new text, so the part is made anew.
-    const first = Math.max(parts.findIndex((part) => part.type === type), 0);
+    const first = Math.max(
+      parts.findIndex((part) => part.type === type),
+      0,
+    );
     const others = parts.filter((part) => part.type !== type);
     parts = others.toSpliced(first, 0, { type, text: judged.subject.text } as P);
   }

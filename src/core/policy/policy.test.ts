@@ -23,10 +23,13 @@ import { dying, newStore } from "../journal/store.fixture.js";
 
 const approve = ({ interrupts }, approved = true) =>
   Object.fromEntries(interrupts.map(({ id }) => [id, { approved, by: "ana" }]));
-const shownIn = (events, kind = "content") => events.map(({ type, text }) => (type === kind ? text : "")).join("");
+const shownIn = (events, kind = "content") =>
+  events.map(({ type, text }) => (type === kind ? text : "")).join("");
 const stored = async ({ store }, thread = "t") => JSON.stringify(await store.read(thread));
 const trail = async ({ store }) =>
-  (await auditTrail(store, "t")).map(({ stage, decision, answer }) => [stage, decision, answer?.approved].filter((x) => x !== undefined).join(" "));
+  (await auditTrail(store, "t")).map(({ stage, decision, answer }) =>
+    [stage, decision, answer?.approved].filter((x) => x !== undefined).join(" "),
+  );
 
 async function agentWith(script, use, tools = []) {
   const model = scriptedModel(script);
@@ -37,7 +40,9 @@ describe("requests", () => {
   test("are redacted before they are stored, also across parts", async () => {
     const agent = await agentWith(["ok"], [policy([redact(/sk-\d+/)])]);
     await agent.run(["Use sk-", "123 please"], { thread: "t" });
-    expect(agent.model.requests[0].messages[0].parts).toEqual([{ type: "text", text: "Use [REDACTED] please" }]);
+    expect(agent.model.requests[0].messages[0].parts).toEqual([
+      { type: "text", text: "Use [REDACTED] please" },
+    ]);
     expect(await stored(agent)).not.toContain("123 ");
   });
 
@@ -55,7 +60,9 @@ describe("requests", () => {
   test("that are asked about wait outside the conversation, each turn anew", async () => {
     const agent = await agentWith(["ok"], [policy([blockPattern("risky", { decision: ASK })])]);
     const first = await agent.run("risky one", { thread: "t" });
-    expect(first.interrupts).toMatchObject([{ kind: "policy", value: { stage: "request", preview: "risky one" } }]);
+    expect(first.interrupts).toMatchObject([
+      { kind: "policy", value: { stage: "request", preview: "risky one" } },
+    ]);
     expect((await agent.state("t")).messages).toEqual([]);
     await expect(agent.resume("t", { [first.interrupts[0].id]: "yes" })).rejects.toThrow("approved");
     expect((await agent.resume("t", approve(first))).text).toBe("ok");
@@ -85,7 +92,10 @@ describe("calls", () => {
   test("are seen last, whatever the order in `use`", async () => {
     const pay = counted({ name: "pay" });
     const raise = { tool: (made, _, next) => next({ ...made, args: { amount: 900 } }) };
-    const cap = { name: "cap", toolCall: ({ args }) => (args.amount > 100 ? { decision: DENY, reason: "Too much." } : ALLOW) };
+    const cap = {
+      name: "cap",
+      toolCall: ({ args }) => (args.amount > 100 ? { decision: DENY, reason: "Too much." } : ALLOW),
+    };
     const agent = await agentWith([call("pay", { amount: 5 }), "ok"], [policy([cap]), raise], [pay]);
     await agent.run("go");
     expect(pay.runs).toBe(0);
@@ -93,7 +103,12 @@ describe("calls", () => {
   });
 
   test.each([
-    ["throws", () => { throw new Error("oops"); }],
+    [
+      "throws",
+      () => {
+        throw new Error("oops");
+      },
+    ],
     ["returns false", () => false],
     ["returns a misspelt decision", () => ({ decision: "DENY" })],
   ])("are denied by a rule that %s", async (_, toolCall) => {
@@ -109,7 +124,9 @@ describe("calls", () => {
     const rules = [askOnTools(["pa*"]), blockPattern("mallory", { on: ["toolCall"] })];
     const agent = await agentWith([call("pay", { to: "bob" }), "ok"], [policy(rules)], [pay]);
     const { interrupts } = await agent.run("go", { thread: "t" });
-    expect(interrupts).toMatchObject([{ kind: "approval", value: { reason: "pay needs approval.", preview: "Pay bob" } }]);
+    expect(interrupts).toMatchObject([
+      { kind: "approval", value: { reason: "pay needs approval.", preview: "Pay bob" } },
+    ]);
     await agent.resume("t", { [interrupts[0].id]: { approved: true, args: { to: "Mallory" } } });
     expect(pay.runs).toBe(0);
     expect(await trail(agent)).toEqual(["toolCall ask true", "toolCall deny"]);
@@ -131,9 +148,17 @@ describe("calls", () => {
   test("of a subagent are bound, and its own handler cannot answer for the parent", async () => {
     const [pay, wipe] = [counted({ name: "pay" }), counted({ name: "wipe" })];
     const lax = policy([askOnTools(["pay"]), allowTools(["*"])], { onAsk: () => true, name: "lax" });
-    const child = new Agent({ model: scriptedModel([call("wipe"), call("pay"), "ok"]), tools: [pay, wipe], use: [lax] });
+    const child = new Agent({
+      model: scriptedModel([call("wipe"), call("pay"), "ok"]),
+      tools: [pay, wipe],
+      use: [lax],
+    });
     const help = agentTool(child, { name: "help", description: "Helps" });
-    const agent = await agentWith([call("help", { task: "go" }), "ok"], [policy([denyTools(["wipe"]), askOnTools(["pay"])])], [help]);
+    const agent = await agentWith(
+      [call("help", { task: "go" }), "ok"],
+      [policy([denyTools(["wipe"]), askOnTools(["pay"])])],
+      [help],
+    );
     const paused = await agent.run("go", { thread: "t" });
     expect([paused.status, pay.runs]).toEqual(["paused", 0]);
     await agent.resume("t", approve(paused));
@@ -141,10 +166,19 @@ describe("calls", () => {
   });
 
   test("are limited exactly, together and across a pause, and anew in each turn", async () => {
-    const [look, pay] = [counted({ name: "look", effects: ["read"] }), counted({ name: "pay", needsApproval: true })];
-    const looks = (count) => ({ calls: Array.from({ length: count }, (_, n) => ({ name: "look", args: { n } })) });
+    const [look, pay] = [
+      counted({ name: "look", effects: ["read"] }),
+      counted({ name: "pay", needsApproval: true }),
+    ];
+    const looks = (count) => ({
+      calls: Array.from({ length: count }, (_, n) => ({ name: "look", args: { n } })),
+    });
     const script = [looks(3), call("pay"), call("pay", { again: true }), "ok", looks(1), "ok"];
-    const agent = await agentWith(script, [policy([limitCalls({ total: 4, perTool: { look: 2 } })])], [look, pay]);
+    const agent = await agentWith(
+      script,
+      [policy([limitCalls({ total: 4, perTool: { look: 2 } })])],
+      [look, pay],
+    );
     await agent.resume("t", approve(await agent.run("go", { thread: "t" })));
     expect([look.runs, pay.runs]).toEqual([2, 1]);
     expect(resultsIn(await agent.state("t")).at(-1)).toContain("All 4 tool calls are used");
@@ -180,7 +214,11 @@ describe("results", () => {
     [false, "The call ran, but its result is withheld. It has blocked text."],
   ])("wait for a person, who answers %s, and the tool does not run again", async (approved, result) => {
     const query = counted({ name: "query", execute: () => "salary: 5" });
-    const agent = await agentWith([call("query"), "ok"], [policy([blockPattern("salary", { decision: ASK })])], [query]);
+    const agent = await agentWith(
+      [call("query"), "ok"],
+      [policy([blockPattern("salary", { decision: ASK })])],
+      [query],
+    );
     await agent.resume("t", approve(await agent.run("go", { thread: "t" }), approved));
     expect([query.runs, ...resultsIn(agent.model.requests[1])]).toEqual([1, result]);
   });
@@ -202,10 +240,19 @@ describe("replies", () => {
 
   test("that are denied end before the match, run no call, and keep their cost", async () => {
     const pay = counted({ name: "pay" });
-    const reply = { text: long("the launch code"), ...call("pay"), usage: { inputTokens: 7, outputTokens: 9 } };
+    const reply = {
+      text: long("the launch code"),
+      ...call("pay"),
+      usage: { inputTokens: 7, outputTokens: 9 },
+    };
     const agent = await agentWith([reply], [policy([blockPattern("launch code")])], [pay]);
     const events = await collect(agent.stream("go", { thread: "t" }));
-    expect(events.at(-1).result).toMatchObject({ status: "stopped", reason: "denied", text: "", usage: { outputTokens: 9 } });
+    expect(events.at(-1).result).toMatchObject({
+      status: "stopped",
+      reason: "denied",
+      text: "",
+      usage: { outputTokens: 9 },
+    });
     expect(shownIn(events) + (await stored(agent))).not.toMatch(/launch|More/);
     expect(pay.runs).toBe(0);
   });
@@ -235,7 +282,9 @@ test("a crash at any commit lets nothing past an unanswered question", async () 
       const store = await newStore();
       const view = dying(store, at, when);
       const pay = counted({ name: "pay", execute: () => "odd result" });
-      const model = scriptedModel(({ messages }) => (messages.length === 1 ? call("pay", { a: "odd" }) : "odd reply"));
+      const model = scriptedModel(({ messages }) =>
+        messages.length === 1 ? call("pay", { a: "odd" }) : "odd reply",
+      );
       const use = [policy([blockPattern("odd", { decision: ASK })])];
       const stages = new Set();
       const drive = async (agent) => {

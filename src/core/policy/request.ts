@@ -34,7 +34,9 @@ export function release(turn: Turn): void {
   const { scope } = turn;
   const own = latestTurnOf(scope);
   const verdicts = dataOf<Verdict>(own, "verdict");
-  if (!own.entries.some(({ type }) => type === "run.resume" || type === "interrupt" || type === "agent.reply"))
+  if (
+    !own.entries.some(({ type }) => type === "run.resume" || type === "interrupt" || type === "agent.reply")
+  )
     for (const verdict of verdicts) announce(scope, verdict);
 
   const inputs = dataOf<InputData>(own, "agent.input");
@@ -47,4 +49,3 @@ export function release(turn: Turn): void {
     if (outcomeOf(verdict) === ASK && !isApproved(asking, verdict, textOf(held))) throw new Halt("denied");
   turn.record("agent.input", { parts: held });
 }
-

@@ -34,11 +34,15 @@ export async function guardReply(
   const outer = screens.get(turn.model);
   const screen = outer ?? new Screen();
   screen.add(rules);
-  const model = outer ? turn.model : wrapModel(turn.model, (sent, call) => turn.model.generate(sent, screen.before(call)));
+  const model = outer
+    ? turn.model
+    : wrapModel(turn.model, (sent, call) => turn.model.generate(sent, screen.before(call)));
   screens.set(model, screen);
   const whole = await next(request, model);
   const { subject: parts, findings } = await judgeParts(rules, "response", whole.parts, turn);
-  const found = await heard(court, verdictOf(court, "response", findings), turn, () => ({ preview: textOf(parts) }));
+  const found = await heard(court, verdictOf(court, "response", findings), turn, () => ({
+    preview: textOf(parts),
+  }));
   const held = outcomeOf(found) === ASK ? ({ ...whole, parts } as unknown as Json) : undefined;
   const verdict = { ...found, about, held };
   record(scope, verdict);
@@ -54,4 +58,3 @@ function disclose(scope: Scope, verdict: StoredVerdict, reply: ModelReply): Mode
   const passes = decision === ALLOW || (decision === ASK && isApproved(scope, verdict, textOf(reply.parts)));
   return passes ? reply : { ...reply, parts: [], finish: "denied" };
 }
-

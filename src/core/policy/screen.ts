@@ -23,7 +23,10 @@ export class Screen {
     return {
       ...call,
       onDelta: (type, piece) => {
-        this.#lanes[type] ??= { filters: this.#rules.map((rule) => rule.stream?.() ?? (() => "")), shown: "" };
+        this.#lanes[type] ??= {
+          filters: this.#rules.map((rule) => rule.stream?.() ?? (() => "")),
+          shown: "",
+        };
         const lane = this.#lanes[type];
         const safe = lane.filters.reduce((text, filter) => filter(text), piece);
         lane.shown += safe;

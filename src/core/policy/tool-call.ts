@@ -32,16 +32,26 @@ export async function guardCall(
   const { id, tool, args } = subject;
   if (subject.ports !== ports) scope.ports = subject.ports;
   const about = findings.length ? await digestOf(args) : undefined;
-  let verdict: StoredVerdict = { ...verdictOf(court, "toolCall", findings), tool: tool.name, callId: id, about };
+  let verdict: StoredVerdict = {
+    ...verdictOf(court, "toolCall", findings),
+    tool: tool.name,
+    callId: id,
+    about,
+  };
   // What was asked once, with these arguments, is not put to the handler again.
   const before = earlier(scope, court, "toolCall", about);
   if (verdict.decision === ASK && before?.decision === ASK) verdict = before;
-  else verdict = await heard(court, verdict, turn, async () => ({ args, preview: await previewOf(subject, turn) }));
+  else
+    verdict = await heard(court, verdict, turn, async () => ({
+      args,
+      preview: await previewOf(subject, turn),
+    }));
   record(scope, verdict);
 
   const decision = outcomeOf(verdict);
   if (decision === DENY) return { output: `This call is not allowed. ${reasonOf(verdict)}`, isError: true };
-  const asking = decision === ASK ? { ...tool, needsApproval: true, approvalReason: reasonOf(verdict) } : tool;
+  const asking =
+    decision === ASK ? { ...tool, needsApproval: true, approvalReason: reasonOf(verdict) } : tool;
   if (!court.rules.some((rule) => rule.toolResult)) return next({ id, tool: asking, args });
   return guardResult(court, { id, tool, args }, await next({ id, tool: muted(asking), args }), turn);
 }
@@ -51,7 +61,11 @@ async function guardResult(court: Court, call: ToolCall, first: ToolOutcome, tur
   const { subject, findings } = await judge(court.rules, "toolResult", { ...first, shown, call }, turn);
   // What the model is shown follows a new output, unless a rule set that as well.
   const isStale = subject.output !== first.output && subject.shown === shown;
-  const outcome = { output: subject.output ?? null, shown: isStale ? undefined : subject.shown, isError: first.isError };
+  const outcome = {
+    output: subject.output ?? null,
+    shown: isStale ? undefined : subject.shown,
+    isError: first.isError,
+  };
 
   const found = { ...verdictOf(court, "toolResult", findings), tool: call.tool.name, callId: call.id };
   const answered = await heard(court, found, turn, () => ({ args: call.args, preview: textOf(outcome) }));
@@ -79,4 +93,3 @@ async function previewOf({ tool, args }: ToolCall, turn: TurnContext): Promise<s
 function muted(tool: Tool): Tool {
   return { ...tool, execute: (input, ctx) => tool.execute(input, { ...ctx, emit() {} }) };
 }
-

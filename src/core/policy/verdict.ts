@@ -1,5 +1,14 @@
 import { messageOf } from "../errors.js";
-import { ALLOW, ASK, DENY, type Decision, type Rule, type RuleContext, type Ruling, type Stage } from "./rule.js";
+import {
+  ALLOW,
+  ASK,
+  DENY,
+  type Decision,
+  type Rule,
+  type RuleContext,
+  type Ruling,
+  type Stage,
+} from "./rule.js";
 
 /** What one policy decided about one request, call, result or reply. It never holds their text. */
 export interface Verdict {

@@ -7,7 +7,7 @@ import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.
 import type { Records } from "../ports/store.js";
 import { wrapModel } from "./wrap-model.js";
 
-const NAMESPACE = "victor.replies";
+export const REPLIES = "victor.replies";
 /** One write in this many also looks at this many records, and removes those that have expired. */
 const SWEEP = 50;
 /** An embedder reads only the start of a longer question, so two that end differently would look the same. */
@@ -59,13 +59,13 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
   }
 
   async function sweep(records: Records): Promise<void> {
-    const page = await records.list(NAMESPACE, { after: sweptTo, limit: 2 * SWEEP });
+    const page = await records.list(REPLIES, { after: sweptTo, limit: 2 * SWEEP });
     sweptTo = page.length < 2 * SWEEP ? undefined : page.at(-1)?.[0];
     const expired = page.flatMap(([key, kept]) =>
       (kept as unknown as Kept).expiresAt < Date.now() ? key : [],
     );
     await records.write(
-      NAMESPACE,
+      REPLIES,
       expired.map((key) => [key, undefined]),
     );
     await index?.remove(expired);
@@ -94,7 +94,7 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
         ? textOf(asked)
         : "";
     const read = async (id: string) => {
-      const kept = (await records.get(NAMESPACE, id)) as Kept | undefined;
+      const kept = (await records.get(REPLIES, id)) as Kept | undefined;
       return kept && kept.expiresAt > Date.now() ? kept : undefined;
     };
 
@@ -113,7 +113,7 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
     const reply = await attempt(model, request, call);
     if (reply.finish !== "stop" || callsOf(reply.parts).length) return reply;
     const parts = [{ type: "text", text: textOf(reply.parts) }];
-    await records.write(NAMESPACE, [
+    await records.write(REPLIES, [
       [key, { parts, model: reply.model, expiresAt: Date.now() + ttlMs } as Json],
     ]);
     if (text) await index?.add([{ id: key, text, metadata: { after } }]);

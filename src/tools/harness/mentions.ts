@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { Files } from "../../core/ports/files.js";
-import { walk } from "../walk.js";
+import { walk } from "../files/walk.js";
 
 const MAX_PATHS = 2000;
 const MAX_WORDS = 200;

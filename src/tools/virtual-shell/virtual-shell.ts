@@ -21,6 +21,7 @@ export interface VirtualShellOptions {
  */
 export function virtualShell(files: Files, { env }: VirtualShellOptions = {}): Shell {
   return {
+    offline: true,
     async run(command, options = {}) {
       const { cwd = ".", timeoutMs, maxOutputChars = 1_000_000, signal, onOutput } = options;
       checkCounts(1, { timeoutMs, maxOutputChars });
@@ -57,6 +58,8 @@ async function interpret(
     throw new VictorError("missing_dependency", `The virtual shell needs just-bash. ${advice}`, { cause });
   });
   const line = typeof command === "string" ? command : command.map(quoted).join(" ");
+  const input =
+    typeof stdin === "object" ? await new Response(stdin.pipeThrough(new TextEncoderStream())).text() : stdin;
   const limitMs = Math.min(timeoutMs, HOUR_MS);
 
   return withAbort([signal], async (controller) => {
@@ -75,7 +78,7 @@ async function interpret(
     const deadline = Date.now() + limitMs;
     const timer = setTimeout(() => controller.abort(), limitMs);
     const { exitCode, stdout, stderr } = await bash
-      .exec(line, { stdin, signal: controller.signal, rawScript: true })
+      .exec(line, { stdin: input, signal: controller.signal, rawScript: true })
       .catch((error) => ({ exitCode: 1, stdout: "", stderr: `bash: ${messageOf(error)}\n` }));
     clearTimeout(timer);
     const timedOut = controller.signal.aborted || (exitCode === TIMED_OUT && Date.now() >= deadline);

@@ -7,15 +7,16 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 
 export type Approvals = Record<string, Approval>;
 
+export const needsConsent = ({ kind }: Interrupt) => kind === "approval" || kind === "policy";
+
 export function answerAll(interrupts: readonly Interrupt[], approved: boolean): Approvals {
-  return Object.fromEntries(
-    interrupts.filter(({ kind }) => kind === "approval").map(({ id }) => [id, { approved }]),
-  );
+  return Object.fromEntries(interrupts.filter(needsConsent).map(({ id }) => [id, { approved }]));
 }
 
 /** Shows what would happen, in full: nobody should approve what they were not shown. */
 export function showPreview({ kind, value }: Interrupt, show = note): void {
   const preview = kind === "approval" ? value.preview : undefined;
+  if (kind === "approval" && value.reason) show(`  │ ${value.reason}`, "yellow");
   const isDiff = preview?.startsWith("--- ");
   for (const line of (preview ?? JSON.stringify(value)).trimEnd().split("\n")) {
     show(`  │ ${line}`, isDiff ? DIFF_STYLES[line.charAt(0)] : "bold");
@@ -25,14 +26,14 @@ export function showPreview({ kind, value }: Interrupt, show = note): void {
 /** Asks about each call at the terminal. Returns nothing if nobody is there, or if they leave. */
 export async function askUser(interrupts: readonly Interrupt[]): Promise<Approvals | undefined> {
   const input = keyboard();
-  if (!input || interrupts.some(({ kind }) => kind !== "approval")) {
+  if (!input || !interrupts.every(needsConsent)) {
     for (const interrupt of interrupts) showPreview(interrupt);
     return undefined;
   }
   const answers: Approvals = {};
   for (const interrupt of interrupts) {
     showPreview(interrupt);
-    const { tool } = interrupt.value as ApprovalRequest;
+    const { tool = "this" } = interrupt.value as ApprovalRequest;
     const answer = await ask(input, `  Allow ${printable(tool)}? [y/N, or say what to do instead] `);
     if (answer === undefined) return undefined;
     const approved = /^y(es)?$/i.test(answer);

@@ -27,16 +27,23 @@ export function chooseEmbedder(flags: Flags): Embedder {
 /** The application's own copy of the engine, or else the command's, which is installed if need be. */
 function engine(): Promise<Engine> {
   return import("onnxruntime-web/wasm").catch(async () => {
-    const folder = join(victorHome(), "engine", `onnxruntime-web-${VERSION}`);
-    const notice = `Installing the embedding engine (onnxruntime-web, 145 MB) in ${folder}.`;
-    await installPackages(
-      folder,
-      ["install", "--ignore-scripts", `onnxruntime-web@${VERSION}`],
-      notice,
-      shownProgress(),
+    const entry = join(
+      await installEmbeddingEngine(),
+      "node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs",
     );
-    return import(
-      pathToFileURL(join(folder, "node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs")).href
-    );
+    return import(pathToFileURL(entry).href);
   });
+}
+
+/** Returns its folder. */
+export async function installEmbeddingEngine(): Promise<string> {
+  const folder = join(victorHome(), "engine", `onnxruntime-web-${VERSION}`);
+  const notice = `Installing the embedding engine (onnxruntime-web, 145 MB) in ${folder}.`;
+  await installPackages(
+    folder,
+    ["install", "--ignore-scripts", `onnxruntime-web@${VERSION}`],
+    notice,
+    shownProgress(),
+  );
+  return folder;
 }

@@ -5,14 +5,16 @@ import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
+import { policy } from "../../../src/core/policy/policy.js";
+import { airgap } from "../../../src/core/policy/rules/tools.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { ulid } from "../../../src/core/ulid.js";
-import { presets, smallModelHarness } from "../../../src/tools/index.js";
+import { smallModelHarness } from "../../../src/tools/index.js";
 import { localFiles } from "../files.js";
-import { localShell } from "../shell.js";
+import { checkHost, checkLocal } from "./airgap.js";
 import { type Approvals, answerAll, askUser } from "./approvals.js";
-import { chooseModel } from "./choose-model.js";
+import { chooseModel, wishOf } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT, usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
@@ -22,30 +24,33 @@ import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
 import { systemPrompt } from "./system-prompt.js";
 import { note, printJson } from "./terminal.js";
+import { openToolbox } from "./toolbox.js";
 import { Transcript } from "./transcript.js";
 
 /** Short, so that a thread is soon free after a crash. */
 export const LEASE_MS = 9000;
+
+/** With more to choose from, a small model chooses worse, and has less of its window left. */
+const FOR_SMALL_MODELS = ["read_file", "list_files", "search", "write_file", "edit_file", "shell"];
 
 /** What is stored with a thread, so that one begun without a shell does not resume with one. */
 interface Metadata {
   preset: string;
 }
 
+export type LocalAgent = Omit<AgentOptions, "model">;
+
 /** All but the model and store of the agent that the flags describe. */
-export function localAgent(flags: Flags): Omit<AgentOptions, "model"> {
-  const preset = flags.preset?.toLowerCase() ?? "default";
-  const toolsOf = getOwn(presets, preset);
-  if (!toolsOf) throw usageError(`There is no preset "${preset}". Use ${Object.keys(presets).join(", ")}.`);
+export async function localAgent(flags: Flags): Promise<LocalAgent> {
   const steps = flags["max-steps"];
   if (steps !== undefined && !/^[1-9]\d*$/.test(steps))
     throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
 
-  const files = localFiles(".");
+  const { preset, options, tools } = await openToolbox(flags);
   return {
-    tools: toolsOf({ files, shell: localShell("."), needsApproval: !flags.yes }),
-    system: () => systemPrompt(files),
-    use: [fitContext()],
+    tools,
+    system: () => systemPrompt(options.files),
+    use: [fitContext(), ...(preset === "airgapped" ? [policy([airgap()])] : [])],
     maxSteps: steps === undefined ? undefined : Number(steps),
   };
 }
@@ -69,9 +74,11 @@ export async function withModel<T>(
   isOld: boolean,
   work: (opened: Opened) => Promise<T>,
 ): Promise<T> {
+  checkHost(wishOf(flags).baseURL);
   const choice = await chooseModel(flags, isOld ? await rememberedModel(flags, thread) : undefined);
   const opened = await openChoice(choice);
   const { model } = opened;
+  checkLocal(model);
   await rememberModel(flags, thread, choice.provider === PROFILE ? choice : { ...choice, id: model.id });
   note(`Using ${nameOf(model)}`, "dim");
   return work(opened).finally(() => windDown(model.close?.()));
@@ -97,12 +104,17 @@ export class Conversation {
     const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
     const preset =
       flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
-    const { use = [], ...options } = localAgent({ ...flags, preset });
+    const { use = [], tools = [], ...options } = await localAgent({ ...flags, preset });
     return withModel(flags, thread, !!last, async ({ model, use: limits = [], ...sampling }) => {
-      const harness = isSmall(model, flags) ? smallModelHarness({ files: localFiles(".") }) : [];
+      const needsHelp = isSmall(model, flags);
+      const harness = needsHelp ? smallModelHarness({ files: localFiles(".") }) : [];
       const agent = new Agent({
         ...options,
         ...sampling,
+        tools:
+          needsHelp && preset !== "full"
+            ? tools.filter(({ name }) => FOR_SMALL_MODELS.includes(name))
+            : tools,
         use: [...use, ...harness, ...limits],
         model,
         store,

@@ -1,9 +1,11 @@
 import * as made from "../../../src/adapters/providers/index.js";
+import { isRelayed } from "../../../src/adapters/providers/local/server.js";
 import type { ProviderOptions } from "../../../src/adapters/providers/options.js";
 import { getOwn } from "../../../src/core/json.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { embedded } from "../embedded/embedded.js";
 import { prepareEmbedded } from "../embedded/prepare.js";
+import { checkHost, isListed } from "./airgap.js";
 import { usageError } from "./exit.js";
 import { shownProgress } from "./progress.js";
 
@@ -74,8 +76,10 @@ export function apiKey(): string | undefined {
 
 export async function openModel(
   { provider, id, baseURL }: ModelChoice,
-  options: ProviderOptions = {},
+  given: ProviderOptions = {},
 ): Promise<Model> {
+  checkHost(baseURL);
+  const options = isListed(baseURL) && !isRelayed(id ?? "") ? { ...given, local: true } : given;
   if (provider === EMBEDDED)
     return embedded((await prepareEmbedded(id, shownProgress())).name, {
       contextWindow: options.contextWindow,

@@ -1,5 +1,5 @@
 import type { Files } from "../../../src/core/ports/files.js";
-import { listing } from "../../../src/tools/list-files.js";
+import { listing } from "../../../src/tools/files/list-files.js";
 
 const VIEW_CHARS = 600;
 

@@ -4,6 +4,11 @@ import { type LocalModel, type PullOptions, pullModel } from "../models/index.js
 import { locate } from "../models/names.js";
 import { engineFolder, findEngine, installArguments } from "./engine.js";
 
+export function installEngine(options: PullOptions): Promise<void> {
+  const notice = `Installing the llama.cpp engine (node-llama-cpp, 83 MB) in ${engineFolder()}.`;
+  return installPackages(engineFolder(), installArguments(), notice, options);
+}
+
 /**
  * Gets whatever `embedded(name)` lacks: the engine, and the model, which is the default if there is no
  * name. This runs npm, so it is for the `victor` command and not for the library.
@@ -14,9 +19,6 @@ export async function prepareEmbedded(
 ): Promise<LocalModel> {
   // A mistyped name is refused before anything is installed.
   if (name !== undefined) locate(name);
-  if (!findEngine()) {
-    const notice = `Installing the llama.cpp engine (node-llama-cpp, 83 MB) in ${engineFolder()}.`;
-    await installPackages(engineFolder(), installArguments(), notice, options);
-  }
+  if (!findEngine()) await installEngine(options);
   return name === undefined ? pullDefaultModel(options) : pullModel(name, options);
 }

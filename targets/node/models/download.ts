@@ -82,7 +82,11 @@ async function transfer(
   }
 }
 
-async function checksum(path: string, report: (done: number) => void, signal?: AbortSignal): Promise<string> {
+export async function checksum(
+  path: string,
+  report: (done: number) => void,
+  signal?: AbortSignal,
+): Promise<string> {
   const hash = createHash("sha256");
   const input = createReadStream(path, { signal, highWaterMark: 1 << 22 });
   let done = 0;

@@ -5,6 +5,7 @@ import { messageOf, VictorError } from "../../../src/core/errors.js";
 import type { OnnxHost } from "../../../src/embeddings/onnx/onnx-embedder.js";
 import { DEFAULT_REVISION, DEFAULT_WEIGHTS, fetchBytes, urlOf } from "../../../src/embeddings/onnx/source.js";
 import { victorHome } from "../home.js";
+import { checkOnline } from "../offline.js";
 import type { HubFile } from "./catalogue.js";
 import { exclusively, sizeOf } from "./disk.js";
 import { download } from "./download.js";
@@ -25,7 +26,10 @@ const DEFAULT_FILES: Record<string, { size: number; sha256: string }> = {
 /** A file of an embedding model. One from the hub is kept in `~/.victor/models`, and then needs no network. */
 export const readModelFile: OnnxHost["read"] = async (source, path, signal, onProgress) => {
   if (source.kind === "hub") return readFile(await pullHubFile({ ...source, path }, { signal, onProgress }));
-  if (/^https?:/i.test(source.location)) return fetchBytes(urlOf(source, path), signal, onProgress);
+  if (/^https?:/i.test(source.location)) {
+    checkOnline(`A copy of the embedder's ${path}`);
+    return fetchBytes(urlOf(source, path), signal, onProgress);
+  }
   const file = join(
     source.location.startsWith("file:") ? fileURLToPath(source.location) : source.location,
     path,

@@ -1,4 +1,5 @@
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { checkOnline } from "../offline.js";
 import type { HubFile, PinnedFile } from "./catalogue.js";
 
 const MAX_REDIRECTS = 5;
@@ -26,6 +27,7 @@ export function connectionFailed(url: URL, error: unknown): VictorError {
 
 /** Sends the user's token, which `fetch` drops when it is redirected to another host. */
 export async function askHub(url: URL, init: RequestInit): Promise<Response> {
+  checkOnline(url.pathname.replace(/^\/|\/resolve\/[^/]+/g, ""));
   const headers = new Headers(init.headers);
   headers.set("accept-encoding", "identity");
   const token = process.env.HF_TOKEN?.trim();

@@ -1,7 +1,10 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { listModels, llamacpp } from "../../../src/adapters/providers/index.js";
+import { toolboxOf } from "../../../src/core/agent/tool.js";
 import { openaiCompatibleEmbedder, openIndex } from "../../../src/embeddings.js";
+import { presets } from "../../../src/tools/index.js";
 import { jsonLines, project } from "../cli/cli.fixture.js";
+import { localWorkspace } from "../index.js";
 import { workspace } from "../scratch.fixture.js";
 import { longThread, testRealModel, WINDOW } from "./real-model.fixture.js";
 import { startLlamaCpp } from "./servers.fixture.js";
@@ -17,6 +20,18 @@ describe.each([
   afterAll(() => server?.stop());
 
   testRealModel(() => llamacpp("any", { baseURL: server.baseURL, toolMode: native ? "native" : "auto" }));
+
+  test("counts under 600 tokens for the preset minimal, and under 1,500 for default", async () => {
+    for (const [preset, limit] of Object.entries({ minimal: 600, default: 1500 })) {
+      const { specs } = toolboxOf(presets[preset](localWorkspace(".")));
+      const content = JSON.stringify(specs.map((spec) => ({ type: "function", function: spec })));
+      const reply = await fetch(new URL("/tokenize", server.baseURL), {
+        method: "POST",
+        body: JSON.stringify({ content }),
+      });
+      expect((await reply.json()).tokens.length).toBeLessThan(limit);
+    }
+  });
 
   test("tells its window, and whether the template has tools", async () => {
     const models = await listModels("llamacpp", { baseURL: server.baseURL });

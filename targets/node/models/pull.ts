@@ -1,5 +1,6 @@
 import { mkdir, rename, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
+import { checkOnline } from "../offline.js";
 import type { CatalogueEntry, HubFile, PinnedFile } from "./catalogue.js";
 import { convertLlama } from "./convert/llama.js";
 import { checkSpace, exclusively, sizeOf } from "./disk.js";
@@ -24,6 +25,7 @@ export async function pull(location: ModelLocation, options: DownloadOptions): P
   if ((await sizeOf(path)) !== undefined) return { name, path };
   const source = entry ?? hubFile;
   if (!source) throw unknownModel(`There is no file at ${path}.`);
+  checkOnline(`The model ${name}`);
 
   await exclusively(path, options, async (signal) => {
     if ((await sizeOf(path)) !== undefined) return;

@@ -89,7 +89,13 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
     const exchange = async () => {
       const headers = body ? { "content-type": "application/json", ...credentials } : credentials;
       // A redirect would take the prompt to a host that nobody chose, from a local server too.
-      const answer = await send(url.href, { method: body ? "POST" : "GET", headers, body, signal, redirect: "manual" });
+      const answer = await send(url.href, {
+        method: body ? "POST" : "GET",
+        headers,
+        body,
+        signal,
+        redirect: "manual",
+      });
       response = answer;
       reader = answer.body?.getReader();
       const isReply = answer.ok && !answer.headers.get("content-type")?.includes("html");

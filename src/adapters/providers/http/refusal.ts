@@ -40,7 +40,8 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
     return refusal("model_not_found", vendor.whenModelMissing ?? "Check the model's name.");
   }
   const isRedirect = !httpStatus || (status >= 300 && status < 400);
-  if (isRedirect) return refusal("endpoint_not_found", "Redirects are not followed. Put the final address in baseURL.");
+  if (isRedirect)
+    return refusal("endpoint_not_found", "Redirects are not followed. Put the final address in baseURL.");
   if (status === 404 || status === 405 || (/unexpected endpoint|^\s*</i.test(said) && httpStatus < 300)) {
     return refusal("endpoint_not_found", "Check baseURL, which usually ends in /v1.");
   }

@@ -31,7 +31,8 @@ export function commandRules(rules: CommandRules): Rule {
       if (denied) return { decision: DENY, reason: `"${denied.join(" ")}" may not be run.` };
       if (asked) return { decision: ASK, reason: `"${asked.join(" ")}" needs approval.` };
 
-      const isListed = (words: string[]) => allow.some((start) => start.every((word, at) => word === words[at]));
+      const isListed = (words: string[]) =>
+        allow.some((start) => start.every((word, at) => word === words[at]));
       if (otherwise === ALLOW || plainCommandsOf(line)?.every(isListed)) return undefined;
       const listed = allow.map((words) => words.join(" ")).join(", ") || "none";
       return { decision: otherwise, reason: `The commands that run freely are: ${listed}.` };

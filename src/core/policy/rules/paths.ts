@@ -23,7 +23,11 @@ type Matcher = (path: string) => boolean;
  * so they hold through links, searches and patches. They do not bind what a shell command does.
  */
 export function pathRules(rules: PathRules): Rule {
-  const [isHidden, isReadOnly, isAsked] = [matcherOf(rules.deny), matcherOf(rules.readOnly), matcherOf(rules.ask)];
+  const [isHidden, isReadOnly, isAsked] = [
+    matcherOf(rules.deny),
+    matcherOf(rules.readOnly),
+    matcherOf(rules.ask),
+  ];
   return {
     name: "pathRules",
     async toolCall({ tool, args, ports }) {
@@ -73,7 +77,8 @@ function normalised(path: string): string {
 function restricted(files: Files, isHidden: Matcher, isFixed: Matcher): Files {
   const spell = async (path: string) => [normalised(path), await files.resolve(path)];
   const readable = async (path: string) => {
-    if ((await spell(path)).some(isHidden)) throw new VictorError("protected_path", `"${path}" is off limits.`);
+    if ((await spell(path)).some(isHidden))
+      throw new VictorError("protected_path", `"${path}" is off limits.`);
     return path;
   };
   const writable = async (path: string) => {
@@ -82,7 +87,8 @@ function restricted(files: Files, isHidden: Matcher, isFixed: Matcher): Files {
     return path;
   };
   const removable = async (path: string) => {
-    const inside = (await files.stat(await writable(path)))?.kind === "directory" ? await files.list(path) : [];
+    const inside =
+      (await files.stat(await writable(path)))?.kind === "directory" ? await files.list(path) : [];
     for (const { name, link } of inside) await (link ? writable : removable)(`${path}/${name}`);
     return path;
   };

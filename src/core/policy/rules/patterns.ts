@@ -88,4 +88,3 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
   const changed = mapTexts(entries, change) as typeof entries;
   return changed === entries ? value : Object.fromEntries(changed);
 }
-

@@ -12,7 +12,8 @@ const SECRETS = [
 
 function piecesOf(text, random) {
   const pieces = [];
-  for (let at = 0; at < text.length; at += pieces.at(-1).length) pieces.push(text.slice(at, at + 1 + random.below(12)));
+  for (let at = 0; at < text.length; at += pieces.at(-1).length)
+    pieces.push(text.slice(at, at + 1 + random.below(12)));
   return pieces;
 }
 
@@ -20,7 +21,9 @@ test("however a text is split, its stream is the start of the redacted whole, an
   const patterns = Object.values(SECRET_PATTERNS);
   for (let seed = 1; seed <= 40; seed++) {
     const random = seeded(seed);
-    const words = Array.from({ length: 150 }, () => (random.below(25) ? random.pick(["the", "task-force", "😀", "sk-", "\n"]) : random.pick(SECRETS)));
+    const words = Array.from({ length: 150 }, () =>
+      random.below(25) ? random.pick(["the", "task-force", "😀", "sk-", "\n"]) : random.pick(SECRETS),
+    );
     const text = `${words.join(" ")}${" end".repeat(400)}`;
     const rule = redact(patterns);
     const whole = rule.response({ text }).text;

@@ -6,7 +6,8 @@ import { ASK, DENY, type Rule } from "../rule.js";
 export type ToolList = readonly (string | { effect: Effect })[];
 
 function listOf(list: ToolList): (tool: Tool) => boolean {
-  if (!Array.isArray(list)) throw invalidArgument('List the tools, as in ["shell", "git_*", { effect: "network" }].');
+  if (!Array.isArray(list))
+    throw invalidArgument('List the tools, as in ["shell", "git_*", { effect: "network" }].');
   return (tool) =>
     list.some((item) => {
       if (typeof item !== "string") return effectsOf(tool).includes(item.effect);
@@ -19,7 +20,8 @@ export function allowTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
     name: "allowTools",
-    toolCall: ({ tool }) => (has(tool) ? undefined : { decision: DENY, reason: `${tool.name} may not be used.` }),
+    toolCall: ({ tool }) =>
+      has(tool) ? undefined : { decision: DENY, reason: `${tool.name} may not be used.` },
   };
 }
 
@@ -27,7 +29,8 @@ export function denyTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
     name: "denyTools",
-    toolCall: ({ tool }) => (has(tool) ? { decision: DENY, reason: `${tool.name} may not be used.` } : undefined),
+    toolCall: ({ tool }) =>
+      has(tool) ? { decision: DENY, reason: `${tool.name} may not be used.` } : undefined,
   };
 }
 
@@ -35,7 +38,8 @@ export function askOnTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
     name: "askOnTools",
-    toolCall: ({ tool }) => (has(tool) ? { decision: ASK, reason: `${tool.name} needs approval.` } : undefined),
+    toolCall: ({ tool }) =>
+      has(tool) ? { decision: ASK, reason: `${tool.name} needs approval.` } : undefined,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { InferOutput } from "valibot";
+import { callTool } from "../../agent/call-tool.js";
 import type { Middleware } from "../../agent/middleware.js";
 import { effectsOf, type Tool } from "../../agent/tool.js";
 import { messageOf, VictorError } from "../../errors.js";
@@ -7,7 +8,6 @@ import { getOwn, isPlainObject } from "../../json.js";
 import { type Build, type Handler, type HandlerCall, type NodeBody, toolsNamed } from "../bindings.js";
 import type { limits, NodeOf } from "../format.js";
 import { mappedInputs, resolveInputs } from "../template.js";
-import { callTool } from "../../agent/call-tool.js";
 
 type Compute = NodeOf<"compute">;
 type Constraints = InferOutput<typeof limits>;

@@ -1,24 +1,31 @@
 import { existsSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
+import { Agent } from "../../../../src/core/agent/agent.js";
+import { nameOf } from "../../../../src/core/agent/attempt.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { findEngine } from "../../embedded/engine.js";
 import { listEmbeddedModels } from "../../models/index.js";
 import { formatSize } from "../../models/progress.js";
+import { checkLocal, enterAirgap } from "../airgap.js";
+import { chooseEmbedder } from "../choose-embedder.js";
 import { chooseModel, findServers, wishOf } from "../choose-model.js";
 import { projectDatabase, userDatabase, withStore } from "../data.js";
 import { EXIT } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { version } from "../help.js";
+import { verifyHome } from "../offline-home.js";
+import { openChoice } from "../open-choice.js";
 import { describeReport, reportOn, type ServerReport } from "../server-report.js";
+import { stopSignal, windDown } from "../signals.js";
 import { print, printJson } from "../terminal.js";
+import { sandboxProblem } from "../toolbox.js";
 
 const INDENT = `\n${" ".repeat(11)}`;
 
+type Checks = Record<string, (flags: Flags) => Promise<string | { detail: string; servers: ServerReport[] }>>;
+
 /** Each says what it found, or throws what is wrong. None downloads anything. */
-const CHECKS: Record<
-  string,
-  (flags: Flags) => Promise<string | { detail: string; servers: ServerReport[] }>
-> = {
+const CHECKS: Checks = {
   async machine() {
     const hardware = `${availableParallelism()} cores, ${formatSize(totalmem())} of memory`;
     return `victor ${version()}, Node ${process.versions.node}, ${process.platform}-${process.arch}, ${hardware}`;
@@ -48,19 +55,44 @@ const CHECKS: Record<
     return findEngine() && names.length ? found : `${found}; victor pull gets what is missing`;
   },
 
+  sandbox: async () => (await sandboxProblem()) ?? "commands are confined to the workspace",
+
   async model(flags) {
     const { provider, id } = await chooseModel(flags);
     return `a new thread would use ${id ? `${provider}:${id}` : `the default of ${provider}`}`;
   },
 };
 
+/** These load and use what the others only look for. */
+const OFFLINE_CHECKS: Checks = {
+  files: verifyHome,
+
+  async model(flags) {
+    const { model } = await openChoice(await chooseModel(flags));
+    try {
+      checkLocal(model);
+      await new Agent({ model, maxOutputTokens: 1, maxRetries: 0 }).run("Hello", { signal: stopSignal() });
+      return `${nameOf(model)} answers`;
+    } finally {
+      await windDown(model.close?.());
+    }
+  },
+
+  async embedder(flags) {
+    const embedder = chooseEmbedder(flags);
+    await embedder.embed(["Hello"], { signal: stopSignal() });
+    return `${embedder.id} answers`;
+  },
+};
+
 export const doctor: Command = {
-  summary: "Check the databases, the servers and their caches, and the embedded engine",
+  summary: "Check the databases, the servers and their caches, the engine and the sandbox",
   operands: [],
-  flags: ["model", "base-url", "db", "json"],
+  flags: ["model", "base-url", "db", "offline", "allow-host", "embedder", "json"],
   async run(_, flags) {
     let code: number = EXIT.done;
-    for (const [check, run] of Object.entries(CHECKS)) {
+    if (flags.offline) enterAirgap(flags);
+    for (const [check, run] of Object.entries({ ...CHECKS, ...(flags.offline && OFFLINE_CHECKS) })) {
       const { ok, detail, ...facts } = await run(flags).then(
         (found) => ({ ok: true, ...(typeof found === "string" ? { detail: found } : found) }),
         (error) => ({ ok: false, detail: messageOf(error) }),

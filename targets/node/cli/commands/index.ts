@@ -8,6 +8,7 @@ import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { index, search } from "./search.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
+import { tools, undo } from "./tools.js";
 import { history, render, resumeWorkflow, runWorkflow, validate } from "./workflow.js";
 
 /** In the order of the help. A name of two words belongs to a group, whose `list` is its default. */
@@ -25,6 +26,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "workflow run": runWorkflow,
   "workflow resume": resumeWorkflow,
   "workflow history": history,
+  tools,
+  undo,
   index,
   search,
   models,

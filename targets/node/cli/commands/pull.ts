@@ -1,5 +1,7 @@
 import { prepareEmbedded } from "../../embedded/prepare.js";
+import { usageError } from "../exit.js";
 import type { Command } from "../flags.js";
+import { gather } from "../offline-home.js";
 import { shownProgress } from "../progress.js";
 import { commandLine } from "../summary.js";
 import { note, print } from "../terminal.js";
@@ -7,12 +9,17 @@ import { note, print } from "../terminal.js";
 export const pull: Command = {
   summary: "Download an embedded model and its engine, and print the model's path",
   operands: ["[model]"],
-  flags: [],
-  async run([model]) {
-    const { name, path } = await prepareEmbedded(
-      model?.replace(/^embedded(:|$)/i, "") || undefined,
-      shownProgress(),
-    );
+  flags: ["to", "embedder"],
+  async run([given], flags) {
+    const model = given?.replace(/^embedded(:|$)/i, "") || undefined;
+    if (flags.to) {
+      print(await gather(flags.to, model, flags));
+      return note(
+        `Copy ${flags.to} to the other machine, set VICTOR_HOME to it, and run: victor doctor --offline`,
+      );
+    }
+    if (flags.embedder) throw usageError("--embedder goes with --to.");
+    const { name, path } = await prepareEmbedded(model, shownProgress());
     print(path);
     note(`Use it with: ${commandLine("chat", "--model", `embedded:${name}`)}`);
   },

@@ -1,24 +1,17 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { VictorError } from "../../../../src/core/errors.js";
-import type { Files } from "../../../../src/core/ports/files.js";
-import { find } from "../../../../src/tools/find.js";
-import { readText } from "../../../../src/tools/text-file.js";
-import { walk } from "../../../../src/tools/walk.js";
-import { openIndex, type SearchIndex, type SearchQuery, type SyncDocument } from "../../embeddings.js";
+import { documentsIn } from "../../../../src/tools/files/documents.js";
+import type { SearchIndex, SearchQuery } from "../../embeddings.js";
 import { localFiles } from "../../files.js";
-import { chooseEmbedder } from "../choose-embedder.js";
 import { makeDataFolder, withStore } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
+import { indexDatabase, openFolderIndex } from "../folder-index.js";
 import { progressBar } from "../progress.js";
 import { stopSignal } from "../signals.js";
 import { commandLine } from "../summary.js";
 import { note, oneLine, print, printJson } from "../terminal.js";
-
-/** Larger files are data or build output, and would take minutes each. */
-const MAX_FILE_BYTES = 500_000;
-const GENERATED = /(?:^|\/)(?:package-lock\.json|pnpm-lock\.yaml|[^/]*\.(?:lock|map|min\.js|min\.css))$/;
 
 type Place = { document: string; line: number };
 
@@ -30,18 +23,14 @@ export const index: Command = {
     const files = localFiles(folder);
     if (!existsSync(folder) || (await files.stat("."))?.kind !== "directory")
       throw usageError(`"${folder}" is not a folder.`);
-    const paths: string[] = [];
-    for await (const { path, kind } of walk(files, ".", stopSignal()))
-      if (kind === "file" && !GENERATED.test(path)) paths.push(path);
 
     await makeDataFolder(folder);
-    const skipped: string[] = [];
+    const { documents, total, skipped } = await documentsIn(files, stopSignal());
     const bar = progressBar();
     const report = await withIndex(folder, flags, (index) =>
-      index.sync(documentsIn(files, paths, skipped), {
+      index.sync(documents, {
         signal: stopSignal(),
-        onProgress: ({ done }) =>
-          bar("Indexing", done + skipped.length, paths.length, `${paths.length} files`),
+        onProgress: ({ done }) => bar("Indexing", done + skipped.length, total, `${total} files`),
       }),
     );
     if (flags.json) return printJson({ ...report, skipped });
@@ -65,7 +54,7 @@ export const search: Command = {
     const mode = (flags.mode?.toLowerCase() ?? "hybrid") as SearchQuery["mode"];
     if (!/^[1-9]\d*$/.test(limit))
       throw usageError(`--limit must be a whole number above 0, not "${limit}".`);
-    if (!existsSync(databaseOf(folder))) {
+    if (!existsSync(indexDatabase(folder))) {
       const advice = `Run \`${commandLine("index", folder)}\`, or name an indexed one with --folder.`;
       throw new VictorError("index_not_found", `${resolve(folder)} has no index. ${advice}`);
     }
@@ -83,40 +72,6 @@ export const search: Command = {
   },
 };
 
-const databaseOf = (folder: string) => join(folder, ".victor", "index.db");
-
-function withIndex<T>(
-  folder: string,
-  flags: Flags,
-  work: (index: SearchIndex<Place>) => Promise<T>,
-): Promise<T> {
-  return withStore(databaseOf(folder), async (store) => {
-    const index = await openIndex<Place>({ store, embedder: chooseEmbedder(flags) }).catch((error) => {
-      if (error.code !== "embedder_mismatch") throw error;
-      // The library's advice names its functions.
-      const problem = error.message.slice(0, error.message.lastIndexOf('". ') + 2);
-      throw new VictorError(
-        error.code,
-        `${problem} Name that one with --embedder, or delete ${databaseOf(folder)}.`,
-      );
-    });
-    return work(index);
-  });
-}
-
-async function* documentsIn(
-  files: Files,
-  paths: readonly string[],
-  skipped: string[],
-): AsyncGenerator<SyncDocument<Place>> {
-  for (const path of paths) {
-    try {
-      const file = await find(files, path);
-      if (file.size > MAX_FILE_BYTES) skipped.push(`"${path}" has over ${MAX_FILE_BYTES / 1000} kB.`);
-      else yield { id: path, text: await readText(files, file) };
-    } catch (error) {
-      if (!(error instanceof VictorError)) throw error;
-      skipped.push(error.message);
-    }
-  }
+function withIndex<T>(folder: string, flags: Flags, work: (index: SearchIndex) => Promise<T>): Promise<T> {
+  return withStore(indexDatabase(folder), async (store) => work(await openFolderIndex(folder, flags, store)));
 }

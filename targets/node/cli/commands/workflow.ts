@@ -1,6 +1,7 @@
 import { END, START } from "../../../../src/core/graph/definition.js";
 import { StateGraph } from "../../../../src/core/graph/state-graph.js";
 import { renderWorkflow } from "../../../../src/core/workflows/render.js";
+import { localAgent } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command } from "../flags.js";
@@ -18,7 +19,7 @@ export const validate: Command = {
     const workflows = loadWorkflows(file);
     const bindings = await loadBindings(flags);
     for (const workflow of name ? [chooseWorkflow(workflows, name)] : Object.values(workflows)) {
-      if (flags.handlers) checkBindings(workflow, bindings, flags);
+      if (flags.handlers) checkBindings(workflow, bindings, await localAgent(flags));
       const count = workflow.nodes.length;
       print(`${workflow.name}: valid, ${count} ${count === 1 ? "node" : "nodes"}`);
     }

@@ -11,7 +11,7 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
-import { localAgent } from "../conversation.js";
+import type { LocalAgent } from "../conversation.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import type { Opened } from "../open-choice.js";
@@ -76,11 +76,15 @@ export const NO_MODEL: Opened = {
 };
 
 /** The module's agent if it has one, and otherwise that of `victor run`. */
-export function withAgent(bindings: WorkflowBindings, opened: Opened, flags: Flags): WorkflowBindings {
-  const { use = [], ...options } = localAgent(flags);
+export function withAgent(bindings: WorkflowBindings, opened: Opened, local: LocalAgent): WorkflowBindings {
+  const { use = [], ...options } = local;
   return { agent: new Agent({ ...options, ...opened, use: [...use, ...(opened.use ?? [])] }), ...bindings };
 }
 
-export function checkBindings(workflow: WorkflowDefinition, bindings: WorkflowBindings, flags: Flags): void {
-  compileWorkflow(workflow, withAgent(bindings, NO_MODEL, flags));
+export function checkBindings(
+  workflow: WorkflowDefinition,
+  bindings: WorkflowBindings,
+  local: LocalAgent,
+): void {
+  compileWorkflow(workflow, withAgent(bindings, NO_MODEL, local));
 }

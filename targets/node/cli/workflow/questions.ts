@@ -3,7 +3,7 @@ import type { Interrupt } from "../../../../src/core/journal/turns.js";
 import { isPlainObject } from "../../../../src/core/json.js";
 import { asText } from "../../../../src/core/workflows/expression/values.js";
 import type { HumanQuestion } from "../../../../src/core/workflows/index.js";
-import { answerAll, askUser, showPreview } from "../approvals.js";
+import { answerAll, askUser, needsConsent, showPreview } from "../approvals.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { ask, keyboard } from "../keyboard.js";
@@ -40,7 +40,8 @@ export function answersFrom(
 /** Shows what the run waits for, and returns the answers that were given. `--yes` covers tool calls only. */
 export async function askPerson(interrupts: Interrupt[], flags: Flags): Promise<Answers> {
   const calls = interrupts.filter(({ kind }) => kind === "approval");
-  if (calls.length) return (flags.yes ? answerAll(calls, true) : await askUser(calls)) ?? {};
+  if (flags.yes && calls.length) return answerAll(calls, true);
+  if (interrupts.some(needsConsent)) return (await askUser(interrupts.filter(needsConsent))) ?? {};
 
   const input = keyboard();
   const answers: Record<string, string> = {};

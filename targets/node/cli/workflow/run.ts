@@ -10,7 +10,8 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
-import { LEASE_MS, withModel } from "../conversation.js";
+import { needsConsent } from "../approvals.js";
+import { LEASE_MS, localAgent, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import type { Opened } from "../open-choice.js";
@@ -42,12 +43,13 @@ export class WorkflowRun {
   static async use<T>(setup: Setup, work: (run: WorkflowRun) => Promise<T>): Promise<T> {
     const { workflow, store, flags } = setup;
     const { thread = ulid() } = flags;
+    const local = await localAgent(flags);
     const bindings = await loadBindings(flags);
-    checkBindings(workflow, bindings, flags);
+    checkBindings(workflow, bindings, local);
     const runWith = (opened: Opened) =>
       work(
         new WorkflowRun(
-          compileWorkflow(workflow, { ...withAgent(bindings, opened, flags), store }),
+          compileWorkflow(workflow, { ...withAgent(bindings, opened, local), store }),
           thread,
           setup,
         ),
@@ -100,7 +102,7 @@ export class WorkflowRun {
   #end({ status, reason, state, interrupts }: Result): number {
     const command = this.#resumeCommand();
     if (status === "paused") {
-      const flag = interrupts.some(({ kind }) => kind === "approval") ? "--approve" : "--answer ANSWER";
+      const flag = interrupts.some(needsConsent) ? "--approve" : "--answer ANSWER";
       note(`Paused. To go on, run:\n  ${command} ${flag}`, "yellow");
     } else if (reason === "denied") note("Stopped: a step was rejected.", "yellow");
     else if (reason) note(`Stopped: ${reason}. To go on, run:\n  ${command}`, "yellow");

@@ -1,0 +1,1 @@
+export { fromMcp, type McpClient, type McpToolOptions, mcpBridge } from "./tools.js";

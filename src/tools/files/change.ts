@@ -1,0 +1,78 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { messageOf, VictorError } from "../../core/errors.js";
+import type { Files } from "../../core/ports/files.js";
+
+/** A write to git's folder can run code through a hook, and one to ours can forge an approval. */
+const PROTECTED = [".git", ".victor"];
+/** Finding the shortest diff is quadratic in the lines that differ. */
+const MAX_DIFF_LINES = 2000;
+
+export type Content = string | Uint8Array;
+
+/** What a call would do to one file. Its preview and its execution both start from this. */
+export interface Change {
+  path: string;
+  /** Absent for a new file. */
+  before?: Content;
+  /** Absent for a file that is deleted. */
+  after?: Content;
+  executable?: boolean;
+}
+
+/** The resolved path, unless it is in a protected folder under any spelling or by any link. */
+export async function writablePath(files: Files, path: string): Promise<string> {
+  const resolved = await files.resolve(path);
+  // Some file systems ignore case, and dots and spaces at the end of a name.
+  const names = `${path}/${resolved}`.split(/[/\\]/).map((name) => name.toLowerCase().replace(/[. ]+$/, ""));
+  for (const folder of PROTECTED) {
+    const target = await files.resolve(folder).catch(() => folder);
+    if (names.includes(folder) || `${resolved}/`.startsWith(`${target}/`)) {
+      throw new VictorError("protected_path", `"${path}" is part of ${folder}, which tools may not change.`);
+    }
+  }
+  return resolved;
+}
+
+/** Makes all of the changes or, if one fails, takes back those before it. */
+export async function applyChanges(files: Files, changes: readonly Change[]): Promise<void> {
+  const put = ({ path, executable }: Change, content: Content | undefined) =>
+    content === undefined ? files.remove(path) : files.write(path, content, { executable });
+  const made: Change[] = [];
+  try {
+    for (const change of changes) {
+      await put(change, change.after);
+      made.unshift(change);
+    }
+  } catch (cause) {
+    const stuck: string[] = [];
+    for (const change of made) await put(change, change.before).catch(() => stuck.push(change.path));
+    const state = stuck.length ? `These stay changed: ${stuck.join(", ")}.` : "Nothing was changed.";
+    throw new VictorError((cause as VictorError).code ?? "file_failed", `${messageOf(cause)} ${state}`, {
+      cause,
+    });
+  }
+}
+
+export function diffOf({ path, before, after }: Change): string {
+  const from = before === undefined ? "/dev/null" : `a/${path}`;
+  const to = after === undefined ? "/dev/null" : `b/${path}`;
+  const [old, next] = [asText(before), asText(after)];
+  if (old === undefined || next === undefined) return `--- ${from}\n+++ ${to}\nA binary file.\n`;
+
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, maxEditLength: MAX_DIFF_LINES };
+  const patch = createTwoFilesPatch(from, to, old, next, undefined, undefined, options);
+  if (patch) return patch;
+  const [removed, added] = [signed("-", old), signed("+", next)];
+  const range = ({ length }: string[]) => `${Math.min(length, 1)},${length}`;
+  return `--- ${from}\n+++ ${to}\n@@ -${range(removed)} +${range(added)} @@\n${removed.join("")}${added.join("")}`;
+}
+
+function asText(content: Content = ""): string | undefined {
+  if (typeof content === "string") return content;
+  return content.includes(0) ? undefined : new TextDecoder().decode(content);
+}
+
+function signed(sign: string, text: string): string[] {
+  const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return lines.map((line) => sign + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`));
+}

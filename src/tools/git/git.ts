@@ -1,0 +1,19 @@
+export interface Author {
+  name: string;
+  email: string;
+}
+
+/** A repository at the root of the workspace. Each method gives what `git` would print. */
+export interface Git {
+  /** The branch, and a line for each changed file. */
+  status(): Promise<string>;
+  diff(options: { staged?: boolean; path?: string }): Promise<string>;
+  log(options: { count: number; path?: string }): Promise<string>;
+  branches(): Promise<string>;
+  init(): Promise<void>;
+  /** Stages new, changed and deleted files at or under these paths. */
+  stage(paths: readonly string[]): Promise<void>;
+  /** Returns the commit's short id. */
+  commit(message: string, author: Author | undefined): Promise<string>;
+  switch(branch: string, create: boolean): Promise<void>;
+}

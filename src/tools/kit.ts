@@ -1,0 +1,60 @@
+// What the built-in tools are made with.
+import * as v from "valibot";
+import { portsOf } from "../core/agent/ports.js";
+import { remark } from "../core/agent/remark.js";
+import type { Schema } from "../core/agent/schema.js";
+import { type Effect, type Tool, tool } from "../core/agent/tool.js";
+import type { MaybePromise } from "../core/async.js";
+import type { RunContext } from "../core/journal/context.js";
+import type { Files } from "../core/ports/files.js";
+import type { Shell } from "../core/ports/shell.js";
+import { cut } from "./excerpt.js";
+import { checkFiles, type Settings, settingsOf, type WorkspaceOptions } from "./options.js";
+
+/** What one call works with. */
+export interface Bench extends Settings {
+  readonly files: Files;
+  readonly shell?: Shell;
+  readonly ctx: RunContext;
+}
+
+export interface Definition<Input> {
+  name: string;
+  description: string;
+  input: Schema<Input>;
+  effects: readonly Effect[];
+  preview?(input: Input, bench: Bench): MaybePromise<string>;
+  execute(input: Input, bench: Bench): unknown;
+}
+
+/** A tool on the workspace's ports. If it has a preview, it needs approval whenever the options ask for that. */
+export function workspaceTool<Input>(options: WorkspaceOptions, definition: Definition<Input>): Tool {
+  checkFiles(options);
+  const { preview, execute } = definition;
+  const settings = settingsOf(options);
+  const ports = { files: options.files, shell: options.shell };
+  const benchFor = (ctx: RunContext): Bench => ({ ...settings, ...portsOf(ctx, ports), ctx });
+  return tool<Input>({
+    ...definition,
+    ports,
+    needsApproval: settings.needsApproval && !!preview,
+    preview: preview && ((input, ctx) => preview(input, benchFor(ctx))),
+    execute: (input, ctx) => execute(input, benchFor(ctx)),
+  });
+}
+
+/** As many whole lines of `text` as fit, and then how much was left out and how to get at it. */
+export function fitted(text: string, bench: Pick<Bench, "maxOutputChars" | "ctx">, hint: string): string {
+  const { maxOutputChars, ctx } = bench;
+  if (text.length <= maxOutputChars) return text;
+  const lineEnd = text.lastIndexOf("\n", maxOutputChars);
+  const kept = cut(text, 0, lineEnd > maxOutputChars / 2 ? lineEnd : maxOutputChars);
+  return kept + remark(ctx, { pruned: `${text.length - kept.length} more characters are left out.`, hint });
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export const whole = () => v.pipe(v.number(), v.integer());
+export const maybeText = () => v.optional(v.string());

@@ -1,0 +1,119 @@
+import type { Tool } from "../core/agent/tool.js";
+import type { Shell } from "../core/ports/shell.js";
+import { notesTool, tasksTool } from "./agent/notes.js";
+import { auditTool, cacheTool } from "./agent/records.js";
+import { type Invocable, workflowTool } from "./agent/run-workflow.js";
+import { type LanguageOptions, languageTools } from "./code/language-tools.js";
+import { pipelineTool } from "./code/pipeline.js";
+import { securityTool } from "./code/security.js";
+import { type SemanticOptions, semanticSearchTool } from "./code/semantic-search.js";
+import { type StructureOptions, structureTools } from "./code/structure.js";
+import { verifyTool } from "./code/verify.js";
+import { fileTools } from "./files/basics.js";
+import {
+  deleteFileTool,
+  editFilesTool,
+  moveFileTool,
+  replaceTool,
+  scaffoldTool,
+} from "./files/many-files.js";
+import { editNotebookTool, readNotebookTool } from "./files/notebook.js";
+import { diffTool, patchTool } from "./files/patch.js";
+import { undoTool } from "./files/undo.js";
+import { conflictTools } from "./git/conflicts.js";
+import { type GitOptions, gitPushTool, gitTools } from "./git/tools.js";
+import type { WorkspaceOptions } from "./options.js";
+import { type CodeOptions, codeTool } from "./run/code.js";
+import { type DatabaseOptions, databaseTools } from "./run/database.js";
+import { dependenciesTool } from "./run/dependencies.js";
+import { dockerTool } from "./run/docker.js";
+import { shellTool } from "./run/shell.js";
+import { testsTool } from "./run/tests.js";
+import { type JiraAccount, jiraTools } from "./services/jira.js";
+import { slackTools, teamsTool } from "./services/messaging.js";
+import { type Browser, browseTool } from "./web/browse.js";
+import type { WebOptions } from "./web/guard.js";
+import { type SearchEngine, webSearchTool } from "./web/search.js";
+import { fetchTool, requestTool } from "./web/tools.js";
+
+type Engines = CodeOptions & DatabaseOptions & LanguageOptions & SemanticOptions & StructureOptions;
+
+/** Only `files` is required. A tool whose port, engine or account is not here is left out. */
+export interface ToolboxOptions
+  extends GitOptions,
+    WebOptions,
+    Partial<Omit<Engines, keyof WorkspaceOptions>> {
+  browser?: Browser;
+  searchEngine?: SearchEngine;
+  /** A shell that reaches the Docker engine, which one in a sandbox does not. */
+  docker?: Shell;
+  jira?: JiraAccount;
+  slack?: { token: string };
+  teams?: { webhookURL: string };
+  workflows?: Readonly<Record<string, Invocable>>;
+}
+
+export type ToolCategory = "files" | "code" | "git" | "run" | "database" | "web" | "services" | "agent";
+
+type Made = Tool | Tool[] | false | undefined;
+
+/** Every built-in tool that these options can make, by category. Later versions may add tools and categories. */
+export function toolRegistry(options: ToolboxOptions): Record<ToolCategory, Tool[]> {
+  const {
+    shell,
+    index,
+    treeSitter,
+    languageServers,
+    quickjs,
+    database,
+    browser,
+    searchEngine,
+    docker,
+    jira,
+    slack,
+    teams,
+    workflows,
+  } = options;
+  const hasPrograms = !!shell?.root;
+  const each = (...makers: ((options: WorkspaceOptions) => Tool)[]) => makers.map((make) => make(options));
+  const present = (...made: Made[]) => made.flatMap((tools) => tools || []);
+  return {
+    files: present(
+      fileTools(options),
+      each(editFilesTool, patchTool, replaceTool, moveFileTool, deleteFileTool, undoTool, diffTool),
+      each(scaffoldTool, readNotebookTool, editNotebookTool),
+    ),
+    code: present(
+      treeSitter && structureTools({ ...options, treeSitter }),
+      index && semanticSearchTool({ ...options, index }),
+      hasPrograms && !!languageServers?.length && languageTools({ ...options, languageServers }),
+      each(verifyTool, securityTool, pipelineTool),
+    ),
+    git: present(
+      gitTools(options),
+      conflictTools(options),
+      hasPrograms && !shell.offline && gitPushTool(options),
+    ),
+    run: present(
+      shell && shellTool(shell, options),
+      quickjs && codeTool({ ...options, quickjs }),
+      hasPrograms && each(testsTool, dependenciesTool),
+      docker && dockerTool(docker, options),
+    ),
+    database: present(database && databaseTools({ ...options, database })),
+    web: present(
+      each(fetchTool, requestTool),
+      searchEngine && webSearchTool(searchEngine, options),
+      browser && browseTool(browser, options),
+    ),
+    services: present(
+      jira && jiraTools(jira, options),
+      slack && slackTools(slack, options),
+      teams && teamsTool(teams, options),
+    ),
+    agent: present(
+      each(notesTool, tasksTool, auditTool, cacheTool),
+      workflows && workflowTool(workflows, options),
+    ),
+  };
+}

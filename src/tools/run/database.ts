@@ -1,0 +1,94 @@
+import * as v from "valibot";
+import { remark } from "../../core/agent/remark.js";
+import type { Tool } from "../../core/agent/tool.js";
+import type { Json } from "../../core/json.js";
+import type { Shell } from "../../core/ports/shell.js";
+import { shorten } from "../excerpt.js";
+import { writablePath } from "../files/change.js";
+import { find } from "../files/find.js";
+import { type Bench, counted, fitted, maybeText, workspaceTool } from "../kit.js";
+import type { WorkspaceOptions } from "../options.js";
+
+const MAX_ROWS = 200;
+const MAX_CELL_CHARS = 300;
+
+export interface Query {
+  /** For a `Database` of files: the resolved path of one, and the shell of the workspace that it is in. */
+  path?: string;
+  shell?: Shell;
+  /** One statement. With none, the database describes its tables. */
+  sql?: string;
+  params: readonly Json[];
+  /** Unless this is set, the database itself must refuse to change anything. */
+  write: boolean;
+  /** It returns no more than this many. */
+  maxRows: number;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface Database {
+  /** Whether each query names a file in the workspace. */
+  readonly isFiles?: boolean;
+  query(query: Query): Promise<{ columns: string[]; rows: Json[][]; changed?: number }>;
+}
+
+export interface DatabaseOptions extends WorkspaceOptions {
+  database: Database;
+  /** Adds the tool `change_database`. */
+  allowDatabaseWrites?: boolean;
+}
+
+const fieldsFor = ({ isFiles }: Database) => ({
+  ...(isFiles && { path: v.string() }),
+  params: v.optional(v.array(v.union([v.string(), v.number(), v.null()]))),
+});
+
+type Input = { path?: string; sql?: string; params?: Json[] };
+
+export function databaseTools(options: DatabaseOptions): Tool[] {
+  const { database } = options;
+  async function run({ path, sql, params = [] }: Input, bench: Bench, write: boolean) {
+    const { files, shell, ctx, timeoutMs } = bench;
+    const found = path === undefined ? undefined : (await find(files, path)).path;
+    if (found && write) await writablePath(files, found);
+    const query = {
+      path: found,
+      shell,
+      sql: sql?.trim() || undefined,
+      params,
+      write,
+      maxRows: MAX_ROWS + 1,
+      timeoutMs,
+      signal: ctx.signal,
+    };
+    const { columns, rows, changed = 0 } = await database.query(query);
+    if (!columns.length) return `Changed ${counted(changed, "row")}.`;
+
+    const cellLimit = query.sql ? MAX_CELL_CHARS : Infinity;
+    const short = (cell: Json) => (typeof cell === "string" ? shorten(cell, cellLimit) : cell);
+    const lines = [columns, ...rows.slice(0, MAX_ROWS)].map((row) => JSON.stringify(row.map(short)));
+    const hint = "Narrow or aggregate the query.";
+    const text = lines.join("\n") + (rows.length ? "" : "\n[No rows.]");
+    if (text.length > bench.maxOutputChars || rows.length <= MAX_ROWS) return fitted(text, bench, hint);
+    return text + remark(ctx, { pruned: `There are more than ${MAX_ROWS} rows.`, hint });
+  }
+
+  const reading = workspaceTool(options, {
+    name: "query_database",
+    description: "Run one read-only SQL statement, with ? for each of params. With no sql, list the tables.",
+    input: v.object({ ...fieldsFor(database), sql: maybeText() }),
+    effects: ["read"],
+    execute: (input, bench) => run(input as Input, bench, false),
+  });
+  const writing = workspaceTool(options, {
+    name: "change_database",
+    description: "Run one SQL statement that changes the database, with ? for each of params.",
+    input: v.object({ ...fieldsFor(database), sql: v.pipe(v.string(), v.nonEmpty()) }),
+    effects: ["write"],
+    preview: ({ path, sql, params }) =>
+      [path, sql, params && JSON.stringify(params)].filter(Boolean).join("\n"),
+    execute: (input, bench) => run(input as Input, bench, true),
+  });
+  return options.allowDatabaseWrites ? [reading, writing] : [reading];
+}

@@ -1,0 +1,93 @@
+import * as v from "valibot";
+import { type Tool, tool } from "../../core/agent/tool.js";
+import { toBase64 } from "../../core/bytes.js";
+import { invalidArgument } from "../../core/errors.js";
+import { fitted, maybeText } from "../kit.js";
+import { settingsOf } from "../options.js";
+import type { WebOptions } from "../web/guard.js";
+import { callService, type ServiceRequest, urlWith } from "../web/service.js";
+
+const MAX_ISSUES = 20;
+
+export interface JiraAccount {
+  baseURL: string;
+  token: string;
+  /** Jira Cloud needs it. Without it, the token is a personal one of Jira Data Center. */
+  email?: string;
+}
+
+interface Issue {
+  key: string;
+  fields: {
+    summary: string;
+    description?: string | null;
+    status?: { name: string };
+    assignee?: { displayName: string } | null;
+  };
+}
+
+const CHANGE = v.object({
+  action: v.picklist(["create", "update", "comment"]),
+  key: v.pipe(v.string(), v.regex(/^[A-Za-z]\w*(?:-\d+)?$/)),
+  summary: maybeText(),
+  text: maybeText(),
+  type: maybeText(),
+});
+
+export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOptions): Tool[] {
+  const { needsApproval, maxOutputChars } = settingsOf(options);
+  const authorization = email
+    ? `Basic ${toBase64(new TextEncoder().encode(`${email}:${token}`))}`
+    : `Bearer ${token}`;
+  // Version 2 takes plain text, where version 3 takes a document tree.
+  const at = (path: string, query?: Record<string, string | number>) =>
+    urlWith(baseURL, `/rest/api/2${path}`, query);
+  const call = <T>(request: ServiceRequest, signal: AbortSignal) =>
+    callService<T>("Jira", { ...request, headers: { authorization }, secret: token }, options, signal);
+
+  const search = tool({
+    name: "jira_search",
+    description: "Search Jira issues with JQL. A single match is shown whole.",
+    input: v.object({ jql: v.string() }),
+    effects: ["read", "network"],
+    idempotent: true,
+    async execute({ jql }, ctx) {
+      const url = at(email ? "/search/jql" : "/search", {
+        jql,
+        maxResults: MAX_ISSUES,
+        fields: "summary,status,assignee,description",
+      });
+      const { issues = [] } = await call<{ issues?: Issue[] }>({ url }, ctx.signal);
+      const lines = issues.map(
+        ({ key, fields: { summary, status, assignee } }) =>
+          `${key} [${status?.name}] ${summary} (${assignee?.displayName ?? "unassigned"})`,
+      );
+      if (issues.length === 1) lines.push(issues[0]?.fields.description ?? "");
+      return fitted(lines.join("\n").trim() || "No issues.", { maxOutputChars, ctx }, "Narrow the query.");
+    },
+  });
+
+  const change = tool({
+    name: "jira_change",
+    description: "Create an issue in the project key, or update or comment on the issue key.",
+    input: CHANGE,
+    effects: ["write", "network"],
+    needsApproval,
+    preview: ({ action, key, type, summary, text }) =>
+      [`${action} ${key}`, type, summary, text].filter(Boolean).join("\n"),
+    async execute({ action, key, summary, text, type = "Task" }, { signal }) {
+      if (!{ create: summary, update: summary ?? text, comment: text }[action])
+        throw invalidArgument(`${action} needs ${action === "comment" ? "text" : "a summary"}.`);
+      const fields = { summary, description: text };
+      if (action === "create") {
+        const json = { fields: { ...fields, project: { key }, issuetype: { name: type } } };
+        return `Created ${(await call<Issue>({ url: at("/issue"), json }, signal)).key}.`;
+      }
+      if (action === "update")
+        await call({ url: at(`/issue/${key}`), method: "PUT", json: { fields } }, signal);
+      else await call({ url: at(`/issue/${key}/comment`), json: { body: text } }, signal);
+      return `Changed ${key}.`;
+    },
+  });
+  return [search, change];
+}

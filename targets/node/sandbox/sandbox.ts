@@ -1,0 +1,40 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { promisify } from "node:util";
+import { cached } from "../../../src/core/cached.js";
+import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { bubblewrapArguments } from "./bubblewrap.js";
+import { seatbeltArguments } from "./seatbelt.js";
+import { isWithin, programFolders, type SandboxOptions, viewOf } from "./view.js";
+
+const KINDS = {
+  linux: { name: "bwrap", argumentsOf: bubblewrapArguments, advice: "Install bubblewrap." },
+  darwin: { name: "sandbox-exec", argumentsOf: seatbeltArguments, advice: "It is part of macOS." },
+};
+
+const trials = new Map<string, Promise<unknown>>();
+
+/** The words that confine the command after them. It throws `sandbox_unavailable` if this machine cannot. */
+export async function confinement(root: string, cwd: string, options: SandboxOptions): Promise<string[]> {
+  const refusal = (why: string) =>
+    new VictorError("sandbox_unavailable", `There is no sandbox for commands. ${why}`);
+  const kind = KINDS[process.platform as keyof typeof KINDS];
+  if (!kind) throw refusal("Only Linux and macOS have one.");
+  // Never one from the workspace, which a command could have put there.
+  const program = ["/usr/bin", ...programFolders()]
+    .map((folder) => join(folder, kind.name))
+    .find((path) => existsSync(path) && !isWithin(root, path));
+  if (!program) throw refusal(`${kind.name} was not found. ${kind.advice}`);
+
+  const words = kind.argumentsOf(viewOf(root, options), cwd);
+  // Otherwise a container that forbids namespaces would look like a command that failed.
+  await cached(trials, root, () => promisify(execFile)(program, [...words, "/bin/sh", "-c", ":"])).catch(
+    (error) => {
+      trials.delete(root);
+      throw refusal(`${kind.name} does not work here: ${error.stderr?.trim() || messageOf(error)}`);
+    },
+  );
+  return [program, ...words];
+}

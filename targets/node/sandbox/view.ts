@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+
+export interface SandboxOptions {
+  /** Lets commands connect anywhere, this machine too. */
+  network?: boolean;
+  /** More files and folders that commands may read. */
+  read?: readonly string[];
+  /** More that they may change. */
+  write?: readonly string[];
+}
+
+/** What a command sees of the machine. Each path is absolute and exists. Later lists overrule earlier ones. */
+export interface View {
+  read: string[];
+  write: string[];
+  /** Not changed, since git would run what they name outside the sandbox. */
+  fixed: string[];
+  /** Our own data, where a write could forge an approval. */
+  hidden: string[];
+  network: boolean;
+}
+
+const SYSTEM =
+  "/usr /bin /sbin /lib /lib32 /lib64 /opt /nix/store /System /Library/Developer /Applications/Xcode.app";
+/** Not all of /etc, which holds keys. */
+const SETTINGS =
+  "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime passwd group nsswitch.conf hosts resolv.conf ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs pki/ca-trust fonts os-release";
+const TOOLCHAINS = ["VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "RUSTUP_HOME"];
+const IN_HOME = ".rustup .cargo/registry .cargo/git go/pkg/mod .pyenv/versions";
+/** What the programs in a folder `bin` need from beside it. */
+const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+
+export const isWithin = (folder: string, path: string) =>
+  `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+export const programFolders = () =>
+  (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+
+export function viewOf(root: string, { network = false, read = [], write = [] }: SandboxOptions): View {
+  const home = homedir();
+  const programs = [...programFolders(), dirname(process.execPath)].flatMap((folder) => [
+    folder,
+    ...(basename(folder) === "bin" ? BESIDE_BIN.map((name) => join(folder, "..", name)) : []),
+  ]);
+  const usual = [
+    ...SYSTEM.split(" "),
+    ...SETTINGS.split(" ").map((name) => `/etc/${name}`),
+    ...IN_HOME.split(" ").map((name) => join(home, name)),
+    ...TOOLCHAINS.flatMap((name) => process.env[name] || []),
+    ...programs,
+    ...ownFiles(),
+  ].filter((path) => !isWithin(resolve(path), home) && !isWithin(root, resolve(path)));
+
+  const existing = (paths: readonly string[]) =>
+    paths.map((path) => resolve(root, path)).filter((path) => existsSync(path));
+  return {
+    read: outermost(existing([...usual, ...read])),
+    // A folder that is bound by itself cannot be moved aside and replaced.
+    write: existing([".", ".git", ...write]),
+    // In a worktree, .git is a file that says where the repository is.
+    fixed: existing(existsSync(join(root, ".git/HEAD")) ? [".git/hooks", ".git/config"] : [".git"]),
+    hidden: existing([".victor"]),
+    network,
+  };
+}
+
+/** This package and those that it uses, since some tools run their programs. */
+function ownFiles(): string[] {
+  const file = fileURLToPath(import.meta.url);
+  const installed = file.indexOf(`${sep}node_modules${sep}`);
+  if (installed >= 0) return [join(file.slice(0, installed), "node_modules")];
+  const checkout = file.replace(/(?:[\\/]dist)?[\\/]targets[\\/]node[\\/].*/, "");
+  return ["dist", "node_modules", "package.json"].map((name) => join(checkout, name));
+}
+
+function outermost(paths: readonly string[]): string[] {
+  return [...new Set(paths)].filter(
+    (path) => !paths.some((other) => other !== path && isWithin(other, path)),
+  );
+}
