@@ -8,7 +8,7 @@ import { logFile } from "./models/logs.mjs";
 const WINDOW = 4096;
 const TURNS = 100;
 /** Every tenth result is larger than the whole window. */
-const linesOn = (day) => (day % 10 ? 6 : 400);
+const linesOn = (day) => (day % 10 ? 3 : 400);
 
 const JOB = { type: "object", properties: { job: { type: "string", maxLength: 20 } }, required: ["job"] };
 /** Left to itself, the 360M model repeats its call until the run stops, whatever the window. */

@@ -4,3 +4,4 @@ export type { SandboxOptions } from "./sandbox/view.js";
 export { type LocalShellOptions, localShell } from "./shell.js";
 export { type FileStoreOptions, openStore } from "./store.js";
 export { localWorkspace } from "./tools/local-workspace.js";
+export { gitWorktrees } from "./worktrees.js";

@@ -16,6 +16,8 @@ const TEST_FILES = {
   sync: () => import("../../src/embeddings/search/sync.test.js"),
   budget: () => import("../../src/core/budget/budget.test.js"),
   policy: () => import("../../src/core/policy/policy.test.js"),
+  formations: () => import("../../src/core/teams/formations.test.js"),
+  teams: () => import("../../src/core/teams/team.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 

@@ -151,6 +151,15 @@ export class Agent<Context = unknown, Metadata = unknown> {
     return workflow.runOn(this, input, options);
   }
 
+  /** Runs a team on this agent's store, with its model, tools and middleware for what the team does not set. */
+  runTeam<Options, Result>(
+    team: { runOn(agent: Agent<Context, Metadata>, task: string, options?: Options): Result },
+    task: string,
+    options?: NoInfer<Options>,
+  ): Result {
+    return team.runOn(this, task, options);
+  }
+
   /** One thread's conversation. The default is a new thread. */
   chat(thread: string = ulid()): Chat<Context, Metadata> {
     return new Chat(this, thread, async (options) =>

@@ -83,7 +83,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
   /** Reads a thread as it stands, also while it runs. */
   async state(thread: string): Promise<GraphResult<S, ThreadStatus>> {
     const { history, outcome } = await this.#runner.read(thread, "graph");
-    return { ...outcome, ...report<S>(history) };
+    return { ...outcome, ...this.#report(history) };
   }
 
   /** Every step of a thread, oldest first. */
@@ -144,11 +144,13 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
       kind: "graph",
       check: (history) => checkContinuable(this.definition, history),
       advance: (scope) => advance(this.definition, scope, limits),
-      report,
+      report: (history) => this.#report(history),
     };
   }
-}
 
-function report<S>(history: History): { state: S } {
-  return { state: structuredClone(stateAfter(stepsOf(history))) as S };
+  #report(history: History): { state: S } {
+    return (this.definition.report?.(history) ?? {
+      state: structuredClone(stateAfter(stepsOf(history))),
+    }) as { state: S };
+  }
 }

@@ -1,5 +1,6 @@
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
+import type { History } from "../journal/entry.js";
 import type { State } from "./changes.js";
 import type { Reducers } from "./reducers.js";
 
@@ -55,8 +56,16 @@ export interface Breakpoints {
   interruptAfter?: readonly string[];
 }
 
+/** What a team adds to its graph. */
+export interface Extras {
+  /** @internal Middleware that binds every agent in the graph. */
+  binding?: readonly unknown[];
+  /** @internal What a result holds in place of the state. */
+  report?(history: History): object;
+}
+
 /** A checked graph. */
-export interface Definition extends Limits, Breakpoints {
+export interface Definition extends Limits, Breakpoints, Extras {
   readonly nodes: ReadonlyMap<string, GraphNode>;
   /** By the node that they leave. */
   readonly edges: ReadonlyMap<string, readonly Edge[]>;

@@ -69,9 +69,12 @@ export class NodeRun implements Writes {
   }
 
   #enter(signal: AbortSignal): Scope {
+    const { origin, binding } = this.parent.heritage;
+    const added = this.graph.binding;
     return this.parent.child(this.#name, {
       signal,
-      origin: { ...this.parent.heritage.origin, node: this.node },
+      origin: { ...origin, node: this.node },
+      binding: added ? [...new Set([...added, ...(binding ?? [])])] : binding,
     });
   }
 }

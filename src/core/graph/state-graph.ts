@@ -9,6 +9,7 @@ import {
   type Definition,
   type Edge,
   END,
+  type Extras,
   type GraphNode,
   type Limits,
   type NodeOptions,
@@ -34,7 +35,7 @@ type OnlyKeysOf<S, Update> = [Exclude<KeysOf<Update>, keyof S>] extends [never]
 type CheckedNode<Input, S, Context, Metadata, Update> = NodeFunction<Input, Context, Metadata, Update> &
   NoInfer<OnlyKeysOf<S, Update>>;
 
-export interface CompileOptions extends Limits, Breakpoints {
+export interface CompileOptions extends Limits, Breakpoints, Extras {
   /** The default keeps threads in memory, for as long as the compiled graph lives. */
   store?: Store;
 }

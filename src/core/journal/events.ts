@@ -36,6 +36,10 @@ export type Progress =
   | ({ type: "interrupt" } & Interrupt)
   | { type: "node_start"; node: string; step: number }
   | { type: "node_end"; node: string; step: number; update: Json }
+  | { type: "member_start"; member: string }
+  | { type: "member_end"; member: string; output: string; error?: { code: string; message: string } }
+  /** The member waits, since `limit` others are using its model. */
+  | { type: "throttle"; member: string; limit: number }
   | { type: "custom"; data: Json };
 
 export interface EventOrigin {
@@ -45,6 +49,8 @@ export interface EventOrigin {
   parentRunId?: string;
   /** The graph node that the event comes from, if any. */
   node?: string;
+  /** The member of a team that the event comes from, if any. */
+  member?: string;
   /** Counts a stream's events from 0. */
   seq: number;
 }

@@ -4,8 +4,8 @@ import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
 import type { Json } from "../json.js";
 import type { Store } from "../ports/store.js";
+import type { TeamBindings } from "../teams/yaml/compile.js";
 import type { Functions, WorkflowState } from "./expression/environment.js";
-import type { NodeOf } from "./format.js";
 
 export interface HandlerCall {
   /** The node's `inputs` and `input_mapping`, filled in from the state. */
@@ -17,9 +17,6 @@ export interface HandlerCall {
 
 /** What it returns is stored under the node's `output`. An object's keys are also set in the state. */
 export type Handler = (call: HandlerCall, ctx: RunContext) => unknown;
-
-/** Runs a `team` node, whose `goal` has been filled in. What it returns is stored under `output_key`. */
-export type TeamRunner = (node: NodeOf<"team">, state: WorkflowState, ctx: RunContext) => unknown;
 
 /** What the names in a workflow file stand for. */
 export interface WorkflowBindings {
@@ -33,7 +30,10 @@ export interface WorkflowBindings {
   tools?: readonly Tool<never, unknown, never, never>[];
   /** For expressions to call. One that is a whole condition or transform is given the state. */
   functions?: Functions;
-  team?: TeamRunner;
+  /** By the `model` of a team or its member. */
+  models?: TeamBindings["models"];
+  /** For a team with `isolate: true`. */
+  isolate?: TeamBindings["isolate"];
   /** The only tools for a node with a `sandbox_dir`. They must keep to that folder. */
   sandbox?(directory: string): readonly Tool<never, unknown, never, never>[];
   /** The default is the agent's. */

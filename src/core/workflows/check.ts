@@ -2,10 +2,13 @@ import { distance } from "fastest-levenshtein";
 import * as v from "valibot";
 import { messageOf } from "../errors.js";
 import { isPlainObject } from "../json.js";
+import { teamEntries } from "../teams/yaml/format.js";
 import { isName, parseCondition, parseTransform } from "./expression/script.js";
 import type { SyntaxFault } from "./expression/tokens.js";
 import * as format from "./format.js";
 import { link } from "./links.js";
+import { teamProblems } from "./nodes/team.js";
+import { problemOf } from "./problem-of.js";
 import { timetableOf } from "./schedule/timetable.js";
 import type { Path, Problem } from "./source.js";
 
@@ -25,7 +28,13 @@ export function checkWorkflow(name: string, written: Record<string, unknown>): C
   checkKeys(written, format.workflow.entries, [], checked);
   for (const [index, node] of Array.isArray(written.nodes) ? written.nodes.entries() : []) {
     const kind = format.node.options.find(({ entries }) => v.is(entries.type, node?.type));
-    if (kind && isPlainObject(node)) checkKeys(node, kind.entries, ["nodes", index], checked);
+    if (kind && isPlainObject(node))
+      checkKeys(
+        node,
+        node.type === "team" ? { ...kind.entries, ...teamEntries } : kind.entries,
+        ["nodes", index],
+        checked,
+      );
   }
   const result = v.safeParse(format.workflow, written);
   if (!result.success)
@@ -43,6 +52,10 @@ export function checkWorkflow(name: string, written: Record<string, unknown>): C
   if (schedule) attempt(["schedule"], () => timetableOf(schedule));
   nodes.forEach((node, index) => {
     const path = ["nodes", index, node.type];
+    if (node.type === "team")
+      problems.push(
+        ...teamProblems(node).map((found) => ({ ...found, path: ["nodes", index, ...found.path] })),
+      );
     if (node.type === "condition") attempt(path, () => parseCondition(node.condition));
     if (node.type === "transform" && !isName(node.transform))
       attempt(path, () => parseTransform(node.transform));
@@ -61,16 +74,4 @@ function checkKeys(written: object, known: object, path: Path, { problems, warni
     else if (RESTRICTS.test(key)) report(problems, `"${key}" would not be enforced here. Remove it.`);
     else report(warnings, `Unknown key "${key}" is ignored.`);
   }
-}
-
-function problemOf(issue: v.BaseIssue<unknown>, outer: Path = []): Problem {
-  const path = [...outer, ...(issue.path ?? []).map(({ key }) => key as string | number)];
-  // Of a union's options, the one that got furthest into the value is the one that was meant.
-  const inner = issue.issues?.find((option) => option.path);
-  if (inner) return problemOf(inner, path);
-
-  const key = path.findLast((part) => typeof part === "string");
-  if (issue.expected === "never") return { path, message: `Unknown key "${key}".`, inKey: true };
-  if (issue.input === undefined) return { path, message: `"${key}" is missing.` };
-  return { path, message: `"${key}": ${issue.message.replace(/^Invalid \w+: /, "")}.` };
 }

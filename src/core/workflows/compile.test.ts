@@ -21,10 +21,10 @@ test("one error lists all that is missing", () => {
     "id: b, type: compute, handler: lint, execution_target: docker",
     set("c", "x = score(1)"),
     set("d", "tidy"),
-    "id: e, type: team, goal: x, members: []",
+    "id: e, type: team, goal: x, members: [{ id: m, model: big }]",
   ]);
   expect(() => compileWorkflow(workflow)).toThrow(
-    /an agent, for a.*sandbox.*"grep".*"lint".*docker.*"score".*"tidy".*teams/s,
+    /an agent, for a, e.*sandbox.*"grep".*"lint".*docker.*"score".*"tidy".*"big"/s,
   );
 });
 
@@ -129,11 +129,12 @@ test("a loop with parallel nodes ends the same after a crash at any commit", asy
       "id: b, type: handler, inputs: { n: $ctx.n }",
       set("a", "n += 1; last = 'a'; _own = 1"),
       "id: c, type: condition, condition: n < 2, branches: { true: p, false: t }",
-      "id: t, type: team, goal: 'Got {n}', members: [], output_key: report",
+      "id: t, type: team, goal: 'Got {n}', members: [{ id: m }], output_key: report",
     ],
     "max_iterations: 2",
   );
-  const bindings = { handlers: { b: ({ inputs }) => ({ last: `b${inputs.n}` }) }, team: ({ goal }) => goal };
+  const agent = new Agent({ model: scriptedModel(({ messages }) => messages[0].parts[0].text.slice(-5)) });
+  const bindings = { handlers: { b: ({ inputs }) => ({ last: `b${inputs.n}` }) }, agent };
   const start = (store) =>
     compileWorkflow(workflow, { ...bindings, store }).invoke(
       { n: 0 },
@@ -145,6 +146,11 @@ test("a loop with parallel nodes ends the same after a crash at any commit", asy
       () => false,
       () => true,
     );
-    expect((await start(store)).state).toEqual({ n: 2, last: "b1", b: { last: "b1" }, report: "Got 2" });
+    expect((await start(store)).state).toEqual({
+      n: 2,
+      last: "b1",
+      b: { last: "b1" },
+      report: { success: true, final_output: "Got 2", failed: [] },
+    });
   }
 });

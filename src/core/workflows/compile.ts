@@ -14,7 +14,7 @@ import { computeBody, constraintsOf } from "./nodes/compute.js";
 import { humanBody } from "./nodes/human.js";
 import { conditionRouter, transformBody } from "./nodes/logic.js";
 import { type BuiltNode, parallelBody } from "./nodes/parallel.js";
-import { fill } from "./template.js";
+import { teamBody } from "./nodes/team.js";
 
 const ARGUMENTS = "__arguments__";
 
@@ -96,11 +96,7 @@ function bodyOf(node: WorkflowNode, build: Build): NodeBody {
     case "hitl":
       return humanBody(node);
     case "team":
-      if (!build.team) build.missing('a runner of teams, in the option "team"');
-      return async (state, ctx) => ({
-        [node.output_key ?? node.output ?? node.id]:
-          (await build.team?.({ ...node, goal: fill(node.goal, state) }, state, ctx)) ?? null,
-      });
+      return teamBody(node, build);
     default:
       return () => undefined;
   }

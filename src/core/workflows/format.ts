@@ -3,19 +3,19 @@ import * as v from "valibot";
 
 const optional = v.optional;
 const oneOf = <const Options extends string[]>(...options: Options) => v.picklist(options);
-const text = v.pipe(v.union([v.string(), v.number()], "Expected text"), v.transform(String));
+export const text = v.pipe(v.union([v.string(), v.number()], "Expected text"), v.transform(String));
 const code = v.pipe(
   v.union([v.string(), v.boolean()], "Expected an expression"),
   v.transform((source) => String(source).trim()),
 );
-const names = v.pipe(
+export const names = v.pipe(
   v.union([v.array(text), text], "Expected a name or a list of names"),
   v.transform((value) => [value].flat()),
 );
-const count = (min: number) => v.pipe(v.number(), v.integer(), v.minValue(min));
+export const count = (min: number) => v.pipe(v.number(), v.integer(), v.minValue(min));
 /** A timer holds at most 2^31 ms. */
 const seconds = optional(v.pipe(v.number(), v.minValue(0.001), v.maxValue(2_000_000)));
-const flag = v.pipe(
+export const flag = v.pipe(
   v.union([v.boolean(), oneOf("yes", "no", "on", "off", "Yes", "No", "On", "Off")], "Expected true or false"),
   v.transform((value) => /^(true|yes|on)$/i.test(String(value))),
 );

@@ -3,7 +3,6 @@ import { getOwn } from "../json.js";
 import type { NodeBody } from "./bindings.js";
 import { asText, equal } from "./expression/values.js";
 import type { WorkflowDefinition } from "./format.js";
-import { increment } from "./nodes/agent.js";
 
 const WORKED_MS = "workflow.workedMs";
 
@@ -56,3 +55,5 @@ export function argumentsBody(workflow: WorkflowDefinition): NodeBody {
     return Object.fromEntries(defaults);
   };
 }
+
+const increment = (count: unknown) => Number(count ?? 0) + 1;

@@ -1,4 +1,4 @@
-export type { Handler, HandlerCall, TeamRunner, WorkflowBindings } from "./bindings.js";
+export type { Handler, HandlerCall, WorkflowBindings } from "./bindings.js";
 export { compileWorkflow } from "./compile.js";
 export type { WorkflowState } from "./expression/environment.js";
 export type { WorkflowDefinition, WorkflowNode } from "./format.js";

@@ -24,7 +24,7 @@ import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
 import { systemPrompt } from "./system-prompt.js";
 import { note, printJson } from "./terminal.js";
-import { openToolbox } from "./toolbox.js";
+import { openToolbox, type Toolbox } from "./toolbox.js";
 import { Transcript } from "./transcript.js";
 
 /** Short, so that a thread is soon free after a crash. */
@@ -38,7 +38,7 @@ interface Metadata {
   preset: string;
 }
 
-export type LocalAgent = Omit<AgentOptions, "model">;
+export type LocalAgent = Omit<AgentOptions, "model"> & Pick<Toolbox, "sandbox">;
 
 /** All but the model and store of the agent that the flags describe. */
 export async function localAgent(flags: Flags): Promise<LocalAgent> {
@@ -46,9 +46,10 @@ export async function localAgent(flags: Flags): Promise<LocalAgent> {
   if (steps !== undefined && !/^[1-9]\d*$/.test(steps))
     throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
 
-  const { preset, options, tools } = await openToolbox(flags);
+  const { preset, options, tools, sandbox } = await openToolbox(flags);
   return {
     tools,
+    sandbox,
     system: () => systemPrompt(options.files),
     use: [fitContext(), ...(preset === "airgapped" ? [policy([airgap()])] : [])],
     maxSteps: steps === undefined ? undefined : Number(steps),

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf } from "../../../src/core/errors.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";
+import { makeDataFolder } from "../data-folder.js";
 import { victorHome } from "../home.js";
 import { openStore } from "../store.js";
 import type { Flags } from "./flags.js";
@@ -32,13 +32,6 @@ export async function withThreads<T>(
     if (!flags.db) await makeDataFolder(".");
   }
   return withStore(path, work);
-}
-
-/** Makes a project's `.victor`, which git is told to pass over. */
-export async function makeDataFolder(project: string): Promise<void> {
-  const rules = join(project, ".victor", ".gitignore");
-  await mkdir(dirname(rules), { recursive: true });
-  if (!existsSync(rules)) await writeFile(rules, "*\n");
 }
 
 export async function withStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {

@@ -4,7 +4,7 @@ import { note } from "./terminal.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, stopped: 4 } as const;
 
-const BAD_INPUT = ["usage", "invalid_argument", "invalid_workflow", "missing_binding"];
+const BAD_INPUT = ["usage", "invalid_argument", "invalid_workflow", "invalid_team", "missing_binding"];
 
 export function usageError(message: string): VictorError {
   return new VictorError("usage", message);

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Store } from "../../../src/core/ports/store.js";
+import { makeDataFolder } from "../data-folder.js";
 import { openIndex, type SearchIndex } from "../embeddings.js";
 import { openStore } from "../store.js";
 import { chooseEmbedder } from "./choose-embedder.js";
-import { makeDataFolder } from "./data.js";
 import type { Flags } from "./flags.js";
 
 export const indexDatabase = (folder: string) => join(folder, ".victor", "index.db");

@@ -5,7 +5,7 @@ import { messageOf } from "../../../src/core/errors.js";
 import { getOwn } from "../../../src/core/json.js";
 import { braveSearch, presets, searxng, type ToolboxOptions } from "../../../src/tools/index.js";
 import { programFolders } from "../sandbox/view.js";
-import { localShell } from "../shell.js";
+import { type LocalShellOptions, localShell } from "../shell.js";
 import { localWorkspace, programIn } from "../tools/local-workspace.js";
 import { variable } from "../variables.js";
 import { allowedHosts, enterAirgap } from "./airgap.js";
@@ -20,6 +20,7 @@ export interface Toolbox {
   preset: string;
   options: ToolboxOptions;
   tools: Tool[];
+  sandbox: LocalShellOptions["sandbox"];
 }
 
 /** The tools that the flags ask for, on the current folder. The preset `airgapped` also closes this process off. */
@@ -36,7 +37,7 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
     allowPrivate: allowedHosts(flags),
     ...(preset === "full" && (await extras(flags, !!sandbox))),
   };
-  return { preset, options, tools: toolsOf(options) };
+  return { preset, options, sandbox, tools: toolsOf(options) };
 }
 
 /** What keeps commands from being confined here, if anything does. */

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { listModels, llamacpp } from "../../../src/adapters/providers/index.js";
 import { toolboxOf } from "../../../src/core/agent/tool.js";
+import { reflectionTeam, team } from "../../../src/core/teams/index.js";
 import { openaiCompatibleEmbedder, openIndex } from "../../../src/embeddings.js";
 import { presets } from "../../../src/tools/index.js";
 import { jsonLines, project } from "../cli/cli.fixture.js";
@@ -37,6 +38,34 @@ describe.each([
     const models = await listModels("llamacpp", { baseURL: server.baseURL });
     expect(models).toMatchObject([{ contextWindow: WINDOW, supportsTools: native }]);
   });
+});
+
+test("reflection, a vote and a handoff complete", async () => {
+  const server = await startLlamaCpp({ contextWindow: WINDOW });
+  onTestFinished(() => server.stop());
+  const shared = {
+    model: llamacpp("any", { baseURL: server.baseURL }),
+    temperature: 0,
+    maxOutputTokens: 150,
+  };
+  const task = "What is the capital of France?";
+
+  const reflected = await reflectionTeam({ ...shared, maxRounds: 2 }).run(task);
+  expect(reflected).toMatchObject({ status: "done", satisfied: expect.any(Boolean) });
+  const members = [
+    { id: "ann", role: "geographer" },
+    { id: "bob", role: "historian" },
+    { id: "cy", role: "cook" },
+  ];
+  const voted = await team({ ...shared, formation: "ensemble", members, choices: ["Paris", "Rome"] }).run(
+    task,
+  );
+  expect(voted).toMatchObject({
+    status: "done",
+    turns: members.map(() => ({ decision: { answer: expect.any(String) } })),
+  });
+  const handed = await team({ ...shared, formation: "handoff", members: members.toReversed() }).run(task);
+  expect(handed).toMatchObject({ status: "done" });
 });
 
 test("a thread's cache outlives a restart and another thread, and the doctor measures the reuse", async () => {

@@ -1,5 +1,6 @@
 import { Agent, type AgentOptions } from "../../agent/agent.js";
 import type { Middleware } from "../../agent/middleware.js";
+import { toolCallLimit } from "../../budget/tool-calls.js";
 import { agentNode } from "../../graph/agent-node.js";
 import { getOwn } from "../../json.js";
 import { type Build, type NodeBody, toolsNamed } from "../bindings.js";
@@ -31,7 +32,7 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
   const agent = new Agent({
     ...options,
     tools,
-    use: [...new Set([toolBudget(tool_budget), ...(options.use ?? []), ...(binding as Middleware[])])],
+    use: [...new Set([toolCallLimit(tool_budget), ...(options.use ?? []), ...(binding as Middleware[])])],
     maxSteps: options.maxSteps ?? Math.max(25, tool_budget + 5),
     temperature: llm_config?.temperature ?? options.temperature,
     maxOutputTokens: llm_config?.max_tokens ?? options.maxOutputTokens,
@@ -54,15 +55,3 @@ function promptOf({ role, goal, input_mapping }: NodeOf<"agent">, state: Workflo
     ...unmentioned.map(([name, value]) => `${name}:\n${asText(value)}`),
   ].join("\n\n");
 }
-
-function toolBudget(limit: number): Middleware {
-  return {
-    async tool(call, turn, next) {
-      const used = await turn.state("workflow").update(`workflow.calls:${turn.path}`, increment);
-      if (used <= limit) return next(call);
-      return { output: `All ${limit} tool calls are used. Answer with what you have.`, isError: true };
-    },
-  };
-}
-
-export const increment = (count: unknown) => Number(count ?? 0) + 1;

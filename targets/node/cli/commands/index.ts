@@ -8,6 +8,7 @@ import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { index, search } from "./search.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
+import { resumeTeam, runTeam } from "./team.js";
 import { tools, undo } from "./tools.js";
 import { history, render, resumeWorkflow, runWorkflow, validate } from "./workflow.js";
 
@@ -26,6 +27,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "workflow run": runWorkflow,
   "workflow resume": resumeWorkflow,
   "workflow history": history,
+  "team run": runTeam,
+  "team resume": resumeTeam,
   tools,
   undo,
   index,

@@ -19,7 +19,7 @@ import { note } from "../terminal.js";
 
 type Workflows = Record<string, WorkflowDefinition>;
 
-function readText(path: string): string {
+export function readText(path: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {

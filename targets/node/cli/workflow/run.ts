@@ -1,6 +1,5 @@
 import type { CompiledGraph, GraphResult } from "../../../../src/core/graph/compiled-graph.js";
 import type { EventStream } from "../../../../src/core/journal/event-stream.js";
-import type { RunEvent } from "../../../../src/core/journal/events.js";
 import type { Answers } from "../../../../src/core/journal/program.js";
 import { getOwn } from "../../../../src/core/json.js";
 import type { Store } from "../../../../src/core/ports/store.js";
@@ -10,17 +9,15 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
-import { needsConsent } from "../approvals.js";
 import { LEASE_MS, localAgent, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
+import { follow, pausedNote } from "../follow.js";
 import type { Opened } from "../open-choice.js";
 import { stopSignal } from "../signals.js";
 import { commandLine } from "../summary.js";
-import { note, oneLine, print, printJson, status, write } from "../terminal.js";
-import { describeCall, describeResult } from "../transcript.js";
+import { note, print } from "../terminal.js";
 import { checkBindings, loadBindings, NO_MODEL, withAgent } from "./load.js";
-import { askPerson } from "./questions.js";
 
 type Result = GraphResult<WorkflowState>;
 
@@ -82,29 +79,15 @@ export class WorkflowRun {
   }
 
   async #follow(first: EventStream<Result>): Promise<number> {
-    const { flags } = this.setup;
-    for (let stream = first; ; ) {
-      let result!: Result;
-      for await (const event of stream) {
-        if (flags.json) printJson(event);
-        else show(event);
-        if (event.type === "stream_end") result = event.result;
-        if (event.type === "error" && !/^(invalid_argument|workflow_limit|tool_failed)$/.test(event.code)) {
-          note(`To try again from here, run:\n  ${this.#resumeCommand()}`, "yellow");
-        }
-      }
-      const answers = await askPerson(result.interrupts, flags);
-      if (!Object.keys(answers).length) return this.#end(result);
-      stream = this.#resumed(answers);
-    }
+    return this.#end(
+      await follow(first, (answers) => this.#resumed(answers), this.setup.flags, this.#resumeCommand()),
+    );
   }
 
   #end({ status, reason, state, interrupts }: Result): number {
     const command = this.#resumeCommand();
-    if (status === "paused") {
-      const flag = interrupts.some(needsConsent) ? "--approve" : "--answer ANSWER";
-      note(`Paused. To go on, run:\n  ${command} ${flag}`, "yellow");
-    } else if (reason === "denied") note("Stopped: a step was rejected.", "yellow");
+    if (status === "paused") pausedNote(interrupts, command);
+    else if (reason === "denied") note("Stopped: a step was rejected.", "yellow");
     else if (reason) note(`Stopped: ${reason}. To go on, run:\n  ${command}`, "yellow");
     else if (!this.setup.flags.json) print(JSON.stringify(state, null, 2));
     note(`thread ${this.thread}`, "dim");
@@ -117,30 +100,5 @@ export class WorkflowRun {
       flags[name] ? [`--${name}`, flags[name]] : [],
     );
     return commandLine("workflow", "resume", file, this.thread, ...kept);
-  }
-}
-
-function show(event: RunEvent): void {
-  switch (event.type) {
-    case "node_start":
-      if (!status(`${event.node}…`)) note(`${event.node}…`, "dim");
-      break;
-    case "node_end":
-      note(`✓ ${event.node}`, "green");
-      break;
-    case "content":
-      if (process.stderr.isTTY) write(process.stderr, event.text, "dim");
-      break;
-    case "tool_call":
-      note(describeCall(event.name, event.args), "cyan");
-      break;
-    case "tool_result":
-      note(describeResult(event.name, event.output, event.isError), event.isError ? "red" : "dim");
-      break;
-    case "retry":
-      note(`${event.message} Trying again.`, "yellow");
-      break;
-    case "custom":
-      note(`  ${oneLine(JSON.stringify(event.data), 200)}`, "dim");
   }
 }

@@ -1,0 +1,56 @@
+import * as v from "valibot";
+import type { Member } from "../options.js";
+import type { Formation } from "../plan.js";
+import { described, idsOf } from "../roster.js";
+import { failureOf, paragraphs } from "../state.js";
+
+/** One member does the task: the one that a route names, else the router's choice, else one whose role the task names. */
+export const dynamicRouter: Formation = (crew, plan) => {
+  const [members, router] = [crew.roster.workers(), crew.roster.optional("router")];
+  const routes = Object.entries(crew.options.routes ?? {}).map(([phrase, id]) => ({
+    phrase,
+    id: crew.roster.named(id, `The route "${phrase}"`).id,
+  }));
+  const choice = v.object({ member: v.picklist(idsOf(members)) });
+  const matchOf = (task: string) =>
+    routes.find(({ phrase }) => mentions(task, phrase)) ??
+    (router ? undefined : members.find(({ role }) => role && mentions(task, role)));
+
+  plan.start("@route").step(
+    "@route",
+    async ({ task }, ctx) => {
+      const match = matchOf(task);
+      if (match || !router) return { next: [(match ?? (members[0] as Member)).id] };
+      const prompt = paragraphs(`The team:\n${described(members)}`, `Task: ${task}`, "Who should do it?");
+      const turn = await crew.decide(router, prompt, choice, ({ member }) => member, ctx);
+      return turn.error
+        ? { turns: [turn], ending: failureOf([turn]) }
+        : { turns: [turn], next: [turn.output] };
+    },
+    { oneOf: idsOf(members) },
+  );
+
+  for (const member of members) {
+    plan.step(member.id, async ({ task }, ctx) => {
+      const turn = await crew.ask(member, `Task: ${task}`, ctx);
+      const warning =
+        router || matchOf(task) ? undefined : "No route or role fits the task, so the first member took it.";
+      return {
+        turns: [turn],
+        ending: { ...(turn.error ? failureOf([turn]) : { output: turn.output }), chosen: member.id, warning },
+      };
+    });
+  }
+};
+
+/** At the start of a word, so that "refund" finds "refunds" and "art" does not find "start". */
+function mentions(task: string, phrase: string): boolean {
+  const plain = (text: string) =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[\s\p{P}]+/gu, " ")
+      .trim()}`;
+  // These scripts put no space between words.
+  const isUnspaced = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(phrase);
+  return plain(task).includes(isUnspaced ? phrase : plain(phrase));
+}

@@ -1,0 +1,36 @@
+import type { Formation } from "../plan.js";
+import { idsOf, invalidTeam } from "../roster.js";
+import { failureOf, joined, paragraphs, succeeded } from "../state.js";
+
+const MAX_RETRIES = 3;
+/** Another try would get around these, or meet them again. */
+const FINAL = ["budget", "denied"];
+
+/** All members do the task at once. It succeeds only if all do, or `minSuccesses` of them. */
+export const parallel: Formation = (crew, plan) => {
+  const members = crew.roster.workers();
+  const { retries = 0, minSuccesses = members.length } = crew.options;
+  if (retries > MAX_RETRIES) throw invalidTeam(`A member is tried again at most ${MAX_RETRIES} times.`);
+  if (minSuccesses > members.length)
+    throw invalidTeam(`${minSuccesses} successes are needed, from only ${members.length} members.`);
+  plan.start(...idsOf(members));
+
+  for (const member of members) {
+    plan.step(
+      member.id,
+      async ({ task }, ctx) => {
+        for (let attempt = 0; ; attempt++) {
+          const turn = await ctx.step(`try ${attempt}`, (step) => crew.ask(member, `Task: ${task}`, step));
+          if (!turn.error || attempt === retries || FINAL.includes(turn.error.code)) return { turns: [turn] };
+        }
+      },
+      { all: ["@collect"] },
+    );
+  }
+
+  plan.step("@collect", ({ turns }) => {
+    const failed = turns.filter(({ error }) => error).map(({ member }) => member);
+    const output = paragraphs(joined(turns), failed.length > 0 && `Failed: ${failed.join(", ")}`);
+    return { ending: succeeded(turns).length < minSuccesses ? failureOf(turns, output) : { output } };
+  });
+};

@@ -1,0 +1,156 @@
+import type { Agent } from "../agent/agent.js";
+import { usageOf } from "../agent/session.js";
+import { checkCounts, invalidArgument, VictorError } from "../errors.js";
+import type { CompiledGraph, GraphResumeOptions, GraphRunOptions } from "../graph/compiled-graph.js";
+import { stateAfter, stepsOf } from "../graph/steps.js";
+import type { RunContext } from "../journal/context.js";
+import type { History } from "../journal/entry.js";
+import type { EventStream } from "../journal/event-stream.js";
+import type { Answers } from "../journal/program.js";
+import type { Outcome } from "../journal/turns.js";
+import { getOwn } from "../json.js";
+import type { Store, ThreadStatus } from "../ports/store.js";
+import { Crew } from "./crew.js";
+import { addFinish } from "./finish.js";
+import { FORMATIONS } from "./formations/index.js";
+import { limitsOf, middlewareOf } from "./member-agent.js";
+import { FORMATION_NAMES, type TeamOptions } from "./options.js";
+import { Plan } from "./plan.js";
+import { invalidTeam } from "./roster.js";
+import { type Ending, failedIn, type TeamReport, type TeamState } from "./state.js";
+
+const DEFAULT_TOOL_CALLS = 100;
+/** In the others, members build on each other's work, and so must share a workspace. */
+const MAY_ISOLATE = ["parallel", "hierarchical", "consensus", "ensemble"];
+
+export interface TeamResult<Status extends ThreadStatus = "done" | "paused" | "stopped">
+  extends Outcome<Status>,
+    TeamReport {}
+
+/** Agents in a formation. It is a graph, so it pauses, streams and survives a crash as one does. */
+export class Team {
+  /** @internal */
+  readonly options: TeamOptions;
+  readonly #crew: Crew;
+  readonly #graph: CompiledGraph<TeamState>;
+
+  /** @internal */
+  constructor(options: TeamOptions) {
+    checkOptions(options);
+    const { agent, store = agent?.store, maxToolCalls = DEFAULT_TOOL_CALLS } = options;
+    const [crew, plan] = [new Crew(options, team), new Plan()];
+    FORMATIONS[options.formation](crew, plan);
+    addFinish(crew, plan);
+    crew.roster.checkAllHaveWork();
+    // A team with no model of its own may yet be given an agent, or become a member.
+    if (options.model || agent) crew.check();
+
+    const binding = [
+      ...middlewareOf(options).filter(({ inherit }) => inherit),
+      ...limitsOf({ ...options, maxToolCalls }),
+    ];
+    this.options = options;
+    this.#crew = crew;
+    this.#graph = plan.graph.compile({ store, binding, report, maxSteps: Number.MAX_SAFE_INTEGER });
+  }
+
+  get store(): Store {
+    return this.#graph.store;
+  }
+
+  /** Works until the team is done, paused or stopped. A team that fails is `stopped`, with a `reason` and a `problem`. */
+  async run(task: string, options?: GraphRunOptions): Promise<TeamResult> {
+    return this.#graph.invoke(this.#inputOf(task), options) as never;
+  }
+
+  stream(task: string, options?: GraphRunOptions): EventStream<TeamResult> {
+    return this.#graph.stream(this.#inputOf(task), options) as never;
+  }
+
+  async resume(thread: string, answers?: Answers, options?: GraphResumeOptions): Promise<TeamResult> {
+    this.check();
+    return this.#graph.resume(thread, answers, options) as never;
+  }
+
+  resumeStream(thread: string, answers?: Answers, options?: GraphResumeOptions): EventStream<TeamResult> {
+    this.check();
+    return this.#graph.resumeStream(thread, answers, options) as never;
+  }
+
+  state(thread: string): Promise<TeamResult<ThreadStatus>> {
+    return this.#graph.state(thread) as never;
+  }
+
+  /** The same team, with this agent's store, and its model, tools and middleware for what the team does not set. */
+  on(agent: Agent<never, never>): Team {
+    return new Team({ ...this.options, agent, store: agent.store });
+  }
+
+  /** What `agent.runTeam` delegates to. */
+  runOn(agent: Agent<never, never>, task: string, options?: GraphRunOptions): Promise<TeamResult> {
+    return this.on(agent).run(task, options);
+  }
+
+  /** @internal */
+  check(): void {
+    this.#crew.check();
+  }
+
+  #inputOf(task: string): Partial<TeamState> {
+    if (typeof task !== "string" || !task.trim()) throw invalidArgument("A team needs a task, as text.");
+    this.check();
+    return { task, turns: [], next: [], ending: null };
+  }
+}
+
+/** Builds a team, and refuses one that could not work. */
+export function team(options: TeamOptions): Team {
+  return new Team(options);
+}
+
+/** A team as a node of a graph. If the team fails, so does the node. */
+export function teamNode<S, Update>(
+  members: Team,
+  {
+    input,
+    update,
+  }: { input(state: Readonly<S>): string; update(result: TeamResult, state: Readonly<S>): Update },
+): (state: Readonly<S>, ctx: RunContext) => Promise<Update> {
+  return async (state, parent) => {
+    const result = await members.run(input(state), { parent });
+    if (result.status === "done") return update(result, state);
+    throw teamFailed(result);
+  };
+}
+
+export const teamFailed = ({ reason, problem = "" }: TeamResult) =>
+  new VictorError("team_failed", `A team stopped (${reason}). ${problem}`.trim());
+
+function checkOptions(options: TeamOptions): void {
+  const {
+    formation,
+    isolate,
+    slots,
+    maxRounds,
+    maxTurns,
+    minSuccesses,
+    retries,
+    maxSwitches,
+    threshold = 1,
+    choices,
+  } = options;
+  if (!getOwn(FORMATIONS, formation))
+    throw invalidTeam(`"${formation}" is no formation. Use one of ${FORMATION_NAMES.join(", ")}.`);
+  if (isolate && !MAY_ISOLATE.includes(formation))
+    throw invalidTeam(`Only these formations can isolate their members: ${MAY_ISOLATE.join(", ")}.`);
+  if (!(threshold > 0 && threshold <= 1)) throw invalidTeam("The threshold must be above 0, and at most 1.");
+  if (choices && choices.length < 2) throw invalidTeam("There must be at least two choices.");
+  checkCounts(1, { slots, maxRounds, maxTurns, minSuccesses });
+  checkCounts(0, { retries, maxSwitches });
+}
+
+function report(history: History): TeamReport {
+  const { turns, ending } = structuredClone(stateAfter(stepsOf(history))) as unknown as Partial<TeamState>;
+  const { reason, ...rest }: Ending = ending ?? { output: "" };
+  return { ...rest, failed: failedIn(turns ?? []), turns: turns ?? [], usage: usageOf(history) };
+}
