@@ -19,7 +19,7 @@ if (process.argv.includes("--types")) {
 
 await build({
   absWorkingDir: ROOT,
-  entryPoints: sourceFiles(),
+  entryPoints: sourceFiles().filter((file) => !file.startsWith("targets/web/")),
   outbase: ".",
   outdir: "dist",
   format: "esm",
@@ -27,3 +27,15 @@ await build({
   logLevel: "warning",
 });
 writeFileSync(join(ROOT, "dist", KERNEL_FOLDER, "kernel.wasm"), committedKernel());
+
+// The web chat is served as three files, with no CDN.
+await build({
+  absWorkingDir: ROOT,
+  entryPoints: ["targets/web/index.html", "targets/web/chat.ts", "targets/web/chat.css"],
+  outdir: "dist/targets/web",
+  loader: { ".html": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  logLevel: "warning",
+});

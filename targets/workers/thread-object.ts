@@ -1,3 +1,7 @@
+import type { Runnable } from "../../src/adapters/catalog.js";
+import type { Broadcast } from "../../src/adapters/http/broadcast.js";
+import { errorResponse, noContent, runResponse } from "../../src/adapters/http/protocol.js";
+import { Runs } from "../../src/adapters/http/runs.js";
 import type { Schema } from "../../src/core/agent/schema.js";
 import { keyedQueue, type MaybePromise } from "../../src/core/async.js";
 import { asVictorError, invalidArgument, VictorError } from "../../src/core/errors.js";
@@ -8,10 +12,8 @@ import type { Answers } from "../../src/core/journal/program.js";
 import { exportThread, importThread } from "../../src/core/journal/transfer.js";
 import { turnsOf } from "../../src/core/journal/turns.js";
 import type { Store } from "../../src/core/ports/store.js";
-import type { Broadcast } from "./broadcast.js";
 import type { ObjectStorage } from "./object-storage.js";
-import { errorResponse, noContent, readResume, readRun, runResponse } from "./protocol.js";
-import { Runs } from "./runs.js";
+import { readResume, readRun } from "./requests.js";
 import { openStore } from "./store.js";
 
 /** What is used of a Durable Object's `ctx`. */
@@ -22,14 +24,6 @@ export interface ObjectState {
     deleteAlarm(): Promise<void>;
     deleteAll(): Promise<void>;
   };
-}
-
-/** An agent or a compiled graph. */
-export interface Runnable {
-  readonly store: Store;
-  stream(input: never, options: object): AsyncIterable<RunEvent>;
-  resumeStream(thread: string, answers: Answers | undefined, options: object): AsyncIterable<RunEvent>;
-  state(thread: string): Promise<unknown>;
 }
 
 /** The options of a run that are not stored, and that the object therefore gives each start and resume. */

@@ -66,6 +66,11 @@ export interface Middleware<Context = unknown, Metadata = unknown> {
   readonly evaluate?: PhaseHook<Context, Metadata>;
   /** Shortens the prompt when `chat.compact()` asks for that. */
   readonly compact?: (turn: TurnContext<Context, Metadata>) => Promise<unknown>;
+  /** Wraps all the work of a run, or of a resume. `next` gives the reason if it stopped short. */
+  readonly run?: (
+    turn: TurnContext<Context, Metadata>,
+    next: () => Promise<StopReason | undefined>,
+  ) => Promise<StopReason | undefined>;
   /** Wraps each model call, with its retries. `next` can be given another model. */
   readonly model?: (
     request: ModelRequest,

@@ -1,7 +1,9 @@
 import { invalidArgument } from "../errors.js";
+import { contextOf } from "../journal/context.js";
 import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
 import type { Heritage } from "../journal/scope.js";
+import type { StopReason } from "../journal/turns.js";
 import { turnsOf } from "../journal/turns.js";
 import type { UserPart } from "../ports/message.js";
 import type { Usage } from "../ports/model.js";
@@ -65,11 +67,15 @@ export function agentProgram<Output>(
   return {
     kind: "agent",
     begin: parts && begin,
-    advance: (scope) =>
-      loop(new Turn(scope, settings), {
-        output: schema,
-        takeSteering: () => (scope.parent ? [] : steering.take(scope.run.journal.thread)),
-      }),
+    advance(scope) {
+      const turn = new Turn(scope, settings);
+      const takeSteering = () => (scope.parent ? [] : steering.take(scope.run.journal.thread));
+      const wrappers = turn.middleware.flatMap(({ run }) => run ?? []);
+      const through = (index: number): Promise<StopReason | undefined> =>
+        wrappers[index]?.(turn.contextFor(contextOf(scope)), () => through(index + 1)) ??
+        loop(turn, { output: schema, takeSteering });
+      return through(0);
+    },
     report: (history) => reportOn(history, schema),
   };
 }

@@ -80,7 +80,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   if (edited !== undefined)
     result.shown = { argumentsEditedTo: edited, result: result.shown ?? result.output };
   const figures = { ...scope.remarks, durationMs: Date.now() - startedAt };
-  turn.record("tool.result", { ...result, ...scope.remarks });
+  turn.record("tool.result", { ...result, ...figures });
   const { output, isError = false } = result;
   turn.scope.emit({ type: "tool_result", id, name, output, isError, ...figures });
 }

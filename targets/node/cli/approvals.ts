@@ -36,9 +36,13 @@ export async function askUser(interrupts: readonly Interrupt[]): Promise<Approva
     const { tool = "this" } = interrupt.value as ApprovalRequest;
     const answer = await ask(input, `  Allow ${printable(tool)}? [y/N, or say what to do instead] `);
     if (answer === undefined) return undefined;
-    const approved = /^y(es)?$/i.test(answer);
-    answers[interrupt.id] =
-      approved || /^(no?)?$/i.test(answer) ? { approved } : { approved, reason: answer };
+    answers[interrupt.id] = approvalOf(answer);
   }
   return answers;
+}
+
+/** "y" allows, and any words but "n" are the reason for a refusal. */
+export function approvalOf(typed: string): Approval {
+  const approved = /^y(es)?$/i.test(typed);
+  return approved || /^(no?)?$/i.test(typed) ? { approved } : { approved, reason: typed };
 }

@@ -10,14 +10,14 @@ import { DONE, event } from "../../../src/adapters/providers/wire.fixture.js";
 import { workspace } from "../scratch.fixture.js";
 
 /** `npm test` builds it first. */
-const MAIN = fileURLToPath(new URL("../../../dist/targets/node/cli/main.js", import.meta.url));
+export const MAIN = fileURLToPath(new URL("../../../dist/targets/node/cli/main.js", import.meta.url));
 
 /** A reply that calls a tool. */
 export const calls = (name: string, args: object, text = "") => ({ text, name, args });
 /** A reply that starts and never ends. */
 export const HANGS = { text: "Let me", hangs: true };
 
-/** A loopback server that speaks Chat Completions and plays `replies` in order. A number is an HTTP status. */
+/** A loopback server that speaks Chat Completions and plays `replies` in order. A number is an HTTP status, and `rest` a promise of more text. */
 export async function mockServer(replies: unknown[]) {
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -26,12 +26,17 @@ export async function mockServer(replies: unknown[]) {
     const reply = replies[requests.push({ ...(await json(request)), headers: request.headers }) - 1] ?? 400;
     if (typeof reply === "number") return response.writeHead(reply).end('{"error":{"message":"Refused"}}');
 
-    const { text, name, args, hangs } = typeof reply === "string" ? { text: reply } : reply;
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(event({ content: text }));
+    const { text, name, args, hangs, thinking, rest } = typeof reply === "string" ? { text: reply } : reply;
+    response
+      .writeHead(200, { "content-type": "text/event-stream" })
+      .write(event({ content: text, reasoning_content: thinking }));
     if (hangs) return;
+    if (rest) response.write(event({ content: await rest }));
     const call = { index: 0, id: "c", function: { name, arguments: JSON.stringify(args) } };
     response.write(name ? event({ tool_calls: [call] }, "tool_calls") : event({}, "stop"));
-    response.end(`data: {"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":7}}\n\n${DONE}`);
+    response.end(
+      `data: {"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":7${thinking ? ',"prompt_tokens_details":{"cached_tokens":90}' : ""}}}\n\n${DONE}`,
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -63,6 +68,23 @@ export async function project(replies: unknown[] = [], contents = {}) {
     /** The flags that name the server. Without them a new thread would look for one on the default ports. */
     model: ["--model", "openai-compatible:mock:1b", "--base-url", url],
     start,
+    /** Starts `serve` or `ui` on a free port, and gives its address. */
+    async listen(...args: string[]): Promise<string> {
+      const { child, ended } = start([
+        ...args,
+        "--port",
+        "0",
+        "--model",
+        "openai-compatible:mock:1b",
+        "--base-url",
+        url,
+      ]);
+      const [address] = await Promise.race([
+        once(child.stdout, "data"),
+        ended.then(({ stderr }) => Promise.reject(new Error(stderr))),
+      ]);
+      return address.trim();
+    },
     victor(args: string[], stdin: string | Uint8Array = "", env = {}) {
       const { child, ended } = start(args, env);
       child.stdin.on("error", () => {}).end(stdin);

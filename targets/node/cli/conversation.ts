@@ -1,71 +1,40 @@
-import { Agent, type AgentOptions, type AgentResult } from "../../../src/core/agent/agent.js";
+import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/attempt.js";
-import { fitContext } from "../../../src/core/context/fit-context.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
-import { policy } from "../../../src/core/policy/policy.js";
-import { airgap } from "../../../src/core/policy/rules/tools.js";
-import type { Model } from "../../../src/core/ports/model.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { ulid } from "../../../src/core/ulid.js";
-import { smallModelHarness } from "../../../src/tools/index.js";
-import { localFiles } from "../files.js";
 import { checkHost, checkLocal } from "./airgap.js";
 import { type Approvals, answerAll, askUser } from "./approvals.js";
 import { chooseModel, wishOf } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
-import { EXIT, usageError } from "./exit.js";
+import { EXIT } from "./exit.js";
 import type { Flags } from "./flags.js";
+import { assemble, localAgent } from "./local-agent.js";
 import { type Opened, openChoice } from "./open-choice.js";
-import { EMBEDDED, PROFILE, PROVIDERS } from "./providers.js";
+import { PROFILE } from "./providers.js";
 import { stopSignal, windDown } from "./signals.js";
 import { resumeCommand, summarise } from "./summary.js";
-import { systemPrompt } from "./system-prompt.js";
 import { note, printJson } from "./terminal.js";
-import { openToolbox, type Toolbox } from "./toolbox.js";
 import { Transcript } from "./transcript.js";
 
 /** Short, so that a thread is soon free after a crash. */
 export const LEASE_MS = 9000;
-
-/** With more to choose from, a small model chooses worse, and has less of its window left. */
-const FOR_SMALL_MODELS = ["read_file", "list_files", "search", "write_file", "edit_file", "shell"];
 
 /** What is stored with a thread, so that one begun without a shell does not resume with one. */
 interface Metadata {
   preset: string;
 }
 
-export type LocalAgent = Omit<AgentOptions, "model"> & Pick<Toolbox, "sandbox">;
-
-/** All but the model and store of the agent that the flags describe. */
-export async function localAgent(flags: Flags): Promise<LocalAgent> {
-  const steps = flags["max-steps"];
-  if (steps !== undefined && !/^[1-9]\d*$/.test(steps))
-    throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
-
-  const { preset, options, tools, sandbox } = await openToolbox(flags);
+/** The preset that the flags name, or else the thread's own. */
+export async function presetOf(store: Store, thread: string, flags: Flags) {
+  const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
   return {
-    tools,
-    sandbox,
-    system: () => systemPrompt(options.files),
-    use: [fitContext(), ...(preset === "airgapped" ? [policy([airgap()])] : [])],
-    maxSteps: steps === undefined ? undefined : Number(steps),
+    preset: flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default",
+    isOld: !!last,
   };
-}
-
-/** Whether the model gets the harness: as the flags say, or else if it is embedded or its name gives at most 3 billion weights. */
-function isSmall({ provider, id }: Model, { harness }: Flags): boolean {
-  if (harness && !/^(?:on|off)$/i.test(harness))
-    throw usageError(`--harness is on or off, not "${harness}".`);
-  if (harness) return harness.toLowerCase() === "on";
-  const [, count, unit] = /(?<![\da-z.])(\d+(?:\.\d+)?)([bm])(?![a-z])/i.exec(id) ?? [];
-  return (
-    provider === EMBEDDED ||
-    (!!PROVIDERS[provider]?.local && Number(count) <= (unit?.toLowerCase() === "m" ? 3000 : 3))
-  );
 }
 
 /** Lends the model that the flags name, or that an old thread last used, and then frees it. */
@@ -102,26 +71,19 @@ export class Conversation {
     work: (conversation: Conversation) => Promise<T>,
   ): Promise<T> {
     const { thread = ulid() } = flags;
-    const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
-    const preset =
-      flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default";
-    const { use = [], tools = [], ...options } = await localAgent({ ...flags, preset });
-    return withModel(flags, thread, !!last, async ({ model, use: limits = [], ...sampling }) => {
-      const needsHelp = isSmall(model, flags);
-      const harness = needsHelp ? smallModelHarness({ files: localFiles(".") }) : [];
-      const agent = new Agent({
-        ...options,
-        ...sampling,
-        tools:
-          needsHelp && preset !== "full"
-            ? tools.filter(({ name }) => FOR_SMALL_MODELS.includes(name))
-            : tools,
-        use: [...use, ...harness, ...limits],
-        model,
-        store,
-      });
-      return work(new Conversation(thread, agent, { preset }, flags, !last));
-    });
+    const { preset, isOld } = await presetOf(store, thread, flags);
+    const local = await localAgent({ ...flags, preset });
+    return withModel(flags, thread, isOld, (opened) =>
+      work(
+        new Conversation(
+          thread,
+          new Agent({ ...assemble(local, opened, flags), store }),
+          { preset },
+          flags,
+          !isOld,
+        ),
+      ),
+    );
   }
 
   /** Gets the model ready until `signal` says that the first message has come. What fails here fails again then. */

@@ -12,8 +12,8 @@ import { note } from "./terminal.js";
 
 const MODELS = "cli.models";
 
-export function projectDatabase({ db }: Flags): string {
-  return db ?? join(".victor", "project.db");
+export function projectDatabase({ db, folder = "." }: Flags): string {
+  return db ?? join(folder, ".victor", "project.db");
 }
 
 export function userDatabase(): string {

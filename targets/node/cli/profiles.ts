@@ -85,8 +85,11 @@ const Profile = settings({
   ),
 });
 
+const key = v.optional(v.string());
+
 const Config = settings({
   default: v.optional(v.string()),
+  keys: v.optional(settings({ send: key, newline: key, stop: key, approvals: key, undo: key, exit: key })),
   profiles: v.optional(v.record(v.string(), Profile), {}),
 });
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { addAbortSignal } from "node:stream";
-import { sleep } from "../../../src/core/async.js";
+import { onAbort, sleep } from "../../../src/core/async.js";
 import { usageError } from "./exit.js";
 import { stopSignal } from "./signals.js";
 import { note } from "./terminal.js";
@@ -41,4 +41,12 @@ async function hasInput(): Promise<boolean> {
   const speaks = await Promise.race([once(process.stdin, "readable").then(() => true), silence]);
   if (!speaks) note(`Nothing came on stdin in ${FIRST_BYTE_MS / 1000} s. To wait for it, add "-".`, "dim");
   return speaks;
+}
+
+/** For a command that serves a client on stdio: until that client leaves, or the command is asked to stop. */
+export function untilInputEnds(): Promise<void> {
+  return new Promise((resolve) => {
+    process.stdin.once("close", resolve).once("end", resolve);
+    onAbort(stopSignal(), resolve);
+  });
 }

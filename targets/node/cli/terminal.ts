@@ -1,8 +1,8 @@
 import { shorten } from "../../../src/tools/excerpt.js";
 
-// Everything that the command prints goes through this file, so no text can become an escape sequence.
+// Everything that the command prints goes through `printable`, so no text can become an escape sequence.
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const STYLES = { bold: 1, dim: 2, italic: 3, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Style = keyof typeof STYLES;
 
 /** Control characters other than tab and newline, and the marks that reorder text. */
@@ -27,8 +27,14 @@ export function oneLine(text: string, maxChars: number): string {
   );
 }
 
-function canDraw(stream: NodeJS.WriteStream): boolean {
+export function canDraw(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && process.env.TERM !== "dumb";
+}
+
+/** Styles text that is printable already. */
+export function paint(text: string, style: Style | undefined): string {
+  if (!text || !style || process.env.NO_COLOR) return text;
+  return `\x1b[${STYLES[style]}m${text}\x1b[${style === "italic" ? 23 : STYLES[style] < 30 ? 22 : 39}m`;
 }
 
 /** Writes a piece of a line. Text for the other stream starts on a new one. */
@@ -36,8 +42,7 @@ export function write(stream: NodeJS.WriteStream, text: string, style?: Style): 
   if (!text) return;
   clearStatus();
   if (unfinished !== stream) endLine();
-  const coloured = style && canDraw(stream) && !process.env.NO_COLOR;
-  stream.write(coloured ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text));
+  stream.write(paint(printable(text), canDraw(stream) ? style : undefined));
   unfinished = text.endsWith("\n") ? undefined : stream;
 }
 

@@ -32,7 +32,7 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
 
   const sandbox = preset !== "minimal" && (await chooseSandbox(flags, preset));
   const options: ToolboxOptions = {
-    ...localWorkspace(".", { sandbox }),
+    ...localWorkspace(flags.folder ?? ".", { sandbox }),
     needsApproval: !flags.yes,
     allowPrivate: allowedHosts(flags),
     ...(preset === "full" && (await extras(flags, !!sandbox))),
@@ -41,16 +41,16 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
 }
 
 /** What keeps commands from being confined here, if anything does. */
-export function sandboxProblem(): Promise<string | undefined> {
-  return localShell(".", { sandbox: true })
+export function sandboxProblem(folder = "."): Promise<string | undefined> {
+  return localShell(folder, { sandbox: true })
     .run(":")
     .then(() => undefined, messageOf);
 }
 
-async function chooseSandbox({ sandbox: wish }: Flags, preset: string) {
+async function chooseSandbox({ sandbox: wish, folder }: Flags, preset: string) {
   const sandbox = getOwn(SANDBOXES, wish?.toLowerCase() ?? "on");
   if (sandbox === undefined) throw usageError(`--sandbox is on, off or network, not "${wish}".`);
-  const problem = sandbox && (await sandboxProblem());
+  const problem = sandbox && (await sandboxProblem(folder));
   if (!problem) return sandbox;
   if (wish) throw usageError(problem);
   note(
@@ -67,9 +67,10 @@ async function extras(flags: Flags, isSandboxed: boolean): Promise<Partial<Toolb
   const [slackToken, webhookURL] = [variable("SLACK_TOKEN"), variable("TEAMS_WEBHOOK_URL")];
   let index: ReturnType<typeof openFolderIndex> | undefined;
   return {
-    index: () => (index ??= openFolderIndex(".", flags)),
+    index: () => (index ??= openFolderIndex(flags.folder ?? ".", flags)),
     gitAuthor: await gitAuthor(),
-    docker: !isSandboxed && programIn(programFolders(), "docker") ? localShell(".") : undefined,
+    docker:
+      !isSandboxed && programIn(programFolders(), "docker") ? localShell(flags.folder ?? ".") : undefined,
     searchEngine: searxngURL ? searxng(searxngURL) : braveKey ? braveSearch(braveKey) : undefined,
     jira:
       jiraURL && jiraToken

@@ -5,21 +5,23 @@ import { EXIT, report } from "../exit.js";
 import { AGENT_FLAGS, type Command } from "../flags.js";
 import { ask, keyboard } from "../keyboard.js";
 import { carryOn, stopSignal } from "../signals.js";
-import { note } from "../terminal.js";
+import { canDraw, note } from "../terminal.js";
 
 const LEAVE = /^\/?(exit|quit)$/i;
 
 export const chat: Command = {
   summary: "Talk with the agent, one message after another",
   operands: [],
-  flags: [...AGENT_FLAGS, "thread"],
+  flags: [...AGENT_FLAGS, "thread", "tui"],
   run: (_, flags) =>
-    withThreads(flags, "create", (store) =>
-      Conversation.use(store, flags, async (conversation) => {
+    withThreads(flags, "create", async (store) => {
+      if (flags.tui && !flags.json && process.stdin.isTTY && canDraw(process.stdout))
+        return (await import("../tui/tui.js")).runTui(store, flags);
+      return Conversation.use(store, flags, async (conversation) => {
         const input = process.stdin.isTTY && keyboard();
         return input ? converse(conversation, input) : sendLines(conversation);
-      }),
-    ),
+      });
+    }),
 };
 
 async function converse(conversation: Conversation, input: NodeJS.ReadStream): Promise<void> {

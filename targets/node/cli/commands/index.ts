@@ -7,6 +7,7 @@ import { pull } from "./pull.js";
 import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { index, search } from "./search.js";
+import { acp, mcp, serve, tui, ui } from "./serve.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
 import { resumeTeam, runTeam } from "./team.js";
 import { tools, undo } from "./tools.js";
@@ -16,6 +17,11 @@ import { history, render, resumeWorkflow, runWorkflow, validate } from "./workfl
 export const COMMANDS: Readonly<Record<string, Command>> = {
   run,
   chat,
+  tui,
+  ui,
+  serve,
+  mcp,
+  acp,
   "sessions list": list,
   "sessions show": show,
   "sessions resume": resume,

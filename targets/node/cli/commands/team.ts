@@ -13,18 +13,19 @@ import {
 import { ulid } from "../../../../src/core/ulid.js";
 import { gitWorktrees } from "../../worktrees.js";
 import { checkLocal } from "../airgap.js";
-import { LEASE_MS, localAgent, withModel } from "../conversation.js";
+import { LEASE_MS, withModel } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command, type Flags } from "../flags.js";
 import { follow, pausedNote } from "../follow.js";
+import { localAgent } from "../local-agent.js";
 import { openModel, parseModel } from "../providers.js";
 import { stopSignal, windDown } from "../signals.js";
 import { promptFrom } from "../stdin.js";
 import { commandLine } from "../summary.js";
 import { note, print } from "../terminal.js";
+import { readText } from "../text-file.js";
 import { readThread } from "../thread.js";
-import { readText } from "../workflow/load.js";
 import { answersFrom } from "../workflow/questions.js";
 
 type Begin = (team: Team, resumed: (answers?: Answers) => EventStream<TeamResult>) => EventStream<TeamResult>;

@@ -1,10 +1,10 @@
 import { END, START } from "../../../../src/core/graph/definition.js";
 import { StateGraph } from "../../../../src/core/graph/state-graph.js";
 import { renderWorkflow } from "../../../../src/core/workflows/render.js";
-import { localAgent } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command } from "../flags.js";
+import { localAgent } from "../local-agent.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readThread } from "../thread.js";
 import { checkBindings, chooseWorkflow, inputFrom, loadBindings, loadWorkflows } from "../workflow/load.js";

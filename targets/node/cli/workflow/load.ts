@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
@@ -11,21 +11,14 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
-import type { LocalAgent } from "../conversation.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
+import type { LocalAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { note } from "../terminal.js";
+import { readText } from "../text-file.js";
 
 type Workflows = Record<string, WorkflowDefinition>;
-
-export function readText(path: string): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    throw usageError(`"${path}" cannot be read as UTF-8 text: ${messageOf(error)}`);
-  }
-}
 
 export function loadWorkflows(file: string): Workflows {
   return parseWorkflows(readText(file), {

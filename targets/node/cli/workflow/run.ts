@@ -9,10 +9,11 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
-import { LEASE_MS, localAgent, withModel } from "../conversation.js";
+import { LEASE_MS, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { follow, pausedNote } from "../follow.js";
+import { localAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { stopSignal } from "../signals.js";
 import { commandLine } from "../summary.js";

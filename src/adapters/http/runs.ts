@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../src/core/journal/events.js";
+import type { RunEvent } from "../../core/journal/events.js";
 import { Broadcast } from "./broadcast.js";
 
 interface Run {

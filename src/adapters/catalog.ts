@@ -1,0 +1,126 @@
+// What a server offers, over HTTP or MCP.
+import type { Agent } from "../core/agent/agent.js";
+import { callTool } from "../core/agent/call-tool.js";
+import type { Middleware } from "../core/agent/middleware.js";
+import { type Tool, toolboxOf } from "../core/agent/tool.js";
+import { invalidArgument, VictorError } from "../core/errors.js";
+import { START } from "../core/graph/definition.js";
+import { StateGraph } from "../core/graph/state-graph.js";
+import type { RunEvent } from "../core/journal/events.js";
+import { memoryStore } from "../core/journal/memory-store.js";
+import type { Answers } from "../core/journal/program.js";
+import type { JsonObject } from "../core/json.js";
+import type { Store } from "../core/ports/store.js";
+
+/** An agent, a compiled graph or workflow, or a team. */
+export interface Runnable {
+  readonly store: Store;
+  stream(input: never, options: object): AsyncIterable<RunEvent>;
+  resumeStream(thread: string, answers: Answers | undefined, options: object): AsyncIterable<RunEvent>;
+  state(thread: string): Promise<unknown>;
+}
+
+/** All of these must have the same store. */
+export interface Offer {
+  /** It answers where no agent is named, under the name "default". */
+  agent?: Agent<never, never>;
+  agents?: Readonly<Record<string, Agent<never, never>>>;
+  workflows?: Readonly<Record<string, Runnable>>;
+  teams?: Readonly<Record<string, Runnable>>;
+  /** Tools that a client may call with no model. They run under `use`. */
+  tools?: readonly Tool<never, unknown, never, never>[];
+  /** The default is the middleware of `agent`, with its policy. */
+  use?: readonly Middleware<never, never>[];
+  store?: Store;
+}
+
+export const KINDS = ["agents", "workflows", "teams", "tools"] as const;
+export type Kind = (typeof KINDS)[number];
+export const DEFAULT_AGENT = "default";
+
+export interface Offered {
+  kind: Kind;
+  name: string;
+  description: string;
+  /** The JSON Schema of a tool's input. */
+  parameters?: JsonObject;
+  tool?: Tool;
+  runnable: Runnable;
+}
+
+export class Catalog {
+  readonly store: Store;
+  readonly all: readonly Offered[];
+
+  constructor({
+    agent,
+    agents,
+    workflows = {},
+    teams = {},
+    tools = [],
+    use = agent?.options.use ?? [],
+    store,
+  }: Offer) {
+    const named = { agents: { ...(agent && { [DEFAULT_AGENT]: agent }), ...agents }, workflows, teams };
+    const runnables = (["agents", "workflows", "teams"] as const).flatMap((kind) =>
+      Object.entries<Runnable>(named[kind]).map(([name, runnable]) => ({
+        kind,
+        name,
+        runnable,
+        description: `Run the ${kind.slice(0, -1)} "${name}".`,
+      })),
+    );
+    this.store = store ?? runnables[0]?.runnable.store ?? memoryStore();
+    const apart = runnables.find(({ runnable }) => runnable.store !== this.store);
+    if (apart)
+      throw invalidArgument(
+        `"${apart.name}" has a store of its own. Give all that is served the same store.`,
+      );
+
+    const { specs, byName } = toolboxOf(tools as Tool[]);
+    const callable = specs.map((spec): Offered => {
+      const tool = byName.get(spec.name) as Tool;
+      return { ...spec, kind: "tools", tool, runnable: callerOf(tool, use as Middleware[], this.store) };
+    });
+    this.all = [...runnables, ...callable];
+  }
+
+  /** With no name, the first of its kind. */
+  find(kind: Kind, name?: string): Offered {
+    const ofKind = this.all.filter((offered) => offered.kind === kind);
+    const found = ofKind.find((offered) => name === undefined || offered.name === name);
+    if (found) return found;
+    throw new VictorError(
+      "not_found",
+      `"${name ?? DEFAULT_AGENT}" is not among the ${kind}: ${ofKind.map((other) => other.name).join(", ") || "none"}.`,
+    );
+  }
+}
+
+/** A call as a run of its own, so that it is judged, stored and paused as an agent's is. Its state gets the `output`. */
+function callerOf(tool: Tool, use: readonly Middleware[], store: Store): Runnable {
+  const graph = new StateGraph<{ args: object; output: unknown }>()
+    .addNode(tool.name, async ({ args }, parent) => ({
+      output: await callTool(tool, args, use, { parent, key: "call" }),
+    }))
+    .addEdge(START, tool.name)
+    .compile({ store });
+  return {
+    store,
+    stream: (args, options) => graph.stream({ args }, options),
+    resumeStream: (...args) => graph.resumeStream(...args),
+    state: (thread) => graph.state(thread),
+  };
+}
+
+/** Who is asking. All of it comes from the server's own code, and none from the request's body. */
+export interface Caller {
+  /** Each owner has threads of its own, which no other can name. */
+  owner?: string;
+  /** Given to each run. */
+  metadata?: unknown;
+  context?: unknown;
+}
+
+/** The start of the stored ids of this caller's threads. */
+export const prefixOf = ({ owner }: Caller) => (owner === undefined ? "" : `${encodeURIComponent(owner)}/`);

@@ -1,0 +1,3 @@
+export type { Caller, Offer } from "../catalog.js";
+export { createApp } from "./app.js";
+export type { ServerOptions } from "./options.js";

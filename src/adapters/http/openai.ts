@@ -1,0 +1,231 @@
+import { Agent, type AgentResult } from "../../core/agent/agent.js";
+import { jsonSchema } from "../../core/agent/json-schema.js";
+import { tool } from "../../core/agent/tool.js";
+import { onAbort } from "../../core/async.js";
+import { digestOf } from "../../core/digest.js";
+import { invalidArgument } from "../../core/errors.js";
+import { createThread } from "../../core/journal/create-thread.js";
+import type { RunEvent } from "../../core/journal/events.js";
+import type { Interrupt } from "../../core/journal/turns.js";
+import { textOf } from "../../core/ports/message.js";
+import type { Usage } from "../../core/ports/model.js";
+import { ulid } from "../../core/ulid.js";
+import type { Offered } from "../catalog.js";
+import type { Broadcast } from "./broadcast.js";
+import {
+  type ChatMessage,
+  type Completion,
+  entriesOf,
+  essenceOf,
+  inputOf,
+  partsOf,
+} from "./openai-request.js";
+import { errorResponse } from "./protocol.js";
+import { DONE, frame, sseResponse } from "./sse.js";
+import type { Threads } from "./threads.js";
+
+/** By the digest of a conversation: the thread that ends there. The protocol has no thread, so this is how one is found again. */
+const CONVERSATIONS = "victor.server.conversations";
+const FINISH_REASONS: Record<string, string> = { denied: "content_filter" };
+
+type ClientCall = { clientCall: { name: string; arguments: string } };
+
+export function listModels({ catalog }: Threads) {
+  const agents = catalog.all.filter(({ kind }) => kind === "agents");
+  return {
+    object: "list",
+    data: agents.map(({ name }) => ({ id: name, object: "model", created: 0, owned_by: "victor-edge" })),
+  };
+}
+
+/** The agent runs its own tools here. A call of one of the client's pauses the run, until the client sends its result. */
+export async function completions(
+  request: Completion,
+  threads: Threads,
+  left: AbortSignal,
+): Promise<Response> {
+  const { catalog } = threads;
+  const agents = catalog.all.filter(({ kind }) => kind === "agents");
+  // Many clients insist on a model's name of their own.
+  const target = catalog.find("agents", agents.length === 1 ? undefined : request.model);
+  const keyOf = async (messages: readonly ChatMessage[]) =>
+    digestOf([threads.storedId(""), target.name, messages.map(essenceOf)]);
+  const { thread, run } = await begin(request, threads, target, keyOf);
+
+  const head = { id: `chatcmpl-${ulid()}`, created: Math.floor(Date.now() / 1000), model: target.name };
+  const cancel = () => void threads.cancel(thread).catch(() => {});
+  /** `content` is all the text that the client has been sent. */
+  async function conclude(result: AgentResult, content: string) {
+    const calls = await clientCallsIn(result.interrupts);
+    const waits = result.status === "paused" && !calls.length;
+    const notice = waits
+      ? `${content && "\n\n"}[This waits for an approval in thread ${thread}. A new message declines it.]`
+      : "";
+    const tool_calls = calls.length ? calls.map(({ call }) => call) : undefined;
+    const message = { role: "assistant" as const, content: content + notice, tool_calls };
+    await catalog.store.records.write(CONVERSATIONS, [[await keyOf([...request.messages, message]), thread]]);
+    const finish_reason = tool_calls
+      ? "tool_calls"
+      : result.reason
+        ? (FINISH_REASONS[result.reason] ?? "length")
+        : "stop";
+    const { status, reason, interrupts } = result;
+    return {
+      message,
+      notice,
+      finish_reason,
+      usage: usageOf(result.usage),
+      victor: { thread, status, reason, interrupts },
+    };
+  }
+
+  if (!request.stream) {
+    const unsubscribe = onAbort(left, cancel);
+    const end = (await run.ended.finally(unsubscribe)) as RunEvent<AgentResult>;
+    if (end.type !== "stream_end") return errorResponse(end as never);
+    const { message, finish_reason, usage, victor } = await conclude(end.result, end.result.text);
+    return Response.json({
+      ...head,
+      object: "chat.completion",
+      choices: [{ index: 0, message, finish_reason, logprobs: null }],
+      usage,
+      victor,
+    });
+  }
+
+  const first = await run.eventAt(0);
+  if (first?.type === "error") return errorResponse(first);
+  const chunk = (delta: object, finish_reason: string | null = null, more?: object) =>
+    frame({
+      ...head,
+      object: "chat.completion.chunk",
+      choices: [{ index: 0, delta, finish_reason }],
+      ...more,
+    });
+  async function* frames() {
+    let [content, gap] = ["", ""];
+    yield chunk({ role: "assistant", content: "" });
+    for await (const event of run.from(0) as AsyncIterable<RunEvent<AgentResult>>) {
+      if (event.parentRunId) continue;
+      // The protocol cannot take text back, so another reply or another try is a new paragraph.
+      if (event.type === "usage" || event.type === "retry") gap = content && "\n\n";
+      if (event.type === "thinking") yield chunk({ reasoning_content: event.text });
+      if (event.type === "error") yield frame({ error: { code: event.code, message: event.message } });
+      if (event.type === "content") {
+        yield chunk({ content: gap + event.text });
+        [content, gap] = [content + gap + event.text, ""];
+      }
+      if (event.type !== "stream_end") continue;
+      const { message, notice, finish_reason, usage, victor } = await conclude(event.result, content);
+      const tool_calls = message.tool_calls?.map((call, index) => ({ index, ...call }));
+      yield chunk({ content: notice || undefined, tool_calls }, finish_reason, { victor });
+      if (request.stream_options?.include_usage) yield chunk({}, null, { choices: [], usage });
+    }
+    yield DONE;
+  }
+  return sseResponse(frames(), {}, cancel);
+}
+
+async function begin(
+  request: Completion,
+  threads: Threads,
+  target: Offered,
+  keyOf: (messages: readonly ChatMessage[]) => Promise<string>,
+): Promise<{ thread: string; run: Broadcast }> {
+  const { messages, response_format: format } = request;
+  const { store } = threads.catalog;
+  const replied = messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const [past, news] = [messages.slice(0, replied), messages.slice(replied)];
+  if (!news.length) throw invalidArgument('At "messages": the last must be from the user or a tool.');
+  const agent = variantOf(target.runnable as Agent, request);
+
+  // Taken, so that a second branch of the same conversation gets a thread of its own.
+  let known: string | undefined;
+  if (past.length) {
+    await store.records.update(CONVERSATIONS, await keyOf(past), (stored) => {
+      known = stored as string | undefined;
+      return undefined;
+    });
+  }
+  const thread = known && (await threads.exists(known)) ? known : ulid();
+  if (thread === known && news.every(({ role }) => role === "tool")) {
+    const pending = await clientCallsIn((await agent.state(threads.storedId(thread))).interrupts);
+    const answers = news.map((message) => {
+      const asked = pending.find(({ call }) => call.id === message.tool_call_id);
+      if (!asked)
+        throw invalidArgument(
+          `At "messages": no call waits with the tool_call_id "${message.tool_call_id}".`,
+        );
+      return [asked.interrupt, textOf(partsOf(message))];
+    });
+    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), agent) };
+  }
+
+  // A policy must see whatever the client wrote, and it sees only an input.
+  const isGuarded = agent.options.use?.some(({ guard }) => guard);
+  const isNew = thread !== known && past.length > 0;
+  if (isNew && !isGuarded) await createThread(store, threads.storedId(thread), entriesOf(past));
+  const input = inputOf(isNew && isGuarded ? messages.map(labelled) : news);
+  const output =
+    format && format.type !== "text"
+      ? jsonSchema(format.json_schema?.schema ?? { type: "object" })
+      : undefined;
+  return { thread, run: await threads.start(thread, { input, output, ifPaused: "decline" }, target, agent) };
+}
+
+const labelled = (message: ChatMessage): ChatMessage =>
+  message.role === "assistant"
+    ? { ...message, content: `[You replied]\n${textOf(partsOf(message))}\n[End of your reply]` }
+    : message;
+
+function variantOf(
+  agent: Agent,
+  { tools, temperature, max_tokens, max_completion_tokens }: Completion,
+): Agent {
+  const { options, store } = agent;
+  const clients = (tools ?? []).map(
+    ({ function: { name, description = "", parameters = { type: "object" } } }) =>
+      tool({
+        name,
+        description,
+        // The client checks the arguments. A pattern of its choice must not run here.
+        input: jsonSchema(parameters, jsonSchema({})),
+        effects: ["read"],
+        execute: (args, ctx) => ctx.interrupt({ clientCall: { name, arguments: JSON.stringify(args) } }),
+      }),
+  );
+  const wanted = max_completion_tokens ?? max_tokens;
+  return new Agent({
+    ...options,
+    store,
+    tools: [...agent.tools, ...clients],
+    temperature: temperature ?? options.temperature,
+    maxOutputTokens: wanted ? Math.min(wanted, options.maxOutputTokens ?? wanted) : options.maxOutputTokens,
+  });
+}
+
+async function clientCallsIn(interrupts: readonly Interrupt[]) {
+  const asked = interrupts.filter(
+    ({ kind, value }) => !kind && (value as Partial<ClientCall> | null)?.clientCall,
+  );
+  return Promise.all(
+    asked.map(async ({ id, value }) => ({
+      interrupt: id,
+      call: {
+        id: `call_${(await digestOf(id)).replace(/\W/g, "")}`,
+        type: "function",
+        function: (value as ClientCall).clientCall,
+      },
+    })),
+  );
+}
+
+function usageOf({ inputTokens, outputTokens, cachedTokens }: Usage) {
+  const details = cachedTokens === undefined ? undefined : { cached_tokens: cachedTokens };
+  return {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
+    prompt_tokens_details: details,
+  };
+}

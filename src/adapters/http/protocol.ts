@@ -1,0 +1,63 @@
+import * as v from "valibot";
+import { type ErrorCode, invalidArgument } from "../../core/errors.js";
+import type { RunEvent } from "../../core/journal/events.js";
+import { isPlainObject, tryParseJson } from "../../core/json.js";
+import type { Broadcast } from "./broadcast.js";
+
+const STATUSES: Readonly<Record<string, number>> = {
+  invalid_argument: 400,
+  invalid_export: 400,
+  not_serializable: 400,
+  unknown_interrupt: 400,
+  unsupported_format: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  thread_not_found: 404,
+  busy: 409,
+  thread_exists: 409,
+  thread_paused: 409,
+  body_too_large: 413,
+  tool_failed: 422,
+};
+
+export async function readBody<Schema extends v.GenericSchema>(
+  request: Request,
+  schema: Schema,
+): Promise<v.InferOutput<Schema>> {
+  const body = tryParseJson((await request.text()) || "{}");
+  if (!isPlainObject(body)) throw invalidArgument("The body must be a JSON object.");
+  return checked(schema, body);
+}
+
+export function checked<Schema extends v.GenericSchema>(
+  schema: Schema,
+  value: unknown,
+): v.InferOutput<Schema> {
+  const { success, output, issues } = v.safeParse(schema, value, { abortEarly: true });
+  if (success) return output;
+  const [issue] = issues;
+  const problem =
+    issue.expected === "never"
+      ? "There is no such field"
+      : issue.input === undefined
+        ? "It is missing"
+        : issue.message.slice(0, 300);
+  throw invalidArgument(`At "${v.getDotPath(issue)}": ${problem}.`);
+}
+
+export function noContent(): Response {
+  return new Response(null, { status: 204 });
+}
+
+export function errorResponse({ code, message }: { code: ErrorCode; message: string }): Response {
+  return Response.json({ error: { code, message } }, { status: STATUSES[code] ?? 500 });
+}
+
+/** The run's events if the request accepts them, and otherwise its result. A run that cannot start is an error either way. */
+export async function runResponse(request: Request, run: Broadcast): Promise<Response> {
+  const streams = request.headers.get("accept")?.includes("text/event-stream");
+  const event = (await (streams ? run.eventAt(0) : run.ended)) as RunEvent;
+  if (event.type === "error") return errorResponse(event);
+  return event.type === "stream_end" && !streams ? Response.json(event.result) : run.respond();
+}

@@ -1,0 +1,196 @@
+import type { Context } from "hono";
+import * as v from "valibot";
+import { effectsOf } from "../../core/agent/tool.js";
+import { invalidArgument } from "../../core/errors.js";
+import { getOwn } from "../../core/json.js";
+import { ulid } from "../../core/ulid.js";
+import { KINDS, type Kind } from "../catalog.js";
+import { completions, listModels } from "./openai.js";
+import { COMPLETION } from "./openai-request.js";
+import type { ServerEnv, ServerOptions } from "./options.js";
+import { checked, noContent, readBody, runResponse } from "./protocol.js";
+import { CHAT, rejoinChat, uiChat } from "./ui-stream.js";
+
+/** Both the app and its OpenAPI description are made from these. */
+export interface Route {
+  method: "get" | "post" | "delete";
+  path: string;
+  summary: string;
+  body?: v.GenericSchema;
+  query?: v.ObjectSchema<v.ObjectEntries, undefined>;
+  /** Whether it can answer with server-sent events. */
+  streams?: boolean;
+  handle(c: Context<ServerEnv>): Promise<Response> | Response;
+}
+
+const settings = v.optional(v.record(v.string(), v.string()));
+const starting = {
+  input: v.unknown(),
+  key: v.optional(v.string()),
+  ifPaused: v.optional(v.picklist(["throw", "decline"])),
+  ifBusy: v.optional(v.picklist(["throw", "queue", "steer"])),
+};
+const RUN = v.strictObject({ ...starting, settings });
+const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
+const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unknown())), settings });
+const number = (most: number) =>
+  v.optional(v.pipe(v.string(), v.digits(), v.transform(Number), v.maxValue(most)));
+const LIST = v.object({
+  prefix: v.optional(v.string()),
+  status: v.optional(v.picklist(["running", "paused", "done", "stopped", "failed"])),
+  limit: number(200),
+  offset: number(1e9),
+});
+
+const idOf = (c: Context) => c.req.param("thread") as string;
+
+export function routesOf(options: ServerOptions): Route[] {
+  async function agentFor(chosen: Record<string, string> | undefined) {
+    if (!chosen) return undefined;
+    const choices = (await options.settings?.choices()) ?? {};
+    for (const [name, value] of Object.entries(chosen))
+      if (!getOwn(choices, name)?.includes(value))
+        throw invalidArgument(`At "settings.${name}": "${value}" is not among the choices of GET /settings.`);
+    return options.settings?.agentFor(chosen);
+  }
+
+  const thread = "/threads/:thread";
+  return [
+    {
+      method: "get",
+      path: "/threads",
+      summary: "List threads, the latest first",
+      query: LIST,
+      handle: async (c) =>
+        c.json({ threads: await c.var.threads.list({ limit: 50, ...checked(LIST, c.req.query()) }) }),
+    },
+    {
+      method: "get",
+      path: thread,
+      summary: "Read a thread as it stands",
+      handle: async (c) => c.json(await c.var.threads.state(idOf(c))),
+    },
+    {
+      method: "delete",
+      path: thread,
+      summary: "Stop and delete a thread",
+      handle: (c) => c.var.threads.delete(idOf(c)).then(noContent),
+    },
+    {
+      method: "get",
+      path: `${thread}/history`,
+      summary: "Read an agent's thread as events",
+      handle: async (c) => Response.json(await c.var.threads.history(idOf(c))),
+    },
+    {
+      method: "post",
+      path: `${thread}/runs`,
+      summary: "Add an input to a thread, or begin one with the default agent",
+      body: RUN,
+      streams: true,
+      async handle(c) {
+        const { settings, ...start } = await readBody(c.req.raw, RUN);
+        return runResponse(
+          c.req.raw,
+          await c.var.threads.start(idOf(c), start, undefined, await agentFor(settings)),
+        );
+      },
+    },
+    {
+      method: "post",
+      path: `${thread}/resume`,
+      summary: "Answer a thread's approvals and questions, or continue one that stopped",
+      body: RESUME,
+      streams: true,
+      async handle(c) {
+        const { answers, settings } = await readBody(c.req.raw, RESUME);
+        return runResponse(c.req.raw, await c.var.threads.resume(idOf(c), answers, await agentFor(settings)));
+      },
+    },
+    {
+      method: "get",
+      path: `${thread}/events`,
+      summary: "Follow the latest run, from after Last-Event-ID",
+      streams: true,
+      handle: (c) => c.var.threads.events(idOf(c))?.respond(c.req.header("last-event-id")) ?? noContent(),
+    },
+    {
+      method: "post",
+      path: `${thread}/cancel`,
+      summary: "Stop a thread's runs",
+      handle: (c) => c.var.threads.cancel(idOf(c)).then(noContent),
+    },
+    ...KINDS.flatMap(routesOfKind),
+    {
+      method: "get",
+      path: "/settings",
+      summary: "List what a run's settings may be",
+      handle: async (c) => c.json((await options.settings?.choices()) ?? {}),
+    },
+    {
+      method: "get",
+      path: "/v1/models",
+      summary: "List the agents, as OpenAI lists models",
+      handle: (c) => c.json(listModels(c.var.threads)),
+    },
+    {
+      method: "post",
+      path: "/v1/chat/completions",
+      summary: "Take a turn in OpenAI's Chat Completions",
+      body: COMPLETION,
+      streams: true,
+      handle: async (c) =>
+        completions(await readBody(c.req.raw, COMPLETION), c.var.threads, c.req.raw.signal),
+    },
+    {
+      method: "post",
+      path: "/api/chat",
+      summary: "Take a turn in the AI SDK's UI message stream",
+      body: CHAT,
+      streams: true,
+      handle: async (c) => uiChat(await readBody(c.req.raw, CHAT), c.var.threads),
+    },
+    {
+      method: "get",
+      path: "/api/chat/:thread/stream",
+      summary: "Rejoin such a turn",
+      streams: true,
+      handle: (c) => rejoinChat(idOf(c), c.var.threads),
+    },
+  ];
+}
+
+function routesOfKind(kind: Kind): Route[] {
+  return [
+    {
+      method: "get",
+      path: `/${kind}`,
+      summary: `List the ${kind}`,
+      handle({ var: { threads } }) {
+        const offered = threads.catalog.all.filter((entry) => entry.kind === kind);
+        return Response.json({
+          [kind]: offered.map(({ name, description, parameters, tool }) => ({
+            name,
+            description,
+            parameters,
+            effects: tool && effectsOf(tool),
+          })),
+        });
+      },
+    },
+    {
+      method: "post",
+      path: `/${kind}/:name/runs`,
+      summary: `Run one of the ${kind}, on a new thread unless one is named`,
+      body: NAMED_RUN,
+      streams: true,
+      async handle({ req, var: { threads } }) {
+        const target = threads.catalog.find(kind, req.param("name"));
+        const { thread = ulid(), ...start } = await readBody(req.raw, NAMED_RUN);
+        const response = await runResponse(req.raw, await threads.start(thread, start, target));
+        if (response.ok) response.headers.set("victor-thread", encodeURIComponent(thread));
+        return response;
+      },
+    },
+  ];
+}

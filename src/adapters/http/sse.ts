@@ -1,0 +1,39 @@
+/** Proxies close a connection that is silent for a minute, as one is during a long prefill. */
+const HEARTBEAT_MS = 15_000;
+
+export const frame = (data: unknown, id?: string) =>
+  `${id ? `id: ${id}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+export const DONE = "data: [DONE]\n\n";
+
+/** Sends frames as fast as the client reads them. `onLeave` hears of a client that left before the end. */
+export function sseResponse(
+  frames: AsyncIterator<string>,
+  headers: Record<string, string> = {},
+  onLeave?: () => void,
+): Response {
+  const encoder = new TextEncoder();
+  let heartbeat: ReturnType<typeof setInterval> | undefined;
+  let hasLeft = false;
+  const body = new ReadableStream({
+    async pull(controller) {
+      heartbeat = setInterval(() => controller.enqueue(encoder.encode(":\n\n")), HEARTBEAT_MS);
+      const { done, value } = await frames.next().finally(() => clearInterval(heartbeat));
+      if (hasLeft) return;
+      if (done) controller.close();
+      else controller.enqueue(encoder.encode(value));
+    },
+    cancel() {
+      hasLeft = true;
+      clearInterval(heartbeat);
+      onLeave?.();
+    },
+  });
+  return new Response(body, {
+    headers: {
+      "content-type": "text/event-stream",
+      "cache-control": "no-store",
+      "x-accel-buffering": "no",
+      ...headers,
+    },
+  });
+}

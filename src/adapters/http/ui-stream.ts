@@ -1,0 +1,137 @@
+// The AI SDK's UI message stream, which `useChat` reads. The chat's id is the thread.
+import * as v from "valibot";
+import type { AgentResult } from "../../core/agent/agent.js";
+import { resultText } from "../../core/agent/session.js";
+import { invalidArgument } from "../../core/errors.js";
+import type { RunEvent } from "../../core/journal/events.js";
+import type { UserPart } from "../../core/ports/message.js";
+import type { Broadcast } from "./broadcast.js";
+import { mediaOf } from "./media.js";
+import { errorResponse, noContent } from "./protocol.js";
+import { DONE, frame, sseResponse } from "./sse.js";
+import type { Threads } from "./threads.js";
+
+const text = v.optional(v.string());
+const PART = v.object({
+  type: v.string(),
+  text,
+  url: text,
+  filename: text,
+  state: text,
+  toolCallId: text,
+  approval: v.optional(v.object({ id: v.string(), approved: v.optional(v.boolean()), reason: text })),
+});
+const MESSAGE = v.object({ id: v.string(), role: v.string(), parts: v.array(PART) });
+export const CHAT = v.object({
+  id: v.string(),
+  messages: v.pipe(v.array(MESSAGE), v.minLength(1)),
+  trigger: text,
+  messageId: text,
+});
+
+type Part = v.InferOutput<typeof PART>;
+
+/** Only the last message is read. The rest is in the thread, where a client cannot change it. */
+export async function uiChat(
+  { id, messages, trigger, messageId }: v.InferOutput<typeof CHAT>,
+  threads: Threads,
+): Promise<Response> {
+  const last = messages.at(-1) as v.InferOutput<typeof MESSAGE>;
+  if (last.role === "user") {
+    const input = last.parts.flatMap(({ type, text = "", url = "", filename }): UserPart[] =>
+      type === "text" ? [{ type, text }] : type === "file" ? [mediaOf(url, filename)] : [],
+    );
+    // A message that is sent again by mistake adds nothing. One that is edited or regenerated is a new turn.
+    const key = trigger === "regenerate-message" || messageId ? undefined : last.id;
+    return respond(await threads.start(id, { input, key, ifPaused: "decline", ifBusy: "queue" }), []);
+  }
+  const answered = last.parts.flatMap(({ state, approval }) =>
+    state === "approval-responded" && approval ? [approval] : [],
+  );
+  if (!answered.length)
+    throw invalidArgument('At "messages": the last must be from the user, or answer an approval.');
+  const answers = answered.map(({ id: interrupt, approved = false, reason }) => [
+    interrupt,
+    { approved, reason },
+  ]);
+  return respond(await threads.resume(id, Object.fromEntries(answers)), last.parts);
+}
+
+export function rejoinChat(id: string, threads: Threads): Promise<Response> | Response {
+  const run = threads.events(id);
+  return run && !run.isOver ? respond(run, []) : noContent();
+}
+
+async function respond(run: Broadcast, shown: readonly Part[]): Promise<Response> {
+  const first = await run.eventAt(0);
+  if (first?.type === "error") return errorResponse(first);
+  async function* frames() {
+    for await (const chunk of chunksOf(run.from(0) as AsyncIterable<RunEvent<AgentResult>>, shown))
+      yield frame(chunk);
+    yield DONE;
+  }
+  return sseResponse(frames(), { "x-vercel-ai-ui-message-stream": "v1" });
+}
+
+/** `shown` are the parts of the message that these chunks continue. */
+async function* chunksOf(events: AsyncIterable<RunEvent<AgentResult>>, shown: readonly Part[]) {
+  const announced = new Set(shown.map(({ toolCallId }) => toolCallId));
+  const declined = new Set(
+    shown.filter(({ approval }) => approval?.approved === false).map(({ toolCallId }) => toolCallId),
+  );
+  let open: { kind: string; id: string } | undefined;
+  let hasSteps = false;
+
+  function* close() {
+    if (open) yield { type: `${open.kind}-end`, id: open.id };
+    open = undefined;
+  }
+  function* say(kind: string, delta: string, seq: number) {
+    if (open?.kind !== kind) {
+      yield* close();
+      open = { kind, id: `${seq}` };
+      yield { type: `${kind}-start`, id: open.id };
+    }
+    yield { type: `${kind}-delta`, id: open.id, delta };
+  }
+  function* announce(toolCallId: string, toolName: string, input: unknown) {
+    if (!announced.has(toolCallId)) yield { type: "tool-input-available", toolCallId, toolName, input };
+    announced.add(toolCallId);
+  }
+
+  yield { type: "start" };
+  for await (const event of events) {
+    if (event.parentRunId && event.type !== "interrupt") continue;
+    if (event.type === "content" || event.type === "thinking") {
+      yield* say(event.type === "content" ? "text" : "reasoning", event.text, event.seq);
+      continue;
+    }
+    yield* close();
+    if (event.type === "phase" && event.phase === "act") {
+      if (hasSteps) yield { type: "finish-step" };
+      hasSteps = true;
+      yield { type: "start-step" };
+    } else if (event.type === "retry") yield { type: "reset-step" };
+    else if (event.type === "tool_call") yield* announce(event.id, event.name, event.args);
+    else if (event.type === "tool_result" && announced.has(event.id)) {
+      const { id: toolCallId, output, isError } = event;
+      if (declined.has(toolCallId)) yield { type: "tool-output-denied", toolCallId };
+      else if (isError) yield { type: "tool-output-error", toolCallId, errorText: resultText(output) };
+      else yield { type: "tool-output-available", toolCallId, output };
+    } else if (event.type === "interrupt" && event.kind === "approval") {
+      // A subagent's call has an id that one of the root's may have too.
+      const toolCallId = event.id.includes("/") ? event.id : event.value.callId;
+      yield* announce(toolCallId, event.value.tool, event.value.args);
+      yield { type: "tool-approval-request", approvalId: event.id, toolCallId };
+    } else if (event.type === "interrupt")
+      yield { type: "data-interrupt", data: { id: event.id, kind: event.kind, value: event.value } };
+    else if (event.type === "error") yield { type: "error", errorText: event.message };
+    else if (event.type === "stream_end") {
+      const { status, reason, usage, text: answer } = event.result;
+      // The run had ended before, and was found by its key.
+      if (!event.seq && answer) yield* [...say("text", answer, 0), ...close()];
+      if (hasSteps) yield { type: "finish-step" };
+      yield { type: "finish", messageMetadata: { status, reason, usage } };
+    }
+  }
+}

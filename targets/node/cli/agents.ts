@@ -1,0 +1,89 @@
+import { Agent } from "../../../src/core/agent/agent.js";
+import type { Tool } from "../../../src/core/agent/tool.js";
+import { cached } from "../../../src/core/cached.js";
+import { policy } from "../../../src/core/policy/policy.js";
+import { denyTools } from "../../../src/core/policy/rules/tools.js";
+import type { Store } from "../../../src/core/ports/store.js";
+import { listEmbeddedModels } from "../models/index.js";
+import { checkHost, checkLocal } from "./airgap.js";
+import { chooseModel, findServers, wishOf } from "./choose-model.js";
+import type { Flags } from "./flags.js";
+import { assemble, type LocalAgent, localAgent } from "./local-agent.js";
+import { type Opened, openChoice } from "./open-choice.js";
+import { readConfig } from "./profiles.js";
+import { EMBEDDED, type ModelChoice, PROFILE } from "./providers.js";
+import { windDown } from "./signals.js";
+
+export const APPROVAL_MODES = ["ask", "allow all", "read only"];
+
+const labelOf = ({ provider, id }: ModelChoice) => (id ? `${provider}:${id}` : provider);
+
+/** The agents of a command that outlasts a turn, in which the model and the approval mode can be switched. */
+export class Agents {
+  readonly #opened = new Map<string, Promise<Opened>>();
+  readonly #choices = new Map<string, ModelChoice>();
+  readonly #modes: string[];
+
+  private constructor(
+    private readonly local: LocalAgent,
+    private readonly first: ModelChoice,
+    private readonly store: Store,
+    private readonly flags: Flags,
+  ) {
+    this.#choices.set(labelOf(first), first);
+    this.#modes = [...new Set([flags.yes ? "allow all" : "ask", ...APPROVAL_MODES])];
+  }
+
+  static async open(store: Store, flags: Flags, remembered?: ModelChoice): Promise<Agents> {
+    const local = await localAgent({ ...flags, yes: false });
+    checkHost(wishOf(flags).baseURL);
+    return new Agents(local, await chooseModel(flags, remembered), store, flags);
+  }
+
+  /** The first of each list is the one that the flags chose. Nothing here would need a download. */
+  async choices(): Promise<{ model: string[]; approvals: string[] }> {
+    const { provider, baseURL } = this.first;
+    const servers =
+      provider === EMBEDDED || provider === PROFILE ? findServers({}) : findServers({ provider, baseURL });
+    const found: ModelChoice[] = [
+      ...Object.keys((await readConfig()).profiles).map((id) => ({ provider: PROFILE, id })),
+      ...(await servers.catch(() => [])).flatMap(({ models, ...server }) =>
+        models.map(({ id }) => ({ ...server, id })),
+      ),
+      ...(await listEmbeddedModels()).flatMap(({ name, downloaded }) =>
+        downloaded ? { provider: EMBEDDED, id: name } : [],
+      ),
+    ];
+    for (const choice of found)
+      if (!this.#choices.has(labelOf(choice))) this.#choices.set(labelOf(choice), choice);
+    return { model: [...this.#choices.keys()], approvals: this.#modes };
+  }
+
+  choiceOf(model: string | undefined): ModelChoice {
+    return this.#choices.get(model ?? "") ?? this.first;
+  }
+
+  /** Each mode offers the same tools, so switching keeps the cache. */
+  async agentFor(
+    { model, approvals = this.#modes[0] }: { model?: string; approvals?: string } = {},
+    more: readonly Tool[] = [],
+  ): Promise<Agent> {
+    const choice = this.choiceOf(model);
+    const opened = await cached(this.#opened, labelOf(choice), () => openChoice(choice)).catch((error) => {
+      this.#opened.delete(labelOf(choice));
+      throw error;
+    });
+    checkLocal(opened.model);
+    const options = assemble(this.local, opened, this.flags);
+    const tools = [...(options.tools ?? []), ...more].map((tool) =>
+      approvals === "allow all" ? { ...tool, needsApproval: false } : tool,
+    );
+    const readOnly =
+      approvals === "read only" ? [policy([denyTools([{ effect: "write" }, { effect: "exec" }])])] : [];
+    return new Agent({ ...options, tools, use: [...(options.use ?? []), ...readOnly], store: this.store });
+  }
+
+  async close(): Promise<void> {
+    for (const opening of this.#opened.values()) await windDown(opening.then(({ model }) => model.close?.()));
+  }
+}

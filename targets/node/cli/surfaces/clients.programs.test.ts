@@ -1,0 +1,207 @@
+// Each official client, against the built command.
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
+import { seldom } from "../../../../scripts/seldom/install.mjs";
+import { connectMcp } from "../../../../src/adapters/mcp/index.js";
+import { calls, HANGS, MAIN, project } from "../cli.fixture.js";
+
+const READ = calls("read_file", { path: "a" });
+const WRITE = calls("write_file", { path: "b", content: "new" });
+const FILES = { a: "high tide" };
+
+test("openai: the agent's own tool, the client's tool, and a stream", async () => {
+  const { default: OpenAI } = await import(seldom("openai/index.mjs"));
+  const { listen, requests } = await project([READ, "It is high.", calls("clock", {}), "At noon."], FILES);
+  const client = new OpenAI({ baseURL: `${await listen("serve", "--token", "t")}/v1`, apiKey: "t" });
+  const [{ id: model }] = (await client.models.list()).data;
+
+  const messages = [{ role: "user", content: "The tide?" }];
+  const { choices, usage } = await client.chat.completions.create({ model, messages });
+  expect([choices[0].message.content, usage.total_tokens]).toEqual(["It is high.", 214]);
+
+  messages.push(choices[0].message, { role: "user", content: "When?" });
+  const tools = [
+    {
+      type: "function",
+      function: { name: "clock", description: "", parameters: { type: "object" }, function: () => "12:00" },
+    },
+  ];
+  expect(
+    await client.chat.completions.runTools({ model, messages, tools, stream: true }).finalContent(),
+  ).toBe("At noon.");
+  expect(requests[3].messages.filter(({ role }) => role === "tool").map(({ content }) => content)).toEqual([
+    "high tide",
+    "12:00",
+  ]);
+  await expect(client.withOptions({ apiKey: "wrong" }).models.list()).rejects.toMatchObject({ status: 401 });
+});
+
+test("the AI SDK's chat: a tool, an approval and a refusal", async () => {
+  const { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } =
+    await import(seldom("ai/dist/index.js"));
+  const { listen, read } = await project(
+    [READ, WRITE, { thinking: "Hm.", text: "Written." }, calls("delete_file", { path: "a" }), "Kept."],
+    FILES,
+  );
+  // What `useChat` keeps in React.
+  const state = {
+    status: "ready",
+    messages: [],
+    pushMessage: (message) => state.messages.push(message),
+    popMessage: () => state.messages.pop(),
+    replaceMessage: (index, message) => state.messages.splice(index, 1, message),
+    snapshot: (value) => structuredClone(value),
+  };
+  const transport = new DefaultChatTransport({ api: `${await listen("serve")}/api/chat` });
+  const chat = new (class extends AbstractChat {})({
+    state,
+    transport,
+    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+  });
+  const parts = () =>
+    chat.lastMessage.parts
+      .filter(({ type }) => type !== "step-start")
+      .map(({ type, state, text }) => text ?? `${type} ${state}`);
+  const answer = (approved) =>
+    chat.addToolApprovalResponse({ id: chat.lastMessage.parts.at(-1).approval.id, approved });
+
+  await chat.sendMessage({ text: "Copy it" });
+  expect([chat.error, parts(), read("b")]).toEqual([
+    undefined,
+    ["tool-read_file output-available", "tool-write_file approval-requested"],
+    undefined,
+  ]);
+  await answer(true);
+  await expect
+    .poll(() => [chat.status, ...parts().slice(1)], { timeout: 30_000 })
+    .toEqual(["ready", "tool-write_file output-available", "Hm.", "Written."]);
+  await chat.sendMessage({ text: "Delete it" });
+  await answer(false);
+  await expect.poll(parts, { timeout: 30_000 }).toEqual(["tool-delete_file output-denied", "Kept."]);
+  expect([read("a"), read("b"), chat.messages.length]).toEqual(["high tide", "new", 4]);
+});
+
+test.each(["stdio", "HTTP"])("MCP over %s: a tool, an approval, and the agent", async (kind) => {
+  const { root, listen, model, read } = await project([READ, "It is high."], FILES);
+  const client = new Client(
+    { name: "test", version: "1" },
+    { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: "auto" } },
+  );
+  const asked = [];
+  client.setRequestHandler("elicitation/create", ({ params }) => ({
+    action: asked.push(params.message) > 1 ? "accept" : "decline",
+    content: { approved: true },
+  }));
+  await client.connect(
+    kind === "stdio"
+      ? new StdioClientTransport({
+          command: process.execPath,
+          args: [MAIN, "mcp", ...model],
+          cwd: root,
+          env: { VICTOR_HOME: join(root, "../home") },
+        })
+      : new StreamableHTTPClientTransport(new URL("/mcp", await listen("serve"))),
+  );
+  onTestFinished(() => client.close());
+  const call = async (name, args) => (await client.callTool({ name, arguments: args })).content[0].text;
+
+  expect((await client.listTools()).tools).toContainEqual(
+    expect.objectContaining({ name: "read_file", annotations: { readOnlyHint: true, openWorldHint: false } }),
+  );
+  expect(await call("read_file", { path: "a" })).toBe("high tide");
+  expect([await call("write_file", WRITE.args), read("b")]).toEqual([
+    expect.stringContaining("declined"),
+    undefined,
+  ]);
+  await call("write_file", WRITE.args);
+  expect([read("b"), asked[0]]).toEqual(["new", expect.stringMatching(/^Allow write_file\?.*\+new/s)]);
+  expect(await call("agent_default", { task: "The tide?" })).toBe("It is high.");
+});
+
+test("victor mcp needs no model, and writes nothing for a client that cannot be asked", async () => {
+  const { root, read } = await project([], FILES);
+  const env = { VICTOR_HOME: join(root, "../home") };
+  const { tools, close } = await connectMcp({
+    mcpServers: {
+      v: { command: process.execPath, args: [MAIN, "mcp", "--preset", "minimal"], cwd: root, env },
+    },
+  });
+  onTestFinished(close);
+  expect(tools).toHaveLength(5);
+  const write = tools
+    .find(({ name }) => name === "v_write_file")
+    .execute(WRITE.args, { signal: new AbortController().signal });
+  await expect(write).rejects.toThrow(/elicitation/i);
+  expect(read("b")).toBeUndefined();
+});
+
+test("our MCP client uses the reference filesystem server", async () => {
+  const server = JSON.stringify(seldom("@modelcontextprotocol/server-filesystem/dist/index.js"));
+  const config = `{ // As an editor saves it.\n "mcpServers": { "fs": { "command": "\${NODE}", "args": [${server}, "."], }, "off": { "disabled": true } } }`;
+  const { victor, model, requests } = await project([calls("fs_read_text_file", { path: "a" }), "High."], {
+    ...FILES,
+    "mcp.json": config,
+  });
+  expect(
+    await victor(["run", ...model, "--mcp", "mcp.json", "--yes", "The tide?"], "", {
+      NODE: process.execPath,
+    }),
+  ).toMatchObject({ code: 0, stdout: "High.\n" });
+  expect(requests[1].messages.at(-1).content).toBe("high tide");
+  await expect(connectMcp(config)).rejects.toThrow("needs the variable NODE");
+  await expect(
+    connectMcp({ servers: { bad: { command: process.execPath, args: ["-e", "console.error('No key')"] } } }),
+  ).rejects.toThrow(/"bad" did not connect.*No key/s);
+});
+
+test("ACP: a turn with a permission, a cancel, and a session that is loaded again", async () => {
+  const { start, model, read, root } = await project([WRITE, "Written.", HANGS], { "sub/a": "" });
+  const { child } = start(["acp", ...model]);
+  const updates = [];
+  const bytes = Readable.toWeb(child.stdout).pipeThrough(new TextEncoderStream());
+  await acp
+    .client({ name: "test" })
+    .onNotification("session/update", ({ params }) => void updates.push(params.update))
+    .onRequest("session/request_permission", ({ params }) => {
+      expect(params.toolCall.content[0].content.text).toMatch(/^```diff\n.*\+new/s);
+      return { outcome: { outcome: "selected", optionId: params.options[0].optionId } };
+    })
+    .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), bytes), async (agent) => {
+      await agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION });
+      const place = { cwd: join(root, "sub"), mcpServers: [] };
+      const { sessionId } = await agent.request("session/new", place);
+      const prompt = (text) =>
+        agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+      const kinds = () => updates.splice(0).map(({ sessionUpdate }) => sessionUpdate);
+
+      expect(await prompt("Write")).toEqual({ stopReason: "end_turn" });
+      expect([read("sub/b"), kinds()]).toEqual([
+        "new",
+        ["tool_call", "tool_call_update", "agent_message_chunk"],
+      ]);
+      const hanging = prompt("Wait");
+      await expect.poll(() => updates.length, { timeout: 30_000 }).toBe(1);
+      await agent.notify("session/cancel", { sessionId });
+      expect([await hanging, kinds().length]).toEqual([{ stopReason: "cancelled" }, 1]);
+      await agent.request("session/load", { ...place, sessionId });
+      expect(kinds()).toEqual([
+        "user_message_chunk",
+        "tool_call",
+        "tool_call_update",
+        "agent_message_chunk",
+        "user_message_chunk",
+      ]);
+    });
+});
+
+test("any address but loopback needs a token", async () => {
+  const { victor, model } = await project();
+  expect(await victor(["serve", "--host", "192.0.2.1", ...model])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("needs --token"),
+  });
+});

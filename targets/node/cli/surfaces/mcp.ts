@@ -1,0 +1,28 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Offer } from "../../../../src/adapters/catalog.js";
+import { mcpServer } from "../../../../src/adapters/mcp/serve.js";
+import { Agents } from "../agents.js";
+import { wishOf } from "../choose-model.js";
+import { withThreads } from "../data.js";
+import type { Flags } from "../flags.js";
+import { localAgent } from "../local-agent.js";
+import { offerOf } from "../offer.js";
+import { untilInputEnds } from "../stdin.js";
+
+/** The client has a model of its own, so ours is looked for only if one is named or a file may need it. */
+export function serveMcp(files: string[], flags: Flags): Promise<void> {
+  return withThreads(flags, "create", async (store) => {
+    const { provider, baseURL } = wishOf(flags);
+    const agents = provider || baseURL || files.length ? await Agents.open(store, flags) : undefined;
+    const toolsAlone = async (): Promise<Offer> => {
+      const { tools, use } = await localAgent(flags);
+      return { tools, use, store };
+    };
+    const server = serveStdio(
+      mcpServer(agents ? await offerOf(await agents.agentFor(), files, flags) : await toolsAlone()),
+    );
+    await untilInputEnds();
+    await server.close();
+    await agents?.close();
+  });
+}

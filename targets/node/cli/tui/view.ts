@@ -1,0 +1,86 @@
+import type { PastEvent } from "../../../../src/core/agent/replay.js";
+import type { RunEvent } from "../../../../src/core/journal/events.js";
+import { sumUsage, type Usage } from "../../../../src/core/ports/model.js";
+import { oneLine, paint, printable, type Style } from "../terminal.js";
+import { describeCall, describeResult } from "../transcript.js";
+import { renderMarkdown, splitFinished } from "./markdown.js";
+
+/** What a thread looks like: finished lines go to `print`, and the rest waits in `pending`. */
+export class View {
+  phase = "";
+  usage: Usage = sumUsage([]);
+  #text = "";
+  #thought = "";
+  readonly #announced = new Set<string>();
+
+  constructor(private readonly print: (text: string) => void) {}
+
+  get pending(): string {
+    return this.#text ? renderMarkdown(this.#text) : paint(printable(this.#thought.slice(-2000)), "dim");
+  }
+
+  get figures(): string[] {
+    const { inputTokens, outputTokens, cachedTokens, cost } = this.usage;
+    const cached = cachedTokens ? ` (${Math.round((100 * cachedTokens) / inputTokens)}% cached)` : "";
+    return [
+      `${inputTokens} in${cached}, ${outputTokens} out`,
+      ...(cost === undefined ? [] : [`$${cost.toFixed(4)}`]),
+    ];
+  }
+
+  /** A line of ours, which may quote a model or a file. */
+  say(line: string, style?: Style): void {
+    this.flush();
+    this.print(paint(printable(line), style));
+  }
+
+  show(event: RunEvent | PastEvent): void {
+    if (event.type === "usage") this.usage = sumUsage([this.usage, event.usage]);
+    if ("parentRunId" in event && event.parentRunId) return;
+    switch (event.type) {
+      case "input":
+        this.say(`\n› ${event.text}\n`, "bold");
+        break;
+      case "phase":
+        this.phase = event.phase;
+        break;
+      case "thinking":
+        this.#thought += event.text;
+        break;
+      case "content":
+        this.#write(event.text);
+        break;
+      case "retry":
+        this.#text = "";
+        this.say(`${event.message} Trying again.`, "yellow");
+        break;
+      case "tool_call":
+        if (!this.#announced.has(event.id)) this.say(describeCall(event.name, event.args), "cyan");
+        this.#announced.add(event.id);
+        break;
+      case "tool_result":
+        this.say(
+          `${describeResult(event.name, event.output, event.isError)} (${event.durationMs} ms)`,
+          event.isError ? "red" : "dim",
+        );
+        break;
+      case "usage":
+        this.flush();
+    }
+  }
+
+  flush(): void {
+    if (this.#thought) this.print(paint(printable(`Thought: ${oneLine(this.#thought, 200)}`), "dim"));
+    if (this.#text.trim()) this.print(renderMarkdown(this.#text));
+    [this.#text, this.#thought] = ["", ""];
+  }
+
+  #write(text: string): void {
+    if (!this.#text) this.flush();
+    this.#text += text;
+    if (!text.includes("\n")) return;
+    const [finished, rest] = splitFinished(this.#text);
+    if (finished.trim()) this.print(`${renderMarkdown(finished)}\n`);
+    this.#text = rest;
+  }
+}

@@ -1,0 +1,10 @@
+// `#mcp-stdio` on Node and Deno.
+import type { Transport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { Program } from "../../src/adapters/mcp/no-stdio.js";
+
+export function stdioTransport(program: Program, onLog: (text: string) => void): Transport {
+  const transport = new StdioClientTransport({ ...program, stderr: "pipe" });
+  transport.stderr?.on("data", (bytes) => onLog(`${bytes}`));
+  return transport;
+}

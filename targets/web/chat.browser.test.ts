@@ -1,0 +1,85 @@
+import { afterAll, expect, test } from "vitest";
+import { startChromium } from "../browser/chromium.fixture.js";
+import { calls, HANGS, project } from "../node/cli/cli.fixture.js";
+
+const browser = await startChromium();
+afterAll(() => browser.stop());
+
+test("a streamed answer, an approval, a stop and a reload", async () => {
+  let finish;
+  const rest = new Promise((resolve) => {
+    finish = resolve;
+  });
+  const hostile =
+    '\n\n<img src="/leak" onerror="window.ran = 1"> ![x](http://127.0.0.1:1/leak) [go](javascript:ran=1)';
+  const replies = [
+    { thinking: "Hm.", text: "It is **hi", rest },
+    calls("read_file", { path: "long" }),
+    calls("write_file", { path: "a", content: "new\n" }),
+    "Done.",
+    HANGS,
+    calls("delete_file", { path: "a" }),
+    "Refused.",
+  ];
+  const { listen, read } = await project(replies, { a: "old\n", long: "line\n".repeat(5000) });
+  const page = await browser.open(await listen("ui", "--token", "t"));
+  const requested = [];
+  page.on("request", (request) => requested.push(request.url()));
+  await page.getByLabel("token").fill("t");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("approvals").waitFor();
+  const log = page.getByRole("log");
+  const say = async (text) => {
+    await page.getByRole("button", { name: "Send" }).waitFor();
+    await page.getByLabel("Message").fill(text);
+    await page.keyboard.press("Enter");
+  };
+
+  await say("The tide?");
+  await log.getByText("It is **hi").waitFor();
+  await page.reload();
+  await log.getByText("It is **hi").waitFor();
+  finish(`gh**.${hostile}`);
+  await log.locator("strong", { hasText: "high" }).waitFor();
+  await page.getByText(/100 in, 7 out · 90% cached · first token/).waitFor();
+  expect([await log.locator("img, [href^=javascript]").count(), await page.evaluate("window.ran")]).toEqual([
+    0,
+    undefined,
+  ]);
+
+  await say("Change it");
+  await log.locator(".approval .added", { hasText: "+new" }).waitFor();
+  await page.reload();
+  await log.locator(".approval:focus").waitFor();
+  expect(read("a")).toBe("old\n");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await log.getByText("Done.", { exact: true }).waitFor();
+  expect(read("a")).toBe("new\n");
+
+  await say("Wait");
+  await log.getByText("Let me").waitFor();
+  await page.getByRole("button", { name: "Stop" }).click();
+  await log.getByText("Stopped.").waitFor();
+  await page.getByLabel("approvals").selectOption("read only");
+  await say("Delete it");
+  await log.getByText("Refused.").waitFor();
+
+  await page.getByRole("button", { name: "New thread" }).click();
+  await page.locator("#log:empty").waitFor();
+  await page.getByRole("link", { name: "The tide?" }).click();
+  await log.getByText("Refused.").waitFor();
+  expect(await log.locator(".user").allTextContents()).toEqual([
+    "The tide?",
+    "Change it",
+    "Wait",
+    "Delete it",
+  ]);
+  expect(await log.locator(".step summary").allTextContents()).toEqual(
+    [/^✓read_filelongpruned[\d.]+ m?s$/, /^✓write_file/, /^✗delete_file/].map((pattern) =>
+      expect.stringMatching(pattern),
+    ),
+  );
+  expect(await log.locator(".timeline").nth(1).locator(".bar").count()).toBe(5);
+  expect(requested.filter((url) => url.includes("leak"))).toEqual([]);
+});

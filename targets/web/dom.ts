@@ -1,0 +1,25 @@
+type Child = Node | string | false | undefined;
+
+/** Makes an element from a name such as "div.step.open". Text is only ever added as text. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  name: Tag | `${Tag}.${string}`,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const [tag, ...classes] = name.split(".");
+  const element = Object.assign(document.createElement(tag as Tag), properties);
+  element.classList.add(...classes);
+  element.append(...children.filter((child): child is Node | string => !!child));
+  return element;
+}
+
+export const byId = <Element = HTMLElement>(id: string) => document.getElementById(id) as Element;
+
+export const duration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+/** Spells out the marks that hide or reorder text, so that a command reads as it would run. */
+export const visible = (text: string) =>
+  text.replace(
+    /[^\P{Cc}\t\n\r]|[\u200b\u202a-\u202e\u2066-\u2069]/gu,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
