@@ -49,7 +49,8 @@ export class Source {
   constructor(
     text: string,
     private readonly file: string | undefined,
-    env: Env,
+    /** With none, a variable stays as it is written. */
+    env: Env | undefined,
   ) {
     this.#text = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
     if (text.length > MAX_CHARACTERS)
@@ -63,7 +64,7 @@ export class Source {
     if (error) throw this.#refuse(error.pos[0], this.#causeAt(error.pos[0]) ?? `${error.message}.`);
     if (second) throw this.#refuse(second.range[0], 'A second "---" document starts here.');
 
-    this.#expand(env);
+    if (env) this.#expand(env);
     this.#measure(this.#document.contents, new Map(), 0);
     try {
       this.value = this.#document.toJS({ maxAliasCount: -1 });

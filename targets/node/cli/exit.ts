@@ -2,9 +2,16 @@ import { messageOf, VictorError } from "../../../src/core/errors.js";
 import { stopCode } from "./signals.js";
 import { note } from "./terminal.js";
 
-export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, stopped: 4 } as const;
+export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, stopped: 4, regressed: 5 } as const;
 
-const BAD_INPUT = ["usage", "invalid_argument", "invalid_workflow", "invalid_team", "missing_binding"];
+const BAD_INPUT = [
+  "usage",
+  "invalid_argument",
+  "invalid_workflow",
+  "invalid_team",
+  "invalid_cases",
+  "missing_binding",
+];
 
 export function usageError(message: string): VictorError {
   return new VictorError("usage", message);

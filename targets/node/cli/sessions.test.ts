@@ -5,7 +5,7 @@ const write = (path: string) => calls("write_file", { path, content: "new\n" });
 
 test("with no terminal a write pauses, and the printed command resumes it with the same model and tools", async () => {
   const { victor, model, read, requests } = await project([write("a"), write("b"), "Done."], { a: "old\n" });
-  const paused = await victor(["run", "go", "--preset", "airgapped", "--db", "own.db", "-t", "t", ...model]);
+  const paused = await victor(["run", "go", "--preset", "minimal", "--db", "own.db", "-t", "t", ...model]);
   expect([paused.code, paused.stdout, read("a")]).toEqual([3, "", "old\n"]);
   expect(paused.stderr).toContain("│ -old\n  │ +new");
   const printed = /victor (sessions resume .*)/.exec(paused.stderr)[1].split(" ");

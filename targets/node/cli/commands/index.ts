@@ -1,6 +1,7 @@
 import type { Command } from "../flags.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
+import { evaluate, optimize } from "./evaluation.js";
 import { models } from "./models.js";
 import { providers } from "./providers.js";
 import { pull } from "./pull.js";
@@ -35,6 +36,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "workflow history": history,
   "team run": runTeam,
   "team resume": resumeTeam,
+  eval: evaluate,
+  optimize,
   tools,
   undo,
   index,

@@ -1,0 +1,109 @@
+import * as v from "valibot";
+import { messageOf, VictorError } from "../errors.js";
+import { isPlainObject, type Json, tryParseJson } from "../json.js";
+import { text } from "../workflows/format.js";
+import { problemOf } from "../workflows/problem-of.js";
+import { type Problem, Source } from "../workflows/source.js";
+
+const MAX_PROBLEMS_SHOWN = 20;
+const object = v.record(v.string(), v.unknown());
+
+/** Other fields are kept, for scorers and harnesses. */
+export interface Case {
+  id: string;
+  input: string;
+  expected?: Json;
+  /** The calls that should run, in any order. */
+  calls?: { name: string; args?: Record<string, unknown> }[];
+  /** Tools for this case alone, which do nothing but give their `result`. */
+  tools?: { name: string; description?: string; parameters?: Record<string, unknown>; result?: unknown }[];
+  split?: "train" | "validation" | "test";
+  [field: string]: unknown;
+}
+
+const CASE = v.looseObject({
+  id: v.optional(text),
+  input: v.pipe(text, v.regex(/\S/, "Expected text")),
+  calls: v.optional(v.array(v.strictObject({ name: v.string(), args: v.optional(object) }))),
+  tools: v.optional(
+    v.array(
+      v.strictObject({
+        name: v.string(),
+        description: v.optional(v.string()),
+        parameters: v.optional(object),
+        result: v.optional(v.unknown()),
+      }),
+    ),
+  ),
+  split: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(["train", "validation", "test"]))),
+});
+const FIELDS = [...Object.keys(CASE.entries), "expected"];
+
+export const invalidCases = (message: string) => new VictorError("invalid_cases", message);
+
+/** Whether it is JSON Lines, which holds even if its first line is the broken one. */
+export function isJsonLines(content: string): boolean {
+  const lines = content
+    .split(/[\r\n]+/, 3)
+    .map((line) => line.trim())
+    .filter(Boolean);
+  return (
+    lines.some((line) => line[0] === "{" && tryParseJson(line) !== undefined) &&
+    lines.every((line) => /^[{#]/.test(line))
+  );
+}
+
+/** Reads cases from JSON Lines, or from a YAML or JSON list, which may be under `cases`. Each fault names its line. */
+export function parseCases(content: string, { file }: { file?: string } = {}): Case[] {
+  if (!isJsonLines(content)) {
+    const source = sourceOf(content, file);
+    const base = isPlainObject(source.value) ? ["cases"] : [];
+    const list = isPlainObject(source.value) ? source.value.cases : source.value;
+    return checked(Array.isArray(list) ? list : [], (problem) =>
+      source.describe({ ...problem, path: [...base, ...problem.path] }),
+    );
+  }
+  const lines = content
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (/^\s*(?:#|$)/.test(line) ? [] : { line: line.trim(), number: index + 1 }));
+  const place = (index: unknown) => `${file ? `${file}, line` : "Line"} ${lines[Number(index)]?.number ?? 1}`;
+  return checked(
+    lines.map(({ line }) => tryParseJson(line)),
+    ({ path, message }) => `${place(path[0])}: ${message}`,
+  );
+}
+
+export function sourceOf(content: string, file: string | undefined): Source {
+  try {
+    return new Source(content, file, undefined);
+  } catch (error) {
+    throw invalidCases(messageOf(error));
+  }
+}
+
+function checked(items: readonly unknown[], describe: (problem: Problem) => string): Case[] {
+  const problems: Problem[] = items.length
+    ? []
+    : [{ path: [], message: 'There is no case. Each needs an "input".' }];
+  const cases = new Map<string, Case>();
+  for (const [index, item] of items.entries()) {
+    if (!isPlainObject(item)) {
+      problems.push({ path: [index], message: "This is not a whole object, with its quotes and braces." });
+      continue;
+    }
+    const respelt = Object.entries(item).map(([key, value]) => [
+      FIELDS.find((field) => field === key.trim().toLowerCase()) ?? key,
+      value,
+    ]);
+    const { success, issues, output } = v.safeParse(CASE, Object.fromEntries(respelt));
+    if (!success) {
+      problems.push(problemOf(issues[0], [index]));
+      continue;
+    }
+    const id = output.id ?? `${index + 1}`;
+    if (cases.has(id)) problems.push({ path: [index], message: `The id "${id}" is given twice.` });
+    cases.set(id, { ...output, id } as Case);
+  }
+  if (problems.length) throw invalidCases(problems.slice(0, MAX_PROBLEMS_SHOWN).map(describe).join("\n"));
+  return [...cases.values()];
+}

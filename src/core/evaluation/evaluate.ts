@@ -1,0 +1,125 @@
+import { nameOf } from "../agent/attempt.js";
+import type { MaybePromise } from "../async.js";
+import { cached } from "../cached.js";
+import { checkCounts, invalidArgument } from "../errors.js";
+import { type Model, sumUsage, type Usage } from "../ports/model.js";
+import type { Case } from "./cases.js";
+import { memoOf, type Resumable } from "./memo.js";
+import { compare, type Judgement, type OracleOptions, type Scores } from "./oracle.js";
+import type { Scorer } from "./scorers.js";
+import { type Estimate, mean, scoreInterval } from "./statistics/intervals.js";
+import { checkSetup, type Harness, inPool, runTrial, type Trial } from "./trial.js";
+
+export interface EvaluateOptions extends Resumable {
+  cases: readonly Case[];
+  models: readonly Model[];
+  /** By name. The others are compared with the first. A function makes one for each trial, as with a fresh workspace. */
+  harnesses?: Readonly<Record<string, Harness | ((item: Case) => MaybePromise<Harness>)>>;
+  scorers: Readonly<Record<string, Scorer>>;
+  /** An earlier report. Each row is compared with its own there, in place of the first harness. */
+  baseline?: Pick<Report, "rows">;
+  oracle?: OracleOptions;
+  /** The defaults are 1. */
+  repeats?: number;
+  concurrency?: number;
+  signal?: AbortSignal;
+  onProgress?(progress: { done: number; total: number }): void;
+}
+
+/** One model in one harness. */
+export interface Row {
+  model: string;
+  harness: string;
+  /** Over the cases, each by the mean of its repeats. Absent if every trial was an error. */
+  score?: Estimate;
+  byCase: Scores;
+  errors: number;
+  usage: Usage;
+  /** The mean of a trial. */
+  durationMs: number;
+  judgement?: Judgement & { against: string };
+  trials: Trial[];
+}
+
+export interface Report {
+  rows: Row[];
+}
+
+/** Runs each case on each pair of model and harness. */
+export async function evaluate(options: EvaluateOptions): Promise<Report> {
+  const {
+    cases,
+    models,
+    harnesses = { plain: {} },
+    scorers,
+    repeats = 1,
+    concurrency = 1,
+    signal,
+    onProgress,
+  } = options;
+  checkSetup(cases, scorers);
+  checkCounts(1, { repeats, concurrency });
+  if (!models?.length || new Set(models.map(nameOf)).size < models.length)
+    throw invalidArgument("Give one or more models, each once.");
+  const memo = memoOf(options);
+  const wanted = cases.flatMap((item) => Array.from({ length: repeats }, (_, repeat) => ({ item, repeat })));
+  const total = wanted.length * models.length * Object.keys(harnesses).length;
+  let done = 0;
+
+  const rows: Row[] = [];
+  // One pair after another, so that a server keeps its model loaded and its prefix cached.
+  for (const model of models) {
+    for (const [name, given] of Object.entries(harnesses)) {
+      const trials = await inPool(wanted, concurrency, async ({ item, repeat }) => {
+        const harness = typeof given === "function" ? await given(item) : given;
+        const about = [
+          nameOf(model),
+          name,
+          typeof harness.system === "string" && harness.system,
+          item,
+          repeat,
+          Object.keys(scorers),
+        ];
+        const trial = await memo(
+          about,
+          async () => (await runTrial(model, harness, item, scorers, signal)).trial,
+          ({ error }) => !error,
+        );
+        onProgress?.({ done: ++done, total });
+        return trial;
+      });
+      rows.push(rowOf(nameOf(model), name, trials));
+    }
+  }
+  return { rows: rows.map((row) => ({ ...row, judgement: judgementOf(row, rows, options) })) };
+}
+
+function rowOf(model: string, harness: string, trials: Trial[]): Row {
+  const scored = trials.filter(({ error }) => !error) as Required<Trial>[];
+  const repeats = new Map<string, number[]>();
+  for (const trial of scored) cached(repeats, trial.case, () => []).push(trial.score);
+  const byCase = Object.fromEntries(Array.from(repeats, ([id, scores]) => [id, mean(scores)]));
+  return {
+    model,
+    harness,
+    score: scored.length ? scoreInterval(Object.values(byCase)) : undefined,
+    byCase,
+    errors: trials.length - scored.length,
+    usage: sumUsage(scored.map(({ usage }) => usage)),
+    durationMs: mean(scored.map(({ durationMs }) => durationMs)) || 0,
+    trials,
+  };
+}
+
+function judgementOf(
+  row: Row,
+  rows: readonly Row[],
+  { baseline, oracle }: EvaluateOptions,
+): Row["judgement"] {
+  const own = baseline?.rows.find(({ model, harness }) => model === row.model && harness === row.harness);
+  // With one row on each side, the change may be the model itself.
+  const earlier = own ?? (rows.length === 1 && baseline?.rows.length === 1 ? baseline.rows[0] : undefined);
+  const other = earlier ?? rows.find(({ model }) => model === row.model);
+  if (!other || other === row) return undefined;
+  return { ...compare(other.byCase, row.byCase, oracle), against: earlier ? "baseline" : other.harness };
+}

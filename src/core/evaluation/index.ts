@@ -1,0 +1,17 @@
+export { type Case, parseCases } from "./cases.js";
+export { type CreditOptions, type StepCredit, stepCredit } from "./credit.js";
+export { type EvaluateOptions, evaluate, type Report, type Row } from "./evaluate.js";
+export { type Calibration, calibrate, prefer } from "./judges.js";
+export { PromptLibrary, type PromptVersion, type Sections } from "./optimize/library.js";
+export { type Optimized, type OptimizeOptions, optimize } from "./optimize/optimize.js";
+export { compare, type Judgement, type OracleOptions } from "./oracle.js";
+export { commandCheck, effectGate, planCheck, rubricCheck } from "./phases/checks.js";
+export { type Check, type Claim, completion } from "./phases/completion.js";
+export { perception } from "./phases/perception.js";
+export { planning } from "./phases/planning.js";
+export { reportPage, reportTable } from "./report.js";
+export type { Dimension } from "./rubric.js";
+export { type Attempt, rubricScorer, type Scorer, scorers } from "./scorers.js";
+export { cohensKappa, krippendorffsAlpha } from "./statistics/agreement.js";
+export { type Estimate, meanInterval, scoreInterval } from "./statistics/intervals.js";
+export type { Harness, Trial } from "./trial.js";

@@ -1,0 +1,32 @@
+import { digestOf } from "../digest.js";
+import { invalidArgument } from "../errors.js";
+import { type Json, toJson } from "../json.js";
+import type { Store } from "../ports/store.js";
+
+export interface Resumable {
+  /** With both, each result is kept as it comes, and a run of the same name goes on from there. */
+  store?: Store;
+  name?: string;
+}
+
+export type Memo = <T>(
+  about: unknown,
+  work: () => Promise<T>,
+  isWorthKeeping?: (result: T) => boolean,
+) => Promise<T>;
+
+/** Returns a function that does each piece of work once under this name. */
+export function memoOf({ store, name }: Resumable): Memo {
+  if (store && !name) throw invalidArgument("To keep results in a store, give the run a name.");
+  const namespace = `victor.evaluation:${name}`;
+  return async <T>(about: unknown, work: () => Promise<T>, isWorthKeeping = (_: T) => true) => {
+    if (!store) return work();
+    const key = await digestOf(about);
+    const kept = await store.records.get(namespace, key);
+    if (kept !== undefined) return kept as T;
+    const result = await work();
+    if (isWorthKeeping(result))
+      await store.records.write(namespace, [[key, toJson(result, "result") as Json]]);
+    return result;
+  };
+}

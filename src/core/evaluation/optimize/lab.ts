@@ -1,0 +1,145 @@
+import * as v from "valibot";
+import { nameOf } from "../../agent/attempt.js";
+import { Session, type Setup } from "../../agent/session.js";
+import type { MaybePromise } from "../../async.js";
+import { VictorError } from "../../errors.js";
+import type { Entry } from "../../journal/entry.js";
+import { canonicalJson } from "../../json.js";
+import type { Model } from "../../ports/model.js";
+import { ask, traceOf } from "../ask.js";
+import type { Case } from "../cases.js";
+import type { Memo } from "../memo.js";
+import type { Scorer } from "../scorers.js";
+import { mean } from "../statistics/intervals.js";
+import { type Harness, inPool, runTrial } from "../trial.js";
+import type { Sections } from "./library.js";
+import type { Random } from "./random.js";
+
+const MAX_SECTION_CHARS = 1500;
+/** A trace that scores this much is worth learning from. */
+export const GOOD_SCORE = 0.7;
+
+export interface LabOptions<Own extends Sections = Sections> {
+  model: Model;
+  /** Writes the new prompts, and solves cases for `distill`. The default is `model`. */
+  teacher?: Model;
+  /** Makes the agent, with any subagents and decision models, from these sections. */
+  harness(sections: Own, item: Case): MaybePromise<Harness>;
+  scorers: Readonly<Record<string, Scorer>>;
+  concurrency?: number;
+  signal?: AbortSignal;
+}
+
+export interface Rollout {
+  score: number;
+  feedback: string;
+  /** By section: the conversations of the agents whose system prompt has it. */
+  traces: Record<string, string>;
+}
+
+export interface Candidate {
+  sections: Sections;
+  /** On each validation case. */
+  scores: number[];
+}
+
+/** Ends a search. The best candidate so far stands. */
+export class OutOfRollouts extends Error {}
+
+export interface Task {
+  start: Sections;
+  /** The sections that may change. */
+  names: readonly string[];
+  train: readonly Case[];
+  validation: readonly Case[];
+  random: Random;
+}
+
+export type Method = (lab: Lab, task: Task) => Promise<void>;
+
+/** What a method works with. Its rollouts and the teacher's words are kept, so a resumed run replays to where it was. */
+export class Lab {
+  /** Each that was scored on all the validation cases, in order. */
+  readonly candidates: Candidate[] = [];
+  readonly #rollouts = new Map<string, Promise<Rollout>>();
+  #questions = 0;
+
+  constructor(
+    private readonly options: LabOptions,
+    private readonly memo: Memo,
+    /** How many rollouts there may be in all. */
+    public limit: number,
+    private readonly onRollout: () => void,
+  ) {}
+
+  get teacher(): Model {
+    return this.options.teacher ?? this.options.model;
+  }
+
+  get used(): number {
+    return this.#rollouts.size;
+  }
+
+  /** The earliest of those with the best mean, so that a change must win to be chosen. */
+  get best(): Candidate {
+    return this.candidates.reduce((best, other) => (mean(other.scores) > mean(best.scores) ? other : best));
+  }
+
+  /** All of them or none. One that was made before costs nothing. `reserve` rollouts must be left afterwards. */
+  async run(
+    sections: Sections,
+    cases: readonly Case[],
+    { model = this.options.model, reserve = 0 } = {},
+  ): Promise<Rollout[]> {
+    const keyOf = (item: Case) => canonicalJson([nameOf(model), sections, item.id]);
+    if (this.used + cases.filter((item) => !this.#rollouts.has(keyOf(item))).length + reserve > this.limit)
+      throw new OutOfRollouts();
+    return inPool(cases, this.options.concurrency ?? 1, (item) => {
+      const about = [nameOf(model), sections, item, Object.keys(this.options.scorers)];
+      const rollout =
+        this.#rollouts.get(keyOf(item)) ??
+        this.memo(about, () => this.#roll(model, sections, item)).finally(this.onRollout);
+      this.#rollouts.set(keyOf(item), rollout);
+      return rollout;
+    });
+  }
+
+  async validate(sections: Sections, validation: readonly Case[]): Promise<Candidate> {
+    const candidate = { sections, scores: (await this.run(sections, validation)).map(({ score }) => score) };
+    this.candidates.push(candidate);
+    return candidate;
+  }
+
+  /** The teacher's text for this field, or nothing if it gave none that can be read. */
+  write(field: string, prompt: string): Promise<string> {
+    const schema = v.object({ [field]: v.pipe(v.string(), v.minLength(1), v.maxLength(MAX_SECTION_CHARS)) });
+    return this.memo([nameOf(this.teacher), this.#questions++, prompt], () =>
+      ask(this.teacher, prompt, schema, { temperature: 0.7, signal: this.options.signal }).then(
+        (said) => (said[field] as string).trim(),
+        (error) =>
+          /^(?:invalid_output|agent_stopped|context_overflow)$/.test(error.code) ? "" : Promise.reject(error),
+      ),
+    );
+  }
+
+  async #roll(model: Model, sections: Sections, item: Case): Promise<Rollout> {
+    const { harness, scorers, signal } = this.options;
+    const { trial, entries } = await runTrial(model, await harness(sections, item), item, scorers, signal);
+    const { score = 0, feedback = "", error } = trial;
+    // A prompt that is too long, or leaves the model with nothing to say, has earned its 0. Any other error is no score.
+    if (error && !/^(?:context_overflow|empty_reply)$/.test(error.code))
+      throw new VictorError(error.code, `Case "${item.id}": ${error.message}`);
+    const traces = Object.entries(sections).map(([name, text]) => [name, tracesWith(text, entries)]);
+    return { score, feedback: error?.message ?? feedback, traces: Object.fromEntries(traces) };
+  }
+}
+
+/** So a subagent's section is learnt from what that subagent saw. One that is in no system prompt gets the root's trace. */
+function tracesWith(section: string, entries: readonly Entry[]): string {
+  const setups = entries.filter(
+    ({ type, data }) =>
+      type === "agent.setup" && section && (data as unknown as Setup).system?.includes(section),
+  );
+  const paths = new Set(setups.length ? setups.map(({ scope }) => scope) : [""]);
+  return Array.from(paths, (path) => traceOf(new Session({ path, entries }).messages)).join("\n");
+}

@@ -1,0 +1,97 @@
+import { invalidArgument } from "../../errors.js";
+import type { Json } from "../../json.js";
+import type { Store } from "../../ports/store.js";
+import type { Judgement } from "../oracle.js";
+
+const NAMESPACE = "victor.prompts";
+
+/** Pieces of prompts, by name. */
+export type Sections = Readonly<Record<string, string>>;
+
+export interface PromptVersion {
+  /** Counts from 1. Version 0 is the defaults. */
+  version: number;
+  /** Those that differ from the defaults. */
+  sections: Sections;
+  /** The version that it was judged against. */
+  parent: number;
+  method: string;
+  judgement: Judgement;
+  /** Milliseconds since 1970. */
+  at: number;
+}
+
+interface Shelf {
+  current: number;
+  versions: PromptVersion[];
+}
+
+const shelfOf = (stored: unknown) => (stored as Shelf | undefined) ?? { current: 0, versions: [] };
+
+/** Named sections of prompts, with every version that an optimiser has promoted. */
+export class PromptLibrary<Own extends Sections = Sections> {
+  constructor(
+    readonly store: Store,
+    readonly name: string,
+    private readonly defaults: Own,
+  ) {}
+
+  async current(): Promise<{ version: number; sections: Own }> {
+    const { current, versions } = await this.#read();
+    return { version: current, sections: { ...this.defaults, ...versions[current - 1]?.sections } };
+  }
+
+  async history(): Promise<PromptVersion[]> {
+    return (await this.#read()).versions;
+  }
+
+  /** For an agent's `system`. A thread renders it once, so a promotion never changes a thread that has begun. */
+  system(...names: (keyof Own & string)[]): () => Promise<string> {
+    return async () => {
+      const { sections } = await this.current();
+      return names.map((name) => sections[name]).join("\n\n");
+    };
+  }
+
+  /** Goes back to the version that the current one replaced, or to the one named. None is ever removed. */
+  rollback(version?: number): Promise<number> {
+    return this.#change(({ current, versions }) => {
+      const wanted = version ?? versions[current - 1]?.parent;
+      if (wanted === undefined)
+        throw invalidArgument(`"${this.name}" is at its defaults, so there is nothing to roll back.`);
+      if (wanted !== 0 && !versions[wanted - 1])
+        throw invalidArgument(`"${this.name}" has versions 0 to ${versions.length}, not ${version}.`);
+      return { current: wanted, versions };
+    });
+  }
+
+  /** @internal Only an optimiser promotes, and only what the oracle has accepted. */
+  promote(candidate: Pick<PromptVersion, "sections" | "parent" | "method" | "judgement">): Promise<number> {
+    const sections = Object.fromEntries(
+      Object.entries(candidate.sections).filter(([name, text]) => text !== this.defaults[name]),
+    );
+    return this.#change(({ current, versions }) => {
+      if (current !== candidate.parent)
+        throw invalidArgument(`"${this.name}" has changed since this run began. Run it again.`);
+      const version = versions.length + 1;
+      return {
+        current: version,
+        versions: [...versions, { ...candidate, sections, version, at: Date.now() }],
+      };
+    });
+  }
+
+  async #read(): Promise<Shelf> {
+    return shelfOf(await this.store.records.get(NAMESPACE, this.name));
+  }
+
+  async #change(change: (shelf: Shelf) => Shelf): Promise<number> {
+    return shelfOf(
+      await this.store.records.update(
+        NAMESPACE,
+        this.name,
+        (stored) => change(shelfOf(stored)) as unknown as Json,
+      ),
+    ).current;
+  }
+}

@@ -1,0 +1,112 @@
+import { checkCounts, invalidArgument } from "../../errors.js";
+import { getOwn } from "../../json.js";
+import type { Case } from "../cases.js";
+import { memoOf } from "../memo.js";
+import { compare, type Judgement, type OracleOptions } from "../oracle.js";
+import { type Estimate, mean, scoreInterval } from "../statistics/intervals.js";
+import { checkSetup } from "../trial.js";
+import { distill } from "./distill.js";
+import { gepa } from "./gepa.js";
+import { Lab, type LabOptions, OutOfRollouts } from "./lab.js";
+import type { PromptLibrary, Sections } from "./library.js";
+import { mipro } from "./mipro.js";
+import { Random } from "./random.js";
+
+const METHODS = { gepa, mipro, distill };
+
+export interface OptimizeOptions<Own extends Sections> extends LabOptions<Own> {
+  /** Holds the sections to start from, and gets the new version if the oracle accepts it. */
+  library: PromptLibrary<Own>;
+  /** The sections that may change. The default is all. */
+  sections?: readonly (keyof Own & string)[];
+  /** Either each has a `split`, or none has and they are dealt 40, 30 and 30 in a hundred. */
+  cases: readonly Case[];
+  /** The default is `gepa`. */
+  method?: keyof typeof METHODS;
+  /** How many rollouts the search may make. The test at the end takes two more for each test case. */
+  budget: number;
+  /** With a name, results are kept in the library's store, and a run of the same name goes on from them. */
+  name?: string;
+  seed?: number;
+  oracle?: OracleOptions;
+  onProgress?(progress: { done: number; total: number }): void;
+}
+
+export interface Optimized<Own extends Sections> {
+  /** The best on the validation cases. It is the start if nothing beat that. */
+  sections: Own;
+  /** The mean validation score of each candidate, from the start's on. */
+  validation: number[];
+  /** On the test cases, which the search never saw. */
+  before: Estimate;
+  after: Estimate;
+  judgement: Judgement;
+  /** The new version, if it was promoted. */
+  version?: number;
+  rollouts: number;
+}
+
+/** Searches for better prompt sections, and promotes the best only if it beats the current ones on held-out cases. */
+export async function optimize<Own extends Sections>(options: OptimizeOptions<Own>): Promise<Optimized<Own>> {
+  const { library, cases, method = "gepa", budget, name, seed = 1, concurrency, onProgress } = options;
+  checkSetup(cases, options.scorers);
+  checkCounts(1, { concurrency });
+  const search = getOwn(METHODS, method);
+  if (!search) throw invalidArgument(`The method is one of ${Object.keys(METHODS).join(", ")}.`);
+  const { version: parent, sections: start } = await library.current();
+  const { sections: names = Object.keys(start) } = options;
+  if (!names.length || !names.every((section) => Object.hasOwn(start, section)))
+    throw invalidArgument(`The sections to change must be among: ${Object.keys(start).join(", ")}.`);
+  const random = new Random(seed);
+  const { train, validation, test } = splitsOf(cases, random);
+  if (!(budget > 2 * validation.length))
+    throw invalidArgument(
+      `The budget must be over ${2 * validation.length} rollouts, which validate the start and one candidate.`,
+    );
+
+  let [done, total] = [0, budget + 2 * test.length];
+  const lab = new Lab(
+    options as LabOptions,
+    memoOf({ store: name ? library.store : undefined, name }),
+    budget,
+    () => onProgress?.({ done: ++done, total }),
+  );
+  await lab.validate(start, validation);
+  await search(lab, { start, names, train, validation, random }).catch(
+    (error) => error instanceof OutOfRollouts || Promise.reject(error),
+  );
+
+  const sections = lab.best.sections as Own;
+  [lab.limit, total] = [Infinity, done + (sections === start ? 1 : 2) * test.length];
+  const tested = async (own: Sections) => (await lab.run(own, test)).map(({ score }) => score);
+  const [before, after] = [await tested(start), await tested(sections)];
+  const judgement = compare({ ...before } as never, { ...after } as never, options.oracle);
+  return {
+    sections,
+    validation: lab.candidates.map(({ scores }) => mean(scores)),
+    before: scoreInterval(before),
+    after: scoreInterval(after),
+    judgement,
+    version:
+      judgement.verdict === "accept"
+        ? await library.promote({ sections, parent, method, judgement })
+        : undefined,
+    rollouts: lab.used,
+  };
+}
+
+function splitsOf(cases: readonly Case[], random: Random) {
+  const marked = cases.filter(({ split }) => split).length;
+  if (marked && marked < cases.length) throw invalidArgument("Give every case a split, or none.");
+  const dealt = (index: number) =>
+    index < 0.4 * cases.length ? "train" : index < 0.7 * cases.length ? "validation" : "test";
+  const all = marked
+    ? cases
+    : random.shuffled(cases).map((item, index) => ({ ...item, split: dealt(index) }) as Case);
+  const of = (wanted: string) => {
+    const found = all.filter(({ split }) => split === wanted);
+    if (found.length) return found;
+    throw invalidArgument(`There is no ${wanted} case.`);
+  };
+  return { train: of("train"), validation: of("validation"), test: of("test") };
+}

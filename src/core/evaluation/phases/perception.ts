@@ -1,0 +1,36 @@
+import * as v from "valibot";
+import type { Middleware, TurnContext } from "../../agent/middleware.js";
+import { textOf } from "../../ports/message.js";
+import type { Model } from "../../ports/model.js";
+import { ask } from "../ask.js";
+
+const PERCEIVED = v.object({
+  intent: v.picklist(["question", "change", "unclear"]),
+  requirements: v.pipe(v.array(v.string()), v.maxLength(8)),
+});
+
+export type Perceived = v.InferOutput<typeof PERCEIVED>;
+
+const keyOf = ({ path }: TurnContext) => `victor.perceived:${path}`;
+
+export const taskOf = ({ messages, inputAt }: TurnContext) => textOf(messages[inputAt]?.parts ?? []);
+
+/** What `perception` made of this turn's input, if it is in `use`. */
+export const perceivedIn = (turn: TurnContext) => turn.state("workflow").get<Perceived>(keyOf(turn));
+
+/** Has a model name the input's intent and list what it requires. The agent is shown the list, and checks get it. */
+export function perception({ model }: { model?: Model } = {}): Middleware {
+  return {
+    async perceive(turn) {
+      const prompt = `A user wrote: ${JSON.stringify(taskOf(turn))}\n\nIs that a question, a request for a change, or unclear? List the requirements that it states, and add none.`;
+      const perceived = await ask(model ?? turn.model, prompt, PERCEIVED, { parent: turn });
+      await turn.state("workflow").set(keyOf(turn), perceived);
+      turn.emit({ perceived });
+      if (perceived.intent === "unclear")
+        return "[If you cannot tell what is wanted, ask before you change anything.]";
+      return perceived.requirements.length > 1
+        ? `[Meet each of these:\n${perceived.requirements.map((line) => `- ${line}`).join("\n")}]`
+        : undefined;
+    },
+  };
+}

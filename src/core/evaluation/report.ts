@@ -1,0 +1,92 @@
+import type { Report, Row } from "./evaluate.js";
+import type { Estimate } from "./statistics/intervals.js";
+
+const VERDICTS = { accept: "better", reject: "WORSE", insufficient_data: "not enough data" };
+const PLOT = { width: 640, row: 44, margin: 16 };
+const STYLE = `:root{color-scheme:light dark;font:15px/1.5 system-ui,sans-serif}body{max-width:62rem;margin:2rem auto;padding:0 1rem}
+table{border-collapse:collapse;display:block;overflow-x:auto}td,th{padding:.3rem .9rem .3rem .4rem;border-bottom:1px solid #8884;text-align:left;vertical-align:top}
+svg{width:100%;max-width:${PLOT.width}px}text{fill:currentColor;font-size:12px}line{stroke:#8886}.range{stroke:#1a9b86;stroke-width:3}circle{fill:#1a9b86}
+pre{white-space:pre-wrap;max-width:28rem}summary{cursor:pointer}.failed{background:#e5484d33}.passed{background:#1a9b8633}`;
+
+const points = (share: number) => (100 * share).toFixed(1);
+export const spelled = ({ mean, low, high }: Estimate) =>
+  `${points(mean)} (${points(low)} to ${points(high)})`;
+const escaped = (text: string) => text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const labelOf = ({ model, harness }: Row) => `${model}, ${harness}`;
+
+/** A header and a line for each row, in points of 100 with their 95% intervals. */
+export function reportTable({ rows }: Report): string[][] {
+  const lines = rows.map(({ model, harness, score, errors, usage, durationMs, judgement }) => [
+    model,
+    harness,
+    score ? spelled(score) : "none",
+    `${score?.count ?? 0}`,
+    `${errors}`,
+    `${usage.inputTokens + usage.outputTokens}${usage.cost ? `, $${usage.cost.toFixed(4)}` : ""}`,
+    `${(durationMs / 1000).toFixed(1)} s`,
+    judgement
+      ? `${VERDICTS[judgement.verdict]}${judgement.difference ? `: ${spelled(judgement.difference)}` : ""} against ${judgement.against}`
+      : "",
+  ]);
+  return [["Model", "Harness", "Score", "Cases", "Errors", "Tokens", "A trial", "Change"], ...lines];
+}
+
+/** One page with no script, which loads nothing. */
+export function reportPage(report: Report): string {
+  const { rows } = report;
+  const [header = [], ...lines] = reportTable(report);
+  const scores = rows.flatMap((row) => (row.score ? { label: labelOf(row), ...row.score } : []));
+  const changes = rows.flatMap(({ judgement, ...row }) =>
+    judgement?.difference
+      ? { label: `${labelOf(row)}, against ${judgement.against}`, ...judgement.difference }
+      : [],
+  );
+  const byCase = rows.map(({ trials }) => {
+    const cells = new Map<string, string>();
+    for (const { case: id, score, answer = "", feedback, error } of trials) {
+      const detail = escaped(error?.message ?? [answer, feedback].filter(Boolean).join("\n\n"));
+      const kind = score === 1 ? "passed" : score ? "" : "failed";
+      cells.set(
+        id,
+        `${cells.get(id) ?? ""}<details class="${kind}"><summary>${score === undefined ? "error" : points(score)}</summary><pre>${detail}</pre></details>`,
+      );
+    }
+    return cells;
+  });
+  const cases = [...(byCase[0]?.keys() ?? [])].map((id) => [
+    escaped(id),
+    ...byCase.map((cells) => cells.get(id) ?? ""),
+  ]);
+
+  return `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'"><title>Evaluation</title><style>${STYLE}</style>
+<h1>Evaluation</h1><p>Points of 100, with 95% intervals.</p>${table(
+    header,
+    lines.map((line) => line.map(escaped)),
+  )}
+<h2>Scores</h2>${plot(scores, 0)}${changes.length ? `<h2>Changes</h2>${plot(changes, -1)}` : ""}
+<h2>Cases</h2>${table(["Case", ...rows.map(labelOf)], cases)}</html>\n`;
+}
+
+/** The cells are markup already. */
+function table(header: readonly string[], lines: readonly string[][]): string {
+  const row = (tag: string, cells: readonly string[]) =>
+    `<tr>${cells.map((cell) => `<${tag}>${cell}</${tag}>`).join("")}</tr>\n`;
+  return `<table>${row("th", header.map(escaped))}${lines.map((line) => row("td", line)).join("")}</table>`;
+}
+
+function plot(estimates: readonly (Estimate & { label: string })[], least: number): string {
+  const { width, row, margin } = PLOT;
+  const x = (value: number) =>
+    margin + ((Math.min(Math.max(value, least), 1) - least) / (1 - least)) * (width - 2 * margin);
+  const bottom = estimates.length * row + 4;
+  const grid = [0, 1, 2, 3, 4].map((step) => {
+    const value = least + (step * (1 - least)) / 4;
+    return `<line x1="${x(value)}" x2="${x(value)}" y2="${bottom}"/><text x="${x(value)}" y="${bottom + 16}" text-anchor="middle">${100 * value}</text>`;
+  });
+  const marks = estimates.map(({ label, mean, low, high }, index) => {
+    const y = index * row + 30;
+    return `<text x="${margin + 4}" y="${y - 12}">${escaped(label)}</text><line class="range" x1="${x(low)}" x2="${x(high)}" y1="${y}" y2="${y}"/><circle cx="${x(mean)}" cy="${y}" r="5"/>`;
+  });
+  return `<svg viewBox="0 0 ${width} ${bottom + 24}" role="img" aria-label="The table's intervals">${grid.join("")}${marks.join("")}</svg>`;
+}

@@ -1,0 +1,96 @@
+import type { AgentResult } from "../agent/agent.js";
+import type { MaybePromise } from "../async.js";
+import { canonicalJson, type Json, tryParseJson } from "../json.js";
+import type { Message } from "../ports/message.js";
+import { type Case, invalidCases } from "./cases.js";
+import { grade, type RubricOptions, shortfallsOf } from "./rubric.js";
+import { sum } from "./statistics/intervals.js";
+
+/** What an agent made of one case. */
+export interface Attempt extends AgentResult {
+  messages: readonly Message[];
+  /** Those that ran, with their final arguments. */
+  calls: readonly { name: string; args: Json }[];
+  signal?: AbortSignal;
+}
+
+/** Gives a score from 0 to 1. Its `feedback` is what an optimiser learns from. If it throws, the trial is an error. */
+export type Scorer = (
+  attempt: Attempt,
+  item: Case,
+) => MaybePromise<number | boolean | { score: number | boolean; feedback?: string }>;
+
+const plain = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+const spelled = (value: Json) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** A run that did not finish has no answer, and fails. */
+function answerScorer(holds: (answer: string, expected: Json) => boolean): Scorer {
+  return ({ status, reason = status, text }, { id, expected }) => {
+    if (expected === undefined || expected === null) throw invalidCases(`Case "${id}" has no "expected".`);
+    if (status !== "done") return { score: 0, feedback: `The run did not finish (${reason}).` };
+    return holds(text, expected) || { score: 0, feedback: `Expected: ${spelled(expected)}` };
+  };
+}
+
+/** As whole words, so that "4" is not found in "42" or "4.5". */
+function hasWords(text: string, words: string): boolean {
+  const escaped = plain(words).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const edge = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d]";
+  const isWord = (character = "") => new RegExp(edge, "u").test(character);
+  const [before, after] = [
+    isWord(plain(words)[0]) ? `(?<!${edge}|\\d[.,])` : "",
+    isWord(plain(words).at(-1)) ? `(?!${edge}|[.,]\\d)` : "",
+  ];
+  return new RegExp(before + escaped + after, "u").test(plain(text));
+}
+
+export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", Scorer>> = {
+  /** The answer is `expected`, or one of its list, but for case, spacing and a final stop. */
+  exact: /* @__PURE__ */ answerScorer((answer, expected) =>
+    [expected]
+      .flat()
+      .some((one) => plain(spelled(one)).replace(/\.$/, "") === plain(answer).replace(/\.$/, "")),
+  ),
+  /** The answer has `expected`, or each of its list. */
+  contains: /* @__PURE__ */ answerScorer((answer, expected) =>
+    [expected].flat().every((one) => hasWords(answer, spelled(one))),
+  ),
+  json: /* @__PURE__ */ answerScorer(
+    (answer, expected) =>
+      canonicalJson(tryParseJson(answer.replace(/^\s*```\w*|```\s*$/g, "")) ?? null) ===
+      canonicalJson(expected),
+  ),
+  /** Just the case's `calls` ran. One with no `args` stands for any. */
+  calls({ calls }, { id, calls: wanted }) {
+    if (!wanted) throw invalidCases(`Case "${id}" has no "calls".`);
+    const left = [...calls];
+    const isRight = wanted
+      .toSorted((a, b) => Number(!a.args) - Number(!b.args))
+      .every(({ name, args }) => {
+        const at = left.findIndex(
+          (call) => call.name === name && (!args || canonicalJson(call.args) === canonicalJson(args)),
+        );
+        return at >= 0 && left.splice(at, 1);
+      });
+    return (
+      (isRight && !left.length) || { score: 0, feedback: `Expected these calls: ${JSON.stringify(wanted)}` }
+    );
+  },
+};
+
+/** A judge's weighted marks, or 0 if a dimension is under its minimum. The judge is shown any `expected`. */
+export function rubricScorer(options: RubricOptions): Scorer {
+  return async ({ messages, signal }, { expected }) => {
+    const grades = await grade(
+      options,
+      messages,
+      expected === undefined ? undefined : `A right answer: ${JSON.stringify(expected)}`,
+      { signal },
+    );
+    const feedback = shortfallsOf(grades);
+    const weighted =
+      sum(grades.map(({ score, weight = 1 }) => score * weight)) /
+      sum(grades.map(({ weight = 1 }) => weight));
+    return { score: feedback ? 0 : weighted, feedback };
+  };
+}

@@ -1,0 +1,118 @@
+import { Agent, type AgentOptions } from "../agent/agent.js";
+import { jsonSchema } from "../agent/json-schema.js";
+import { tool } from "../agent/tool.js";
+import { asVictorError, invalidArgument } from "../errors.js";
+import type { Entry } from "../journal/entry.js";
+import { memoryStore } from "../journal/memory-store.js";
+import { settle } from "../journal/scope.js";
+import type { Json } from "../json.js";
+import type { Model, Usage } from "../ports/model.js";
+import type { Case } from "./cases.js";
+import type { Scorer } from "./scorers.js";
+import { mean } from "./statistics/intervals.js";
+
+/** All of an agent but its model. */
+export type Harness = Omit<AgentOptions<never, never>, "model" | "store">;
+
+/** One run of one case. It has either a `score` or an `error`. */
+export interface Trial {
+  case: string;
+  /** The mean of `scores`. */
+  score?: number;
+  scores?: Record<string, number>;
+  feedback?: string;
+  answer?: string;
+  usage?: Usage;
+  durationMs?: number;
+  error?: { code: string; message: string };
+}
+
+/** Runs a case on a thread of its own, in memory. A failure of the model or of a scorer is an error, and never a score. */
+export async function runTrial(
+  model: Model,
+  harness: Harness,
+  item: Case,
+  scorers: Readonly<Record<string, Scorer>>,
+  signal?: AbortSignal,
+): Promise<{ trial: Trial; entries: Entry[] }> {
+  const [store, thread, startedAt] = [memoryStore(), "trial", Date.now()];
+  const calls: { name: string; args: Json }[] = [];
+  try {
+    const stubs = (item.tools ?? []).map(
+      ({ name, description = "", parameters = { type: "object" }, result }) =>
+        tool({ name, description, input: jsonSchema(parameters), execute: () => result }),
+    );
+    const agent = new Agent({
+      ...(harness as Omit<AgentOptions, "model">),
+      model,
+      store,
+      tools: [...(harness.tools ?? []), ...stubs] as never,
+      use: [
+        ...((harness.use ?? []) as never[]),
+        {
+          async tool(call, _, next) {
+            const outcome = await next(call);
+            if (!outcome.isError) calls.push({ name: call.tool.name, args: call.args });
+            return outcome;
+          },
+        },
+      ],
+    });
+    const result = await agent.run(item.input, { thread, signal });
+    signal?.throwIfAborted();
+    const durationMs = Date.now() - startedAt;
+    const attempt = { ...result, messages: (await agent.state(thread)).messages, calls, signal };
+
+    const scores: Record<string, number> = {};
+    const remarks: string[] = [];
+    for (const [name, scorer] of Object.entries(scorers)) {
+      const given = await scorer(attempt, item);
+      const { score, feedback } =
+        typeof given === "object" && given ? given : { score: given, feedback: undefined };
+      scores[name] = typeof score === "boolean" ? Number(score) : score;
+      if (!(typeof scores[name] === "number" && scores[name] >= 0 && scores[name] <= 1))
+        throw invalidArgument(`The scorer "${name}" gave ${score}, and not 0 to 1.`);
+      if (feedback) remarks.push(feedback);
+    }
+    const trial = {
+      case: item.id,
+      score: mean(Object.values(scores)),
+      scores,
+      feedback: remarks.join("\n"),
+      answer: result.text,
+      usage: result.usage,
+      durationMs,
+    };
+    return { trial, entries: await store.read(thread) };
+  } catch (error) {
+    signal?.throwIfAborted();
+    const { code, message } = asVictorError(error, "run_failed", "The trial");
+    return { trial: { case: item.id, error: { code, message } }, entries: [] };
+  }
+}
+
+export function checkSetup(cases: readonly Case[], scorers: Readonly<Record<string, Scorer>>): void {
+  if (!cases?.length || new Set(cases.map(({ id }) => id)).size < cases.length)
+    throw invalidArgument("Give one or more cases, each with an id of its own.");
+  if (!Object.keys(scorers ?? {}).length) throw invalidArgument("Give one or more scorers, by name.");
+}
+
+/** Works through the items, so many at a time, and keeps their order. A failure starts no more. */
+export async function inPool<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  let next = 0;
+  const worker = async () => {
+    for (let index = next++; index < items.length; index = next++) {
+      results[index] = await work(items[index] as Item).catch((error) => {
+        next = items.length;
+        throw error;
+      });
+    }
+  };
+  await settle(Array.from({ length: Math.min(limit, items.length) }, worker));
+  return results;
+}

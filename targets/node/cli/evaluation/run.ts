@@ -1,0 +1,171 @@
+import { writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { cached } from "../../../../src/core/cached.js";
+import {
+  type EvaluateOptions,
+  evaluate,
+  optimize,
+  PromptLibrary,
+  type Report,
+  reportPage,
+  reportTable,
+  rubricScorer,
+  type Scorer,
+  scorers,
+} from "../../../../src/core/evaluation/index.js";
+import { spelled } from "../../../../src/core/evaluation/report.js";
+import { getOwn, tryParseJson } from "../../../../src/core/json.js";
+import type { Model } from "../../../../src/core/ports/model.js";
+import type { Store } from "../../../../src/core/ports/store.js";
+import { ulid } from "../../../../src/core/ulid.js";
+import { chooseModel } from "../choose-model.js";
+import { withThreads } from "../data.js";
+import { EXIT, usageError } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { openChoice } from "../open-choice.js";
+import { progressBar } from "../progress.js";
+import { stopSignal, windDown } from "../signals.js";
+import { note, oneLine, print, printJson, printTable } from "../terminal.js";
+import { readText } from "../text-file.js";
+import { loadBindings } from "../workflow/load.js";
+import { harnessOf, loadSuite, type Suite } from "./suite.js";
+
+type Exported = Partial<Pick<EvaluateOptions, "harnesses" | "scorers">>;
+
+/** What both commands work with. */
+interface Setup
+  extends Pick<EvaluateOptions, "cases" | "scorers" | "concurrency" | "signal" | "onProgress" | "name"> {
+  store: Store;
+  models: Model[];
+  harnesses: NonNullable<EvaluateOptions["harnesses"]>;
+  open(name: string): Promise<Model>;
+}
+
+export function runEvaluation(file: string, flags: Flags): Promise<number> {
+  const suite = loadSuite(file);
+  const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
+  return withSetup(suite, flags, async (setup) => {
+    const report = await evaluate({ ...setup, repeats: suite.repeats, baseline });
+    if (flags.json) printJson(report);
+    else printTable(reportTable(report));
+    if (flags.html) await writeFile(flags.html, reportPage(report));
+
+    const errors = report.rows.flatMap(({ trials }) => trials.filter(({ error }) => error));
+    for (const trial of errors.slice(0, 5))
+      note(`Case ${trial.case}: ${oneLine(trial.error?.message ?? "", 300)}`, "red");
+    if (
+      baseline &&
+      !report.rows.some(({ judgement }) => judgement?.against === "baseline" && judgement.difference)
+    )
+      throw usageError(
+        `${flags.baseline} shares too few models, harnesses or cases with this run to compare.`,
+      );
+    if (report.rows.some(({ judgement }) => judgement?.verdict === "reject")) return EXIT.regressed;
+    return errors.length ? EXIT.failed : EXIT.done;
+  });
+}
+
+export function runOptimization(file: string, flags: Flags): Promise<number | void> {
+  const suite = loadSuite(file);
+  if (!suite.optimize) throw usageError(`${file} has no "optimize", with its "sections" and "budget".`);
+  const { sections, teacher, ...search } = suite.optimize;
+  const libraryIn = (store: Store) =>
+    new PromptLibrary(store, basename(file).replace(/\.\w+$/, ""), sections);
+  if (flags.rollback)
+    return withThreads(flags, "existing", async (store) =>
+      print(`Now at version ${await libraryIn(store).rollback()}.`),
+    );
+
+  return withSetup(suite, flags, async ({ models: [model], harnesses, open, ...setup }) => {
+    const [first = {}] = Object.values(harnesses);
+    const result = await optimize({
+      ...setup,
+      ...search,
+      model: model as Model,
+      teacher: teacher ? await open(teacher) : undefined,
+      library: libraryIn(setup.store),
+      harness: async (own, item) => ({
+        ...(typeof first === "function" ? await first(item) : first),
+        system: Object.values(own).join("\n\n"),
+      }),
+    });
+    if (flags.json) return printJson(result);
+    for (const [name, text] of Object.entries(result.sections)) print(`${name}:\n${text}\n`);
+    print(
+      `On ${result.before.count} test cases: ${spelled(result.before)} before, ${spelled(result.after)} after.`,
+    );
+    print(
+      result.version
+        ? `Promoted as version ${result.version}. --rollback takes that back.`
+        : "Not promoted: the test cases do not show that it is better.",
+    );
+  });
+}
+
+function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promise<T>): Promise<T> {
+  return withThreads(flags, "create", async (store) => {
+    const opened = new Map<string | undefined, Promise<Model>>();
+    // --base-url is for the models that are tested. A judge or a teacher is at its provider's usual address.
+    const open = (name?: string, isTested = false) =>
+      cached(
+        opened,
+        name,
+        async () =>
+          (
+            await openChoice(
+              await chooseModel(
+                name ? { model: name, "base-url": isTested ? flags["base-url"] : undefined } : flags,
+              ),
+            )
+          ).model,
+      );
+    try {
+      const exported = (await loadBindings(flags)) as Exported;
+      const models: Model[] = [];
+      for (const name of (!flags.model && !flags.profile && suite.models) || [undefined])
+        models.push(await open(name, true));
+      const known = {
+        ...scorers,
+        rubric: rubricScorer({ model: suite.judge ? await open(suite.judge) : (models[0] as Model) }),
+        ...exported.scorers,
+      };
+      const usual = exported.scorers
+        ? Object.keys(exported.scorers)
+        : [suite.cases.every(({ calls }) => calls) ? "calls" : "contains"];
+      const chosen = (suite.scorers ?? usual).map((name) => {
+        const scorer = getOwn<Scorer>(known, name.toLowerCase()) ?? getOwn<Scorer>(known, name);
+        if (scorer) return [name, scorer];
+        throw usageError(`There is no scorer "${name}". Use ${Object.keys(known).join(", ")}.`);
+      });
+      const written = Object.entries(suite.harnesses ?? (exported.harnesses ? {} : { plain: {} })).map(
+        ([name, harness]) => [name, harnessOf(harness)],
+      );
+
+      const { resume: name = ulid() } = flags;
+      note(`If this is interrupted, go on with --resume ${name}`, "dim");
+      const bar = progressBar();
+      return await work({
+        ...{
+          store,
+          name,
+          models,
+          open,
+          cases: suite.cases,
+          concurrency: suite.concurrency,
+          signal: stopSignal(),
+        },
+        harnesses: { ...Object.fromEntries(written), ...exported.harnesses },
+        scorers: Object.fromEntries(chosen),
+        onProgress: ({ done, total }) => bar("Running", done, total, `${total} trials`),
+      });
+    } finally {
+      for (const model of opened.values()) await windDown(model.then((own) => own.close?.()));
+    }
+  });
+}
+
+function readReport(file: string): Report {
+  const report = tryParseJson(readText(file)) as Partial<Report> | undefined;
+  if (Array.isArray(report?.rows) && report.rows.every((row) => row?.byCase)) return report as Report;
+  throw usageError(`${file} is not a report. Make one with: victor eval FILE --json > ${file}`);
+}
