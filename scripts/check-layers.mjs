@@ -16,6 +16,10 @@ const MAY_IMPORT = {
   "embeddings.ts": ["core", "adapters", "embeddings"],
   "index.ts": ["core", "adapters"],
 };
+/** A vertical imports only what an outsider could: the sources of the package's entry points. */
+const PUBLIC = Object.values(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).exports)
+  .map((target) => (target.default ?? target).replace("./dist/", ""))
+  .filter((file) => file.startsWith("src/"));
 const HOST_GLOBALS = new Set(["process", "Buffer", "Deno"]);
 const CODE_GENERATORS = new Set(["eval", "Function"]);
 
@@ -25,7 +29,10 @@ function importFault(file, specifier) {
   if (isBuiltin(specifier)) return `imports ${specifier}, which only Node has`;
   if (!specifier.startsWith(".")) return undefined;
   const from = layerOf(file);
-  const to = layerOf(posix.join(posix.dirname(file), specifier).replace(/\.js$/, ".ts"));
+  const target = posix.join(posix.dirname(file), specifier);
+  const to = layerOf(target.replace(/\.js$/, ".ts"));
+  if (from === "verticals" && to !== from)
+    return PUBLIC.includes(target) ? undefined : `${target} is no public entry point`;
   return from === to || MAY_IMPORT[from]?.includes(to) ? undefined : `${from} may not import ${to}`;
 }
 

@@ -4,6 +4,7 @@ import { layerFaults } from "./check-layers.mjs";
 test.each([
   ["src/core/a.ts", 'import "../tools/b.js";', "core may not import tools"],
   ["src/tools/a.ts", 'export * from "../../targets/node/b.js";', "tools may not import targets"],
+  ["src/verticals/a.ts", 'import "../core/json.js";', "src/core/json.js is no public entry point"],
   ["src/adapters/a.ts", 'await import("node:fs");', "imports node:fs, which only Node has"],
   ["src/core/a.ts", "globalThis.process.env;", "names process"],
   ["src/core/a.ts", 'new Function("1");', "generates code"],

@@ -1,6 +1,7 @@
 export type { LanguageServer } from "../adapters/lsp/session.js";
 export type { TreeSitterLoader } from "./code/tree-sitter.js";
 export { fileTools } from "./files/basics.js";
+export { pathsIn } from "./files/sources.js";
 export { undoTurn } from "./files/undo.js";
 export { type ForeignOptions, fromAiSdk, fromLangChain, type LangChainOptions } from "./foreign.js";
 export { smallModelHarness } from "./harness/index.js";

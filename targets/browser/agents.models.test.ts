@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { HERMES_JINJA, modelFile, startLlamaCpp } from "../node/models/servers.fixture.js";
+import { THOROUGH } from "../suite/thorough.fixture.js";
 import { installed } from "./chromium.fixture.js";
 import { useSite } from "./site.fixture.js";
 
@@ -80,11 +81,15 @@ test("an agent completes a tool call with the model in the browser, which is dow
   expect(site.requests.join()).not.toContain("gguf");
 }, 600_000);
 
-test("with a template that has tools, the engine takes them itself", async () => {
-  const tab = await tabWithStore("native");
-  await tab.evaluate(loadEmbedded, readFileSync(HERMES_JINJA, "utf8"));
-  expect(await tab.evaluate(askAboutTrip)).toMatchObject(ANSWER);
-}, 600_000);
+test.runIf(THOROUGH)(
+  "with a template that has tools, the engine takes them itself",
+  async () => {
+    const tab = await tabWithStore("native");
+    await tab.evaluate(loadEmbedded, readFileSync(HERMES_JINJA, "utf8"));
+    expect(await tab.evaluate(askAboutTrip)).toMatchObject(ANSWER);
+  },
+  600_000,
+);
 
 test("the model in the browser says when the context is full, and goes on after an abort", async () => {
   const tab = await newTab();

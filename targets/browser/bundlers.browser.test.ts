@@ -32,7 +32,7 @@ afterAll(async () => {
 function project(peers, files) {
   const root = mkdtempSync(join(scratch, "app-"));
   cpSync(join(scratch, "package"), join(root, "node_modules/victor-edge"), { recursive: true });
-  for (const name of ["valibot", "@cfworker/json-schema", "aws4fetch", ...peers]) {
+  for (const name of ["valibot", "@cfworker/json-schema", "aws4fetch", "ignore", ...peers]) {
     const filter = (path) => !/just-bash\/(vendor|node_modules|dist\/bin)/.test(path);
     cpSync(installed(name), join(root, "node_modules", name), { recursive: true, filter });
   }

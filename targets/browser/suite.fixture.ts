@@ -1,6 +1,6 @@
 import { filesConformance, shellConformance } from "../../src/testing/index.js";
 import { virtualShell } from "../../src/tools/virtual-shell/index.js";
-import { runConformance, runPortableSuite } from "../suite/portable.fixture.js";
+import { runConformance, runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
 import { runWorkspaceSuite } from "../suite/workspace.fixture.js";
 import { openStore, opfsFiles } from "./index.js";
 
@@ -19,6 +19,7 @@ const newFiles = () => opfsFiles(crypto.randomUUID());
 
 globalThis.runSuite = async () => [
   ...(await runPortableSuite(newStore)),
+  ...(await runTeamSuite(newStore)),
   ...(await runWorkspaceSuite(newStore)),
   ...(await runConformance("opfsFiles", filesConformance, newFiles)),
   ...(await runConformance("virtualShell on opfsFiles", shellConformance, () => virtualShell(newFiles()))),

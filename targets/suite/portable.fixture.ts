@@ -16,8 +16,6 @@ const TEST_FILES = {
   sync: () => import("../../src/embeddings/search/sync.test.js"),
   budget: () => import("../../src/core/budget/budget.test.js"),
   policy: () => import("../../src/core/policy/policy.test.js"),
-  formations: () => import("../../src/core/teams/formations.test.js"),
-  teams: () => import("../../src/core/teams/team.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
 };
 
@@ -42,4 +40,13 @@ export async function runPortableSuite(open: () => unknown): Promise<TestResult[
   const results = await runConformance("store", storeConformance, open);
   for (const [title, load] of Object.entries(TEST_FILES)) results.push(...(await runGroup(title, load)));
   return results;
+}
+
+/** Teams add no kind of entry or query to those above, so one store of each runtime is enough for them. */
+export async function runTeamSuite(open: () => unknown): Promise<TestResult[]> {
+  globalThis.openTestStore = open;
+  return [
+    ...(await runGroup("formations", () => import("../../src/core/teams/formations.test.js"))),
+    ...(await runGroup("teams", () => import("../../src/core/teams/team.test.js"))),
+  ];
 }

@@ -1,6 +1,6 @@
 // A Worker that runs the portable suite on the store that the path names.
 import { createClient } from "@libsql/client/web";
-import { runPortableSuite } from "../suite/portable.fixture.js";
+import { runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
 import { openStore } from "./index.js";
 
 let opened = 0;
@@ -51,7 +51,9 @@ async function respondOnLibsql({ LIBSQL_URL, LIBSQL_TOKEN }) {
 
 export class Suite {
   constructor({ storage }) {
-    this.fetch = () => respond(() => onObject(storage));
+    const open = () => onObject(storage);
+    this.fetch = async () =>
+      Response.json([...(await runPortableSuite(open)), ...(await runTeamSuite(open))]);
   }
 }
 

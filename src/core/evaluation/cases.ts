@@ -49,7 +49,7 @@ export function isJsonLines(content: string): boolean {
     .filter(Boolean);
   return (
     lines.some((line) => line[0] === "{" && tryParseJson(line) !== undefined) &&
-    lines.every((line) => /^[{#]/.test(line))
+    lines.every((line) => /^(?:[{#]|\/\/)/.test(line))
   );
 }
 
@@ -65,7 +65,9 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
   }
   const lines = content
     .split(/\r\n?|\n/)
-    .flatMap((line, index) => (/^\s*(?:#|$)/.test(line) ? [] : { line: line.trim(), number: index + 1 }));
+    .flatMap((line, index) =>
+      /^\s*(?:#|\/\/|$)/.test(line) ? [] : { line: line.trim(), number: index + 1 },
+    );
   const place = (index: unknown) => `${file ? `${file}, line` : "Line"} ${lines[Number(index)]?.number ?? 1}`;
   return checked(
     lines.map(({ line }) => tryParseJson(line)),

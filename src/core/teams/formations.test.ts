@@ -174,13 +174,13 @@ for (const row of CASES) {
   }
 
   test(`${title} succeeds`, async () => {
-    const result = await build(await newStore()).members.run("Task");
+    const result = await build(memoryStore()).members.run("Task");
     expect(result).toMatchObject({ status: "done", output: row.output, failed: [] });
     expect(order(result)).toBe(row.spoke);
   });
 
   test(`${title} names a member that fails`, async () => {
-    const { members } = build(await newStore(), { lines: { b: DOWN } });
+    const { members } = build(memoryStore(), { lines: { b: DOWN } });
     const result = await members.run("Task", { thread: "t" });
     expect(result).toMatchObject({ status: "stopped", reason: "member_failed", failed: ["b"] });
     expect(result.problem).toContain("b failed: The model is down.");

@@ -1,9 +1,7 @@
-import type { Agent } from "../agent/agent.js";
 import type { Tool } from "../agent/tool.js";
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
 import type { Json } from "../json.js";
-import type { Store } from "../ports/store.js";
 import type { TeamBindings } from "../teams/yaml/compile.js";
 import type { Functions, WorkflowState } from "./expression/environment.js";
 
@@ -19,25 +17,13 @@ export interface HandlerCall {
 export type Handler = (call: HandlerCall, ctx: RunContext) => unknown;
 
 /** What the names in a workflow file stand for. */
-export interface WorkflowBindings {
-  /** Agent nodes take its model, system prompt, tools and middleware. */
-  agent?: Agent<never, never>;
-  /** Agents by `profile` or by `role`, in place of `agent`. */
-  agents?: Readonly<Record<string, Agent<never, never>>>;
+export interface WorkflowBindings extends TeamBindings {
   /** By a node's `handler`, or else by its `id`. */
   handlers?: Readonly<Record<string, Handler>>;
-  /** Tools that nodes may name, besides the agent's. */
-  tools?: readonly Tool<never, unknown, never, never>[];
   /** For expressions to call. One that is a whole condition or transform is given the state. */
   functions?: Functions;
-  /** By the `model` of a team or its member. */
-  models?: TeamBindings["models"];
-  /** For a team with `isolate: true`. */
-  isolate?: TeamBindings["isolate"];
   /** The only tools for a node with a `sandbox_dir`. They must keep to that folder. */
   sandbox?(directory: string): readonly Tool<never, unknown, never, never>[];
-  /** The default is the agent's. */
-  store?: Store;
 }
 
 export type NodeBody = (state: WorkflowState, ctx: RunContext) => MaybePromise<WorkflowState | undefined>;

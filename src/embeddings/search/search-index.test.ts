@@ -178,3 +178,14 @@ describe("on a store", () => {
     expect((await store.records.list("victor.index:default", { prefix: "batch:" })).length).toBeLessThan(28);
   });
 });
+
+test('with the embedder "none", text is stored and found by its words', async () => {
+  const options = { embedder: "none", store: await newStore() };
+  await (await openIndex(options)).sync([
+    { id: "a", text: "The ferry leaves at nine." },
+    { id: "b", text: "The bus is late." },
+  ]);
+  const index = await openIndex(options);
+  expect(await index.search({ text: "ferry" })).toMatchObject([{ text: "The ferry leaves at nine." }]);
+  await expect(index.search({ text: "boat", mode: "hybrid" })).rejects.toThrow("needs an embedder");
+});

@@ -14,12 +14,18 @@ const MODES = ["vector", "keyword", "hybrid"] as const;
 /** Reciprocal rank fusion: how far down each ranking is read, and how little its first places stand out. */
 const FUSION = { depth: 50, damping: 60 };
 const NO_METADATA = /* @__PURE__ */ Object.freeze({});
+/** Gives every text the same least vector, so that an index of words is stored like any other. */
+const NO_MEANING: Embedder = {
+  id: "none",
+  local: true,
+  embed: async (texts) => texts.map(() => Float32Array.of(1)),
+};
 
 export interface IndexOptions {
   /** Needed only with neither an embedder nor a stored index. */
   dimensions?: number;
-  /** Lets entries and queries be text alone. */
-  embedder?: Embedder;
+  /** Lets entries and queries be text alone. With "none" they are, and are found by their words only. */
+  embedder?: Embedder | "none";
   /** The default keeps the index in memory only. */
   store?: Store;
   /** Tells the indexes of one store apart. The default is "default". */
@@ -113,9 +119,11 @@ export class SearchIndex<Metadata = JsonObject> {
   /** The best `k` entries that pass the filter, the best first. */
   async search(query: SearchQuery<Metadata>): Promise<Hit<Metadata>[]> {
     const { text, k = 10, filter, signal } = query;
-    const { mode = query.vector || this.#embedder ? "vector" : "keyword" } = query;
+    const hasMeaning = this.#embedder !== NO_MEANING;
+    const { mode = query.vector || (this.#embedder && hasMeaning) ? "vector" : "keyword" } = query;
     checkCounts(0, { k });
     if (!MODES.includes(mode)) throw invalidArgument(`mode is one of ${MODES.join(", ")}, not "${mode}".`);
+    if (mode !== "keyword" && !hasMeaning) throw invalidArgument(`A ${mode} search needs an embedder.`);
     if (typeof text !== "string" && !(query.vector && mode === "vector"))
       throw invalidArgument(`A ${mode} search needs \`text\`${mode === "vector" ? " or `vector`" : ""}.`);
     const passes = filter === undefined ? undefined : compileFilter(filter as Filter);
@@ -232,7 +240,8 @@ function checkDimensions(dimensions: number | undefined): void {
 export async function openIndex<Metadata = JsonObject>(
   options: IndexOptions,
 ): Promise<SearchIndex<Metadata>> {
-  const { dimensions, embedder, store, name = "default", exact } = options ?? {};
+  const { dimensions, store, name = "default", exact } = options ?? {};
+  const embedder = options?.embedder === "none" ? NO_MEANING : options?.embedder;
   checkDimensions(dimensions);
   if (embedder && !(embedder.id && embedder.embed))
     throw invalidArgument("`embedder` needs an id and an embed function, as onnxEmbedder() has.");

@@ -1,5 +1,6 @@
 import ignore from "ignore";
 import { remark } from "../../core/agent/remark.js";
+import type { Files } from "../../core/ports/files.js";
 import type { Bench } from "../kit.js";
 import { type Existing, find } from "./find.js";
 import { MAX_FILE_MB, readText } from "./text-file.js";
@@ -29,4 +30,12 @@ export async function* textFilesIn(
         remark(ctx, { pruned: `Files that are unreadable or over ${MAX_FILE_MB} MB were skipped.` });
     }
   }
+}
+
+/** The file at `path`, or each file under it that git would not ignore, the shallowest first. Links are left out. */
+export async function* pathsIn(files: Files, path = ".", signal?: AbortSignal): AsyncGenerator<string> {
+  const start = await find(files, path);
+  if (start.kind === "file") return yield start.path;
+  for await (const found of walk(files, start.path, signal))
+    if (found.kind === "file" && !found.link) yield found.path;
 }

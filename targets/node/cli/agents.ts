@@ -28,7 +28,7 @@ export class Agents {
     private readonly local: LocalAgent,
     private readonly first: ModelChoice,
     private readonly store: Store,
-    private readonly flags: Flags,
+    flags: Flags,
   ) {
     this.#choices.set(labelOf(first), first);
     this.#modes = [...new Set([flags.yes ? "allow all" : "ask", ...APPROVAL_MODES])];
@@ -74,13 +74,13 @@ export class Agents {
       throw error;
     });
     checkLocal(opened.model);
-    const options = assemble(this.local, opened, this.flags);
+    const options = assemble(this.local, opened, this.store);
     const tools = [...(options.tools ?? []), ...more].map((tool) =>
       approvals === "allow all" ? { ...tool, needsApproval: false } : tool,
     );
     const readOnly =
       approvals === "read only" ? [policy([denyTools([{ effect: "write" }, { effect: "exec" }])])] : [];
-    return new Agent({ ...options, tools, use: [...(options.use ?? []), ...readOnly], store: this.store });
+    return new Agent({ ...options, tools, use: [...(options.use ?? []), ...readOnly] });
   }
 
   async close(): Promise<void> {

@@ -26,13 +26,19 @@ export const LEASE_MS = 9000;
 /** What is stored with a thread, so that one begun without a shell does not resume with one. */
 interface Metadata {
   preset: string;
+  vertical?: string;
 }
 
-/** The preset that the flags name, or else the thread's own. */
-export async function presetOf(store: Store, thread: string, flags: Flags) {
+/** The preset and the vertical that the flags name, or else the thread's own. */
+export async function setupOf(
+  store: Store,
+  thread: string,
+  flags: Flags,
+): Promise<{ metadata: Metadata; isOld: boolean }> {
   const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
+  const { preset = "default", vertical } = (last?.metadata ?? {}) as Partial<Metadata>;
   return {
-    preset: flags.preset?.toLowerCase() ?? (last?.metadata as Metadata | undefined)?.preset ?? "default",
+    metadata: { preset: flags.preset?.toLowerCase() ?? preset, vertical: flags.vertical ?? vertical },
     isOld: !!last,
   };
 }
@@ -71,18 +77,10 @@ export class Conversation {
     work: (conversation: Conversation) => Promise<T>,
   ): Promise<T> {
     const { thread = ulid() } = flags;
-    const { preset, isOld } = await presetOf(store, thread, flags);
-    const local = await localAgent({ ...flags, preset });
+    const { metadata, isOld } = await setupOf(store, thread, flags);
+    const local = await localAgent({ ...flags, ...metadata });
     return withModel(flags, thread, isOld, (opened) =>
-      work(
-        new Conversation(
-          thread,
-          new Agent({ ...assemble(local, opened, flags), store }),
-          { preset },
-          flags,
-          !isOld,
-        ),
-      ),
+      work(new Conversation(thread, new Agent(assemble(local, opened, store)), metadata, flags, !isOld)),
     );
   }
 

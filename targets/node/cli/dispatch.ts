@@ -6,11 +6,14 @@ import { COMMANDS } from "./commands/index.js";
 import { EXIT, usageError } from "./exit.js";
 import { type Command, FLAGS, type Flag, type FlagName, type Flags } from "./flags.js";
 import { printCommandHelp, printOverview, version } from "./help.js";
-import { stopCode } from "./signals.js";
+import { extend, loadPlugins } from "./plugins.js";
+import { PROVIDERS } from "./providers.js";
+import { stopCode, stopSignal } from "./signals.js";
 import { print } from "./terminal.js";
 
 /** Runs a command line, and returns its exit code. */
 export async function dispatch(args: string[]): Promise<number> {
+  await addPlugins();
   const { words, flags } = parse(args);
   if (
     words[0] === "help" &&
@@ -35,6 +38,25 @@ export async function dispatch(args: string[]): Promise<number> {
     return stopCode() ?? code ?? EXIT.done;
   }
   return EXIT.done;
+}
+
+async function addPlugins(): Promise<void> {
+  await loadPlugins();
+  extend(
+    PROVIDERS,
+    (plugin) => plugin.providers,
+    (make) => ({ make, hasOwnKey: true as const }),
+  );
+  extend(
+    COMMANDS,
+    (plugin) => plugin.commands,
+    ({ summary, run }): Command => ({
+      summary,
+      operands: ["[word...]"],
+      flags: [],
+      run: async (words) => run(words, { print: (line) => print(line), signal: stopSignal() }),
+    }),
+  );
 }
 
 function parse(args: string[]): { words: string[]; flags: Flags } {

@@ -1,38 +1,49 @@
 import type { AgentOptions } from "../../../src/core/agent/agent.js";
+import type { Middleware } from "../../../src/core/agent/middleware.js";
+import { effectsOf, type Tool } from "../../../src/core/agent/tool.js";
 import { fitContext } from "../../../src/core/context/fit-context.js";
 import { policy } from "../../../src/core/policy/policy.js";
 import { airgap } from "../../../src/core/policy/rules/tools.js";
-import type { Files } from "../../../src/core/ports/files.js";
 import type { Model } from "../../../src/core/ports/model.js";
+import type { Store } from "../../../src/core/ports/store.js";
+import type { Handler } from "../../../src/core/workflows/index.js";
 import { smallModelHarness } from "../../../src/tools/index.js";
+import { type Skill, skills } from "../../../src/verticals/skills.js";
+import { harnessOf, type Kit, type Vertical } from "../../../src/verticals/vertical.js";
+import { chooseEmbedder } from "./choose-embedder.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { configuredTools } from "./mcp-servers.js";
 import type { Opened } from "./open-choice.js";
+import { plugins } from "./plugins.js";
 import { EMBEDDED, PROVIDERS } from "./providers.js";
 import { systemPrompt } from "./system-prompt.js";
 import { openToolbox, type Toolbox } from "./toolbox.js";
+import { localSkills, verticalNamed } from "./verticals.js";
 
 /** With more to choose from, a small model chooses worse, and has less of its window left. */
 const FOR_SMALL_MODELS = ["read_file", "list_files", "search", "write_file", "edit_file", "shell"];
 
-export type LocalAgent = Omit<AgentOptions, "model"> & Pick<Toolbox, "sandbox" | "preset"> & { files: Files };
+/** All that the flags say of an agent, before its model is known. */
+export interface LocalAgent extends Toolbox {
+  flags: Flags;
+  vertical?: Vertical;
+  mcpTools: Tool[];
+  skills: Skill[];
+}
 
-/** All but the model and store of the agent that the flags describe. */
 export async function localAgent(flags: Flags): Promise<LocalAgent> {
   const steps = flags["max-steps"];
   if (steps !== undefined && !/^[1-9]\d*$/.test(steps))
     throw usageError(`--max-steps must be a whole number above 0, not "${steps}".`);
-
-  const { preset, options, tools, sandbox } = await openToolbox(flags);
+  const vertical = flags.vertical ? await verticalNamed(flags.vertical) : undefined;
+  const toolbox = await openToolbox(flags);
   return {
-    tools: [...tools, ...(await configuredTools(flags, preset))],
-    sandbox,
-    preset,
-    files: options.files,
-    system: () => systemPrompt(options.files),
-    use: [fitContext(), ...(preset === "airgapped" ? [policy([airgap()])] : [])],
-    maxSteps: steps === undefined ? undefined : Number(steps),
+    ...toolbox,
+    flags,
+    vertical,
+    mcpTools: await configuredTools(flags, toolbox.preset),
+    skills: await localSkills(flags.folder),
   };
 }
 
@@ -48,18 +59,58 @@ function isSmall({ provider, id }: Model, { harness }: Flags): boolean {
   );
 }
 
-/** The options of the whole agent, now that its model is known. Tools that the user asked for by name all stay. */
+/** The options of the whole agent, and the handlers that come with it. A workflow or a team names its tools, so it sets `keepsAll`. */
 export function assemble(
-  { preset, files, sandbox, use = [], tools = [], ...options }: LocalAgent,
+  local: LocalAgent,
   { use: limits = [], ...opened }: Opened,
-  flags: Flags,
-): AgentOptions {
-  const needsHelp = isSmall(opened.model, flags);
-  const keepsAll = !needsHelp || preset === "full" || flags.mcp;
-  return {
+  store: Store | undefined,
+  keepsAll = false,
+): AgentOptions & { handlers: Record<string, Handler> } {
+  const { flags, preset, options, vertical } = local;
+  const isAirgapped = preset === "airgapped";
+  const needsHelp = !keepsAll && !vertical && isSmall(opened.model, flags);
+  const use: Middleware[] = [
+    fitContext(),
+    ...(isAirgapped ? [policy([airgap()])] : []),
+    ...(needsHelp ? smallModelHarness(options) : []),
+    ...plugins.flatMap(({ middleware = [] }) => middleware),
+    ...limits,
+  ];
+  const shell = isAirgapped && !options.shell?.offline ? undefined : options.shell;
+  const kit: Kit = {
     ...options,
+    shell,
+    model: opened.model,
+    embedder: flags.embedder === "none" ? undefined : chooseEmbedder(flags),
+    store,
+    use,
+    skills: local.skills,
+  };
+
+  const few =
+    needsHelp && preset !== "full"
+      ? local.tools.filter(({ name }) => FOR_SMALL_MODELS.includes(name))
+      : local.tools;
+  const own = vertical
+    ? harnessOf(vertical, kit)
+    : {
+        tools: few,
+        use: [...(local.skills.length ? [skills(local.skills)] : []), ...use],
+        system: undefined,
+      };
+  const added = preset === "minimal" ? [] : plugins.flatMap((plugin) => plugin.tools?.(kit) ?? []);
+  const tools = [...(own.tools ?? []), ...added, ...local.mcpTools];
+  return {
     ...opened,
-    tools: keepsAll ? tools : tools.filter(({ name }) => FOR_SMALL_MODELS.includes(name)),
-    use: [...use, ...(needsHelp ? smallModelHarness({ files }) : []), ...limits],
+    store,
+    system: () => systemPrompt(options.files, own.system),
+    tools: isAirgapped ? tools.filter((tool) => !effectsOf(tool).includes("network")) : tools,
+    use: own.use,
+    maxSteps: flags["max-steps"] ? Number(flags["max-steps"]) : undefined,
+    handlers: Object.assign(
+      {},
+      ...plugins.map(({ handlers }) => handlers),
+      vertical?.handlers?.({ ...kit, use: own.use }),
+    ),
   };
 }

@@ -85,10 +85,16 @@ const Profile = settings({
   ),
 });
 
+const list = v.pipe(
+  v.optional(v.union([v.string(), v.array(v.string())]), []),
+  v.transform((value) => [value].flat()),
+);
 const key = v.optional(v.string());
 
 const Config = settings({
   default: v.optional(v.string()),
+  plugins: list,
+  trusted: list,
   keys: v.optional(settings({ send: key, newline: key, stop: key, approvals: key, undo: key, exit: key })),
   profiles: v.optional(v.record(v.string(), Profile), {}),
 });

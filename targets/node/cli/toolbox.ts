@@ -12,6 +12,7 @@ import { allowedHosts, enterAirgap } from "./airgap.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { openFolderIndex } from "./folder-index.js";
+import { isTrusted } from "./plugins.js";
 import { note } from "./terminal.js";
 
 const SANDBOXES = { on: true, off: false, network: { network: true } };
@@ -35,8 +36,10 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
     ...localWorkspace(flags.folder ?? ".", { sandbox }),
     needsApproval: !flags.yes,
     allowPrivate: allowedHosts(flags),
-    ...(preset === "full" && (await extras(flags, !!sandbox))),
+    ...((preset === "full" || flags.vertical) && (await extras(flags, !!sandbox))),
   };
+  // A language server runs a project's own compiler and plugins, before any approval.
+  if (!sandbox && !(await isTrusted(flags.folder))) options.languageServers = [];
   return { preset, options, sandbox, tools: toolsOf(options) };
 }
 

@@ -10,16 +10,17 @@ import type { MemberDefinition, TeamDefinition, WrittenSettings } from "./format
 
 /** What the names in a team's definition stand for. */
 export interface TeamBindings {
-  /** Members take its model, system prompt, tools and middleware. */
+  /** Members and agent nodes take its model, system prompt, tools and middleware. */
   agent?: Agent<never, never>;
-  /** By a member's `profile`. */
+  /** By `profile`, or by an agent node's `role`, in place of `agent`. */
   agents?: Readonly<Record<string, Agent<never, never>>>;
   /** By the `model` of a member or a team. */
   models?: Readonly<Record<string, Model>>;
-  /** Tools that members may name, besides the agent's. */
+  /** Tools that may be named, besides the agent's. */
   tools?: readonly Tool<never, unknown, never, never>[];
   /** For a team with `isolate: true`. */
   isolate?: Isolate;
+  /** The default is the agent's. */
   store?: Store;
 }
 

@@ -4,9 +4,9 @@ const FLAGS = ["model", "base-url", "profile", "handlers", "resume", "db", "json
 
 export const evaluate: Command = {
   summary: "Score each model and harness on a file of cases. It exits with 5 on a regression",
-  operands: ["<file>"],
-  flags: ["baseline", "html", ...FLAGS],
-  run: async ([file = ""], flags) => (await import("../evaluation/run.js")).runEvaluation(file, flags),
+  operands: ["[file]"],
+  flags: ["vertical", "embedder", "baseline", "html", ...FLAGS],
+  run: async ([file], flags) => (await import("../evaluation/run.js")).runEvaluation(file, flags),
 };
 
 export const optimize: Command = {

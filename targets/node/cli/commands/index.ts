@@ -2,6 +2,7 @@ import type { Command } from "../flags.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
 import { evaluate, optimize } from "./evaluation.js";
+import { init } from "./init.js";
 import { models } from "./models.js";
 import { providers } from "./providers.js";
 import { pull } from "./pull.js";
@@ -12,6 +13,7 @@ import { acp, mcp, serve, tui, ui } from "./serve.js";
 import { exportSession, importSession, list, remove, show } from "./sessions.js";
 import { resumeTeam, runTeam } from "./team.js";
 import { tools, undo } from "./tools.js";
+import { skills, verticals } from "./verticals.js";
 import { history, render, resumeWorkflow, runWorkflow, validate } from "./workflow.js";
 
 /** In the order of the help. A name of two words belongs to a group, whose `list` is its default. */
@@ -38,6 +40,9 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "team resume": resumeTeam,
   eval: evaluate,
   optimize,
+  init,
+  verticals,
+  skills,
   tools,
   undo,
   index,

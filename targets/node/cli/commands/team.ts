@@ -18,7 +18,7 @@ import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command, type Flags } from "../flags.js";
 import { follow, pausedNote } from "../follow.js";
-import { localAgent } from "../local-agent.js";
+import { assemble, localAgent } from "../local-agent.js";
 import { openModel, parseModel } from "../providers.js";
 import { stopSignal, windDown } from "../signals.js";
 import { promptFrom } from "../stdin.js";
@@ -76,7 +76,7 @@ async function work(
   begin: Begin,
 ) {
   const { thread, takeover, db } = flags;
-  const { use = [], sandbox, ...local } = await localAgent(flags);
+  const local = await localAgent(flags);
   const isOld = (await store.read(thread, { to: 1 })).length > 0;
   const models: Record<string, Model> = {};
   const command = commandLine("team", "resume", file, thread, ...(db ? ["--db", db] : []));
@@ -90,8 +90,12 @@ async function work(
         models[name] = name === model ? opened.model : await openModel(parseModel(name));
         checkLocal(models[name]);
       }
-      const agent = new Agent({ ...local, ...opened, use: [...use, ...(opened.use ?? [])], store });
-      const team = compileTeam(shared, { agent, models, isolate: gitWorktrees(".", { sandbox }) });
+      const agent = new Agent(assemble(local, opened, store, true));
+      const team = compileTeam(shared, {
+        agent,
+        models,
+        isolate: gitWorktrees(".", { sandbox: local.sandbox }),
+      });
       const resumed = (answers?: Answers) =>
         team.resumeStream(thread, answers, {
           signal: stopSignal(),

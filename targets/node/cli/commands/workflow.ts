@@ -7,7 +7,7 @@ import { AGENT_FLAGS, type Command } from "../flags.js";
 import { localAgent } from "../local-agent.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readThread } from "../thread.js";
-import { checkBindings, chooseWorkflow, inputFrom, loadBindings, loadWorkflows } from "../workflow/load.js";
+import { checkBindings, chooseWorkflow, inputFrom, loadBindings, workflowsAt } from "../workflow/load.js";
 import { answersFrom } from "../workflow/questions.js";
 import { WorkflowRun } from "../workflow/run.js";
 
@@ -16,7 +16,7 @@ export const validate: Command = {
   operands: ["<file>", "[name]"],
   flags: ["handlers", "preset"],
   async run([file = "", name], flags) {
-    const workflows = loadWorkflows(file);
+    const { workflows } = await workflowsAt(file);
     const bindings = await loadBindings(flags);
     for (const workflow of name ? [chooseWorkflow(workflows, name)] : Object.values(workflows)) {
       if (flags.handlers) checkBindings(workflow, bindings, await localAgent(flags));
@@ -30,7 +30,8 @@ export const render: Command = {
   summary: "Print a workflow as a Mermaid flowchart",
   operands: ["<file>", "[name]"],
   flags: [],
-  run: async ([file = "", name]) => print(renderWorkflow(chooseWorkflow(loadWorkflows(file), name))),
+  run: async ([file = "", name]) =>
+    print(renderWorkflow(chooseWorkflow((await workflowsAt(file)).workflows, name))),
 };
 
 export const runWorkflow: Command = {
@@ -38,10 +39,11 @@ export const runWorkflow: Command = {
   operands: ["<file>", "[name]"],
   flags: ["input", "handlers", "thread", ...AGENT_FLAGS],
   async run([file = "", name], flags) {
-    const workflow = chooseWorkflow(loadWorkflows(file), name);
+    const { workflows, vertical } = await workflowsAt(file);
+    const workflow = chooseWorkflow(workflows, name);
     const input = inputFrom(flags);
     return withThreads(flags, "create", (store) =>
-      WorkflowRun.use({ file, workflow, store, flags }, (run) => run.start(input)),
+      WorkflowRun.use({ file, workflow, store, flags: { vertical, ...flags } }, (run) => run.start(input)),
     );
   },
 };
@@ -55,11 +57,13 @@ export const resumeWorkflow: Command = {
       const { status, interrupts, metadata } = await readThread(store, thread);
       const { workflow: name, preset } = (metadata ?? {}) as { workflow?: string; preset?: string };
       if (!name) throw usageError(`Thread "${thread}" was not started by victor workflow run.`);
-      const workflow = chooseWorkflow(loadWorkflows(file), name);
+      const { workflows, vertical } = await workflowsAt(file);
+      const workflow = chooseWorkflow(workflows, name);
       const answers = answersFrom(flags, interrupts);
       if (status === "running" && !flags.takeover) note("Waiting for the thread. --takeover does not wait.");
-      return WorkflowRun.use({ file, workflow, store, flags: { preset, ...flags, thread } }, (run) =>
-        run.resume(answers),
+      return WorkflowRun.use(
+        { file, workflow, store, flags: { preset, vertical, ...flags, thread } },
+        (run) => run.resume(answers),
       );
     }),
 };

@@ -1,5 +1,6 @@
-import { writeFile } from "node:fs/promises";
-import { basename } from "node:path";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { cached } from "../../../../src/core/cached.js";
 import {
   type EvaluateOptions,
@@ -22,6 +23,7 @@ import { chooseModel } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
+import { localAgent } from "../local-agent.js";
 import { openChoice } from "../open-choice.js";
 import { progressBar } from "../progress.js";
 import { stopSignal, windDown } from "../signals.js";
@@ -29,6 +31,7 @@ import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { loadBindings } from "../workflow/load.js";
 import { harnessOf, loadSuite, type Suite } from "./suite.js";
+import { harnessIn } from "./vertical.js";
 
 type Exported = Partial<Pick<EvaluateOptions, "harnesses" | "scorers">>;
 
@@ -41,11 +44,19 @@ interface Setup
   open(name: string): Promise<Model>;
 }
 
-export function runEvaluation(file: string, flags: Flags): Promise<number> {
-  const suite = loadSuite(file);
+export async function runEvaluation(file: string | undefined, flags: Flags): Promise<number> {
+  const local = flags.vertical ? await localAgent({ ...flags, yes: true }) : undefined;
+  const suite: Suite = file ? loadSuite(file) : { cases: [...(local?.vertical?.cases ?? [])] };
+  if (!suite.cases.length) throw usageError("Name a file of cases, or a --vertical that has its own.");
   const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
   return withSetup(suite, flags, async (setup) => {
-    const report = await evaluate({ ...setup, repeats: suite.repeats, baseline });
+    const scratch = await mkdtemp(join(tmpdir(), "victor-eval-"));
+    const harnesses = local
+      ? { [`${flags.vertical}`]: harnessIn(scratch, local, setup.models[0] as Model) }
+      : setup.harnesses;
+    const report = await evaluate({ ...setup, harnesses, repeats: suite.repeats, baseline }).finally(() =>
+      rm(scratch, { recursive: true }),
+    );
     if (flags.json) printJson(report);
     else printTable(reportTable(report));
     if (flags.html) await writeFile(flags.html, reportPage(report));

@@ -5,9 +5,10 @@ import { Agents } from "../agents.js";
 import { wishOf } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import type { Flags } from "../flags.js";
-import { localAgent } from "../local-agent.js";
+import { assemble, localAgent } from "../local-agent.js";
 import { offerOf } from "../offer.js";
 import { untilInputEnds } from "../stdin.js";
+import { NO_MODEL } from "../workflow/load.js";
 
 /** The client has a model of its own, so ours is looked for only if one is named or a file may need it. */
 export function serveMcp(files: string[], flags: Flags): Promise<void> {
@@ -15,7 +16,7 @@ export function serveMcp(files: string[], flags: Flags): Promise<void> {
     const { provider, baseURL } = wishOf(flags);
     const agents = provider || baseURL || files.length ? await Agents.open(store, flags) : undefined;
     const toolsAlone = async (): Promise<Offer> => {
-      const { tools, use } = await localAgent(flags);
+      const { tools, use } = assemble(await localAgent(flags), NO_MODEL, store, true);
       return { tools, use, store };
     };
     const server = serveStdio(

@@ -8,7 +8,7 @@ import type { Store } from "../../../../src/core/ports/store.js";
 import { ulid } from "../../../../src/core/ulid.js";
 import { Agents, APPROVAL_MODES } from "../agents.js";
 import { type Approvals, approvalOf, showPreview } from "../approvals.js";
-import { LEASE_MS, presetOf } from "../conversation.js";
+import { LEASE_MS, setupOf } from "../conversation.js";
 import { rememberedModel, rememberModel } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -23,8 +23,8 @@ import { View } from "./view.js";
 export async function runTui(store: Store, given: Flags): Promise<void> {
   const { thread = ulid() } = given;
   const keys = bindingsOf((await readConfig()).keys);
-  const { preset, isOld } = await presetOf(store, thread, given);
-  const flags = { ...given, preset };
+  const { metadata, isOld } = await setupOf(store, thread, given);
+  const flags = { ...given, ...metadata };
   const agents = await Agents.open(store, flags, isOld ? await rememberedModel(flags, thread) : undefined);
   await agents.agentFor(); // any download shows its progress before the screen is ours
   const { model, approvals } = await agents.choices();
@@ -75,9 +75,9 @@ export class Tui {
   async open(thread: string): Promise<void> {
     const events = replay(await this.store.read(thread));
     // The tools of this process were chosen at its start.
-    const { preset } = await presetOf(this.store, thread, {});
-    if (this.thread && events.length && preset !== this.flags.preset)
-      throw usageError(`That thread has the preset ${preset}. Open it with: victor tui --thread ${thread}`);
+    const { preset, vertical } = (await setupOf(this.store, thread, {})).metadata;
+    if (this.thread && events.length && (preset !== this.flags.preset || vertical !== this.flags.vertical))
+      throw usageError(`That thread has other tools. Open it with: victor tui --thread ${thread}`);
     this.thread = thread;
     this.#view = this.#newView();
     this.#view.say(`Thread ${thread}. /help lists the commands.`, "dim");
@@ -93,7 +93,12 @@ export class Tui {
     const agent = await this.agents.agentFor(settings);
     await rememberModel(flags, thread, this.agents.choiceOf(settings.model));
     const live = { signal: this.#work?.controller.signal, leaseMs: LEASE_MS };
-    const starting = { ...live, thread, metadata: { preset: flags.preset }, ifPaused: "decline" } as const;
+    const starting = {
+      ...live,
+      thread,
+      metadata: { preset: flags.preset, vertical: flags.vertical },
+      ifPaused: "decline",
+    } as const;
     for (
       let stream = input ? agent.stream(input, starting) : agent.resumeStream(thread, undefined, live);
       ;

@@ -1,9 +1,10 @@
-import { realpathSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { getOwn, isPlainObject, tryParseJson } from "../../../../src/core/json.js";
+import type { Store } from "../../../../src/core/ports/store.js";
 import {
   compileWorkflow,
   parseWorkflows,
@@ -13,10 +14,11 @@ import {
 } from "../../../../src/core/workflows/index.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
-import type { LocalAgent } from "../local-agent.js";
+import { assemble, type LocalAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { note } from "../terminal.js";
 import { readText } from "../text-file.js";
+import { findVertical } from "../verticals.js";
 
 type Workflows = Record<string, WorkflowDefinition>;
 
@@ -69,9 +71,14 @@ export const NO_MODEL: Opened = {
 };
 
 /** The module's agent if it has one, and otherwise that of `victor run`. */
-export function withAgent(bindings: WorkflowBindings, opened: Opened, local: LocalAgent): WorkflowBindings {
-  const { use = [], ...options } = local;
-  return { agent: new Agent({ ...options, ...opened, use: [...use, ...(opened.use ?? [])] }), ...bindings };
+export function withAgent(
+  bindings: WorkflowBindings,
+  opened: Opened,
+  local: LocalAgent,
+  store?: Store,
+): WorkflowBindings {
+  const { handlers, ...options } = assemble(local, opened, store, true);
+  return { agent: new Agent(options), ...bindings, handlers: { ...handlers, ...bindings.handlers } };
 }
 
 export function checkBindings(
@@ -80,4 +87,14 @@ export function checkBindings(
   local: LocalAgent,
 ): void {
   compileWorkflow(workflow, withAgent(bindings, NO_MODEL, local));
+}
+
+/** The workflows of a file, or of the vertical of that name. */
+export async function workflowsAt(place: string): Promise<{ workflows: Workflows; vertical?: string }> {
+  const vertical = statSync(place, { throwIfNoEntry: false })?.isFile()
+    ? undefined
+    : await findVertical(place);
+  return vertical?.workflows
+    ? { workflows: parseWorkflows(vertical.workflows), vertical: vertical.name }
+    : { workflows: loadWorkflows(place) };
 }

@@ -9,6 +9,7 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
+import { constraintsOf } from "../../../../src/core/workflows/nodes/compute.js";
 import { LEASE_MS, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -47,16 +48,20 @@ export class WorkflowRun {
     const runWith = (opened: Opened) =>
       work(
         new WorkflowRun(
-          compileWorkflow(workflow, { ...withAgent(bindings, opened, local), store }),
+          compileWorkflow(workflow, { ...withAgent(bindings, opened, local, store), store }),
           thread,
           setup,
         ),
       );
 
     const { agent, agents = {} } = bindings;
-    const needsModel = workflow.nodes.some(
-      (node) => node.type === "agent" && !agent && !getOwn(agents, node.profile ?? node.role ?? ""),
-    );
+    const needsModel = workflow.nodes.some((node) => {
+      if (node.type === "compute" || node.type === "handler") return constraintsOf(node).llm_allowed;
+      return (
+        !agent &&
+        (node.type === "team" || (node.type === "agent" && !getOwn(agents, node.profile ?? node.role ?? "")))
+      );
+    });
     if (!needsModel) return runWith(NO_MODEL);
     const isOld = (await store.read(thread, { to: 1 })).length > 0;
     return withModel(flags, thread, isOld, runWith);

@@ -1,0 +1,84 @@
+import * as v from "valibot";
+import { evaluate, parseCases, type Scorer, scorers } from "../../core/evaluation/index.js";
+import { portsOf, type RunContext, tool } from "../../index.js";
+import { presets } from "../../tools/index.js";
+import { readText } from "../shared/findings.js";
+import type { Kit, Vertical } from "../vertical.js";
+
+/** The chance that at least one of `k` tries passes, estimated without bias from `passed` of `tries`. */
+export function passAtK(tries: number, passed: number, k: number): number {
+  let allFail = 1;
+  for (let drawn = 0; drawn < k; drawn++) allFail *= Math.max(tries - passed - drawn, 0) / (tries - drawn);
+  return 1 - allFail;
+}
+
+async function runSuite(kit: Kit, text: string, file: string, tries: number, ctx: RunContext) {
+  const runCode =
+    kit.quickjs && presets.full({ ...kit, needsApproval: false }).find(({ name }) => name === "run_code");
+  /** A task's `test` is JavaScript that throws if the answer's code is wrong. It runs in QuickJS. */
+  const passes: Scorer = async (attempt, item) => {
+    if (typeof item.test !== "string") return scorers.contains(attempt, item);
+    if (!runCode) throw new Error("A task with a test needs quickjs.");
+    const code = `${/```\w*\n([\s\S]*?)```/.exec(attempt.text)?.[1] ?? attempt.text}\n;${item.test}`;
+    return Promise.resolve(runCode.execute({ code } as never, ctx)).then(
+      () => true,
+      (error) => (error.code === "code_failed" ? false : Promise.reject(error)),
+    );
+  };
+  if (ctx.isLocalOnly() && !kit.model.local)
+    throw new Error("This thread is local-only, and the model is remote.");
+  const { rows } = await evaluate({
+    cases: parseCases(text, { file }),
+    models: [kit.model],
+    harnesses: {
+      sampled: { temperature: tries > 1 ? 0.8 : 0, use: kit.use?.filter(({ inherit }) => inherit) },
+    },
+    scorers: { passes },
+    repeats: tries,
+    // So that a call that is entered again after a crash goes on from its results.
+    ...{ store: kit.store, name: ctx.callId, signal: ctx.signal },
+    onProgress: ctx.emit,
+  });
+  const { byCase = {}, trials = [] } = rows[0] ?? {};
+  const failure = trials.find(({ error }) => error);
+  if (failure) throw new Error(`Task ${failure.case}: ${failure.error?.message}`);
+  const shares = Object.values(byCase);
+  const ks = [1, 5, 10, 100, tries].filter((k) => k <= tries);
+  const meanAt = (k: number) =>
+    shares.reduce((sum, share) => sum + passAtK(tries, Math.round(share * tries), k), 0) / shares.length;
+  return {
+    tasks: shares.length,
+    tries,
+    ...Object.fromEntries(ks.map((k) => [`pass@${k}`, Number(meanAt(k).toFixed(4))])),
+  };
+}
+
+export const benchmark: Vertical = {
+  name: "benchmark",
+  description: "Run a suite of tasks several times each, and report pass@k",
+  prompt:
+    "You measure a model on the user's task suites. Report only the figures that run_suite gives, with the numbers of tasks and tries.",
+  tools: ["read_file", "list_files"],
+  ownTools: (kit) => [
+    tool({
+      name: "run_suite",
+      description: "Have the model try each task in a file, and get pass@k.",
+      input: v.object({
+        path: v.string(),
+        tries: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(200))),
+      }),
+      effects: ["read"],
+      ports: { files: kit.files },
+      needsApproval: kit.needsApproval && !kit.model.local,
+      execute: async ({ path, tries }, ctx) =>
+        runSuite(kit, await readText(portsOf(ctx, { files: kit.files }).files, path), path, tries ?? 5, ctx),
+    }),
+  ],
+  workflows: `
+workflows:
+  run:
+    metadata: { arguments: [{ name: path, required: true }, { name: tries, default: 5 }] }
+    nodes:
+      - { id: result, type: compute, tools: [run_suite], inputs: { path: $ctx.path, tries: $ctx.tries }, constraints: { llm_allowed: true }, timeout: 86400 }
+`,
+};

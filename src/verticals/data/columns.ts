@@ -1,0 +1,147 @@
+// Works out what a column of typed text means. A column is read one way throughout, or else refused as ambiguous.
+
+export type Cell = string | number | null;
+export type ColumnType = "number" | "date" | "text";
+
+export interface Hints {
+  /** Which mark begins a number's decimals. */
+  decimal?: "point" | "comma";
+  /** Whether 01/02/2024 begins with its day or its month. */
+  dates?: "dmy" | "mdy";
+}
+
+/** One way to read a cell. It gives nothing if the cell cannot be read that way. */
+type Reader = (text: string) => Cell | undefined;
+
+const MISSING = /^(?:|-|–|n\/a|#n\/a|na|nan|null)$/i;
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+
+function numberReader(point: string, groups: string): Reader {
+  // A leading zero makes a code, and past 15 digits a number would lose some.
+  const shape = new RegExp(
+    `^[+-]?(?:(?:0|[1-9]\\d{0,14}|[1-9]\\d{0,2}(?:[${groups} ']\\d{2,3}){0,3}[${groups} ']\\d{3})(?:[${point}]\\d+)?|[${point}]\\d+)(?:e[+-]?\\d+)?$`,
+    "i",
+  );
+  return (text) => {
+    const bare = text
+      .replace(/ ?[\p{Sc}%] ?/gu, "")
+      .replace("−", "-")
+      .replace("’", "'")
+      .replace(/^\((.*)\)$|^(.*\d)-$/, "-$1$2");
+    return shape.test(bare)
+      ? Number(bare.replace(new RegExp(`[${groups} ']`, "g"), "").replace(",", "."))
+      : undefined;
+  };
+}
+
+function dateReader(order: "dmy" | "mdy"): Reader {
+  return (text) => {
+    const [, day = "", hours, minutes, seconds = "00", half] =
+      /^(.*?)(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d))?(?:\.0+)? ?([ap]m)?)?$/i.exec(text) ?? [];
+    const words = day
+      .toLowerCase()
+      .replace(/(?<=\d)(?:st|nd|rd|th)\b/, "")
+      .split(/[ ,./-]+/)
+      .filter(Boolean);
+    const named = words.findIndex((word) => MONTHS.includes(word.slice(0, 3)));
+    if (words.length !== 3) return undefined;
+    const numbers = words.filter((_, index) => index !== named);
+    if (!numbers.every((word) => /^\d+$/.test(word))) return undefined;
+    if (named >= 0) numbers.splice(1, 0, `${MONTHS.indexOf(words[named]?.slice(0, 3) ?? "") + 1}`);
+    const [first = "", second = "", third = ""] = numbers;
+    const [y, m, d] =
+      first.length === 4
+        ? [first, second, third]
+        : named >= 0 || order === "dmy"
+          ? [third, second, first]
+          : [third, first, second];
+    // Without a year of four digits, "1.2.10" is more likely a version.
+    if (y.length !== 4 && (y.length !== 2 || (named < 0 && !/\/|\d\d\.\d\d\./.test(day)))) return undefined;
+    const year = y.length === 4 ? Number(y) : Number(y) + (Number(y) < 70 ? 2000 : 1900);
+    const date = new Date(Date.UTC(year, Number(m) - 1, Number(d)));
+    if (date.getUTCMonth() !== Number(m) - 1 || date.getUTCDate() !== Number(d)) return undefined;
+    const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+    const time = hours === undefined ? "" : ` ${`${hour}`.padStart(2, "0")}:${minutes}:${seconds}`;
+    return date.toISOString().slice(0, 10) + (time === " 00:00:00" ? "" : time);
+  };
+}
+
+const KINDS = /* @__PURE__ */ (() =>
+  [
+    {
+      type: "number",
+      hint: "decimal",
+      readers: { point: numberReader(".", ","), comma: numberReader(",", ".") },
+    },
+    { type: "date", hint: "dates", readers: { dmy: dateReader("dmy"), mdy: dateReader("mdy") } },
+  ] as const)();
+
+export const isValue = (text: string) =>
+  KINDS.some(({ readers }) => Object.values<Reader>(readers).some((read) => read(text) !== undefined));
+
+/** Each way in which the whole column can be read, by the name of its hint. A cell that is a number already stays one. */
+function readingsOf(
+  cells: readonly Cell[],
+  readers: Record<string, Reader>,
+  type: ColumnType,
+): Map<string, Cell[]> {
+  const readings = Object.entries(readers).map(([name, read]) => {
+    const values = cells.map((cell) =>
+      typeof cell === "string"
+        ? MISSING.test(cell)
+          ? null
+          : read(cell)
+        : cell === null || type === "number"
+          ? cell
+          : undefined,
+    );
+    return [name, values] as const;
+  });
+  return new Map(
+    readings.filter(
+      (reading): reading is [string, Cell[]] =>
+        !reading[1].includes(undefined) && reading[1].some((value) => value !== null),
+    ),
+  );
+}
+
+/** Reads columns together, since one that can be read only one way shows how the others are meant. */
+export function readColumns(
+  names: readonly string[],
+  columns: readonly (readonly Cell[])[],
+  hints: Hints,
+): { type: ColumnType; values: Cell[] }[] {
+  const found = KINDS.map(({ type, hint, readers }) => {
+    const readings = columns.map((cells) => readingsOf(cells, readers, type));
+    const shown = new Set(readings.flatMap((ways) => (ways.size === 1 ? [...ways.keys()] : [])));
+    return {
+      type,
+      hint,
+      readings,
+      preferred: hints[hint] ?? (shown.size === 1 ? [...shown][0] : undefined),
+      choices: Object.keys(readers),
+    };
+  });
+
+  return columns.map((cells, column) => {
+    for (const { type, hint, readings, preferred, choices } of found) {
+      const ways = readings[column] as Map<string, Cell[]>;
+      const [first, second] = ways.values();
+      if (!first) continue;
+      const row = second ? first.findIndex((value, index) => value !== second[index]) : -1;
+      const values = row < 0 ? first : ways.get(preferred ?? "");
+      if (values) return { type, values };
+      throw new Error(
+        `"${cells[row]}" in the column ${names[column]} could be ${first[row]} or ${second?.[row]}. Set ${hint} to ${choices.join(" or ")}.`,
+      );
+    }
+    return { type: "text", values: cells.map((cell) => (cell === "" || cell === null ? null : `${cell}`)) };
+  });
+}
+
+/** For a column of text that is mostly numbers or dates: the first cell that is neither. */
+export function oddCellIn(values: readonly Cell[]): string | undefined {
+  const filled = values.filter((value) => value !== null && !MISSING.test(`${value}`)).map(String);
+  const odd = filled.filter((text) => !isValue(text));
+  return odd.length <= filled.length / 2 && !/^\d+$/.test(odd[0] ?? "") ? odd[0] : undefined;
+}

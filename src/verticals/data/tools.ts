@@ -1,0 +1,169 @@
+import * as v from "valibot";
+import { type Json, portsOf, type RunContext, type Tool, tool, VictorError } from "../../index.js";
+import type { Kit } from "../vertical.js";
+import { chartOf } from "./chart.js";
+import { identifier, readTable, type Table } from "./table.js";
+
+/** Loaded tables are copies, so they are kept apart from the user's own files. */
+const DATABASE = ".victor-tables.db";
+const MAX_FILE_MB = 50;
+const [SHOWN_ROWS, CHART_POINTS, EXPORTED_ROWS] = [50, 1000, 100_000];
+const QUERY_MS = 120_000;
+
+export interface Loaded {
+  table: string;
+  rows: number;
+  columns: Record<string, object>;
+  notes: string[];
+}
+
+export function dataTools(kit: Kit): Tool[] {
+  const { database, needsApproval } = kit;
+  if (!database) return [];
+  const ports = { files: kit.files, shell: kit.shell };
+
+  async function query(ctx: RunContext, sql: string, { params = [] as Json[], write = false, maxRows = 0 }) {
+    const { files, shell } = portsOf(ctx, ports);
+    if (!(await files.stat(DATABASE)))
+      await (write
+        ? files.write(DATABASE, "")
+        : Promise.reject(new Error("No table is loaded. Call load_table first.")));
+    const found = await (database as NonNullable<Kit["database"]>).query({
+      path: DATABASE,
+      shell,
+      sql,
+      params,
+      write,
+      maxRows: maxRows + 1,
+      timeoutMs: QUERY_MS,
+      signal: ctx.signal,
+    });
+    return { columns: found.columns, rows: found.rows.slice(0, maxRows), isCut: found.rows.length > maxRows };
+  }
+
+  /** Makes a new file from all the rows of a query. */
+  async function save(
+    ctx: RunContext,
+    path: string,
+    sql: string,
+    maxRows: number,
+    make: (columns: string[], rows: Json[][]) => Promise<string> | string,
+  ) {
+    const { files } = portsOf(ctx, ports);
+    if (/(?:^|\/)\./.test(await files.resolve(path)) || (await files.stat(path)))
+      throw new VictorError("file_exists", `"${path}" exists already, or is hidden. Choose another name.`);
+    const { columns, rows, isCut } = await query(ctx, sql, { maxRows });
+    if (isCut) throw new Error(`The query gives over ${maxRows} rows. Narrow or aggregate it.`);
+    await files.write(path, await make(columns, rows));
+    return `Wrote ${path}, from ${rows.length} rows.`;
+  }
+  const named = (ending: string) => v.pipe(v.string(), v.endsWith(ending));
+
+  return [
+    tool({
+      name: "load_table",
+      description: "Load a CSV, TSV, JSON or xlsx file as an SQL table, and get each column's statistics.",
+      input: v.object({
+        path: v.string(),
+        sheet: v.optional(v.string()),
+        decimal: v.optional(v.picklist(["point", "comma"])),
+        dates: v.optional(v.picklist(["dmy", "mdy"])),
+      }),
+      effects: ["write"],
+      idempotent: true,
+      ports,
+      async execute({ path, ...hints }, ctx): Promise<Loaded> {
+        const { files } = portsOf(ctx, ports);
+        if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
+          throw new VictorError("file_too_large", `"${path}" has over ${MAX_FILE_MB} MB.`);
+        const read = await readTable(path, await files.read(path), hints);
+        const table = identifier(`${path.replace(/^.*\/|\.\w+$/g, "")} ${hints.sheet ?? ""}`).replace(
+          /^(?=\d|$|sqlite_)/,
+          "t_",
+        );
+        const columns = read.columns.map(
+          ({ name, type }) => `"${name}" ${type === "number" ? "REAL" : "TEXT"}`,
+        );
+        await query(ctx, `DROP TABLE IF EXISTS "${table}"`, { write: true });
+        await query(ctx, `CREATE TABLE "${table}" (${columns.join(", ")})`, { write: true });
+        const cells = columns.map((_, index) => `value ->> ${index}`).join(", ");
+        await query(ctx, `INSERT INTO "${table}" SELECT ${cells} FROM json_each(?)`, {
+          write: true,
+          params: [JSON.stringify(read.rows)],
+        });
+        return { table, rows: read.rows.length, columns: statisticsOf(read), notes: read.notes };
+      },
+    }),
+    tool({
+      name: "query_tables",
+      description: "Run one SELECT, in SQLite's SQL, on the loaded tables.",
+      input: v.object({ sql: v.string() }),
+      effects: ["read"],
+      ports,
+      execute: ({ sql }, ctx) => query(ctx, sql, { maxRows: SHOWN_ROWS }),
+    }),
+    tool({
+      name: "draw_chart",
+      description: "Draw a SELECT of two columns, x and a number, into a new .svg file.",
+      input: v.object({
+        kind: v.picklist(["bar", "line", "scatter"]),
+        sql: v.string(),
+        title: v.string(),
+        path: named(".svg"),
+      }),
+      ports,
+      needsApproval,
+      execute: ({ kind, sql, title, path }, ctx) =>
+        save(ctx, path, sql, CHART_POINTS, (columns, rows) => {
+          const points = rows
+            .filter(([, value]) => value !== null)
+            .map(([label, value]) => [label ?? "", value] as [string, number]);
+          if (columns.length !== 2 || !points.length || !points.every(([, value]) => Number.isFinite(value)))
+            throw new Error("The query must give rows of two columns, the second a number.");
+          return chartOf(kind, title, columns, points);
+        }),
+    }),
+    tool({
+      name: "export_csv",
+      description: "Write the rows of a SELECT into a new .csv file.",
+      input: v.object({ sql: v.string(), path: named(".csv") }),
+      ports,
+      needsApproval,
+      execute: ({ sql, path }, ctx) =>
+        save(ctx, path, sql, EXPORTED_ROWS, async (columns, rows) => {
+          const { default: Papa } = await import("papaparse");
+          // Its own pattern misses a formula of several lines. The mark tells Excel that the file is UTF-8.
+          return `\ufeff${Papa.unparse([columns, ...rows], { escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\r\n`;
+        }),
+    }),
+  ];
+}
+
+function statisticsOf({ columns, rows }: Table): Loaded["columns"] {
+  const rounded = (value: number) => Number(value.toPrecision(6));
+  const entries = columns.map(({ name, type }, index) => {
+    const values = rows.flatMap((row) => row[index] ?? []);
+    const common = { type, missing: rows.length - values.length };
+    if (type === "text")
+      return [
+        name,
+        {
+          ...common,
+          distinct: new Set(values).size,
+          examples: [...new Set(values)].slice(0, 3).map((text) => `${text}`.slice(0, 40)),
+        },
+      ];
+    const sorted = values.toSorted((a, b) => (a < b ? -1 : Number(a > b))) as number[];
+    const range = { ...common, min: sorted[0], max: sorted.at(-1) };
+    if (type === "date") return [name, range];
+    const { length } = sorted;
+    const mean = sorted.reduce((sum, value) => sum + value, 0) / length;
+    const median = ((sorted[(length - 1) >> 1] as number) + (sorted[length >> 1] as number)) / 2;
+    const deviation =
+      length > 1
+        ? rounded(Math.sqrt(sorted.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (length - 1)))
+        : null;
+    return [name, { ...range, mean: rounded(mean), median: rounded(median), deviation }];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,69 @@
+import { type Files, VictorError } from "../../index.js";
+
+const MAX_FILE_MB = 50;
+
+/** A document, or one page of it. */
+export interface Piece {
+  text: string;
+  page?: number;
+}
+
+const unreadable = (message: string) => new VictorError("not_text", message);
+
+function decoded(bytes: Uint8Array): string {
+  try {
+    if (!bytes.includes(0)) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    // Reported below.
+  }
+  throw unreadable("It is not UTF-8 text. Save it as UTF-8.");
+}
+
+async function fromHtml(html: string): Promise<Piece[]> {
+  const { htmlToMarkdown } = await import("@mdream/js");
+  return [{ text: htmlToMarkdown(html, { plugins: { filter: { exclude: ["nav", "img", "svg"] } } }) }];
+}
+
+const READERS: [RegExp, (bytes: Uint8Array) => Promise<Piece[]>][] = [
+  [/\.(?:md|markdown|mdx|txt|text|rst)$/i, async (bytes) => [{ text: decoded(bytes) }]],
+  [/\.html?$/i, (bytes) => fromHtml(decoded(bytes))],
+  [
+    /\.pdf$/i,
+    async (bytes) => {
+      const { extractText, getDocumentProxy } = await import("unpdf");
+      const { text: pages } = await extractText(
+        await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }),
+      );
+      if (!pages.some((text) => text.trim()))
+        throw unreadable("It has no text. If it is a scan, run OCR on it first.");
+      return pages.map((text, index) => ({ text, page: index + 1 }));
+    },
+  ],
+  [
+    /\.docx$/i,
+    async (bytes) => {
+      const { default: mammoth } = await import("mammoth");
+      // Its build for Node reads the first, and that for browsers the second.
+      const file = { buffer: bytes, arrayBuffer: new Uint8Array(bytes).buffer };
+      return fromHtml(
+        (
+          await mammoth.convertToHtml(file, {
+            convertImage: mammoth.images.imgElement(async () => ({ src: "" })),
+          })
+        ).value,
+      );
+    },
+  ],
+  [/\.(?:doc|rtf|odt)$/i, () => Promise.reject(unreadable("Save it as .docx or .pdf."))],
+];
+
+/** Word leaves a "~$" file beside one that is open. */
+export const isDocument = (path: string) =>
+  READERS.some(([fits]) => fits.test(path)) && !/(?:^|\/)~\$/.test(path);
+
+export async function readDocument(files: Files, path: string): Promise<Piece[]> {
+  if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
+    throw new VictorError("file_too_large", `It has over ${MAX_FILE_MB} MB.`);
+  const [, read] = READERS.find(([fits]) => fits.test(path)) ?? [];
+  return (await read?.(await files.read(path))) ?? [];
+}

@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { strToU8, zipSync } from "fflate";
+import { localWorkspace } from "../../targets/node/index.js";
+import { workspace } from "../../targets/node/scratch.fixture.js";
+import { scriptedModel } from "../testing/index.js";
+import { openVertical } from "./index.js";
+
+/** A vertical on a real folder. `model` may be a script, whose objects are answers in JSON unless they have `calls`. */
+export function opened(vertical, contents, { model = [], sandbox, ...options } = {}) {
+  const root = workspace(contents);
+  const script =
+    Array.isArray(model) &&
+    model.map((line) => (typeof line === "object" && !line.calls ? JSON.stringify(line) : line));
+  const kit = {
+    ...localWorkspace(root, { sandbox }),
+    model: script ? scriptedModel(script) : model,
+    ...options,
+  };
+  const { workflow, ...rest } = openVertical(vertical, kit);
+  return {
+    ...rest,
+    root,
+    prompts: () => kit.model.requests.map(({ messages }) => messages[0].parts[0].text),
+    read: (path) => readFileSync(join(root, path), "utf8"),
+    run: async (name, input = {}) => (await workflow(name).invoke(input)).state,
+  };
+}
+
+/** With no text, a page is what a scan has: nothing to extract. */
+export function pdf(...pages: string[]): string {
+  const objects = [
+    "<< /Type /Catalog /Pages 2 0 R >>",
+    `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, n) => `${3 + 2 * n} 0 R`).join(" ")}] >>`,
+  ];
+  for (const [n, text] of pages.entries()) {
+    const content = text ? `BT /F 12 Tf 50 700 Td (${text}) Tj ET` : "0 0 9 9 re f";
+    const font = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>";
+    objects.push(
+      `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${4 + 2 * n} 0 R ${font} >>`,
+      `<< /Length ${content.length} >>\nstream\n${content}\nendstream`,
+    );
+  }
+  return `%PDF-1.4\n${objects.map((body, n) => `${n + 1} 0 obj\n${body}\nendobj\n`).join("")}trailer\n<< /Root 1 0 R >>\n%%EOF\n`;
+}
+
+const SCHEMAS = "http://schemas.openxmlformats.org";
+const zip = (parts) =>
+  zipSync(Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)])));
+
+export const docx = (text: string) =>
+  zip({
+    "word/document.xml": `<w:document xmlns:w="${SCHEMAS}/wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>${text}</w:t></w:r></w:p></w:body></w:document>`,
+  });
+
+export function xlsx(rows: unknown[][]): Uint8Array {
+  const cell = (value, at) =>
+    typeof value === "number"
+      ? `<c r="${at}"><v>${value}</v></c>`
+      : `<c r="${at}" t="inlineStr"><is><t>${value}</t></is></c>`;
+  const body = rows.map(
+    (row, r) =>
+      `<row r="${r + 1}">${row.map((value, c) => cell(value, `${"ABC"[c]}${r + 1}`)).join("")}</row>`,
+  );
+  const relations = `${SCHEMAS}/officeDocument/2006/relationships`;
+  return zip({
+    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets><sheet name="One" sheetId="1" r:id="a"/></sheets></workbook>`,
+    "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="${relations}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
+    "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${body.join("")}</sheetData></worksheet>`,
+  });
+}

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Skill, Vertical } from "../../../src/verticals/index.js";
+import { readSkills } from "../../../src/verticals/skills.js";
+import { localFiles } from "../files.js";
+import { victorHome } from "../home.js";
+import { usageError } from "./exit.js";
+import { extend } from "./plugins.js";
+import { note } from "./terminal.js";
+
+const PROJECT_SKILLS = [".agents/skills", ".victor/skills"];
+
+export async function allVerticals(): Promise<Vertical[]> {
+  const byName = (list: readonly Vertical[] = []) =>
+    Object.fromEntries(list.map((vertical) => [vertical.name, vertical]));
+  const table = byName((await import("../../../src/verticals/index.js")).verticals);
+  extend(
+    table,
+    (plugin) => byName(plugin.verticals),
+    (vertical) => vertical,
+  );
+  return Object.values(table);
+}
+
+/** "Data Analysis" and "data_analysis" are "data-analysis". */
+export async function findVertical(name: string): Promise<Vertical | undefined> {
+  const plain = (text: string) => text.toLowerCase().replace(/[\s_-]/g, "");
+  return (await allVerticals()).find((vertical) => plain(vertical.name) === plain(name));
+}
+
+export async function verticalNamed(name: string): Promise<Vertical> {
+  const vertical = await findVertical(name);
+  if (vertical) return vertical;
+  throw usageError(
+    `There is no vertical "${name}". Use ${(await allVerticals()).map((known) => known.name).join(", ")}.`,
+  );
+}
+
+/** The user's, and then the project's. A skill is only text, so a project's needs no trust. */
+export async function localSkills(folder = "."): Promise<(Skill & { from: string })[]> {
+  const found: (Skill & { from: string })[] = [];
+  for (const [root, inside] of [
+    [victorHome(), "skills"],
+    ...PROJECT_SKILLS.map((path) => [folder, path]),
+  ] as [string, string][]) {
+    if (!existsSync(join(root, inside))) continue;
+    const { skills, problems } = await readSkills(localFiles(root), inside).catch((error) => ({
+      skills: [],
+      problems: [error.message],
+    }));
+    found.push(...skills.map((skill) => ({ ...skill, from: join(root, inside) })));
+    for (const problem of problems) note(`A skill is left out. ${problem}`, "yellow");
+  }
+  return found;
+}
