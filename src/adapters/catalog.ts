@@ -2,6 +2,7 @@
 import type { Agent } from "../core/agent/agent.js";
 import { callTool } from "../core/agent/call-tool.js";
 import type { Middleware } from "../core/agent/middleware.js";
+import type { Schema } from "../core/agent/schema.js";
 import { type Tool, toolboxOf } from "../core/agent/tool.js";
 import { invalidArgument, VictorError } from "../core/errors.js";
 import { START } from "../core/graph/definition.js";
@@ -18,6 +19,16 @@ export interface Runnable {
   stream(input: never, options: object): AsyncIterable<RunEvent>;
   resumeStream(thread: string, answers: Answers | undefined, options: object): AsyncIterable<RunEvent>;
   state(thread: string): Promise<unknown>;
+}
+
+/** The options of a run that are not stored, and that its host therefore gives each start and resume. */
+export interface LiveOptions {
+  context?: unknown;
+  /** For an agent. */
+  output?: Schema<unknown>;
+  /** For a graph. */
+  maxSteps?: number;
+  maxConcurrency?: number;
 }
 
 /** All of these must have the same store. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { THOROUGH } from "../suite/thorough.fixture.js";
 import { jsonLines } from "./cli/cli.fixture.js";
 import { TEST_MODEL, useTestHome } from "./models/servers.fixture.js";
 
@@ -16,6 +17,10 @@ import { Agent, jsonSchema, tool } from "victor-edge";
 import { localFiles, openStore } from "victor-edge/node";
 import { scriptedModel } from "victor-edge/testing";
 import { presets } from "victor-edge/tools";
+
+declare global {
+  type Buffer = Uint8Array; // The MCP SDK's own types name it.
+}
 
 const double = tool({
   name: "double",
@@ -98,8 +103,8 @@ describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
 
   test("every entry point imports, and a typed program compiles and runs", async () => {
     const { exports } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-    // A worker is a script for a browser to start, which the bundler tests do.
-    const entries = Object.keys(exports).filter((entry) => !/\.json$|\/worker$/.test(entry));
+    // A worker is a script for a browser to start, which the bundler tests do. Temporal is an optional peer.
+    const entries = Object.keys(exports).filter((entry) => !/\.json$|\/worker$|temporal/.test(entry));
     const imports = entries.map((entry) => `import "victor-edge${entry.slice(1)}";`);
     await writeFile(join(app, "main.ts"), imports.join("\n") + PROGRAM);
     await run(
@@ -118,11 +123,14 @@ describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
     );
   });
 
-  test("victor run works on the embedded model, with no server", async () => {
-    const victor = join(app, "node_modules/.bin/victor");
-    const flags = ["--model", `embedded:${TEST_MODEL}`, "--preset", "minimal", "--json"];
-    const events = jsonLines(await run(app, victor, "run", "What is the password in notes.txt?", ...flags));
-    expect(events.at(-1).result).toMatchObject({ status: "done", text: expect.stringMatching(/\w/) });
-    expect(events.find(({ type }) => type === "usage").model).toBe(`embedded:${TEST_MODEL}`);
-  });
+  test.runIf(THOROUGH || kind === "tarball")(
+    "victor run works on the embedded model, with no server",
+    async () => {
+      const victor = join(app, "node_modules/.bin/victor");
+      const flags = ["--model", `embedded:${TEST_MODEL}`, "--preset", "minimal", "--json"];
+      const events = jsonLines(await run(app, victor, "run", "What is the password in notes.txt?", ...flags));
+      expect(events.at(-1).result).toMatchObject({ status: "done", text: expect.stringMatching(/\w/) });
+      expect(events.find(({ type }) => type === "usage").model).toBe(`embedded:${TEST_MODEL}`);
+    },
+  );
 });

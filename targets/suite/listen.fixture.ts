@@ -12,3 +12,9 @@ export async function listen(handler: RequestListener) {
     stop: () => server.close().closeAllConnections(),
   };
 }
+
+export async function freePort(): Promise<number> {
+  const { url, stop } = await listen(() => {});
+  stop();
+  return Number(new URL(url).port);
+}

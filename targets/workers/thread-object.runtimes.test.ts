@@ -5,22 +5,11 @@ import { afterAll, describe, expect, test } from "vitest";
 import { sleep } from "../../src/core/async.js";
 import { exportThread, importThread, memoryStore } from "../../src/index.js";
 import { payingAgent } from "../suite/agents.fixture.js";
-import { listen } from "../suite/listen.fixture.js";
+import { visitedServer } from "../suite/visits.fixture.js";
 import { eventsOf, STREAM, startWorker } from "./workerd.fixture.js";
 
-/** What each thread's tools, nodes and hook have called. A call of `slow` is held until `release`. */
-const visits: string[] = [];
-const held = new Map();
-const server = await listen(({ url }, response) => {
-  const [, thread, name] = url.split("/");
-  visits.push(url);
-  if (name === "slow") held.set(thread, response);
-  else response.end(name);
-});
-const visitsOf = (thread) =>
-  visits.filter((url) => url.startsWith(`/${thread}/`)).map((url) => url.split("/")[2]);
-const reaches = (thread, ...names) => expect.poll(() => visitsOf(thread), { timeout: 60_000 }).toEqual(names);
-const release = (thread) => held.get(thread).end("slow");
+const server = await visitedServer();
+const { visitsOf, reaches, release } = server;
 
 const folder = mkdtempSync(join(tmpdir(), "victor-objects-"));
 const start = () =>

@@ -1,9 +1,13 @@
-import type { D1Database, DurableObjectState } from "@cloudflare/workers-types/index.js";
+import type {
+  D1Database,
+  DurableObjectNamespace,
+  DurableObjectState,
+} from "@cloudflare/workers-types/index.js";
 import { createClient } from "@libsql/client/web";
 import { Agent, type Model, type RunEvent, StateGraph, type Store } from "../../src/index.js";
-import { openStore, ThreadObject } from "./index.js";
+import { AppObject, createObjectApp, openStore, ThreadObject } from "./index.js";
 
-type Env = { DB: D1Database };
+type Env = { DB: D1Database; THREADS: DurableObjectNamespace };
 declare const [env, ctx, model]: [Env, DurableObjectState, Model];
 
 for (const source of [env.DB, ctx, ctx.storage, createClient({ url: "" })]) await openStore(source);
@@ -32,5 +36,15 @@ class Flow extends ThreadObject<Env, DurableObjectState> {
   }
 }
 
+class Threads extends AppObject<Env> {
+  objects = this.env.THREADS;
+
+  create(store: Store) {
+    return { agent: new Agent({ model, store }) };
+  }
+}
+
+createObjectApp({ objects: (env: Env) => env.THREADS });
+new Threads(ctx, env);
 new Chat(ctx, env);
 new Flow(ctx, env);

@@ -3,12 +3,12 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import { VictorError } from "../../core/errors.js";
 import type { Caller } from "../catalog.js";
 import { isLoopback } from "../providers/http/endpoint.js";
-import type { ServerOptions } from "./options.js";
+import type { AccessOptions } from "./options.js";
 
 /** A page can make its own name lead to this machine, and can post to any address. Its Host or Origin gives it away. */
 export function checkSource(
   request: Request,
-  { allowedHosts, allowedOrigins = [], token, auth }: ServerOptions,
+  { allowedHosts, allowedOrigins = [], token, auth }: AccessOptions,
 ): void {
   const url = new URL(request.url);
   const host = request.headers.get("host") ?? url.host;
@@ -35,7 +35,7 @@ export function checkSource(
   );
 }
 
-export async function callerOf({ req, env }: Context, { token, auth }: ServerOptions): Promise<Caller> {
+export async function callerOf({ req, env }: Context, { token, auth }: AccessOptions): Promise<Caller> {
   const given = /^Bearer +(.+)$/i.exec(req.header("authorization") ?? "")?.[1] ?? "";
   if (token && !(await timingSafeEqual(token, given)))
     throw new VictorError("unauthorized", 'Send the token as "Authorization: Bearer TOKEN".');

@@ -24,6 +24,8 @@ import { errorResponse } from "./protocol.js";
 import { DONE, frame, sseResponse } from "./sse.js";
 import type { Threads } from "./threads.js";
 
+export const COMPLETION_PREFIX = "chatcmpl-";
+
 /** By the digest of a conversation: the thread that ends there. The protocol has no thread, so this is how one is found again. */
 const CONVERSATIONS = "victor.server.conversations";
 const FINISH_REASONS: Record<string, string> = { denied: "content_filter" };
@@ -147,7 +149,7 @@ async function begin(
       return undefined;
     });
   }
-  const thread = known && (await threads.exists(known)) ? known : ulid();
+  const thread = known && (await threads.exists(known)) ? known : COMPLETION_PREFIX + ulid();
   if (thread === known && news.every(({ role }) => role === "tool")) {
     const pending = await clientCallsIn((await agent.state(threads.storedId(thread))).interrupts);
     const answers = news.map((message) => {

@@ -3,7 +3,8 @@ import type { MaybePromise } from "../../core/async.js";
 import type { Caller, Offer } from "../catalog.js";
 import type { Threads } from "./threads.js";
 
-export interface ServerOptions extends Offer {
+/** Who may ask, and how much. */
+export interface AccessOptions {
   /** Required as a bearer token on every route but `/health`. */
   token?: string;
   /** Says who is asking, or returns nothing to refuse. It needs an `owner`. `env` is a Worker's bindings. */
@@ -14,6 +15,9 @@ export interface ServerOptions extends Offer {
   allowedOrigins?: readonly string[];
   /** The default is 10 MB. */
   maxBodyBytes?: number;
+}
+
+export interface ServedOptions extends Offer {
   /** What a client may choose for each run of an agent, such as the model. */
   settings?: {
     /** The first of each list is the default. */
@@ -22,6 +26,9 @@ export interface ServerOptions extends Offer {
   };
   /** Serves `/mcp`. Pass `mcpHandler` of "victor-edge/mcp", which is apart since the SDK is large. */
   mcp?(offer: Offer): (request: Request, caller: Caller) => Promise<Response>;
+}
+
+export interface ServerOptions extends AccessOptions, ServedOptions {
   /** Stops every run that is in progress, so that the store can be closed. */
   signal?: AbortSignal;
 }

@@ -7,7 +7,7 @@ import { ulid } from "../../core/ulid.js";
 import { KINDS, type Kind } from "../catalog.js";
 import { completions, listModels } from "./openai.js";
 import { COMPLETION } from "./openai-request.js";
-import type { ServerEnv, ServerOptions } from "./options.js";
+import type { ServedOptions, ServerEnv } from "./options.js";
 import { checked, noContent, readBody, runResponse } from "./protocol.js";
 import { CHAT, rejoinChat, uiChat } from "./ui-stream.js";
 
@@ -42,9 +42,10 @@ const LIST = v.object({
   offset: number(1e9),
 });
 
+export const listQueryOf = (c: Context) => ({ limit: 50, ...checked(LIST, c.req.query()) });
 const idOf = (c: Context) => c.req.param("thread") as string;
 
-export function routesOf(options: ServerOptions): Route[] {
+export function routesOf(options: ServedOptions): Route[] {
   async function agentFor(chosen: Record<string, string> | undefined) {
     if (!chosen) return undefined;
     const choices = (await options.settings?.choices()) ?? {};
@@ -61,8 +62,7 @@ export function routesOf(options: ServerOptions): Route[] {
       path: "/threads",
       summary: "List threads, the latest first",
       query: LIST,
-      handle: async (c) =>
-        c.json({ threads: await c.var.threads.list({ limit: 50, ...checked(LIST, c.req.query()) }) }),
+      handle: async (c) => c.json({ threads: await c.var.threads.list(listQueryOf(c)) }),
     },
     {
       method: "get",

@@ -53,9 +53,4 @@ export class Runs {
     for (const { controller } of this.#live) controller.abort();
     await Promise.all([...this.#live].map(({ events }) => events.ended));
   }
-
-  async clear(): Promise<void> {
-    await this.abort();
-    this.#latest = undefined;
-  }
 }

@@ -113,6 +113,13 @@ export class Threads {
     );
   }
 
+  /** Carries on a run whose host died. With an aborted `signal`, that ends it. */
+  async recover(id: string, { key, ...options }: { key?: string; signal?: AbortSignal }): Promise<void> {
+    const { runnable } = await this.targetOf(id);
+    const thread = this.storedId(id);
+    this.#launch(id, (live) => runnable.resumeStream(thread, undefined, { ...live, ...options }), key);
+  }
+
   async resume(id: string, answers: Answers | undefined, as?: Agent<never, never>): Promise<Broadcast> {
     const { kind, runnable } = await this.targetOf(id);
     const chosen: Runnable = (kind === "agents" && as) || runnable;
@@ -153,8 +160,8 @@ export class Threads {
 
   #launch(id: string, start: (options: object) => AsyncIterable<RunEvent>, key?: string): Broadcast {
     const { context } = this.caller;
-    async function* renamed(signal: AbortSignal) {
-      for await (const event of start({ signal, context }))
+    async function* renamed(live: object) {
+      for await (const event of start({ context, ...live }))
         yield event.type === "stream_end"
           ? { ...event, result: { ...(event.result as object), thread: id } }
           : event;

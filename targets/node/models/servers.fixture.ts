@@ -2,13 +2,13 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
 import { availableParallelism, homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { sleep } from "../../../src/core/async.js";
 import { DEFAULT_MODEL, DEFAULT_REVISION, DEFAULT_WEIGHTS } from "../../../src/embeddings/onnx/source.js";
+import { freePort } from "../../suite/listen.fixture.js";
 import { victorHome } from "../home.js";
 import { readModelFile } from "./embedder-files.js";
 import { pullModel } from "./index.js";
@@ -104,14 +104,6 @@ function findProgram(variable: string, installedAs: string, name: string) {
   throw new Error(
     `These tests need ${name}. Run scripts/install-servers.sh, put it on the PATH, or set ${variable}.`,
   );
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 async function serve(

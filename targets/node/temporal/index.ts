@@ -1,0 +1,76 @@
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import type { LiveOptions, Runnable } from "../../../src/adapters/catalog.js";
+import { asVictorError, VictorError } from "../../../src/core/errors.js";
+import type { RunEvent } from "../../../src/core/journal/events.js";
+import type { Outcome } from "../../../src/core/journal/turns.js";
+import { getOwn } from "../../../src/core/json.js";
+import type { Activities, Advance, Standing } from "./protocol.js";
+
+/** As long as Temporal waits for a heartbeat, if the workflow did not say. */
+const LEASE_MS = 30_000;
+
+export interface ActivityOptions extends LiveOptions {
+  /** Hears every event of the runs on this worker. */
+  onEvent?(event: RunEvent, thread: string): void;
+}
+
+/** The activities for a Temporal worker, which run these agents, graphs and teams by name. All workers must share their stores. */
+export function temporalActivities(
+  runnables: Readonly<Record<string, Runnable>>,
+  options: ActivityOptions = {},
+): Activities {
+  return {
+    async victorAdvance(advance) {
+      const { info, cancellationSignal: signal, heartbeat } = Context.current();
+      // The lease of a dead worker then ends when Temporal retries, and that of a live one is never taken.
+      const leaseMs = info.heartbeatTimeoutMs || LEASE_MS;
+      const beating = setInterval(heartbeat, leaseMs / 4);
+      const runnable = getOwn(runnables, advance.runnable);
+      try {
+        if (!runnable) {
+          const known = Object.keys(runnables).join(", ");
+          throw new VictorError("not_found", `This worker has no "${advance.runnable}". It has: ${known}.`);
+        }
+        const outcome = await drive(runnable, advance, { ...options, signal, leaseMs, ifBusy: "queue" });
+        if (outcome.reason === "aborted") signal.throwIfAborted();
+        return standingOf(outcome);
+      } catch (thrown) {
+        signal.throwIfAborted();
+        const { code, message, retryable } = asVictorError(thrown, "run_failed", "The run");
+        if (retryable || code === "store_failed") throw ApplicationFailure.retryable(message, code);
+        const outcome = advance.answers && ((await runnable?.state(advance.thread)) as Outcome | undefined);
+        if (outcome?.status === "paused") return { ...standingOf(outcome), refused: { code, message } };
+        throw ApplicationFailure.nonRetryable(message, code);
+      } finally {
+        clearInterval(beating);
+      }
+    },
+  };
+}
+
+async function drive(
+  runnable: Runnable,
+  { thread, start, answers }: Advance,
+  { onEvent, ...options }: ActivityOptions & { signal: AbortSignal; leaseMs: number; ifBusy: string },
+): Promise<Outcome> {
+  async function outcomeOf(events: AsyncIterable<RunEvent>): Promise<Outcome> {
+    let outcome: unknown;
+    for await (const event of events) {
+      onEvent?.(event, thread);
+      if (event.type === "stream_end") outcome = event.result;
+    }
+    return outcome as Outcome;
+  }
+  if (start) {
+    const { input, key, metadata } = start;
+    return outcomeOf(runnable.stream(input as never, { ...options, key, metadata, thread }));
+  }
+  const outcome = await outcomeOf(runnable.resumeStream(thread, answers, options));
+  // A worker that shut down had stored the answers, and repeating them does not continue a stopped run.
+  const wasLeft = outcome.reason === "aborted" && !options.signal.aborted;
+  return wasLeft ? outcomeOf(runnable.resumeStream(thread, undefined, options)) : outcome;
+}
+
+function standingOf({ thread, status, reason, interrupts }: Outcome): Standing {
+  return { thread, status, reason, pending: interrupts.map(({ id }) => id) };
+}

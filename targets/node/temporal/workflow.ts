@@ -1,0 +1,89 @@
+// This runs in Temporal's sandbox, and is replayed from old histories: a change to its commands needs `patched`.
+import {
+  ActivityCancellationType,
+  type ActivityOptions,
+  ApplicationFailure,
+  allHandlersFinished,
+  condition,
+  defineQuery,
+  defineSignal,
+  defineUpdate,
+  log,
+  proxyActivities,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import type { Answers } from "../../../src/core/journal/program.js";
+import type { Activities, Standing } from "./protocol.js";
+
+export type { Standing };
+
+export interface RunRequest {
+  /** A name that `temporalActivities` was given. */
+  runnable: string;
+  input: unknown;
+  /** The default is the workflow's id. */
+  thread?: string;
+  metadata?: unknown;
+  /** Replaces the defaults: a heartbeat within 30 s, a day for each stretch between pauses, and ten attempts. */
+  activity?: ActivityOptions;
+}
+
+/** Gives answers by interrupt id. Those that are refused are logged. */
+export const answerSignal = defineSignal<[Answers]>("victor.answer");
+/** The same, but it waits for the next pause or the end, and fails if the answers are refused. */
+export const answerUpdate = defineUpdate<Standing, [Answers]>("victor.answer");
+export const standingQuery = defineQuery<Standing>("victor.standing");
+
+interface Waiting {
+  answers: Answers;
+  resolve?(standing: Standing): void;
+  reject(error: unknown): void;
+}
+
+/** Takes one run to its end, through every crash and pause. */
+export async function victorRun(request: RunRequest): Promise<Standing> {
+  const { workflowId, firstExecutionRunId: key } = workflowInfo();
+  const { runnable, input, thread = workflowId, metadata, activity } = request;
+  const { victorAdvance } = proxyActivities<Activities>({
+    heartbeatTimeout: "30 s",
+    startToCloseTimeout: "1 day",
+    retry: { maximumAttempts: 10 },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    ...activity,
+  });
+
+  const running: Standing = { thread, status: "running", pending: [] };
+  let standing = running;
+  const queue: Waiting[] = [];
+  setHandler(standingQuery, () => standing);
+  setHandler(answerSignal, (answers) => {
+    queue.push({ answers, reject: (error) => log.warn(`Answers were not taken. ${error}`) });
+  });
+  setHandler(
+    answerUpdate,
+    (answers) => new Promise((resolve, reject) => queue.push({ answers, resolve, reject })),
+  );
+
+  try {
+    standing = await victorAdvance({ runnable, thread, start: { input, key, metadata } });
+    while (standing.status === "paused") {
+      await condition(() => queue.length > 0);
+      standing = running;
+      const { refused, ...reached } = await victorAdvance({
+        runnable,
+        thread,
+        answers: queue[0]?.answers ?? {},
+      });
+      standing = reached;
+      const { resolve, reject } = queue.shift() as Waiting;
+      if (refused) reject(ApplicationFailure.nonRetryable(refused.message, refused.code));
+      else resolve?.(standing);
+    }
+    return standing;
+  } finally {
+    for (const { reject } of queue)
+      reject(ApplicationFailure.nonRetryable("The run has ended.", "run_ended"));
+    await condition(allHandlersFinished);
+  }
+}

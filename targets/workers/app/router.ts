@@ -1,0 +1,50 @@
+import type { Context, Hono } from "hono";
+import { guardedApp, servedPaths } from "../../../src/adapters/http/app.js";
+import type { AccessOptions, ServerEnv } from "../../../src/adapters/http/options.js";
+import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
+import { ulid } from "../../../src/core/ulid.js";
+import { type ObjectNamespace, send } from "./addresses.js";
+
+export interface ObjectAppOptions<Env> extends AccessOptions {
+  /** The binding of your `AppObject` class. */
+  objects(env: Env): ObjectNamespace;
+}
+
+/** The routes of `createApp`, with each thread in a Durable Object of its own. */
+export function createObjectApp<Env>(options: ObjectAppOptions<Env>): Hono {
+  const app = guardedApp(options);
+  for (const path of servedPaths()) {
+    app.all(path, async (c) => {
+      const { id, request } = await addressOf(path, c);
+      const response = await send(options.objects(c.env as Env), c.var.caller, id, request);
+      return new Response(response.body, response); // one whose headers CORS can add to
+    });
+  }
+  return app as unknown as Hono;
+}
+
+/** A body that is wrong names no thread here, and the owner's object says what is wrong with it. */
+async function addressOf(
+  path: string,
+  { req }: Context<ServerEnv>,
+): Promise<{ id?: string; request: Request }> {
+  // The object has its routes at the root, wherever this app is mounted.
+  const url = new URL(req.url);
+  url.pathname = url.pathname
+    .split("/")
+    .slice(1 - path.split("/").length)
+    .join("/");
+  const { method, headers } = req.raw;
+  let body = req.raw.body && (await req.text());
+  let id: unknown = req.param("thread");
+
+  const isNamedRun = path.endsWith("/:name/runs");
+  const fields = (isNamedRun || path === "/api/chat") && tryParseJson(body ?? "");
+  if (isPlainObject(fields)) {
+    id = isNamedRun ? (fields.thread ?? ulid()) : fields.id;
+    if (isNamedRun) body = JSON.stringify({ ...fields, thread: id });
+  }
+  const request = new Request(url, { method, headers, body });
+  request.headers.delete("content-length");
+  return { id: typeof id === "string" ? id : undefined, request };
+}

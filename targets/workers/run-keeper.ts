@@ -1,0 +1,102 @@
+import type { LiveOptions } from "../../src/adapters/catalog.js";
+import { LiveRuns } from "../../src/adapters/http/live-runs.js";
+import { keyedQueue, type MaybePromise } from "../../src/core/async.js";
+import type { Entry } from "../../src/core/journal/entry.js";
+import type { RunEvent } from "../../src/core/journal/events.js";
+import { readEntries } from "../../src/core/journal/lease.js";
+import { turnsOf } from "../../src/core/journal/turns.js";
+import type { Store } from "../../src/core/ports/store.js";
+import type { ObjectStorage } from "./object-storage.js";
+
+/** What is used of a Durable Object's `ctx`. */
+export interface ObjectState {
+  readonly id: { readonly name?: string; toString(): string };
+  readonly storage: ObjectStorage & {
+    setAlarm(time: number): Promise<void>;
+    deleteAlarm(): Promise<void>;
+    deleteAll(): Promise<void>;
+  };
+}
+
+/** A Durable Object whose runs outlive the clients that follow them. An alarm carries them on after an eviction. */
+export abstract class RunKeeper<Env, State extends ObjectState> {
+  /** How often the alarm rings during a run, which is the longest that an evicted run waits. */
+  protected alarmMs = 10_000;
+  /** A run that was cut short more often than this is stopped, since it may be what brings the object down. */
+  protected maxRecoveries = 10;
+
+  /** @internal */
+  protected readonly runs = new LiveRuns({
+    onStart: (_, isAlone) => {
+      void this.#setAlarm();
+      // No one else can write here, so a lease that none of our runs holds was left by an eviction.
+      return { ...this.runOptions(), takeover: isAlone };
+    },
+    onEvent: (thread, event) => {
+      if (event.seq === 0) void logged(() => this.onChange?.(thread));
+      void logged(() => this.onEvent?.(event));
+    },
+    onIdle: (thread) =>
+      logged(async () => {
+        await this.onChange?.(thread);
+        if (this.runs.isIdle) await this.ctx.storage.deleteAlarm();
+      }),
+  });
+  readonly #inOrder = keyedQueue();
+
+  constructor(
+    protected readonly ctx: State,
+    protected readonly env: Env,
+  ) {}
+
+  protected runOptions(): LiveOptions {
+    return { context: this.env };
+  }
+
+  /** Hears every event, also of a run that no client follows. A run does not wait for it, or fail with it. */
+  protected onEvent?(event: RunEvent): MaybePromise<void>;
+
+  /** @internal A run of the thread began or ended. If this throws at the end, the alarm rings again. */
+  protected onChange?(thread: string): Promise<void>;
+
+  /** @internal Opens the store, and carries on what an eviction cut short. */
+  protected abstract wake(): Promise<unknown>;
+
+  async alarm(): Promise<void> {
+    await this.wake();
+    if (!this.runs.isIdle) await this.#setAlarm();
+  }
+
+  /** @internal One at a time, so that no request comes between an eviction and its recovery. */
+  protected alone<T>(work: () => Promise<T>): Promise<T> {
+    return this.#inOrder("", work);
+  }
+
+  /** @internal The key of a run that was cut short, and an aborted signal if it is to be given up. */
+  protected async recoveryOf(store: Store, thread: string): Promise<{ key?: string; signal?: AbortSignal }> {
+    const entries = await readEntries(store, thread);
+    const givesUp = crashesIn(entries) > this.maxRecoveries;
+    return {
+      key: turnsOf({ path: "", entries }).at(-1)?.key,
+      ...(givesUp && { signal: AbortSignal.abort() }),
+    };
+  }
+
+  #setAlarm(): Promise<void> {
+    return this.ctx.storage.setAlarm(Date.now() + this.alarmMs);
+  }
+}
+
+async function logged(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    console.error(error);
+  }
+}
+
+/** How often the latest run was entered and did not come to an end. */
+function crashesIn(entries: readonly Entry[]): number {
+  const marks = entries.filter(({ scope, type }) => !scope && type.startsWith("run."));
+  return marks.length - 1 - marks.findLastIndex(({ type }) => type === "run.end");
+}
