@@ -42,7 +42,6 @@ export type { Remarks, RunEvent } from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
-export { exportThread, importThread } from "./core/journal/transfer.js";
 export type { ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
 export type { Json, JsonObject } from "./core/json.js";
 export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
@@ -86,3 +85,4 @@ export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circu
 export { type FallbackOptions, fallback } from "./core/routing/fallback.js";
 export { type CacheOptions, cached } from "./core/routing/response-cache.js";
 export { type RouteOptions, route } from "./core/routing/route.js";
+export { exportThread, importThread } from "./core/transfer/transfer.js";

@@ -4,8 +4,8 @@ import { errorResponse, noContent, runResponse } from "../../src/adapters/http/p
 import type { MaybePromise } from "../../src/core/async.js";
 import { asVictorError, invalidArgument, VictorError } from "../../src/core/errors.js";
 import type { Answers } from "../../src/core/journal/program.js";
-import { exportThread, importThread } from "../../src/core/journal/transfer.js";
 import type { Store } from "../../src/core/ports/store.js";
+import { exportThread, importThread } from "../../src/core/transfer/transfer.js";
 import { readResume, readRun } from "./requests.js";
 import { type ObjectState, RunKeeper } from "./run-keeper.js";
 import { openStore } from "./store.js";

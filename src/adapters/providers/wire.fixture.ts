@@ -1,3 +1,6 @@
+import { expect } from "vitest";
+import { attempt } from "../../core/agent/attempt.js";
+
 const spec = (name, properties, required) => ({
   name,
   description: "",
@@ -9,15 +12,6 @@ export const TOOLS = [
   spec("read_file", { path: { type: "string" } }, ["path"]),
   spec("list_notes", {}, []),
 ];
-
-/** Returns a repeatable source of whole numbers below a limit. */
-export function seeded(seed) {
-  let state = seed;
-  return (limit) => {
-    state = (state * 48271) % 2147483647;
-    return state % limit;
-  };
-}
 
 /** Cuts a string or bytes into short pieces. */
 export function randomCuts(whole, random) {
@@ -59,4 +53,24 @@ export function generate(model, request = {}, call = {}) {
     { messages: [user("Hi")], tools: TOOLS, ...request },
     { signal: new AbortController().signal, conversation: "c", onDelta() {}, ...call },
   );
+}
+
+/** Whatever a server sent, a model gives parts that can be stored and sent again, or fails in our own way. */
+export async function expectSoundReply(model, sent) {
+  const replying = generate({ generate: (request, call) => attempt(model, request, call) });
+  const { parts = [], usage = {} } = await replying.catch((error) => {
+    expect(error.name, `${sent}`).toBe("VictorError");
+    return {};
+  });
+  const texts = parts.flatMap(({ type, text, id, name, arguments: args }) =>
+    type === "tool_call" ? [id, name, args] : [text],
+  );
+  expect(
+    texts.filter((text) => typeof text !== "string"),
+    `${sent}`,
+  ).toEqual([]);
+  expect(
+    Object.values(usage).filter((count) => count !== undefined && !(Number.isFinite(count) && count >= 0)),
+    `${sent}`,
+  ).toEqual([]);
 }

@@ -1,18 +1,20 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { tryParseJson } from "../../core/json.js";
 import { callsOf, textOf } from "../../core/ports/message.js";
+import { damagedText, damagedValue, roundsOf, seeded } from "../../core/random.fixture.js";
 import { Agent, jsonSchema, tool } from "../../index.js";
 import { ollama, openaiCompatible } from "./index.js";
 import {
   DONE,
   event,
+  expectSoundReply,
   generate,
   mockFetch,
   ollamaSays,
   randomCuts,
   respond,
   says,
-  seeded,
   TOOLS,
 } from "./wire.fixture.js";
 
@@ -82,10 +84,26 @@ describe.each(CASES)("$name", (wire) => {
 
   test("however its bytes are cut", async () => {
     const bytes = new TextEncoder().encode(body);
-    const random = seeded(bytes.length);
+    const random = seeded(bytes.length).below;
     const cuts = Array.from({ length: 5 }, () => randomCuts(bytes, random));
     for (const pieces of [wire.chunks, [body], [...bytes].map((byte) => Uint8Array.of(byte)), ...cuts]) {
       expect(await replay(wire, pieces)).toEqual(expected);
+    }
+  });
+
+  test("gives a well-formed reply or one of our errors when it is damaged", async () => {
+    const random = seeded(body.length);
+    const ofValue = (json) =>
+      random.below(3) ? json : JSON.stringify(damagedValue(JSON.parse(json), random));
+    for (let round = 0; round < roundsOf(40); round++) {
+      const text =
+        round % 2
+          ? damagedText(body, random)
+          : body.replace(/\{.*\}/g, (json) => (tryParseJson(json) ? ofValue(json) : json));
+      const fetch = mockFetch((_, sent) =>
+        sent ? respond(randomCuts(text, random.below)) : respond([], 404),
+      );
+      await expectSoundReply(PROVIDERS[wire.protocol]("m", { baseURL, fetch }), text);
     }
   });
 

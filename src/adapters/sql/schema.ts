@@ -13,6 +13,7 @@ function migrations(): Statement[][] {
         thread TEXT PRIMARY KEY, epoch TEXT, expires_at INTEGER NOT NULL,
         status TEXT, created_at INTEGER, updated_at INTEGER
       ) WITHOUT ROWID`,
+      sql`CREATE INDEX victor_threads_by_status ON victor_threads (status, updated_at)`,
       sql`CREATE TABLE victor_commits (
         thread TEXT NOT NULL, position INTEGER NOT NULL, part INTEGER NOT NULL,
         count INTEGER NOT NULL, epoch TEXT NOT NULL, body TEXT NOT NULL,

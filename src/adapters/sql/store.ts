@@ -1,5 +1,5 @@
 import { type Entry, frozenEntry } from "../../core/journal/entry.js";
-import type { Commit, Store, ThreadInfo, ThreadStatus } from "../../core/ports/store.js";
+import type { Commit, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "../../core/ports/store.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { explaining } from "./failures.js";
 import { sqlRecords } from "./records.js";
@@ -70,10 +70,8 @@ export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlSto
         .slice(from - first, to - first);
     },
 
-    async list({ prefix = "", status, limit = -1, offset = 0 } = {}) {
-      const rows = await driver.execute(sql`SELECT thread, status, created_at, updated_at FROM victor_threads
-        WHERE thread >= ${prefix} AND thread < ${endOfPrefix(prefix)} AND status = coalesce(${status ?? null}, status)
-        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`);
+    async list(query = {}) {
+      const rows = await driver.execute(listStatement(query));
       return rows.map(
         (row): ThreadInfo => ({
           thread: row.thread as string,
@@ -94,6 +92,18 @@ export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlSto
     records: sqlRecords(driver),
     close: () => driver.close(),
   };
+}
+
+/** With a prefix it reads those threads, and with none only the latest of each status, from the index. */
+function listStatement({ prefix, status, limit = -1, offset = 0 }: ThreadQuery): Statement {
+  const statuses = JSON.stringify(status ? [status] : ["running", "paused", "done", "stopped", "failed"]);
+  return prefix
+    ? sql`SELECT thread, status, created_at, updated_at FROM victor_threads
+        WHERE thread >= ${prefix} AND thread < ${endOfPrefix(prefix)} AND status = coalesce(${status ?? null}, status)
+        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`
+    : sql`SELECT thread, status, created_at, updated_at FROM victor_threads
+        WHERE status IN (SELECT value FROM json_each(${statuses}))
+        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`;
 }
 
 function release(thread: string, epoch: string): Statement {

@@ -1,6 +1,14 @@
 import { asVictorError, VictorError } from "../errors.js";
-import { callsOf, textOf } from "../ports/message.js";
-import type { Model, ModelCall, ModelReply, ModelRequest, Price, Usage } from "../ports/model.js";
+import { callsOf, type ReplyPart, textOf } from "../ports/message.js";
+import {
+  type Model,
+  type ModelCall,
+  type ModelReply,
+  type ModelRequest,
+  type Price,
+  sumUsage,
+  type Usage,
+} from "../ports/model.js";
 
 export function nameOf({ provider, id }: Model): string {
   return `${provider}:${id}`;
@@ -13,6 +21,8 @@ export async function attempt(model: Model, request: ModelRequest, call: ModelCa
   let reply: ModelReply;
   try {
     reply = await model.generate(request, call);
+    // A server can send anything, and what is stored must be readable for good.
+    if (!reply.parts.every(isWellFormed)) throw new Error("its reply has a value of the wrong type");
   } catch (error) {
     throw asVictorError(error, "model_failed", name);
   }
@@ -23,12 +33,17 @@ export async function attempt(model: Model, request: ModelRequest, call: ModelCa
       { retryable: true },
     );
   }
-  const { usage } = reply;
+  const usage = sumUsage([reply.usage]);
   return {
     model: name,
     ...reply,
     usage: model.price ? { ...usage, cost: usage.cost ?? costOf(usage, model.price) } : usage,
   };
+}
+
+function isWellFormed(part: ReplyPart): boolean {
+  const texts = part.type === "tool_call" ? [part.id ?? "", part.name, part.arguments] : [part.text];
+  return texts.every((text) => typeof text === "string");
 }
 
 export function localOnlyError(name: string): VictorError {

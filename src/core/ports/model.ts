@@ -104,7 +104,7 @@ export function sumUsage(usages: Iterable<Usage>): Usage {
   const total: Usage = { inputTokens: 0, outputTokens: 0 };
   for (const usage of usages) {
     for (const [name, count] of Object.entries(usage) as [keyof Usage, number | undefined][]) {
-      if (count !== undefined) total[name] = (total[name] ?? 0) + count;
+      if (Number.isFinite(count) && count >= 0) total[name] = (total[name] ?? 0) + count;
     }
   }
   return total;

@@ -1,11 +1,22 @@
 import { generateKeyPairSync, verify } from "node:crypto";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { counted } from "../../../core/agent/agent.fixture.js";
+import { damagedValue, roundsOf, seeded } from "../../../core/random.fixture.js";
 import { Agent } from "../../../index.js";
 import { assertStablePrefix } from "../../../testing/index.js";
 import { priced } from "../../prices.js";
 import * as providers from "../index.js";
-import { DONE, event, generate, mockFetch, respond, says, user } from "../wire.fixture.js";
+import {
+  DONE,
+  event,
+  expectSoundReply,
+  generate,
+  mockFetch,
+  randomCuts,
+  respond,
+  says,
+  user,
+} from "../wire.fixture.js";
 import { frame, frames, OPTIONS, RICH, requestOf, sse } from "./cloud.fixture.js";
 import { KEYS } from "./keys.js";
 
@@ -341,4 +352,28 @@ test("priced() gives the dearest tier for budgets and the exact cost for a call,
     providers.openaiCompatible("gpt-4o", { baseURL: "http://a.test" }),
   ];
   expect(unknown.map((other) => priced(other).price)).toEqual([undefined, undefined, undefined]);
+});
+
+test("damaged frames give a well-formed reply or one of our errors", async () => {
+  const events = [
+    { contentBlockDelta: { contentBlockIndex: 0, delta: { text: "Hi" } } },
+    {
+      contentBlockStart: { contentBlockIndex: 1, start: { toolUse: { toolUseId: "a", name: "list_notes" } } },
+    },
+    { contentBlockDelta: { contentBlockIndex: 1, delta: { toolUse: { input: "{}" } } } },
+    { messageStop: { stopReason: "tool_use" } },
+    { metadata: { usage: { inputTokens: 3, outputTokens: 2 } } },
+  ];
+  const modelOf = (pieces) => providers.bedrock("m", { ...OPTIONS, fetch: mockFetch(() => respond(pieces)) });
+  expect((await generate(modelOf([frames(...events)]))).parts).toHaveLength(2);
+  const random = seeded(1);
+  for (let round = 0; round < roundsOf(200); round++) {
+    const [[name, payload]] = Object.entries(events[round % events.length]);
+    const sent = events.with(round % events.length, { [name]: damagedValue(payload, random) ?? null });
+    await expectSoundReply(modelOf(randomCuts(frames(...sent), random.below)), JSON.stringify(sent));
+
+    const flipped = frames(...events);
+    flipped[random.below(flipped.length)] ^= 1 << random.below(8);
+    await expect(generate(modelOf([flipped]))).rejects.toMatchObject({ code: "incomplete_reply" });
+  }
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { callsOf, textOf } from "../../../core/ports/message.js";
-import { randomCuts, seeded, TOOLS } from "../wire.fixture.js";
+import { damagedText, roundsOf, seeded } from "../../../core/random.fixture.js";
+import { randomCuts, TOOLS } from "../wire.fixture.js";
 import { ReplyReader } from "./reply-reader.js";
 
 function read(deltas, options = {}, request = { tools: TOOLS }) {
@@ -105,11 +106,13 @@ describe("a reply in text", () => {
     expect(read([text], {}, { tools: TOOLS, output: {} }).text).toBe(text);
   });
 
-  test("reads the same however it is cut", () => {
-    const random = seeded(1);
+  test("reads the same however it is cut, damaged or not", () => {
+    const choices = seeded(1);
+    const random = choices.below;
     const pieces = [...CASES.map(([, text]) => text), ...PROSE].flatMap((text) => text.split(/(?=[<`[\n])/));
-    for (let round = 0; round < 3000; round++) {
-      const text = Array.from({ length: 1 + random(8) }, () => pieces[random(pieces.length)]).join("");
+    for (let round = 0; round < roundsOf(3000); round++) {
+      const whole = Array.from({ length: 1 + random(8) }, () => pieces[random(pieces.length)]).join("");
+      const text = round % 2 ? damagedText(whole, choices) : whole;
       const options = { prompted: !random(3), fencedCalls: !random(3), startsInThinking: !random(6) };
       expect(read(randomCuts(text, random), options), text).toEqual(read([text], options));
     }

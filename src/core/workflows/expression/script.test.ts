@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { VictorError } from "../../errors.js";
-import { seeded } from "../../random.fixture.js";
+import { toJson } from "../../json.js";
+import { damagedText, roundsOf, seeded } from "../../random.fixture.js";
 import { BUILTINS } from "./builtins.js";
 import { parseCondition, parseTransform } from "./script.js";
 
@@ -88,7 +89,7 @@ test("random text gives JSON or one of our errors", () => {
     );
   const random = seeded(1);
   let evaluated = 0;
-  for (let round = 0; round < 6000; round++) {
+  for (let round = 0; round < roundsOf(6000); round++) {
     const source = Array.from({ length: 1 + random.below(7) }, () => random.pick(words)).join(" ");
     try {
       const script = parseTransform(`x = ${source}`);
@@ -101,4 +102,20 @@ test("random text gives JSON or one of our errors", () => {
     }
   }
   expect(evaluated).toBeGreaterThan(200);
+});
+
+test("a damaged script gives JSON or one of our errors", () => {
+  const script = `x = [d.t + 'é' for d in docs if d.ok]\nfor i in list:\n  if i % 2 == 1 and not no:\n    a += m['k'].n / i\ny = {'n': len(s)} if a > b else none`;
+  expect(parseTransform(script).run(state, {})).toMatchObject({ x: ["abé"], y: { n: 4 } });
+  const random = seeded(2);
+  for (let round = 0; round < roundsOf(2000); round++) {
+    const source = damagedText(script, random);
+    try {
+      const { calls, run } = parseTransform(source);
+      if ([...calls].every((name) => Object.hasOwn(BUILTINS, name))) toJson(run(state, {}), "result");
+    } catch (error) {
+      if (!["invalid_workflow", "expression_failed"].includes(error.code))
+        throw new Error(source, { cause: error });
+    }
+  }
 });

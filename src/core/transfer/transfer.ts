@@ -1,9 +1,10 @@
 import { VictorError } from "../errors.js";
+import { createThread } from "../journal/create-thread.js";
+import { checkReadable, type Entry, FORMAT_VERSION } from "../journal/entry.js";
+import { threadNotFound } from "../journal/root-run.js";
 import { isPlainObject, toJson, tryParseJson } from "../json.js";
 import type { Store } from "../ports/store.js";
-import { createThread } from "./create-thread.js";
-import { checkReadable, type Entry, FORMAT_VERSION } from "./entry.js";
-import { threadNotFound } from "./root-run.js";
+import { damageIn } from "./damage.js";
 
 const FORMAT = "victor-edge/thread";
 
@@ -46,6 +47,8 @@ export async function importThread(
   }
   checkReadable(entries);
   if (entries[0]?.type !== "run.start") throw invalidExport("it does not begin with the start of a run");
+  const damage = damageIn(entries, (position) => rest[position]?.number ?? 0);
+  if (damage) throw invalidExport(damage);
   return createThread(store, options.thread ?? (header.thread as string), entries);
 }
 
