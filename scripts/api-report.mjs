@@ -16,24 +16,52 @@ const entries = Object.entries(exports)
     })),
   )
   .filter(({ file }) => file.endsWith(".d.ts"));
-const program = ts.createProgram(entries.map(({ file }) => file), { module: ts.ModuleKind.NodeNext, types: [] });
+const program = ts.createProgram(
+  entries.map(({ file }) => file),
+  { module: ts.ModuleKind.NodeNext, types: [], strict: true },
+);
 const checker = program.getTypeChecker();
 const printer = ts.createPrinter({ removeComments: true });
 
-const resolved = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
+const resolved = (symbol) =>
+  symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+const isValue = (symbol) =>
+  resolved(symbol).flags & ts.SymbolFlags.Value && !symbol.declarations.some(ts.isTypeOnlyExportDeclaration);
 const isOurs = (node) => !node.getSourceFile().fileName.slice(ROOT.length).includes("node_modules/");
 const statementOf = (node) => (ts.isVariableDeclaration(node) ? node.parent.parent : node);
 
-/** The name of each top-level declaration that users can see. */
+/** The name and text of each top-level declaration that users can see. */
 const reached = new Map();
-const withAny = [];
+
+/** A type that is inferred from a schema is given as users see it. */
+const isInferred = (node) =>
+  ts.isTypeAliasDeclaration(node) && /\bv\.Infer|\bWritten<typeof/.test(node.getText());
+
+function textOf(statement) {
+  if (!isInferred(statement)) {
+    const text = printer.printNode(ts.EmitHint.Unspecified, statement, statement.getSourceFile());
+    return text.replace(/^ *(#private|private [\w ]+);\n|^(export )?(declare )?|import\("\.[^"]*"\)\./gm, "");
+  }
+  const { NoTruncation, InTypeAlias, MultilineObjectLiterals } = ts.NodeBuilderFlags;
+  const type = checker.typeToTypeNode(
+    checker.getTypeAtLocation(statement.name),
+    undefined,
+    NoTruncation | InTypeAlias | MultilineObjectLiterals,
+  );
+  return `type ${statement.name.text} = ${printer.printNode(ts.EmitHint.Unspecified, type, statement.getSourceFile())};`;
+}
 
 function reach(symbol) {
   for (const statement of (resolved(symbol).declarations ?? []).map(statementOf)) {
-    if (reached.has(statement) || !isOurs(statement) || !(statement.parent && ts.isSourceFile(statement.parent))) continue;
-    reached.set(statement, resolved(symbol).name);
+    if (
+      reached.has(statement) ||
+      !isOurs(statement) ||
+      !(statement.parent && ts.isSourceFile(statement.parent))
+    )
+      continue;
+    reached.set(statement, { name: resolved(symbol).name, text: textOf(statement) });
+    if (isInferred(statement)) continue;
     statement.forEachChild(function visit(node) {
-      if (node.kind === ts.SyntaxKind.AnyKeyword) withAny.push(symbol.name);
       const named = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
       if (named) reach(named);
       node.forEachChild(visit);
@@ -47,16 +75,13 @@ const lists = entries.map(({ name, file }) => {
   const module = checker.getSymbolAtLocation(source);
   const symbols = module ? checker.getExportsOfModule(module) : [];
   symbols.forEach(reach);
-  const names = symbols.map((symbol) => (resolved(symbol).flags & ts.SymbolFlags.Value ? "" : "type ") + symbol.name);
+  const names = symbols.map((symbol) => (isValue(symbol) ? "" : "type ") + symbol.name);
   return [name, ...names.sort().map((line) => `    ${line}`)].join("\n");
 });
+const declarations = [...reached.values()].sort((a, b) => (a.name + a.text < b.name + b.text ? -1 : 1));
+const withAny = declarations.filter(({ text }) => /(?<!")\bany\b/.test(text)).map(({ name }) => name);
 if (withAny.length) throw new Error(`These have \`any\` in their types: ${withAny.join(", ")}.`);
-
-const declarations = Array.from(reached, ([statement, name]) => {
-  const text = printer.printNode(ts.EmitHint.Unspecified, statement, statement.getSourceFile());
-  return `${name}\0${text.replace(/^(export )?(declare )?|import\("\.[^"]*"\)\.|^ *(#private|private [\w ]+);\n/gm, "")}`;
-});
-const report = `${[...lists, ...declarations.sort().map((text) => text.split("\0")[1])].join("\n\n")}\n`;
+const report = `${[...lists, ...declarations.map(({ text }) => text)].join("\n\n")}\n`;
 
 if (!process.argv.includes("--check")) writeFileSync(REPORT, report);
 else if (readFileSync(REPORT, "utf8") !== report) {

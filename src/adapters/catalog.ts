@@ -47,7 +47,7 @@ export interface Offer {
 
 export const KINDS = ["agents", "workflows", "teams", "tools"] as const;
 export type Kind = (typeof KINDS)[number];
-export const DEFAULT_AGENT = "default";
+const DEFAULT_AGENT = "default";
 
 export interface Offered {
   kind: Kind;

@@ -12,12 +12,6 @@ const WLLAMA = "@wllama/wllama";
 const BASH = ["just-bash", "sprintf-js", "turndown", "diff"];
 const PAGE = '<!doctype html><body><script type="module" src="./main.js"></script>';
 
-/** The code block of a page of the manual that holds `words`. */
-function example(page, words) {
-  const text = readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), "utf8");
-  return [...text.matchAll(/^```\w+\n(.*?)^```/gms)].find(([, code]) => code.includes(words))[1];
-}
-
 const scratch = mkdtempSync(join(tmpdir(), "victor-bundlers-"));
 const run = (command, cwd) => promisify(exec)(command, { cwd });
 const packed = await run(`npm pack --ignore-scripts --pack-destination "${scratch}"`, installed(".."));

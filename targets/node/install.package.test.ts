@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
-import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { seldom } from "../../scripts/seldom/install.mjs";
 import { THOROUGH } from "../suite/thorough.fixture.js";
 import { jsonLines } from "./cli/cli.fixture.js";
 import { TEST_MODEL, useTestHome } from "./models/servers.fixture.js";
@@ -120,6 +121,17 @@ describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
     );
     expect(await run(app, process.execPath, "main.js")).toMatch(
       /^done .*notes\.txt:1: The password is heron/,
+    );
+  });
+
+  test.runIf(kind === "tarball")("publint and are-the-types-wrong find nothing", async () => {
+    const tarball = join(
+      source,
+      (await readdir(source)).find((name) => name.endsWith(".tgz")),
+    );
+    expect(await run(app, seldom(".bin/publint"), "run", tarball, "--strict")).toContain("All good");
+    expect(await run(app, seldom(".bin/attw"), tarball, "--profile", "esm-only")).toContain(
+      "(ESM)",
     );
   });
 

@@ -4,7 +4,7 @@ import { toJson } from "../json.js";
 import type { MediaPart, TextPart, UserPart } from "../ports/message.js";
 
 /** An image or file, as bytes, as base64 or by URL. */
-export type MediaInput = Omit<MediaPart, "data"> & { readonly data?: string | Uint8Array };
+type MediaInput = Omit<MediaPart, "data"> & { readonly data?: string | Uint8Array };
 
 /** What a user says: text, or a list of text, images and files. */
 export type AgentInput = string | readonly (string | TextPart | MediaInput)[];

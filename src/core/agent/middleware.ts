@@ -38,12 +38,10 @@ export interface ToolOutcome {
 }
 
 /** Text that it returns is stored and appended to the prompt. Once that is stored, it does not run again. */
-export type PhaseHook<Context, Metadata> = (
-  turn: TurnContext<Context, Metadata>,
-) => MaybePromise<string | void>;
+type PhaseHook<Context, Metadata> = (turn: TurnContext<Context, Metadata>) => MaybePromise<string | void>;
 
 /** @internal How a policy sees input, which must not reach the conversation, or even the store, unchecked. */
-export interface Guard {
+interface Guard {
   /** Returns the entries to store in place of `drafts`, the last of which is the input. */
   admit(drafts: Draft[], ctx: Heritage, model: Model): Promise<Draft[]>;
   /** Adds input that was held back to the conversation, or else stops or pauses the run. */

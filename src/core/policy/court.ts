@@ -43,7 +43,7 @@ export function verdictOf({ name }: Court, stage: Stage, findings: Finding[]): V
   return { policy: name, stage, decision: decisionOf(findings), findings };
 }
 
-export function questionOf(verdict: Verdict, details: Partial<PolicyQuestion>): PolicyQuestion {
+function questionOf(verdict: Verdict, details: Partial<PolicyQuestion>): PolicyQuestion {
   const { policy, stage, tool } = verdict;
   return { policy, stage, reason: reasonOf(verdict), ...(tool && { tool }), ...details };
 }

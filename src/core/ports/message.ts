@@ -10,7 +10,7 @@ export interface TextPart extends PartBase {
   readonly text: string;
 }
 
-export interface ThinkingPart extends PartBase {
+interface ThinkingPart extends PartBase {
   readonly type: "thinking";
   readonly text: string;
 }

@@ -14,7 +14,7 @@ const SWEEP = 50;
 const MAX_SIMILAR_CHARS = 500;
 
 /** What is used of a `SearchIndex`. */
-export interface QuestionIndex {
+interface QuestionIndex {
   readonly local: boolean;
   add(entries: { id: string; text: string; metadata: { after: string } }[]): Promise<void>;
   remove(ids: string[]): Promise<void>;

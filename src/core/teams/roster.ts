@@ -1,8 +1,8 @@
 import { VictorError } from "../errors.js";
 import { type Member, TEAM_ROLES, type TeamOptions, type TeamRole } from "./options.js";
 
-export const MAX_MEMBERS = 100;
-export const MAX_TEAM_DEPTH = 5;
+const MAX_MEMBERS = 100;
+const MAX_TEAM_DEPTH = 5;
 /** What a member names in a handoff to end the work. */
 export const NOBODY = "done";
 

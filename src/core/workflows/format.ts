@@ -3,7 +3,7 @@ import * as v from "valibot";
 
 const optional = v.optional;
 const oneOf = <const Options extends string[]>(...options: Options) => v.picklist(options);
-export const text = v.pipe(v.union([v.string(), v.number()], "Expected text"), v.transform(String));
+export const text = v.pipe(v.union([v.string(), v.number()], "Expected text"), v.toString());
 const code = v.pipe(
   v.union([v.string(), v.boolean()], "Expected an expression"),
   v.transform((source) => String(source).trim()),
@@ -131,7 +131,7 @@ export const node = v.variant("type", [
   team,
 ]);
 
-export const schedule = v.strictObject({
+const schedule = v.strictObject({
   cron: optional(v.string()),
   interval: optional(v.union([v.number(), v.string()])),
   timezone: optional(v.string()),

@@ -12,7 +12,7 @@ function referencesOf(node: WorkflowNode): [string, Path][] {
   return [...listed("next", node.next), ...children];
 }
 
-export function successorsOf(node: WorkflowNode): string[] {
+function successorsOf(node: WorkflowNode): string[] {
   return node.type === "condition" ? Object.values(node.branches) : node.next;
 }
 

@@ -1,6 +1,6 @@
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 
-export const HUB = "https://huggingface.co";
+const HUB = "https://huggingface.co";
 export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
 export const DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9";
 export const DEFAULT_WEIGHTS = "onnx/model_quantized.onnx";

@@ -13,7 +13,7 @@ const MAX_QUERY_WORDS = 256;
  * A text's words, without case or accents. A name in camel case counts whole and in its parts. In a script
  * without spaces, each character and each pair of neighbours is a word.
  */
-export function wordsOf(text: string): string[] {
+function wordsOf(text: string): string[] {
   const words: string[] = [];
   const plain = text
     .normalize("NFKD")

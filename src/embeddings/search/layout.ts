@@ -6,7 +6,7 @@ export const BLOCK_ROWS = 128;
 /** The kernel measures and slices this many rows at a time. */
 export const GROUP_ROWS = 32;
 /** The most rows that are scored in one call. A segment's worth fits after any count below half of it. */
-export const MAX_SCORED = 2 * SEGMENT_ROWS;
+const MAX_SCORED = 2 * SEGMENT_ROWS;
 export const MAX_PICKS = 240;
 
 const PLANE_BYTES = SEGMENT_ROWS / 8;

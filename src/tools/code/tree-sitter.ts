@@ -17,7 +17,7 @@ export interface SyntaxNode {
 }
 
 /** The module `@vscode/tree-sitter-wasm` or `web-tree-sitter`, and where its files are. */
-export interface TreeSitter {
+interface TreeSitter {
   Parser: {
     init(options?: { locateFile(file: string): string }): Promise<void>;
     new (): {

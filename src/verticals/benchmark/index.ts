@@ -6,7 +6,7 @@ import { readText } from "../shared/findings.js";
 import type { Kit, Vertical } from "../vertical.js";
 
 /** The chance that at least one of `k` tries passes, estimated without bias from `passed` of `tries`. */
-export function passAtK(tries: number, passed: number, k: number): number {
+function passAtK(tries: number, passed: number, k: number): number {
   let allFail = 1;
   for (let drawn = 0; drawn < k; drawn++) allFail *= Math.max(tries - passed - drawn, 0) / (tries - drawn);
   return 1 - allFail;

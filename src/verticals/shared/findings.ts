@@ -14,7 +14,7 @@ export interface Finding {
   path?: string;
 }
 
-export interface Subject {
+interface Subject {
   path: string;
   text: string;
   /** Runs the first of these commands whose program is installed. It throws if none is. */

@@ -25,7 +25,7 @@ const TO_CACHE: Record<string, string> = {
   vllm: "start vLLM with --enable-prefix-caching",
 };
 
-export interface CacheReuse {
+interface CacheReuse {
   model: string;
   /** Of the tokens that the first request sent, the share that the second found in the cache, by the server's count. */
   share?: number;

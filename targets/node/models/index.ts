@@ -1,3 +1,3 @@
-export { type EmbeddedModelInfo, listEmbeddedModels } from "./list.js";
+export { listEmbeddedModels } from "./list.js";
 export type { PullOptions } from "./progress.js";
 export { type LocalModel, pullModel } from "./pull.js";

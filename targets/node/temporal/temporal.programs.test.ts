@@ -1,11 +1,13 @@
 // A real Temporal server, and worker processes that share one database.
-import { fork, spawn } from "node:child_process";
+import { execFile, fork, spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { example, installed } from "../../../examples/installed.fixture.js";
 import { seldom } from "../../../scripts/seldom/install.mjs";
 import { INPUTS, threeKinds } from "../../suite/kinds.fixture.js";
 import { freePort } from "../../suite/listen.fixture.js";
@@ -85,6 +87,19 @@ test("an update or a signal approves, and a wrong answer leaves the run waiting"
   await signalled.signal(answerSignal, { other: true });
   await signalled.signal(answerSignal, { [await pausedAt(signalled)]: { approved: true } });
   expect((await signalled.result()).status).toBe("done");
+});
+
+test("the manual's worker and client run", async () => {
+  const app = installed();
+  symlinkSync(seldom("@temporalio"), join(app, "node_modules/@temporalio"));
+  const given = `import { Agent } from "victor-edge";
+    import { scriptedModel } from "victor-edge/testing";
+    const tools = [{ name: "refund", needsApproval: true, execute() {} }];
+    const agent = new Agent({ model: scriptedModel([{ calls: [{ name: "refund" }] }, "Refunded."]), tools });
+    const address = "${address}";`;
+  const samples = ["Worker.create", "workflow.start"].map((words) => example("scaling", words));
+  writeFileSync(join(app, "main.js"), [given, ...samples, "worker.shutdown(); await running;"].join("\n"));
+  expect((await promisify(execFile)(process.execPath, ["main.js"], { cwd: app })).stdout).toBe("Refunded.\n");
 });
 
 test("cancelling stops the run, and an unknown name fails at once", async () => {

@@ -10,6 +10,8 @@ import {
   defineUpdate,
   log,
   proxyActivities,
+  type QueryDefinition,
+  type SignalDefinition,
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
@@ -30,10 +32,13 @@ export interface RunRequest {
 }
 
 /** Gives answers by interrupt id. Those that are refused are logged. */
-export const answerSignal = defineSignal<[Answers]>("victor.answer");
-/** The same, but it waits for the next pause or the end, and fails if the answers are refused. */
-export const answerUpdate = defineUpdate<Standing, [Answers]>("victor.answer");
-export const standingQuery = defineQuery<Standing>("victor.standing");
+export const answerSignal: SignalDefinition<[Answers]> = defineSignal<[Answers]>("victor.answer");
+/** The same, but it waits for the next pause or the end, and fails if the answers are refused. With none it only waits. */
+export const answerUpdate: ReturnType<typeof defineUpdate<Standing, [Answers]>> = defineUpdate<
+  Standing,
+  [Answers]
+>("victor.answer");
+export const standingQuery: QueryDefinition<Standing> = defineQuery<Standing>("victor.standing");
 
 interface Waiting {
   answers: Answers;
@@ -82,8 +87,11 @@ export async function victorRun(request: RunRequest): Promise<Standing> {
     }
     return standing;
   } finally {
-    for (const { reject } of queue)
-      reject(ApplicationFailure.nonRetryable("The run has ended.", "run_ended"));
+    for (const { answers, resolve, reject } of queue) {
+      const onlyWaits = !Object.keys(answers ?? {}).length && standing !== running;
+      if (onlyWaits) resolve?.(standing);
+      else reject(ApplicationFailure.nonRetryable("The run has ended.", "run_ended"));
+    }
     await condition(allHandlersFinished);
   }
 }

@@ -7,7 +7,7 @@ export interface ObjectNamespace {
 }
 
 /** The header in which the Worker tells an object who asks. */
-export const CALLER = "victor-caller";
+const CALLER = "victor-caller";
 /** The path at which an owner's object hears of a thread. The Worker forwards no request to it. */
 export const REPORT = "/directory";
 

@@ -28,7 +28,7 @@ export const OLLAMA_TOOLS: Dialect = {
 const WORTH_TELLING = /^(?:m(?:in|ax)\w+|exclusiveM\w+|multipleOf|pattern|format|default)$/;
 
 /** The limits among `keywords` that a model should know, such as `minimum 1`. */
-export function limitsIn(keywords: JsonObject): string[] {
+function limitsIn(keywords: JsonObject): string[] {
   return Object.entries(keywords).flatMap(([keyword, value]) => {
     // zod gives each integer the bounds of the type, and each format its pattern.
     const isNoise =

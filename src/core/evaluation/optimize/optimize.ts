@@ -22,7 +22,7 @@ export interface OptimizeOptions<Own extends Sections> extends LabOptions<Own> {
   /** Either each has a `split`, or none has and they are dealt 40, 30 and 30 in a hundred. */
   cases: readonly Case[];
   /** The default is `gepa`. */
-  method?: keyof typeof METHODS;
+  method?: "gepa" | "mipro" | "distill";
   /** How many rollouts the search may make. The test at the end takes two more for each test case. */
   budget: number;
   /** With a name, results are kept in the library's store, and a run of the same name goes on from them. */

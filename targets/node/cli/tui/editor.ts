@@ -2,7 +2,7 @@ import { createInterface, emitKeypressEvents, type Interface, type Key } from "n
 import { PassThrough } from "node:stream";
 import { usageError } from "../exit.js";
 
-export const DEFAULT_KEYS = {
+const DEFAULT_KEYS = {
   send: "enter",
   newline: "ctrl+j",
   stop: "escape",
