@@ -1,4 +1,5 @@
 // Whether a long thread with large tool results stays inside a small window, on real servers.
+import { availableParallelism } from "node:os";
 import * as z from "zod";
 import { llamacpp, ollama } from "../dist/src/adapters/providers/index.js";
 import { Agent, fitContext, tool } from "../dist/src/index.js";
@@ -9,6 +10,9 @@ const WINDOW = 4096;
 const TURNS = 100;
 /** Every tenth result is larger than the whole window. */
 const linesOn = (day) => (day % 10 ? 3 : 400);
+
+/** Ollama starts a thread for each core of the machine, also for those that it may not use. */
+const THREADS = { options: { num_thread: availableParallelism() } };
 
 const JOB = { type: "object", properties: { job: { type: "string", maxLength: 20 } }, required: ["job"] };
 /** Left to itself, the 360M model repeats its call until the run stops, whatever the window. */
@@ -23,7 +27,10 @@ const SERVERS = {
     start: () => startLlamaCpp({ contextWindow: WINDOW }),
     model: (options) => llamacpp("any", options),
   },
-  Ollama: { start: startOllama, model: (options) => ollama("plain", options) },
+  Ollama: {
+    start: startOllama,
+    model: (options) => ollama("plain", { ...options, providerOptions: THREADS }),
+  },
 };
 
 export const subjects = Object.keys(SERVERS);

@@ -3,7 +3,7 @@ import { localFiles } from "../../targets/node/index.js";
 import { workspace } from "../../targets/node/scratch.fixture.js";
 import { Agent, tool } from "../index.js";
 import { assertStablePrefix, scriptedModel } from "../testing/index.js";
-import { readSkills, skills } from "./index.js";
+import { parseSkill, readSkills, skills } from "./index.js";
 
 const FOLDER = {
   "tides/Skill.md": "\ufeff---\r\ndescription: Use when: the sea matters\r\n---\r\nRead table.txt.\r\n",
@@ -46,4 +46,9 @@ test("skills load from both formats, and on demand at the end of the prompt", as
     expect.stringContaining("calls are used"),
   ]);
   assertStablePrefix(model.requests);
+});
+
+test("a skill that was pasted from a chat is read", async () => {
+  const pasted = '```yaml\nname: a\ndescription:\u00a0Short\nprompt_fragment: x\nmax_tool_calls: "3"\n```\n';
+  expect(await parseSkill(pasted)).toMatchObject({ description: "Short", maxToolCalls: 3 });
 });

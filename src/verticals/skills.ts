@@ -23,13 +23,18 @@ const FIELDS = v.object({
   description: text,
   prompt_fragment: text,
   required_tools: v.nullish(v.array(text)),
-  max_tool_calls: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0))),
+  max_tool_calls: v.nullish(v.pipe(v.union([v.number(), text]), v.toNumber(), v.integer(), v.minValue(0))),
 });
 
 /** Reads a SKILL.md, or a skill in Victor's YAML. `name` is for one that gives none. */
 export async function parseSkill(content: string, name?: string): Promise<Skill> {
   const { parse } = await import("yaml");
-  const whole = content.trim().replace(/\r\n?/g, "\n");
+  const whole = content
+    .trim()
+    .replace(/\r\n?/g, "\n")
+    .replace(/^```\w*\n(.*)\n```$/s, "$1")
+    .replace(/^(\w+:)\u00a0/gm, "$1 ");
+  if (!whole) throw new VictorError("invalid_skill", "It is empty.");
   const [, front, body] = /^--- *\n([\s\S]*?)\n--- *(?:\n|$)([\s\S]*)/.exec(whole) ?? [];
   let written: unknown;
   try {

@@ -63,23 +63,27 @@ async function loadEmbedded(template) {
   return progress;
 }
 
-test("an agent completes a tool call with the model in the browser, which is downloaded once", async () => {
-  const tab = await newTab();
-  const progress = await tab.evaluate(loadEmbedded);
-  const { total } = progress.at(-1);
-  expect(progress[0].done).toBeLessThan(total);
-  expect(progress.at(-1).done).toBe(total);
-  expect(site.requests).toContain("GET /small.gguf");
+test.runIf(THOROUGH)(
+  "an agent completes a tool call with the model in the browser, which is downloaded once",
+  async () => {
+    const tab = await newTab();
+    const progress = await tab.evaluate(loadEmbedded);
+    const { total } = progress.at(-1);
+    expect(progress[0].done).toBeLessThan(total);
+    expect(progress.at(-1).done).toBe(total);
+    expect(site.requests).toContain("GET /small.gguf");
 
-  site.requests.length = 0;
-  await tab.reload();
-  expect(await tab.evaluate(loadEmbedded)).toMatchObject([{ done: total, total }]);
-  await tab.evaluate(async () => void Object.assign(globalThis, { store: await openStore("embedded") }));
-  const result = await tab.evaluate(askAboutTrip);
-  expect(result).toMatchObject(ANSWER);
-  expect(result.usage.cachedTokens).toBeGreaterThan(0);
-  expect(site.requests.join()).not.toContain("gguf");
-}, 600_000);
+    site.requests.length = 0;
+    await tab.reload();
+    expect(await tab.evaluate(loadEmbedded)).toMatchObject([{ done: total, total }]);
+    await tab.evaluate(async () => void Object.assign(globalThis, { store: await openStore("embedded") }));
+    const result = await tab.evaluate(askAboutTrip);
+    expect(result).toMatchObject(ANSWER);
+    expect(result.usage.cachedTokens).toBeGreaterThan(0);
+    expect(site.requests.join()).not.toContain("gguf");
+  },
+  600_000,
+);
 
 test.runIf(THOROUGH)(
   "with a template that has tools, the engine takes them itself",

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { build, createServer } from "vite";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { example } from "../../examples/installed.fixture.js";
 import { installed, serveFiles, startChromium } from "./chromium.fixture.js";
 
 const SQLITE = "@sqlite.org/sqlite-wasm";

@@ -1,3 +1,4 @@
+import { memoryStore } from "../../src/index.js";
 import { filesConformance, shellConformance } from "../../src/testing/index.js";
 import { virtualShell } from "../../src/tools/virtual-shell/index.js";
 import { runConformance, runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
@@ -17,9 +18,10 @@ async function newStore() {
 
 const newFiles = () => opfsFiles(crypto.randomUUID());
 
-globalThis.runSuite = async () => [
+/** Opening a store starts a worker, and the teams' tests open hundreds. */
+globalThis.runSuite = async (isThorough) => [
   ...(await runPortableSuite(newStore)),
-  ...(await runTeamSuite(newStore)),
+  ...(await runTeamSuite(isThorough ? newStore : memoryStore)),
   ...(await runWorkspaceSuite(newStore)),
   ...(await runConformance("opfsFiles", filesConformance, newFiles)),
   ...(await runConformance("virtualShell on opfsFiles", shellConformance, () => virtualShell(newFiles()))),

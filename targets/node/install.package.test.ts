@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -84,14 +84,14 @@ afterAll(() => rm(scratch, { recursive: true, force: true }));
 
 const SPECS = {
   async tarball() {
-    await run(source, "npm", "ci", "--ignore-scripts", "--include=dev");
+    await symlink(join(ROOT, "node_modules"), join(source, "node_modules"), "junction");
     const name = (await run(source, "npm", "pack", "--silent")).trim().split("\n").at(-1);
     return join(source, name);
   },
   git: async () => `git+${pathToFileURL(source)}`,
 };
 
-describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
+describe.each(THOROUGH ? ["tarball", "git"] : ["tarball"])("installed from %s", (kind) => {
   let app: string;
 
   beforeAll(async () => {
@@ -130,19 +130,14 @@ describe.each(Object.keys(SPECS))("installed from %s", (kind) => {
       (await readdir(source)).find((name) => name.endsWith(".tgz")),
     );
     expect(await run(app, seldom(".bin/publint"), "run", tarball, "--strict")).toContain("All good");
-    expect(await run(app, seldom(".bin/attw"), tarball, "--profile", "esm-only")).toContain(
-      "(ESM)",
-    );
+    expect(await run(app, seldom(".bin/attw"), tarball, "--profile", "esm-only")).toContain("(ESM)");
   });
 
-  test.runIf(THOROUGH || kind === "tarball")(
-    "victor run works on the embedded model, with no server",
-    async () => {
-      const victor = join(app, "node_modules/.bin/victor");
-      const flags = ["--model", `embedded:${TEST_MODEL}`, "--preset", "minimal", "--json"];
-      const events = jsonLines(await run(app, victor, "run", "What is the password in notes.txt?", ...flags));
-      expect(events.at(-1).result).toMatchObject({ status: "done", text: expect.stringMatching(/\w/) });
-      expect(events.find(({ type }) => type === "usage").model).toBe(`embedded:${TEST_MODEL}`);
-    },
-  );
+  test("victor run works on the embedded model, with no server", async () => {
+    const victor = join(app, "node_modules/.bin/victor");
+    const flags = ["--model", `embedded:${TEST_MODEL}`, "--preset", "minimal", "--json"];
+    const events = jsonLines(await run(app, victor, "run", "What is the password in notes.txt?", ...flags));
+    expect(events.at(-1).result).toMatchObject({ status: "done", text: expect.stringMatching(/\w/) });
+    expect(events.find(({ type }) => type === "usage").model).toBe(`embedded:${TEST_MODEL}`);
+  });
 });

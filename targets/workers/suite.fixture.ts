@@ -1,6 +1,7 @@
 // A Worker that runs the portable suite on the store that the path names.
 import { createClient } from "@libsql/client/web";
-import { runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
+import { storeConformance } from "../../src/testing/index.js";
+import { runConformance, runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
 import { openStore } from "./index.js";
 
 let opened = 0;
@@ -38,10 +39,13 @@ function onLibsql(client) {
 
 const respond = async (open) => Response.json(await runPortableSuite(open));
 
-/** The server may be a real one, so the tables go afterwards. */
-async function respondOnLibsql({ LIBSQL_URL, LIBSQL_TOKEN }) {
+/** The server may be a real one, so the tables go afterwards. Node runs the whole suite on this driver too. */
+async function respondOnLibsql({ LIBSQL_URL, LIBSQL_TOKEN, THOROUGH }) {
   const client = createClient({ url: LIBSQL_URL, authToken: LIBSQL_TOKEN });
-  const response = await respond(() => onLibsql(client));
+  const open = () => onLibsql(client);
+  const response = THOROUGH
+    ? await respond(open)
+    : Response.json(await runConformance("store", storeConformance, open));
   const { rows } = await client.execute(
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'victortest*'",
   );

@@ -1,5 +1,6 @@
 import { afterAll } from "vitest";
 import { report } from "../suite/host.fixture.js";
+import { THOROUGH } from "../suite/thorough.fixture.js";
 import { startHrana } from "./hrana.fixture.js";
 import { startWorker } from "./workerd.fixture.js";
 
@@ -19,7 +20,7 @@ const runs = Object.entries(STORES).map(async ([path, title]) => {
   const worker = await startWorker(new URL("suite.fixture.ts", import.meta.url), {
     databases: ["DB"],
     objects: ["Suite"],
-    variables: { LIBSQL_URL, LIBSQL_TOKEN },
+    variables: { LIBSQL_URL, LIBSQL_TOKEN, THOROUGH: THOROUGH ? "1" : "" },
   });
   return [title, await worker.json(path).finally(worker.stop)];
 });

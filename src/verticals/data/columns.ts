@@ -13,8 +13,11 @@ export interface Hints {
 /** One way to read a cell. It gives nothing if the cell cannot be read that way. */
 type Reader = (text: string) => Cell | undefined;
 
-const MISSING = /^(?:|-|–|n\/a|#n\/a|na|nan|null)$/i;
+const MISSING = /^(?:|-|–|n\/a|na|nan|null|#n\/a|#(?:div\/0|value|ref|num|null)!|#name\?)$/i;
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+
+/** Full-width forms only. All of NFKC would make 10² into 102. */
+const plainDigits = (text: string) => text.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"));
 
 function numberReader(point: string, groups: string): Reader {
   // A leading zero makes a code, and past 15 digits a number would lose some.
@@ -23,7 +26,7 @@ function numberReader(point: string, groups: string): Reader {
     "i",
   );
   return (text) => {
-    const bare = text
+    const bare = plainDigits(text)
       .replace(/ ?[\p{Sc}%] ?/gu, "")
       .replace("−", "-")
       .replace("’", "'")
@@ -37,7 +40,7 @@ function numberReader(point: string, groups: string): Reader {
 function dateReader(order: "dmy" | "mdy"): Reader {
   return (text) => {
     const [, day = "", hours, minutes, seconds = "00", half] =
-      /^(.*?)(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d))?(?:\.0+)? ?([ap]m)?)?$/i.exec(text) ?? [];
+      /^(.*?)(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d))?(?:\.0+)? ?([ap]m)?)?$/i.exec(plainDigits(text)) ?? [];
     const words = day
       .toLowerCase()
       .replace(/(?<=\d)(?:st|nd|rd|th)\b/, "")

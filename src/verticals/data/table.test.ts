@@ -23,6 +23,8 @@ test.each([
     "\ufeffSales;;\r\n;;\r\n City ;AMOUNT;Day\r\nOslo;1.200,50;13.01.2026\r\n\r\nBodø;-3,00;01.02.2026\r\nTotal;1.197,50;\r\n",
   ],
   ["a.csv", 'sep=,\ncity,amount,day,\nOslo,"$1,200.50",1/13/26,\nBodø,($3.00),2/1/26,\n'],
+  ["a.csv", "Place,Sale,\ncity,amount,day\nOslo,1200.5,2026-01-13\nBodø,-3,2026-02-01\n"],
+  ["a.csv", "```csv\ncity,amount,day\n,NOK,\nOslo,１２００.５,2026-01-13\nBodø,-3,2026-02-01\n```\n"],
   ["a.tsv", "city\tamount\tday\nOslo\t1\u00a0200,5 €\t13 Jan 2026\nBodø\t−3\tFebruary 1st, 2026"],
   [
     "a.json",
@@ -63,5 +65,7 @@ test("codes stay text, a missing value is null, and an odd cell is noted", async
     ["0150", "12345678901234567", null, "1"],
     ['x is text, since "tbd" is no number or date.'],
   ]);
+  expect((await read("a.csv", "n,x\na,#DIV/0!\nb,1\nc,2")).rows.map(([, x]) => x)).toEqual([null, 1, 2]);
+  expect((await read("a.csv", "n,x\na,tbd\nb,1\nc,2")).rows).toHaveLength(3);
   expect((await read("a.csv", "price\n1,5\n2,25\n")).rows).toEqual([[1.5], [2.25]]);
 });

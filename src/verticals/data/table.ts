@@ -61,7 +61,10 @@ function recordsOf(text: string, byLine: boolean): unknown[][] {
 /** The separator is the one under which the most rows agree on their width. A decimal comma loses a tie. */
 async function delimited(text: string): Promise<string[][]> {
   const { default: Papa } = await import("papaparse");
-  const body = text.replace(/^sep=.\r?\n/i, "").replace(/\r\n?/g, "\n");
+  const body = text
+    .replace(/\r\n?/g, "\n")
+    .replace(/^```\w*\n(.*\n)```\s*$/s, "$1")
+    .replace(/^sep=.\n/i, "");
   const agreement = (delimiter: string) => {
     const widths = Papa.parse<string[]>(body, {
       delimiter,
@@ -101,6 +104,14 @@ function cellOf(value: unknown): Cell {
       : JSON.stringify(value);
 }
 
+/** For a row with no number or date: how many of its cells stand over columns that have nothing else. */
+function labelsIn(row: readonly Cell[], below: readonly Cell[][]): number {
+  const holdsValue = (cell: Cell | undefined) => isValue(`${cell}`);
+  if (row.some(holdsValue) || below.length < 2) return 0;
+  return row.filter((cell, index) => cell !== null && below.every((cells) => holdsValue(cells[index])))
+    .length;
+}
+
 function tableOf(written: readonly unknown[][], hints: Hints): Table {
   const all = written
     .map((row, index) => ({ cells: row.map(cellOf), number: index + 1 }))
@@ -108,7 +119,16 @@ function tableOf(written: readonly unknown[][], hints: Hints): Table {
   const filled = ({ cells }: { cells: Cell[] }) => cells.filter((cell) => cell !== null).length;
   const widest = Math.max(0, ...all.slice(0, ROWS_TO_JUDGE_BY).map(filled));
   // A title or a note above the header fills few of the columns.
-  const start = all.findIndex((row) => filled(row) > widest / 2);
+  let start = all.findIndex((row) => filled(row) > widest / 2);
+  const [first, second, ...below] = all.slice(start, start + ROWS_TO_JUDGE_BY);
+  const labels = second
+    ? labelsIn(
+        second.cells,
+        below.map(({ cells }) => cells),
+      )
+    : 0;
+  // Names of groups above the names of the columns.
+  if (labels && first && second && filled(second) > filled(first)) start++;
   const header = all[start]?.cells;
   if (!header) throw new Error("It has no rows.");
   if (header.length > MAX_COLUMNS) throw new Error(`It has over ${MAX_COLUMNS} columns.`);
@@ -117,6 +137,8 @@ function tableOf(written: readonly unknown[][], hints: Hints): Table {
 
   const notes = start ? [`${start} row${start > 1 ? "s" : ""} above the header left out.`] : [];
   const body = all.slice(start + 1).filter(({ cells }) => `${cells}` !== `${header}`);
+  if (second && body[0] === second && labels === filled(second))
+    notes.push(`Row ${body.shift()?.number}, of units, left out.`);
   const overlong = body.find(({ cells }) => cells.slice(header.length).some((cell) => cell !== null));
   if (overlong)
     throw new Error(

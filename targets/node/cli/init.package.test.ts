@@ -1,7 +1,7 @@
 import { exec } from "node:child_process";
-import { existsSync } from "node:fs";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { build } from "vite";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -11,7 +11,9 @@ import { THOROUGH } from "../../suite/thorough.fixture.js";
 import { startWorker } from "../../workers/workerd.fixture.js";
 import { project } from "./cli.fixture.js";
 
-/** Writes and installs a starter. Vite and Wrangler are installed only with THOROUGH, and our own Vite and workerd run it. */
+const NODE_MODULES = fileURLToPath(new URL("../../../node_modules", import.meta.url));
+
+/** Writes a starter. Without THOROUGH only Node's is installed, and the others borrow our dependencies. */
 async function starter(target) {
   const { victor, root, url } = await project(["Hello back"]);
   expect((await victor(["init", target, "app"])).code).toBe(0);
@@ -21,7 +23,11 @@ async function starter(target) {
   const cwd = join(root, "app");
   const env = { ...Object.fromEntries(own), MODEL_URL: url, PATH: `${process.env.PATH}:${dirname(DENO)}` };
   const run = async (line) => (await promisify(exec)(line, { cwd, env })).stdout;
-  await run(`npm install --prefer-offline --no-audit --no-fund ${THOROUGH ? "" : "--omit=dev"}`);
+  if (THOROUGH || target === "node") await run("npm install --prefer-offline --no-audit --no-fund");
+  else {
+    cpSync(join(cwd, "vendor"), join(cwd, "node_modules"), { recursive: true });
+    symlinkSync(NODE_MODULES, join(root, "node_modules"), "junction");
+  }
   return { cwd, url, run, victor };
 }
 
