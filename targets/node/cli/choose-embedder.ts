@@ -12,9 +12,14 @@ import { shownProgress } from "./progress.js";
 
 const VERSION = "1.31.1";
 
+const nameIn = (flags: Flags) => (flags.embedder ?? process.env.VICTOR_EMBEDDER)?.trim() || undefined;
+
+/** With "none", search goes by words alone. */
+export const wantsEmbedder = (flags: Flags) => nameIn(flags)?.toLowerCase() !== "none";
+
 /** The embedder that the flags name, or else the environment. It loads nothing until it is used. */
 export function chooseEmbedder(flags: Flags): Embedder {
-  const name = (flags.embedder ?? process.env.VICTOR_EMBEDDER)?.trim() || undefined;
+  const name = nameIn(flags);
   const onOllama = /^ollama:(.+)/i.exec(name ?? "")?.[1];
   if (onOllama) return ollamaEmbedder(onOllama, { baseURL: process.env.VICTOR_BASE_URL || undefined });
   const host: OnnxHost = {

@@ -24,7 +24,7 @@ export const FLAGS = {
   input: { value: "JSON", help: "A workflow's first state, or @FILE to read it from" },
   handlers: { value: "MODULE", help: "A module that exports what a file names, such as handlers or scorers" },
   answer: { value: "TEXT", help: "The answer to the question that the workflow is paused on" },
-  embedder: { value: "MODEL", help: "A hub name, a folder or ollama:ID (default: all-MiniLM-L6-v2)" },
+  embedder: { value: "MODEL", help: "A hub name, a folder, ollama:ID or none (default: all-MiniLM-L6-v2)" },
   folder: { value: "FOLDER", help: "The indexed folder (default: this one)" },
   limit: { short: "n", value: "N", help: "How many results (default: 5)" },
   mode: { value: "MODE", help: "hybrid (the default), vector or keyword" },

@@ -4,7 +4,7 @@ import type { Store } from "../../../src/core/ports/store.js";
 import { makeDataFolder } from "../data-folder.js";
 import { openIndex, type SearchIndex } from "../embeddings.js";
 import { openStore } from "../store.js";
-import { chooseEmbedder } from "./choose-embedder.js";
+import { chooseEmbedder, wantsEmbedder } from "./choose-embedder.js";
 import type { Flags } from "./flags.js";
 
 export const indexDatabase = (folder: string) => join(folder, ".victor", "index.db");
@@ -14,7 +14,7 @@ export async function openFolderIndex(folder: string, flags: Flags, store?: Stor
   if (!store) await makeDataFolder(folder);
   const options = {
     store: store ?? (await openStore(indexDatabase(folder))),
-    embedder: chooseEmbedder(flags),
+    embedder: wantsEmbedder(flags) ? chooseEmbedder(flags) : ("none" as const),
   };
   return openIndex(options).catch((error) => {
     if (error.code !== "embedder_mismatch") throw error;

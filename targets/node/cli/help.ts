@@ -13,7 +13,7 @@ export function printOverview(group = ""): void {
   printTable(commands.map(([name, { operands, summary }]) => ["", [name, ...operands].join(" "), summary]));
   printFlags(["help", "version"]);
   print("\nEach command has its own --help.");
-  print("Exit codes: 0 done, 1 failed, 2 bad usage, 3 paused, 4 stopped short, 130 Ctrl-C.");
+  print("Exit codes: 0 done, 1 failed, 2 bad usage, 3 paused, 4 stopped short, 5 regressed, 130 Ctrl-C.");
 }
 
 export function printCommandHelp(name: string): void {

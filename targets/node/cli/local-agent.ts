@@ -10,7 +10,7 @@ import type { Handler } from "../../../src/core/workflows/index.js";
 import { smallModelHarness } from "../../../src/tools/index.js";
 import { type Skill, skills } from "../../../src/verticals/skills.js";
 import { harnessOf, type Kit, type Vertical } from "../../../src/verticals/vertical.js";
-import { chooseEmbedder } from "./choose-embedder.js";
+import { chooseEmbedder, wantsEmbedder } from "./choose-embedder.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { configuredTools } from "./mcp-servers.js";
@@ -76,12 +76,13 @@ export function assemble(
     ...plugins.flatMap(({ middleware = [] }) => middleware),
     ...limits,
   ];
-  const shell = isAirgapped && !options.shell?.offline ? undefined : options.shell;
+  // A vertical names its own tools, and must get no shell that the preset would withhold.
+  const shell = preset === "minimal" || (isAirgapped && !options.shell?.offline) ? undefined : options.shell;
   const kit: Kit = {
     ...options,
     shell,
     model: opened.model,
-    embedder: flags.embedder === "none" ? undefined : chooseEmbedder(flags),
+    embedder: wantsEmbedder(flags) ? chooseEmbedder(flags) : undefined,
     store,
     use,
     skills: local.skills,

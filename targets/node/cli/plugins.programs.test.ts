@@ -79,3 +79,18 @@ test("a vertical's own cases run, each in a folder of its own", async () => {
   expect(JSON.parse(stdout).rows[0].byCase).toEqual({ fact: 1, html: 0, source: 1 });
   expect(requests[1].messages.at(-1).content).toContain("ferry.md");
 });
+
+test("a vertical gets no shell under the minimal preset", async () => {
+  const { victor, model, requests } = await project(["Hi"]);
+  await victor(["run", "--vertical", "coding", "--preset", "minimal", ...model, "Hello"]);
+  const names = requests[0].tools.map((tool) => tool.function.name);
+  expect(["read_file", "shell", "run_tests"].filter((name) => names.includes(name))).toEqual(["read_file"]);
+});
+
+test("a folder is indexed and searched with no embedder", async () => {
+  const { victor } = await project([], { "a.md": "The ferry leaves at nine.", "b.md": "Lunch is soup." });
+  await victor(["index", "--embedder", "none"]);
+  expect((await victor(["search", "ferry", "--embedder", "None"])).stdout).toBe(
+    "a.md:1\n  The ferry leaves at nine.\n",
+  );
+});

@@ -6,18 +6,16 @@ import { messageOf } from "../../../src/core/errors.js";
 import { isPlainObject } from "../../../src/core/json.js";
 import { victorHome } from "../home.js";
 import { usageError } from "./exit.js";
+import { isSpellingOf } from "./spelling.js";
 
-/** People write `baseURL`, `base_url` and `Base-URL`. */
-const plain = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
-
-/** An object whose keys may be spelt in any of those ways. */
+/** An object whose keys may have any letter case and punctuation. */
 function settings<const Entries extends v.ObjectEntries>(entries: Entries) {
   const names = Object.keys(entries);
   const respelt = (value: unknown) =>
     isPlainObject(value)
       ? Object.fromEntries(
           Object.entries(value).map(([key, item]) => [
-            names.find((name) => plain(name) === plain(key)) ?? key,
+            names.find((name) => isSpellingOf(name, key)) ?? key,
             item ?? undefined,
           ]),
         )

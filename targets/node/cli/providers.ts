@@ -8,6 +8,7 @@ import { prepareEmbedded } from "../embedded/prepare.js";
 import { checkHost, isListed } from "./airgap.js";
 import { usageError } from "./exit.js";
 import { shownProgress } from "./progress.js";
+import { isSpellingOf } from "./spelling.js";
 
 /** Enough to make a model again. It never holds a key. */
 export type ModelChoice = { provider: string; id?: string; baseURL?: string };
@@ -58,9 +59,8 @@ export const PROFILE = "profile";
 /** Reads `provider:id`. The id may hold colons or be absent, and the provider's case and punctuation are free. */
 export function parseModel(text: string): ModelChoice {
   const [typed = "", ...rest] = text.trim().split(":");
-  const plain = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, "");
   const names = [...Object.keys(PROVIDERS), EMBEDDED];
-  const provider = names.find((name) => plain(name) === plain(typed));
+  const provider = names.find((name) => isSpellingOf(name, typed));
   if (!provider) {
     throw usageError(
       `"${text}" names no provider. Write provider:id, with one that \`victor providers\` lists.`,

@@ -6,6 +6,7 @@ import { localFiles } from "../files.js";
 import { victorHome } from "../home.js";
 import { usageError } from "./exit.js";
 import { extend } from "./plugins.js";
+import { isSpellingOf } from "./spelling.js";
 import { note } from "./terminal.js";
 
 const PROJECT_SKILLS = [".agents/skills", ".victor/skills"];
@@ -22,10 +23,8 @@ export async function allVerticals(): Promise<Vertical[]> {
   return Object.values(table);
 }
 
-/** "Data Analysis" and "data_analysis" are "data-analysis". */
 export async function findVertical(name: string): Promise<Vertical | undefined> {
-  const plain = (text: string) => text.toLowerCase().replace(/[\s_-]/g, "");
-  return (await allVerticals()).find((vertical) => plain(vertical.name) === plain(name));
+  return (await allVerticals()).find((vertical) => isSpellingOf(vertical.name, name));
 }
 
 export async function verticalNamed(name: string): Promise<Vertical> {

@@ -5,6 +5,7 @@ import { documentsIn } from "../../../../src/tools/files/documents.js";
 import { makeDataFolder } from "../../data-folder.js";
 import type { SearchIndex, SearchQuery } from "../../embeddings.js";
 import { localFiles } from "../../files.js";
+import { wantsEmbedder } from "../choose-embedder.js";
 import { withStore } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
@@ -52,7 +53,8 @@ export const search: Command = {
   flags: ["folder", "limit", "mode", "embedder", "json"],
   async run(words, flags) {
     const { folder = ".", limit = "5" } = flags;
-    const mode = (flags.mode?.toLowerCase() ?? "hybrid") as SearchQuery["mode"];
+    const mode = (flags.mode?.toLowerCase() ??
+      (wantsEmbedder(flags) ? "hybrid" : "keyword")) as SearchQuery["mode"];
     if (!/^[1-9]\d*$/.test(limit))
       throw usageError(`--limit must be a whole number above 0, not "${limit}".`);
     if (!existsSync(indexDatabase(folder))) {

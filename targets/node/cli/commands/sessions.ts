@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
-import { Session } from "../../../../src/core/agent/session.js";
+import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
 import { threadNotFound } from "../../../../src/core/journal/root-run.js";
 import { tryParseJson } from "../../../../src/core/json.js";
-import { type Message, textOf } from "../../../../src/core/ports/message.js";
+import type { Message } from "../../../../src/core/ports/message.js";
 import { exportThread, importThread } from "../../../../src/core/transfer/transfer.js";
 import { showPreview } from "../approvals.js";
 import { forgetModel, withThreads } from "../data.js";
@@ -24,8 +24,7 @@ export const list: Command = {
     withThreads(flags, "existing", async (store) => {
       const rows: string[][] = [];
       for (const info of await store.list()) {
-        const [first] = new Session({ path: "", entries: await store.read(info.thread, { to: 2 }) }).messages;
-        const title = oneLine(textOf(first?.parts ?? []), 50);
+        const title = oneLine(titleOf(await store.read(info.thread, TITLE_ENTRIES)), 50);
         const localTime = new Date(info.updatedAt).toLocaleString("sv").slice(0, -3); // Sweden writes ISO dates
         if (flags.json) printJson({ ...info, title });
         else rows.push([info.thread, info.status, localTime, title]);
