@@ -99,11 +99,11 @@ export interface Model {
   generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
 }
 
-/** Adds up every count. One that no call reported stays absent. */
+/** Adds up every count. One that no call reported as a number of 0 or more stays absent. */
 export function sumUsage(usages: Iterable<Usage>): Usage {
   const total: Usage = { inputTokens: 0, outputTokens: 0 };
   for (const usage of usages) {
-    for (const [name, count] of Object.entries(usage) as [keyof Usage, number | undefined][]) {
+    for (const [name, count] of Object.entries(usage) as [keyof Usage, number][]) {
       if (Number.isFinite(count) && count >= 0) total[name] = (total[name] ?? 0) + count;
     }
   }
