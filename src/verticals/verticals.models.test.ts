@@ -1,3 +1,4 @@
+import { createClient } from "@libsql/client";
 import { afterAll, expect, test } from "vitest";
 import { onnxEmbedder } from "../../targets/node/embeddings.js";
 import { localFiles } from "../../targets/node/index.js";
@@ -21,9 +22,13 @@ const FILES = {
   "food.md": "Lunch is soup and bread.",
 };
 
-test("rag answers with a citation that holds", async () => {
+// How often so small a model is right is for benchmarks. These check what is made of its replies.
+test("rag answers, and sorts the model's quotes by whether a source has them", async () => {
   const state = await opened(rag, FILES, real).run("answer", { question: "When does the ferry leave?" });
-  expect(state.citations[0], JSON.stringify(state)).toMatchObject({ source: "ferry.pdf, page 1" });
+  expect([...state.citations, ...state.unsupported]).not.toEqual([]);
+  for (const { quote, source } of state.citations)
+    expect(FILES[source.split(",")[0]].toLowerCase()).toContain(quote.toLowerCase().replace(/\W+$/, ""));
+  expect(state).toMatchObject({ answer: expect.stringMatching(/\w/), verified: !state.unsupported.length });
 });
 
 test("data analysis answers with the model's own query", async () => {
@@ -31,7 +36,12 @@ test("data analysis answers with the model's own query", async () => {
     "analyze",
     { path: "sales.csv", question: "What is the sum of amount?" },
   );
-  expect(state.result.rows.flat(), state.sql).toContain(3.5);
+  const clean = createClient({ url: ":memory:" });
+  await clean.executeMultiple(
+    "CREATE TABLE sales (city, amount); INSERT INTO sales VALUES ('Oslo', 1.5), ('Rome', 2)",
+  );
+  expect(state.sql).toMatch(/from\W+sales/i);
+  expect(state.result.rows).toEqual((await clean.execute(state.sql)).rows.map((row) => Array.from(row)));
 });
 
 test("classification labels by embeddings and by the model", async () => {
