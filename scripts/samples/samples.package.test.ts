@@ -7,6 +7,7 @@ import { transformSync } from "esbuild";
 import ts from "typescript";
 import { expect, test } from "vitest";
 import { installed } from "../../examples/installed.fixture.js";
+import { DENO } from "../../targets/deno/deno.fixture.js";
 import { embedderFolder, modelFile, useTestHome } from "../../targets/node/models/servers.fixture.js";
 import { seldom } from "../seldom/install.mjs";
 import { ROOT } from "../sources.mjs";
@@ -72,6 +73,15 @@ function completed({ code, blocks }, names) {
   return `import { given } from "./given.js"; const { ${used} } = await given(${JSON.stringify({ yaml: blocks.yaml ?? "" })}); ${code}`;
 }
 
+async function errorsOf(chosen, app, runtime, ...flags) {
+  const env = { ...process.env, WIKI_TOKEN: "none", OPENAI_API_KEY: "none", ANTHROPIC_API_KEY: "none" };
+  const names = JSON.stringify(chosen.map(({ name }) => name));
+  await promisify(execFile)(runtime, [...flags, "run.js", names], { cwd: app, env });
+  const errors = Object.entries(JSON.parse(readFileSync(join(app, "errors.json"), "utf8")));
+  expect(errors).toHaveLength(chosen.length);
+  return errors.filter(([, error]) => error).join("\n\n");
+}
+
 test("the samples compile and run", async () => {
   useTestHome();
   const [app, smallModel] = [installed(), await modelFile(), await embedderFolder()];
@@ -97,12 +107,13 @@ test("the samples compile and run", async () => {
   };
   expect.soft(ts.formatDiagnostics(faults, host)).toBe("");
 
-  const here = samples
-    .filter(({ code }) => !Object.keys(RUN_ELSEWHERE).some((entry) => code.includes(`"${entry}`)))
-    .map(({ name }) => name);
-  const env = { ...process.env, WIKI_TOKEN: "none", OPENAI_API_KEY: "none", ANTHROPIC_API_KEY: "none" };
-  await promisify(execFile)(process.execPath, ["run.js", JSON.stringify(here)], { cwd: app, env });
-  const errors = Object.entries(JSON.parse(readFileSync(join(app, "errors.json"), "utf8")));
-  expect(errors.filter(([, error]) => error).join("\n\n")).toBe("");
-  expect(errors.length).toBeGreaterThan(60);
+  const here = samples.filter(
+    ({ code }) => !Object.keys(RUN_ELSEWHERE).some((entry) => code.includes(`"${entry}`)),
+  );
+  const forDeno = here.filter(({ code }) => code.includes('"victor-edge/deno"'));
+  const forNode = here.filter((sample) => !forDeno.includes(sample));
+  expect(await errorsOf(forNode, app, process.execPath)).toBe("");
+  expect(await errorsOf(forDeno, app, DENO, "run", "--allow-all", "--cached-only")).toBe("");
+  expect(forNode.length).toBeGreaterThan(60);
+  expect(forDeno).not.toEqual([]);
 });

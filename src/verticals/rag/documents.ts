@@ -30,6 +30,7 @@ const READERS: [RegExp, (bytes: Uint8Array) => Promise<Piece[]>][] = [
   [
     /\.pdf$/i,
     async (bytes) => {
+      // Held at 1.4: later ones need Node 22, or carry a PDF.js with CVE-2026-16633.
       const { extractText, getDocumentProxy } = await import("unpdf");
       const { text: pages } = await extractText(
         await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }),
