@@ -4,7 +4,7 @@ import type { Middleware, TurnContext } from "../core/agent/middleware.js";
 import { readArguments } from "../core/agent/schema.js";
 import { tool } from "../core/agent/tool.js";
 import { cached } from "../core/cached.js";
-import { tokensIn } from "../core/context/size.js";
+import { sizeOfTools } from "../core/context/size.js";
 import { checkCounts, invalidArgument } from "../core/errors.js";
 import { isPlainObject } from "../core/json.js";
 import type { Embedder } from "../core/ports/embedder.js";
@@ -43,7 +43,6 @@ const useTool = /* @__PURE__ */ tool({
 });
 
 const isOwn = ({ name }: { name: string }) => name === findTools.name || name === useTool.name;
-const costOf = (tools: readonly ToolSpec[]) => tokensIn(JSON.stringify(tools).replace(/["{}:,]+/g, " "));
 
 /**
  * Offers a thread only the tools that suit its first input, up to a budget of tokens. The model finds the
@@ -83,12 +82,12 @@ export function selectTools({ embedder, maxTokens = 1000, always = [] }: SelectT
       throw invalidArgument(`selectTools is to offer "${unknown}" always, but the agent has no such tool.`);
 
     let chosen = turn.tools.filter((spec) => !isOwn(spec));
-    if (costOf(chosen) > maxTokens) {
+    if (sizeOfTools(chosen) > maxTokens) {
       chosen = turn.tools.filter((spec) => isOwn(spec) || always.includes(spec.name));
-      let room = maxTokens - costOf(chosen);
+      let room = maxTokens - sizeOfTools(chosen);
       for (const spec of await ranked(turn, textOf(turn.messages[turn.inputAt]?.parts ?? []))) {
         if (always.includes(spec.name)) continue;
-        room -= costOf([spec]);
+        room -= sizeOfTools([spec]);
         if (room < 0) break;
         chosen.push(spec);
       }

@@ -1,6 +1,7 @@
 // Each vertical's workflows, on real files with its real tools.
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { memoryStore } from "../index.js";
 import { scriptedModel } from "../testing/index.js";
 import { searxng } from "../tools/index.js";
 import { site } from "../tools/web/site.fixture.js";
@@ -136,6 +137,18 @@ test("rag reads each kind of document, reports those that it cannot, and checks 
     unsupported: [quotes[2]],
     verified: false,
   });
+});
+
+test("rag opens its index again after the store failed once", async () => {
+  const store = memoryStore();
+  const { get } = store.records;
+  store.records.get = async () => {
+    store.records.get = get;
+    throw new Error("The store is away.");
+  };
+  const { run } = opened(rag, { "a.md": "The bus is red." }, { store });
+  await expect(run("ingest")).rejects.toThrow(/The store is away/);
+  expect((await run("ingest")).ingested.added).toBe(1);
 });
 
 test("data analysis answers by SQL, draws, and writes no formula", async () => {

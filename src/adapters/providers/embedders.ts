@@ -3,7 +3,7 @@ import { asVictorError, checkCounts, invalidArgument, VictorError } from "../../
 import type { JsonObject } from "../../core/json.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../../core/ports/embedder.js";
 import type { WorkersAiBinding } from "./cloud/workers-ai.js";
-import { endpoint, isLoopback, urlOf } from "./http/endpoint.js";
+import { answerFrom, endpoint, isLoopback, urlOf } from "./http/endpoint.js";
 import { ollamaServer } from "./local/ollama.js";
 import { rootsOf, urlAt } from "./local/server.js";
 import type { ConnectionOptions, Vendor } from "./options.js";
@@ -90,13 +90,7 @@ function posting(
   bodyOf: (texts: string[]) => object,
 ): Send {
   const post = endpoint(vendor, url, options);
-  return async (texts, signal) => {
-    let answer: unknown;
-    await post(JSON.stringify({ ...bodyOf(texts), ...options.providerOptions }), signal, (object) => {
-      answer = object;
-    });
-    return answer;
-  };
+  return (texts, signal) => answerFrom(post, { ...bodyOf(texts), ...options.providerOptions }, signal);
 }
 
 function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, reply: Vectors): Embedder {

@@ -15,18 +15,19 @@ export interface AgentToolOptions {
 
 /**
  * An agent as another's tool. It runs inside the caller's thread, and starts afresh on each call. The tool
- * has the effects of all the agent's own, so subagents that only read run concurrently.
+ * has the effects of all the agent's tools, its middleware's too, so subagents that only read run concurrently.
  */
 export function agentTool<Context, Metadata>(
   agent: Agent<Context, Metadata>,
   { output: schema, ...definition }: AgentToolOptions,
 ): Tool<{ task: string }, unknown, Context, Metadata> {
+  const added = agent.options.use?.flatMap(({ tools = [] }) => tools) ?? [];
   return tool({
     ...definition,
     input: v.object({
       task: v.pipe(v.string(), v.description("What to do, with all that is needed to do it")),
     }),
-    effects: [...new Set(["read" as const, ...agent.tools.flatMap(effectsOf)])],
+    effects: [...new Set(["read" as const, ...[...agent.tools, ...added].flatMap(effectsOf)])],
     idempotent: true,
     async execute({ task }, parent: RunContext<Context, Metadata>) {
       const { status, reason, text, output = text } = await agent.run(task, { parent, output: schema });

@@ -108,3 +108,11 @@ test("a second child of one call needs a key", async () => {
   );
   expect(resultsIn(model.requests[1])).toEqual(['["a","b"]', expect.stringContaining("its own key")]);
 });
+
+test("a subagent has the effects of the tools that its middleware adds", () => {
+  const effectsWith = (effects) => {
+    const use = [{ tools: [{ name: "added", description: "", effects, execute() {} }] }];
+    return agentTool(new Agent({ model: scriptedModel([]), use }), { name: "help", description: "" }).effects;
+  };
+  expect([effectsWith(["read"]), effectsWith(["write"])]).toEqual([["read"], ["read", "write"]]);
+});

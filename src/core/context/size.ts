@@ -1,6 +1,6 @@
 import { cached } from "../cached.js";
 import type { Message, Part } from "../ports/message.js";
-import type { ModelRequest } from "../ports/model.js";
+import type { ModelRequest, ToolSpec } from "../ports/model.js";
 
 /** What a chat template adds to each part. */
 const PART_TOKENS = 12;
@@ -36,9 +36,11 @@ export function sizeOf(messages: readonly Message[]): number {
   return messages.reduce((sum, message) => sum + cached(sizes, message, () => ofMessage(message)), 0);
 }
 
+export function sizeOfTools(tools: readonly ToolSpec[]): number {
+  return tokensIn(JSON.stringify(tools).replace(/["{}:,]+/g, " "));
+}
+
 /** What a request costs before its first message. */
 export function overheadOf({ system = "", tools }: ModelRequest): number {
-  return (
-    tokensIn(system) + cached(sizes, tools, () => tokensIn(JSON.stringify(tools).replace(/["{}:,]+/g, " ")))
-  );
+  return tokensIn(system) + cached(sizes, tools, () => sizeOfTools(tools));
 }

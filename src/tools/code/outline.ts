@@ -1,3 +1,4 @@
+import { cached } from "../../core/cached.js";
 import { shorten } from "../excerpt.js";
 import type { SyntaxNode } from "./tree-sitter.js";
 
@@ -60,9 +61,7 @@ export function outlineOf(root: SyntaxNode, grammar: string): Outline {
     const { type } = node;
     if (NAMES.includes(type)) {
       if (declared.has(node.startIndex)) continue;
-      const uses = outline.uses.get(node.text) ?? [];
-      uses.push({ line: node.startPosition.row + 1, within });
-      outline.uses.set(node.text, uses);
+      cached(outline.uses, node.text, () => []).push({ line: node.startPosition.row + 1, within });
     } else if (branches.includes(type)) {
       if (within && (grammar !== "ruby" || node.firstNamedChild || !RUBY_BRANCHES.includes(type)))
         within.complexity++;

@@ -25,11 +25,14 @@ workflows:
 
 function ownTools({ files: own, embedder, store }: Kit) {
   const ports = { files: own };
-  let opened: Promise<SearchIndex<Place>> | undefined;
+  // Only an open index is shared between calls, so that a failure to open it is not kept.
+  let opened: SearchIndex<Place> | undefined;
   const indexOf = async (ctx: RunContext) => {
     if (ctx.isLocalOnly() && embedder && !embedder.local)
       throw new Error("This thread is local-only, and the embedder is remote.");
-    opened ??= openIndex<Place>({ embedder: embedder ?? "none", store, name: `rag ${embedder?.id ?? ""}` });
+    const name = `rag ${embedder?.id ?? ""}`;
+    const index = opened ?? (await openIndex<Place>({ embedder: embedder ?? "none", store, name }));
+    opened ??= index;
     return opened;
   };
 

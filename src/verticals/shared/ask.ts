@@ -8,9 +8,8 @@ export async function ask<T>(
   output: Schema<T>,
   parent: RunContext,
   key?: string,
-  temperature = 0,
 ): Promise<T> {
-  const agent = new Agent({ model, temperature, use: use.filter(({ inherit }) => inherit) });
+  const agent = new Agent({ model, temperature: 0, use: use.filter(({ inherit }) => inherit) });
   const result = await agent.run(prompt, { parent, key, output });
   if (result.status === "done") return result.output as T;
   throw new VictorError("agent_stopped", `The model stopped before it had answered (${result.reason}).`);

@@ -1,8 +1,6 @@
+import { LONGEST_REPETITION } from "../../../src/adapters/providers/local/adapt-schema.js";
 import { followReference } from "../../../src/adapters/providers/text/references.js";
 import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
-
-/** llama.cpp unrolls a repetition, so a larger bound is left to validation. */
-const LONGEST_REPETITION = 500;
 
 const JSON_RULES = String.raw`
 value ::= object | array | string | number | boolean | null

@@ -4,7 +4,7 @@ import { isLoopback, urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, required, setting } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
-import { effortOf, tagOf } from "./parts.js";
+import { effortOf, mistralId } from "./parts.js";
 
 type Provider = (modelId: string, options?: CloudOptions) => Model;
 
@@ -32,7 +32,7 @@ export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek
 });
 
 export const mistral = /* @__PURE__ */ vendor("mistral", "https://api.mistral.ai/v1", {
-  callId: (id) => (/^[a-z\d]{9}$/i.test(id) ? id : tagOf(id)),
+  callId: mistralId,
   fields: () => ({ stream_options: undefined }),
 });
 

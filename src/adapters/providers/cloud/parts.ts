@@ -83,6 +83,11 @@ export function plainId(id: string): string {
   return /^[\w-]{1,40}$/.test(id) ? id : `call_${tagOf(id)}`;
 }
 
+/** A call's id as Mistral's models take it, which is nine letters and digits. */
+export function mistralId(id: string): string {
+  return /^[a-z\d]{9}$/i.test(id) ? id : tagOf(id);
+}
+
 export function effortOf(thinking: Exclude<Thinking, false>): "low" | "medium" | "high" {
   return thinking === true ? "medium" : thinking;
 }

@@ -1,7 +1,7 @@
 import { invalidArgument } from "../../../core/errors.js";
 import { textOf } from "../../../core/ports/message.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
-import { endpoint, urlOf } from "../http/endpoint.js";
+import { answerFrom, endpoint, urlOf } from "../http/endpoint.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { patientFetch } from "../http/patient-fetch.js";
 import { promptedTools } from "../text/prompted-tools.js";
@@ -34,14 +34,8 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
 
   async function ask(path: string, body?: object, signal?: AbortSignal): Promise<Prediction> {
     const apiKey = required(VENDOR.name, "apiKey", options.apiKey, ...KEYS.replicate);
-    let answer: Prediction | undefined;
-    await endpoint(VENDOR, urlOf(baseURL, path), { ...options, apiKey })(
-      JSON.stringify(body),
-      signal,
-      (object: Prediction) => {
-        answer = object;
-      },
-    );
+    const request = endpoint(VENDOR, urlOf(baseURL, path), { ...options, apiKey });
+    const answer = (await answerFrom(request, body, signal)) as Prediction | undefined;
     if (answer?.id) return answer;
     throw incompleteReply();
   }

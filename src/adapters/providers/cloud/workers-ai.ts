@@ -6,7 +6,7 @@ import { urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
-import { tagOf } from "./parts.js";
+import { mistralId } from "./parts.js";
 
 /** The `AI` binding of a Worker. */
 export interface WorkersAiBinding {
@@ -28,7 +28,7 @@ type NativeEvent = ChatChunk & { response?: unknown; tool_calls?: CallFragment[]
 const DIALECT: Dialect = {
   fields: ({ maxOutputTokens = DEFAULT_OUTPUT_TOKENS }) => ({ max_tokens: maxOutputTokens }),
   // Some of its Mistral models refuse any other id.
-  callId: (id) => (/^[a-z\d]{9}$/i.test(id) ? id : tagOf(id)),
+  callId: mistralId,
   // Older models have a shape of their own, in which a number or an object may stand for its text.
   chunk({ response, tool_calls, ...chunk }: NativeEvent) {
     const content = typeof response === "string" || response == null ? response : JSON.stringify(response);

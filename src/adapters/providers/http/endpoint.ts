@@ -139,3 +139,16 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
   };
   return (body, signal, onObject) => withAbort([signal], (controller) => request(body, controller, onObject));
 }
+
+/** Makes a request that is answered with one object. It gives nothing if the answer held none. */
+export async function answerFrom(
+  request: Endpoint,
+  body: object | undefined,
+  signal: AbortSignal | undefined,
+): Promise<unknown> {
+  let answer: unknown;
+  await request(JSON.stringify(body), signal, (object) => {
+    answer = object;
+  });
+  return answer;
+}

@@ -9,7 +9,7 @@ export interface Dialect {
 }
 
 /** llama.cpp unrolls a repetition, and refuses a schema whose grammar grows too large. */
-const LONGEST_REPETITION = 500;
+export const LONGEST_REPETITION = 500;
 const MAX_INLINED_REFERENCES = 200;
 
 /** For llama.cpp's grammars, which Ollama and LM Studio also use. They have no lookahead or `\d`, and need anchors. */

@@ -3,7 +3,7 @@ import { VictorError } from "../../../core/errors.js";
 import type { Model } from "../../../core/ports/model.js";
 import { wrapModel } from "../../../core/routing/wrap-model.js";
 import { type ChatVendor, chatModel } from "../chat/chat-model.js";
-import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
+import { answerFrom, endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import type { ConnectionOptions, ProviderOptions } from "../options.js";
 import { type Dialect, schemaAdapter } from "./adapt-schema.js";
 
@@ -82,11 +82,7 @@ export function asker(
   return async (path, schema, body, timeoutMs = QUESTION_TIMEOUT_MS) => {
     const idleTimeoutMs = Math.min(options.idleTimeoutMs ?? Infinity, timeoutMs);
     const request = endpoint(server, urlAt(root, path), { ...options, idleTimeoutMs });
-    let answer: unknown;
-    await request(JSON.stringify(body), signal, (object) => {
-      answer = object;
-    });
-    const parsed = v.safeParse(schema, answer);
+    const parsed = v.safeParse(schema, await answerFrom(request, body, signal));
     if (parsed.success) return parsed.output;
     throw notThisServer(server.name);
   };

@@ -30,11 +30,10 @@ export function promptedRequest(request: ModelRequest): ModelRequest {
   const messages = asPlainMessages(request.messages);
   if (!tools.length) return { ...request, messages };
 
-  const preamble = preambles.get(tools) ?? {
+  const preamble = cached(preambles, tools, () => ({
     described: spacedJson(tools.map(describe)),
     example: asPlainMessages(exampleExchanges(tools)),
-  };
-  preambles.set(tools, preamble);
+  }));
   return {
     ...request,
     // What differs between threads comes last, so that more of a cache can be shared.
