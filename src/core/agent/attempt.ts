@@ -37,6 +37,8 @@ export async function attempt(model: Model, request: ModelRequest, call: ModelCa
   return {
     model: name,
     ...reply,
+    // A missing id is no fault, since the loop numbers such calls.
+    parts: reply.parts.map((part) => (part.type === "tool_call" ? { ...part, id: part.id ?? "" } : part)),
     usage: model.price ? { ...usage, cost: usage.cost ?? costOf(usage, model.price) } : usage,
   };
 }

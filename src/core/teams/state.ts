@@ -1,5 +1,5 @@
 import type { StopReason } from "../journal/turns.js";
-import type { Json } from "../json.js";
+import { isPlainObject, type Json } from "../json.js";
 import type { Usage } from "../ports/model.js";
 
 /** What one member made of one request. */
@@ -52,10 +52,14 @@ export interface TeamState {
 export const addTurns = (turns: MemberTurn[], added: MemberTurn[]) =>
   added.length ? [...turns, ...added] : [];
 
+/** A thread may have been imported, or written by another graph. */
+export const areTurns = (turns: unknown): turns is MemberTurn[] =>
+  Array.isArray(turns) && turns.every((turn) => isPlainObject(turn) && areTurns(turn.turns ?? []));
+
 export function failedIn(turns: readonly MemberTurn[]): string[] {
   const latest = new Map(turns.map((turn) => [turn.member, turn]));
-  const names = [...latest.values()].flatMap(({ member, error, turns: inner = [] }) => {
-    const below = error ? failedIn(inner) : [];
+  const names = [...latest.values()].flatMap(({ member, error, turns: inner }) => {
+    const below = error ? failedIn(inner ?? []) : [];
     return below.length || !error ? below : member;
   });
   return [...new Set(names)];

@@ -279,3 +279,13 @@ test("a team runs through an agent, as a node and as a member, and takes a secon
     code: "team_failed",
   });
 });
+
+test.each([[3], [[null]], [[{ turns: "many" }]]])(
+  "a graph's thread with turns of %j is no team's",
+  async (turns) => {
+    const store = await newStore();
+    const graph = new StateGraph().addNode("play", () => ({ turns })).addEdge(START, "play");
+    await graph.compile({ store }).invoke({}, { thread: "t" });
+    await expect(of("pipeline", "a", {}, { store }).state("t")).rejects.toThrow("is not a team's");
+  },
+);

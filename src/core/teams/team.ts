@@ -17,7 +17,7 @@ import { limitsOf, middlewareOf } from "./member-agent.js";
 import { FORMATION_NAMES, type TeamOptions } from "./options.js";
 import { Plan } from "./plan.js";
 import { invalidTeam } from "./roster.js";
-import { type Ending, failedIn, type TeamReport, type TeamState } from "./state.js";
+import { areTurns, type Ending, failedIn, type TeamReport, type TeamState } from "./state.js";
 
 const DEFAULT_TOOL_CALLS = 100;
 /** In the others, members build on each other's work, and so must share a workspace. */
@@ -150,7 +150,8 @@ function checkOptions(options: TeamOptions): void {
 }
 
 function report(history: History): TeamReport {
-  const { turns, ending } = structuredClone(stateAfter(stepsOf(history))) as unknown as Partial<TeamState>;
+  const { turns = [], ending } = structuredClone(stateAfter(stepsOf(history))) as Partial<TeamState>;
+  if (!areTurns(turns)) throw invalidArgument('The thread is not a team\'s: its "turns" are something else.');
   const { reason, ...rest }: Ending = ending ?? { output: "" };
-  return { ...rest, failed: failedIn(turns ?? []), turns: turns ?? [], usage: usageOf(history) };
+  return { ...rest, failed: failedIn(turns), turns, usage: usageOf(history) };
 }

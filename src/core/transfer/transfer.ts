@@ -46,7 +46,9 @@ export async function importThread(
     throw invalidExport(`it has ${entries.length} entries, and its header says ${header.entries}`);
   }
   checkReadable(entries);
-  if (entries[0]?.type !== "run.start") throw invalidExport("it does not begin with the start of a run");
+  if (entries[0]?.type !== "run.start" || entries[0].scope) {
+    throw invalidExport("it does not begin with the start of the thread's own run");
+  }
   const damage = damageIn(entries, (position) => rest[position]?.number ?? 0);
   if (damage) throw invalidExport(damage);
   return createThread(store, options.thread ?? (header.thread as string), entries);

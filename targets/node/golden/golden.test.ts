@@ -90,3 +90,11 @@ test.each(THREADS)("a damaged export of the %s is refused whole, or can be read"
   }
   expect(accepted).toBeGreaterThan(10);
 });
+
+test("an export that begins with a child's run is refused", async () => {
+  const [header, first, ...rest] = exportOf("team").split("\n");
+  const ofChild = JSON.stringify({ ...JSON.parse(first), scope: "/member" });
+  await expect(importThread(memoryStore(), [header, ofChild, ...rest].join("\n"))).rejects.toThrow(
+    "does not begin with the start of the thread's own run",
+  );
+});

@@ -366,6 +366,9 @@ test("damaged frames give a well-formed reply or one of our errors", async () =>
   ];
   const modelOf = (pieces) => providers.bedrock("m", { ...OPTIONS, fetch: mockFetch(() => respond(pieces)) });
   expect((await generate(modelOf([frames(...events)]))).parts).toHaveLength(2);
+  const start = { toolUse: { toolUseId: null, name: "list_notes" } };
+  const withoutId = events.with(1, { contentBlockStart: { contentBlockIndex: 1, start } });
+  await expectSoundReply(modelOf([frames(...withoutId)]), "a call with no id");
   const random = seeded(1);
   for (let round = 0; round < roundsOf(200); round++) {
     const [[name, payload]] = Object.entries(events[round % events.length]);
