@@ -34,14 +34,14 @@ export function localFiles(root: string): Files {
         const { buffer, byteOffset, length } = await readFile(real);
         return new Uint8Array(buffer, byteOffset, length);
       }),
-    write: (path, data, { executable } = {}) =>
+    write: (path, data, { mode = 0o666 } = {}) =>
       at(path, async ({ real }) => {
         const old = await statOrNothing(real);
         if (old && !old.isFile()) throw notAFile(path);
         // A rename would replace even a file that is read-only. In Deno, `access` would need --allow-sys.
         if (old) await (await open(real, constants.O_WRONLY)).close();
         else await mkdir(dirname(real), { recursive: true });
-        await replaceFile(real, data, old, executable ? 0o777 : 0o666);
+        await replaceFile(real, data, old, mode);
       }),
     list: (path) =>
       at(path, async ({ real, relative }) => {
@@ -105,9 +105,10 @@ function kindOf(found: Stats | Dirent): FileInfo["kind"] | undefined {
 function infoOf(stats: Stats | undefined): FileInfo | undefined {
   const kind = stats && kindOf(stats);
   if (!kind) return undefined;
-  const executable = kind === "file" && !!(stats.mode & 0o100);
-  const size = kind === "file" ? stats.size : 0;
-  return { kind, size, modifiedAt: Math.floor(stats.mtimeMs), ...(executable && { executable }) };
+  const modifiedAt = Math.floor(stats.mtimeMs);
+  return kind === "file"
+    ? { kind, size: stats.size, modifiedAt, mode: stats.mode & 0o777 }
+    : { kind, size: 0, modifiedAt };
 }
 
 function notAFile(path: string): VictorError {

@@ -4,8 +4,8 @@ export interface FileInfo {
   size: number;
   /** Milliseconds since 1970. */
   modifiedAt: number;
-  /** Set on a file that can be run, where the host has such a mark. */
-  executable?: true;
+  /** A file's permissions, such as 0o644, where the host has them. */
+  mode?: number;
 }
 
 export interface DirectoryEntry {
@@ -24,8 +24,8 @@ export interface Files {
   /** The one spelling of a path: no symlink, "." or ".." is left in it. Nothing needs to be there. */
   resolve(path: string): Promise<string>;
   read(path: string): Promise<Uint8Array>;
-  /** Replaces the whole file atomically, and creates the folders above it. `executable` is for a new file. */
-  write(path: string, data: Uint8Array | string, options?: { executable?: boolean }): Promise<void>;
+  /** Replaces the whole file atomically, and creates the folders above it. `mode` is for a new file. */
+  write(path: string, data: Uint8Array | string, options?: { mode?: number }): Promise<void>;
   /** `undefined` if nothing is there. */
   stat(path: string): Promise<FileInfo | undefined>;
   /** A directory's own entries, sorted by name. Links that lead outside or nowhere are left out. */

@@ -45,7 +45,11 @@ export async function syncDocuments(
 ): Promise<SyncReport> {
   checkCounts(50, { chunkSize });
   const stored = new Map<string, Item[]>();
-  for (const item of items) if (item?.origin) cached(stored, item.origin[0], () => []).push(item);
+  const addedIds = new Set<string>();
+  for (const item of items) {
+    if (item?.origin) cached(stored, item.origin[0], () => []).push(item);
+    else if (item) addedIds.add(item.id);
+  }
 
   const report: SyncReport = { added: 0, updated: 0, unchanged: 0, removed: 0, chunks: 0 };
   const total = Array.isArray(documents) ? documents.length : undefined;
@@ -73,6 +77,8 @@ export async function syncDocuments(
     report[isWhole ? "unchanged" : old.length ? "updated" : "added"]++;
 
     const chunks = isWhole ? [] : itemsOf(document, digest, chunkSize);
+    const clash = chunks.find((chunk) => addedIds.has(chunk.id));
+    if (clash) throw invalidArgument(`A chunk of "${id}" would replace the entry "${clash.id}". Rename one.`);
     for (const [index, chunk] of chunks.entries()) {
       // An abort may have left some of a long document's chunks.
       if (!current.has(chunk.id) && waiting.items.push(chunk) >= CHUNKS_A_WRITE)

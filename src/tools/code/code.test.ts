@@ -97,3 +97,15 @@ test("a pipeline's jobs and coverage are summarised", async () => {
   expect(shown).toContain("ci.yml, on push\n test, after build\n  - a/b@v1\n  - npm test");
   expect(shown).toContain(".gitlab-ci.yml is not valid");
 });
+
+test("the scan finds passwords in settings, and keys far into a line", async () => {
+  const { call } = toolsOn({
+    "a.py": 'SECRET_KEY = "made-up-value"\npassword = settings.password\n',
+    "b.json": '{ "password": "made-up-value" }',
+    "c.yml": "DB_PASSWORD: made-up-value\nPASSWORD: $FROM_OUTSIDE\n",
+    ".env": "DB_PASSWORD=made-up-value",
+    "d.js": `${"x;".repeat(2000)}"ghp_${"a".repeat(36)}"`,
+  });
+  const places = (await call("scan_security")).match(/[\w.]+:\d/g);
+  expect(places.sort()).toEqual([".env:1", "a.py:1", "b.json:1", "c.yml:1", "d.js:1"]);
+});

@@ -16,7 +16,7 @@ export interface Change {
   before?: Content;
   /** Absent for a file that is deleted. */
   after?: Content;
-  executable?: boolean;
+  mode?: number;
 }
 
 /** The resolved path, unless it is in a protected folder under any spelling or by any link. */
@@ -35,8 +35,8 @@ export async function writablePath(files: Files, path: string): Promise<string> 
 
 /** Makes all of the changes or, if one fails, takes back those before it. */
 export async function applyChanges(files: Files, changes: readonly Change[]): Promise<void> {
-  const put = ({ path, executable }: Change, content: Content | undefined) =>
-    content === undefined ? files.remove(path) : files.write(path, content, { executable });
+  const put = ({ path, mode }: Change, content: Content | undefined) =>
+    content === undefined ? files.remove(path) : files.write(path, content, { mode });
   const made: Change[] = [];
   try {
     for (const change of changes) {

@@ -204,3 +204,35 @@ test("path rules hold through links, searches and patches", async () => {
   await approve("edit_file", edit("package.json", "one", "two"));
   expect([read("docs/a"), read("package.json")]).toEqual(["one\n", "two\n"]);
 });
+
+test("a hunk with no line numbers goes under its heading, or must fit one place", async () => {
+  const { call, read } = toolsOn({ "a.py": "def a():\n  pass\ndef b():\n  pass\n" });
+  const apply = (head) => call("apply_patch", { patch: `--- a/a.py\n+++ b/a.py\n${head}\n-  pass\n+  go()` });
+  expect(await apply("@@")).toMatch(/Hunk 1 fits 2 places in a.py/);
+  await apply("@@ def b():");
+  expect(read("a.py")).toBe("def a():\n  pass\ndef b():\n  go()\n");
+});
+
+test("what git writes is applied, or refused by name", async () => {
+  const { call, read, root } = toolsOn({ "q.sql": "-- old\nx\n", mixed: "a\r\nb\nc\r\n" });
+  const patch = [
+    "diff --git a/__init__.py b/__init__.py\nnew file mode 100644\nindex 0000000..e69de29",
+    "diff --git a/run b/run\nnew file mode 100755\n--- /dev/null\n+++ b/run\n@@ -0,0 +1 @@\n+go",
+    "diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -1,2 +1,2 @@\n--- old\n+++ new\n x",
+    "diff --git a/mixed b/mixed\n--- a/mixed\n+++ b/mixed\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c",
+  ].join("\n");
+  expect(await call("apply_patch", { patch })).not.toMatch(/^error/);
+  expect(["__init__.py", "q.sql", "mixed"].map(read)).toEqual(["", "++ new\nx\n", "a\r\nB\nc\r\n"]);
+  expect(statSync(join(root, "run")).mode & 0o100).toBe(0o100);
+  const chmod = "diff --git a/q.sql b/q.sql\nold mode 100644\nnew mode 100755";
+  expect(await call("apply_patch", { patch: chmod })).toMatch(/cannot copy a file, change its mode/);
+});
+
+test("a private file stays private when it is moved, or deleted and brought back", async () => {
+  const { call, root } = toolsOn({ key: "k" });
+  chmodSync(join(root, "key"), 0o600);
+  await call("move_file", { from: "key", to: "moved" });
+  await call("delete_file", { path: "moved" });
+  await call("undo_changes");
+  expect(statSync(join(root, "moved")).mode).toBe(0o100600);
+});

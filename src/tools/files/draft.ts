@@ -22,7 +22,7 @@ export class Draft {
     const file = await find(this.files, path);
     const before = await readText(this.files, file, true);
     const resolved = await writablePath(this.files, path);
-    this.#changes.set(resolved, { path: resolved, before, after: before, executable: file.executable });
+    this.#changes.set(resolved, { path: resolved, before, after: before, mode: file.mode });
     return before;
   }
 
@@ -31,31 +31,31 @@ export class Draft {
   }
 
   /** Refuses to replace a file that is there. */
-  async create(path: string, content: Content, executable?: boolean): Promise<void> {
+  async create(path: string, content: Content, mode?: number): Promise<void> {
     const resolved = await writablePath(this.files, path);
     const planned = this.#changes.get(resolved);
     if (planned ? planned.after !== undefined : await this.files.stat(resolved))
       throw new VictorError("file_exists", `"${path}" exists already.`);
-    this.#changes.set(resolved, { ...planned, path: resolved, after: content, executable });
+    this.#changes.set(resolved, { ...planned, path: resolved, after: content, mode });
   }
 
   /** Returns what the file held. */
-  async remove(path: string): Promise<{ content: Content; executable?: boolean }> {
+  async remove(path: string): Promise<{ content: Content; mode?: number }> {
     const resolved = await writablePath(this.files, path);
     await this.#refuseLink(path);
     let planned = this.#changes.get(resolved);
     if (planned?.after === undefined) {
       const file = await find(this.files, path);
       const before = await readBytes(this.files, file);
-      planned = { path: resolved, before, after: before, executable: file.executable };
+      planned = { path: resolved, before, after: before, mode: file.mode };
     }
     this.#changes.set(resolved, { ...planned, after: undefined });
-    return { content: planned.after as Content, executable: planned.executable };
+    return { content: planned.after as Content, mode: planned.mode };
   }
 
   async move(from: string, to: string): Promise<void> {
-    const { content, executable } = await this.remove(from);
-    await this.create(to, content, executable);
+    const { content, mode } = await this.remove(from);
+    await this.create(to, content, mode);
   }
 
   async #set(path: string, after: string): Promise<void> {

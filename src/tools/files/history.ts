@@ -24,7 +24,7 @@ export interface Reversal {
   kept: [head: number, tail: number];
   /** What was between them, in base64. */
   replaced: string;
-  executable?: boolean;
+  mode?: number;
 }
 
 const ABSENT = "";
@@ -38,7 +38,7 @@ export async function fingerprintOf(content: Content | undefined): Promise<strin
   return toBase64(new Uint8Array(digest, 0, 12));
 }
 
-export async function reversalOf({ path, before, after, executable }: Change): Promise<Reversal> {
+export async function reversalOf({ path, before, after, mode }: Change): Promise<Reversal> {
   const [old, next] = [bytesOf(before), bytesOf(after)];
   const shared = Math.min(old.length, next.length);
   let [head, tail] = [0, 0];
@@ -50,7 +50,7 @@ export async function reversalOf({ path, before, after, executable }: Change): P
     after: await fingerprintOf(after),
     kept: [head, tail],
     replaced: toBase64(old.subarray(head, old.length - tail)),
-    executable,
+    mode,
   };
 }
 
@@ -61,13 +61,13 @@ export async function planUndo(entries: readonly Entry[], files: Files) {
 
   const changes = new Map<string, Change>();
   for (const reversal of [...standing.values()].flat().reverse()) {
-    const { path, executable } = reversal;
+    const { path, mode } = reversal;
     let change = changes.get(path);
     if (!change) {
       const now = (await files.stat(path)) && (await files.read(path));
       change = { path, before: now, after: now };
     }
-    changes.set(path, { ...change, after: await reversed(change.after, reversal), executable });
+    changes.set(path, { ...change, after: await reversed(change.after, reversal), mode });
   }
   const real = [...changes.values()].filter(({ before, after }) => before !== after);
   return { changes: real, undone: [...standing.keys()] };

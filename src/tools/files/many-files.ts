@@ -10,6 +10,9 @@ import { compileRegex } from "./regex.js";
 import { textFilesIn } from "./sources.js";
 import { lineEndingOf, withLineEnding } from "./text-file.js";
 
+/** A template may be read-only, and what is made from it should not be. */
+const OWNER_WRITES = 0o200;
+
 const MAX_FILES = 500;
 
 export function editFilesTool(options: WorkspaceOptions): Tool {
@@ -112,8 +115,8 @@ export function scaffoldTool(options: WorkspaceOptions): Tool {
       const root = await find(draft.files, template_path);
       if (root.kind !== "directory" || root.path === ".")
         throw invalidArgument("A template is a folder in the workspace.");
-      for await (const { path, text, executable } of textFilesIn(bench, root.path))
-        await draft.create(to + fill(path.slice(root.path.length)), fill(text), executable);
+      for await (const { path, text, mode } of textFilesIn(bench, root.path))
+        await draft.create(to + fill(path.slice(root.path.length)), fill(text), mode && mode | OWNER_WRITES);
     },
   });
 }

@@ -15,10 +15,10 @@ export function gitFileSystem(files: Files): object {
   const stat = at(async (path) => {
     const info = await files.stat(path);
     if (!info) throw failure("ENOENT");
-    const { kind, size, modifiedAt, executable } = info;
+    const { kind, size, modifiedAt, mode = 0 } = info;
     return {
       size,
-      mode: kind === "directory" ? 0o40755 : executable ? 0o100755 : 0o100644,
+      mode: kind === "directory" ? 0o40755 : mode & 0o100 ? 0o100755 : 0o100644,
       // Its index compares whole seconds, so an edit within one second shows only here.
       ino: modifiedAt % 2 ** 31,
       mtimeMs: modifiedAt,
@@ -41,7 +41,7 @@ export function gitFileSystem(files: Files): object {
         : bytes;
     }),
     writeFile: at((path, data: Uint8Array | string, options?: { mode?: number }) =>
-      files.write(path, data, { executable: !!((options?.mode ?? 0) & 0o100) }),
+      files.write(path, data, { mode: (options?.mode ?? 0) & 0o100 ? 0o777 : 0o666 }),
     ),
     readdir: at(async (path) => (await files.list(path)).map(({ name }) => name)),
     mkdir: at((path) => files.makeDirectory(path)),

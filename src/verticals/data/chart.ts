@@ -1,13 +1,13 @@
 const [WIDTH, HEIGHT] = [640, 380];
 const [LEFT, RIGHT, TOP, BOTTOM] = [70, 620, 40, 300];
-const MAX_LABELS = 24;
+const LABEL_GAP = 22;
 const COLOUR = "#0b6e5f";
 
 export type ChartKind = "bar" | "line" | "scatter";
 
 const escaped = (text: string) =>
   text.replace(/\p{Cc}/gu, " ").replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const short = (value: number) => `${Number(value.toPrecision(6))}`;
+const short = (value: number) => `${Number(value.toPrecision(12))}`;
 
 /** Round values that cover these, and where a value lies between `from` and `to`. */
 function axisOf(values: readonly number[], from: number, to: number) {
@@ -28,7 +28,18 @@ function axisOf(values: readonly number[], from: number, to: number) {
   };
 }
 
-/** A chart of labels or numbers against numbers. Bars start at 0. */
+/** Where each label lies in time, if all are dates or months and they differ. */
+function placesOfDates(labels: readonly (string | number)[]): number[] | undefined {
+  const times = labels.map((label) =>
+    /^\d{4}-\d\d/.test(`${label}`) ? Date.parse(`${label}`.replace(/ (.*)/, "T$1Z")) : Number.NaN,
+  );
+  const [first, last] = [Math.min(...times), Math.max(...times)];
+  return last > first
+    ? times.map((time) => LEFT + ((time - first) / (last - first)) * (RIGHT - LEFT))
+    : undefined;
+}
+
+/** A chart of labels, dates or numbers against numbers. Bars start at 0. */
 export function chartOf(
   kind: ChartKind,
   title: string,
@@ -45,8 +56,15 @@ export function chartOf(
         )
       : undefined;
   const band = (RIGHT - LEFT) / points.length;
+  const moments = kind === "bar" ? undefined : placesOfDates(points.map(([label]) => label));
   const xOf = (index: number) =>
-    numeric?.at(points[index]?.[0] as number) ?? Number((LEFT + band * (index + 0.5)).toFixed(1));
+    numeric?.at(points[index]?.[0] as number) ??
+    Number((moments?.[index] ?? LEFT + band * (index + 0.5)).toFixed(1));
+  const labelled: number[] = [];
+  for (const index of points.keys()) {
+    const isClear = (other: number) => Math.abs(xOf(index) - xOf(other)) >= LABEL_GAP;
+    if (labelled.every(isClear)) labelled.push(index);
+  }
 
   const grid = y.ticks.map(
     (tick) =>
@@ -57,10 +75,9 @@ export function chartOf(
         (tick) =>
           `<text x="${numeric.at(tick)}" y="${BOTTOM + 18}" text-anchor="middle">${short(tick)}</text>`,
       )
-    : points.flatMap(([label], index) =>
-        index % Math.ceil(points.length / MAX_LABELS)
-          ? []
-          : `<text transform="translate(${xOf(index)} ${BOTTOM + 14}) rotate(-35)" text-anchor="end">${escaped([...`${label}`].slice(0, 14).join(""))}</text>`,
+    : labelled.map(
+        (index) =>
+          `<text transform="translate(${xOf(index)} ${BOTTOM + 14}) rotate(-35)" text-anchor="end">${escaped([...`${points[index]?.[0]}`].slice(0, 14).join(""))}</text>`,
       );
   const marks = points.map(([, value], index) => {
     if (kind !== "bar") return `<circle cx="${xOf(index)}" cy="${y.at(value)}" r="3"/>`;

@@ -10,11 +10,40 @@ export interface Hints {
   dates?: "dmy" | "mdy";
 }
 
+export interface Column {
+  type: ColumnType;
+  values: Cell[];
+  /** What its type and values do not show. */
+  note?: string;
+}
+
 /** One way to read a cell. It gives nothing if the cell cannot be read that way. */
 type Reader = (text: string) => Cell | undefined;
 
 const MISSING = /^(?:|-|–|n\/a|na|nan|null|#n\/a|#(?:div\/0|value|ref|num|null)!|#name\?)$/i;
-const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+const UNIT =
+  /R\$|[\p{Sc}%]|(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|PLN|BRL|kr\.?|zł)(?!\p{L})/gu;
+const SPACED_UNIT = /* @__PURE__ */ new RegExp(` ?(?:${UNIT.source}) *`, "gu");
+/** A telephone number, or a code such as 12E3. */
+const CODE = /^\+\d{8,}$|^\d+E\d+$/;
+const LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "nb", "sv", "da"];
+
+let months: Map<string, number> | undefined;
+
+/** The month, from 1, that a word names or shortens. */
+function monthOf(word: string): number | undefined {
+  months ??= new Map(
+    LANGUAGES.flatMap((language) => {
+      const { format } = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
+      return Array.from({ length: 12 }, (_, index) => {
+        const name = format(Date.UTC(2000, index)).toLowerCase();
+        const spellings = [name, name.slice(0, 4), name.slice(0, 3)];
+        return spellings.map((spelling) => [spelling, index + 1] as const);
+      }).flat();
+    }),
+  );
+  return months.get(word);
+}
 
 /** Full-width forms only. All of NFKC would make 10² into 102. */
 const plainDigits = (text: string) => text.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"));
@@ -27,11 +56,12 @@ function numberReader(point: string, groups: string): Reader {
   );
   return (text) => {
     const bare = plainDigits(text)
-      .replace(/ ?[\p{Sc}%] ?/gu, "")
+      .replace(SPACED_UNIT, "")
       .replace("−", "-")
       .replace("’", "'")
       .replace(/^\((.*)\)$|^(.*\d)-$/, "-$1$2");
-    return shape.test(bare)
+    if (bare === "-" && text.match(UNIT)) return 0; // as accountants write it
+    return shape.test(bare) && !CODE.test(text)
       ? Number(bare.replace(new RegExp(`[${groups} ']`, "g"), "").replace(",", "."))
       : undefined;
   };
@@ -45,12 +75,12 @@ function dateReader(order: "dmy" | "mdy"): Reader {
       .toLowerCase()
       .replace(/(?<=\d)(?:st|nd|rd|th)\b/, "")
       .split(/[ ,./-]+/)
-      .filter(Boolean);
-    const named = words.findIndex((word) => MONTHS.includes(word.slice(0, 3)));
+      .filter((word) => word && word !== "de");
     if (words.length !== 3) return undefined;
+    const named = words.findIndex(monthOf);
     const numbers = words.filter((_, index) => index !== named);
     if (!numbers.every((word) => /^\d+$/.test(word))) return undefined;
-    if (named >= 0) numbers.splice(1, 0, `${MONTHS.indexOf(words[named]?.slice(0, 3) ?? "") + 1}`);
+    if (named >= 0) numbers.splice(1, 0, `${monthOf(words[named] ?? "")}`);
     const [first = "", second = "", third = ""] = numbers;
     const [y, m, d] =
       first.length === 4
@@ -78,6 +108,16 @@ const KINDS = /* @__PURE__ */ (() =>
     },
     { type: "date", hint: "dates", readers: { dmy: dateReader("dmy"), mdy: dateReader("mdy") } },
   ] as const)();
+
+export const DECIMAL_MARKS = ["point", "comma"] as const;
+
+export const numberIn = (cell: Cell, mark: (typeof DECIMAL_MARKS)[number]) =>
+  (typeof cell === "string" ? KINDS[0].readers[mark](cell) : (cell ?? undefined)) as number | undefined;
+
+/** The currencies and percent signs that a column's cells are written with. */
+const unitsIn = (cells: readonly Cell[]) => [
+  ...new Set(cells.flatMap((cell) => (typeof cell === "string" && cell.match(UNIT)) || [])),
+];
 
 export const isValue = (text: string) =>
   KINDS.some(({ readers }) => Object.values<Reader>(readers).some((read) => read(text) !== undefined));
@@ -113,7 +153,7 @@ export function readColumns(
   names: readonly string[],
   columns: readonly (readonly Cell[])[],
   hints: Hints,
-): { type: ColumnType; values: Cell[] }[] {
+): Column[] {
   const found = KINDS.map(({ type, hint, readers }) => {
     const readings = columns.map((cells) => readingsOf(cells, readers, type));
     const shown = new Set(readings.flatMap((ways) => (ways.size === 1 ? [...ways.keys()] : [])));
@@ -126,25 +166,42 @@ export function readColumns(
     };
   });
 
-  return columns.map((cells, column) => {
+  return columns.map((cells, column): Column => {
+    const name = names[column];
+    const asText = (cause?: string): Column => ({
+      type: "text",
+      values: cells.map((cell) => (cell === "" || cell === null ? null : `${cell}`)),
+      note: cause && `${name} is text, since ${cause}.`,
+    });
+    if (cells.length && cells.every((cell) => cell === null))
+      return {
+        ...asText(),
+        note: `${name} is empty. If it holds formulas, save it from a spreadsheet program.`,
+      };
+
     for (const { type, hint, readings, preferred, choices } of found) {
       const ways = readings[column] as Map<string, Cell[]>;
       const [first, second] = ways.values();
       if (!first) continue;
+      const units = type === "number" ? unitsIn(cells) : [];
+      if (units.length > 1) return asText(`it mixes ${units.join(" and ")}`);
       const row = second ? first.findIndex((value, index) => value !== second[index]) : -1;
       const values = row < 0 ? first : ways.get(preferred ?? "");
-      if (values) return { type, values };
+      if (values) return { type, values, note: units[0] && `${name} is in ${units[0].replace(".", "")}.` };
       throw new Error(
-        `"${cells[row]}" in the column ${names[column]} could be ${first[row]} or ${second?.[row]}. Set ${hint} to ${choices.join(" or ")}.`,
+        `"${cells[row]}" in the column ${name} could be ${first[row]} or ${second?.[row]}. Set ${hint} to ${choices.join(" or ")}.`,
       );
     }
-    return { type: "text", values: cells.map((cell) => (cell === "" || cell === null ? null : `${cell}`)) };
+    return asText(whyText(cells));
   });
 }
 
-/** For a column of text that is mostly numbers or dates: the first cell that is neither. */
-export function oddCellIn(values: readonly Cell[]): string | undefined {
-  const filled = values.filter((value) => value !== null && !MISSING.test(`${value}`)).map(String);
+/** For a column of text that is mostly numbers or dates: what keeps it from being those. */
+function whyText(cells: readonly Cell[]): string | undefined {
+  const filled = cells.filter((cell) => cell !== null && !MISSING.test(`${cell}`)).map(String);
   const odd = filled.filter((text) => !isValue(text));
-  return odd.length <= filled.length / 2 && !/^\d+$/.test(odd[0] ?? "") ? odd[0] : undefined;
+  const [first] = odd;
+  if (first === undefined) return filled.length ? "its cells are not all written in one way" : undefined;
+  const isNotable = odd.length <= filled.length / 2 && !/^\d+$/.test(first);
+  return isNotable ? `"${first.slice(0, 40)}" is no number or date` : undefined;
 }

@@ -69,3 +69,68 @@ test("codes stay text, a missing value is null, and an odd cell is noted", async
   expect((await read("a.csv", "n,x\na,tbd\nb,1\nc,2")).rows).toHaveLength(3);
   expect((await read("a.csv", "price\n1,5\n2,25\n")).rows).toEqual([[1.5], [2.25]]);
 });
+
+const rowsOf = async (csv) => (await read("a.csv", csv)).rows;
+
+test.each([
+  ["Summe", "n;x\na;10\nb;20,5\nSumme;30,50 €"],
+  ["a total and a source", "n,x\na,10\nb,20.5\nTotal,30.5\n\nSource: the books"],
+  ["a total and a mean", "n,x\na,10\nb,20.5\nTotal,30.5\nAverage,15.3"],
+  ["a total with no name", "n,x\na,10\nb,20.5\n,30.5"],
+  ["a total with more words", "n,x\na,10\nb,20.5\nTotal (2 rows),30.5"],
+  ["a total on top", "n,x\nTotal,30.5\na,10\nb,20.5"],
+  ["a title of two cells", "Report,Sales\n\nn,x\na,10\nb,20.5"],
+  ["facts about the file", "Report:,Sales\nExported:,2026-01-01\nn,x\na,10\nb,20.5"],
+])("%s is left out, with a note", async (_, csv) => {
+  expect(await read("a.csv", csv)).toMatchObject({
+    columns: [{ name: "n" }, { name: "x" }],
+    rows: [
+      ["a", 10],
+      ["b", 20.5],
+    ],
+    notes: expect.arrayContaining([expect.stringContaining("left out")]),
+  });
+});
+
+test("subtotals are left out, and records that only look like totals stay", async () => {
+  const grouped = "area,item,x\nN,a,10\nN,b,20\nN Total,,30\nS,a,5\nS Total,,5\nGrand Total,,35";
+  expect(await read("a.csv", grouped)).toMatchObject({
+    rows: { length: 3 },
+    notes: ["Rows 4, 6, 7, of totals, left out."],
+  });
+  expect(await read("a.csv", "firm,x\nShell,100\nBP,250\nTotal,170")).toMatchObject({
+    rows: { length: 3 },
+    notes: ["Row 4 is called a total, but is kept, since it does not add up."],
+  });
+  expect(await rowsOf("film,sold,year\nUp,1,2009\nTotal Recall,1,1990\nJaws,2,1975")).toHaveLength(3);
+  expect(await rowsOf("kind,x\nmin,2\nmean,2\nmin,1\nmean,9\nmin,3\nmean,7")).toHaveLength(6);
+  expect(await rowsOf("n,x\na,1\nb,2\nc,3")).toHaveLength(3);
+});
+
+test.each([
+  ["$10;$ -   ", [10, 0], "x is in $."],
+  ["1.200,50 EUR;3 EUR", [1200.5, 3], "x is in EUR."],
+  ["7.5%;12%", [7.5, 12], "x is in %."],
+  ["$10;€20", ["$10", "€20"], "x is text, since it mixes $ and €."],
+  [
+    "13/01/2026;01/14/2026",
+    ["13/01/2026", "01/14/2026"],
+    "x is text, since its cells are not all written in one way.",
+  ],
+  ["3. März 2026;5 de mayo de 2026", ["2026-03-03", "2026-05-05"]],
+  ["+4712345678;+4712345679", ["+4712345678", "+4712345679"]],
+  ["12E3;1E5", ["12E3", "1E5"]],
+])("a column of %s", async (cells, values, note) => {
+  const { rows, notes } = await read("a.csv", `n;x${cells.replace(/^|;/g, "\na;")}`);
+  expect([rows.map(([, x]) => x), notes[0]]).toEqual([values, note]);
+});
+
+test("long ids in JSON keep their digits, and faults say where they are", async () => {
+  const ids = '[{"id":1234567890123456789,"x":0.1234567890123456},{"id":1234567890123456788,"x":1}]';
+  expect((await read("a.json", ids)).rows).toEqual([
+    ["1234567890123456789", 0.1234567890123456],
+    ["1234567890123456788", 1],
+  ]);
+  await expect(read("a.jsonl", '{"a":1}\n\n{"a":')).rejects.toThrow("Line 3 is not whole JSON.");
+  expect((await read("a.csv", "a,1\nb,2\nc,5")).notes[0]).toMatch(/^A column is named "1"/);
+});

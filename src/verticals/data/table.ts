@@ -1,8 +1,11 @@
-import { type Cell, type ColumnType, type Hints, isValue, oddCellIn, readColumns } from "./columns.js";
+import { type Cell, type ColumnType, type Hints, isValue, readColumns } from "./columns.js";
+import { cellsOf, ROWS_TO_JUDGE_BY } from "./formats.js";
+import { isCalledTotal, mentionsTotal, totalsIn } from "./totals.js";
 
 const MAX_COLUMNS = 500;
-const SEPARATORS = [",", ";", "\t", "|"];
-const ROWS_TO_JUDGE_BY = 50;
+const MAX_ROWS_NAMED = 10;
+/** Such as "Source: our books". */
+const PROSE = /^\*|: |(?: \S+){4}/;
 
 export interface Table {
   columns: { name: string; type: ColumnType }[];
@@ -19,134 +22,38 @@ export const identifier = (text: string) =>
     .replace(/[^\p{L}\p{N}]+/gu, "_")
     .replace(/^_|_$/g, "");
 
+interface Row {
+  cells: Cell[];
+  /** From 1, counting empty rows. */
+  number: number;
+}
+
 export async function readTable(
   path: string,
   bytes: Uint8Array,
   options: Hints & { sheet?: string } = {},
 ): Promise<Table> {
-  if (/\.xlsx$/i.test(path)) return tableOf(await sheetOf(bytes, options.sheet), options);
-  if (/\.(?:xls|ods|numbers)$/i.test(path)) throw new Error("Save it as .xlsx or .csv.");
-  const text = new TextDecoder().decode(bytes);
-  if (/[\0\ufffd]/.test(text)) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
-  if (/\.(?:json|jsonl|ndjson)$/i.test(path))
-    return tableOf(recordsOf(text, !/\.json$/i.test(path)), options);
-  return tableOf(await delimited(text), options);
-}
-
-async function sheetOf(bytes: Uint8Array, name: string | undefined): Promise<unknown[][]> {
-  const { default: readSheets } = await import("read-excel-file/universal");
-  const filled = (await readSheets(new Uint8Array(bytes).buffer)).filter(({ data }) => data.length);
-  const fitting = filled.filter(
-    ({ sheet }) => name === undefined || sheet.toLowerCase() === name.toLowerCase(),
-  );
-  if (fitting.length === 1 || !filled.length) return fitting[0]?.data ?? [];
-  throw new Error(`Set sheet to one of: ${filled.map(({ sheet }) => sheet).join(", ")}.`);
-}
-
-function recordsOf(text: string, byLine: boolean): unknown[][] {
-  const value = byLine
-    ? text
-        .split(/[\r\n]+/)
-        .filter((line) => line.trim())
-        .map((line) => JSON.parse(line))
-    : JSON.parse(text);
-  const lists = Array.isArray(value) ? [value] : Object.values(value ?? {}).filter(Array.isArray);
-  if (lists.length !== 1) throw new Error("It must hold one list of records.");
-  const records = lists[0] as Record<string, unknown>[];
-  if (records.every(Array.isArray)) return records as unknown as unknown[][];
-  const keys = [...new Set(records.flatMap((record) => Object.keys(record ?? {})))];
-  return [keys, ...records.map((record) => keys.map((key) => record?.[key]))];
-}
-
-/** The separator is the one under which the most rows agree on their width. A decimal comma loses a tie. */
-async function delimited(text: string): Promise<string[][]> {
-  const { default: Papa } = await import("papaparse");
-  const body = text
-    .replace(/\r\n?/g, "\n")
-    .replace(/^```\w*\n(.*\n)```\s*$/s, "$1")
-    .replace(/^sep=.\n/i, "");
-  const agreement = (delimiter: string) => {
-    const widths = Papa.parse<string[]>(body, {
-      delimiter,
-      preview: ROWS_TO_JUDGE_BY,
-      skipEmptyLines: "greedy",
-    }).data.map(({ length }) => length);
-    return Math.max(
-      0,
-      ...widths.map((width) => (width > 1 ? widths.filter((other) => other === width).length : 0)),
-    );
-  };
-  // One column of decimal commas has a header with no comma.
-  const isOneColumn = /^[^,;\t|\n]*\p{L}[^,;\t|\n]*(?:\n+-?[\d.]+(?:,\d+)?)+\n*$/u.test(body);
-  const delimiter = isOneColumn
-    ? "\t"
-    : SEPARATORS.reduce((best, other) =>
-        agreement(other) && agreement(other) >= agreement(best) ? other : best,
-      );
-  const { data, errors } = Papa.parse<string[]>(body, { delimiter });
-  if (errors[0]) throw new Error(`Row ${(errors[0].row ?? 0) + 1}: ${errors[0].message}.`);
-  return data;
-}
-
-function cellOf(value: unknown): Cell {
-  if (value instanceof Date) return value.toISOString().slice(0, 19);
-  if (typeof value === "string")
-    return (
-      value
-        .replace(/[\u00a0\u202f]/g, " ")
-        .trim()
-        .normalize() || null
-    );
-  return typeof value === "number"
-    ? value
-    : value === null || value === undefined
-      ? null
-      : JSON.stringify(value);
-}
-
-/** For a row with no number or date: how many of its cells stand over columns that have nothing else. */
-function labelsIn(row: readonly Cell[], below: readonly Cell[][]): number {
-  const holdsValue = (cell: Cell | undefined) => isValue(`${cell}`);
-  if (row.some(holdsValue) || below.length < 2) return 0;
-  return row.filter((cell, index) => cell !== null && below.every((cells) => holdsValue(cells[index])))
-    .length;
-}
-
-function tableOf(written: readonly unknown[][], hints: Hints): Table {
-  const all = written
-    .map((row, index) => ({ cells: row.map(cellOf), number: index + 1 }))
-    .filter(({ cells }) => cells.some((cell) => cell !== null));
-  const filled = ({ cells }: { cells: Cell[] }) => cells.filter((cell) => cell !== null).length;
-  const widest = Math.max(0, ...all.slice(0, ROWS_TO_JUDGE_BY).map(filled));
-  // A title or a note above the header fills few of the columns.
-  let start = all.findIndex((row) => filled(row) > widest / 2);
-  const [first, second, ...below] = all.slice(start, start + ROWS_TO_JUDGE_BY);
-  const labels = second
-    ? labelsIn(
-        second.cells,
-        below.map(({ cells }) => cells),
-      )
-    : 0;
-  // Names of groups above the names of the columns.
-  if (labels && first && second && filled(second) > filled(first)) start++;
+  const all = (await cellsOf(path, bytes, options.sheet))
+    .map((cells, index) => ({ cells, number: index + 1 }))
+    .filter(filled);
+  const start = headerAt(all.slice(0, ROWS_TO_JUDGE_BY));
   const header = all[start]?.cells;
   if (!header) throw new Error("It has no rows.");
   if (header.length > MAX_COLUMNS) throw new Error(`It has over ${MAX_COLUMNS} columns.`);
-  if (header.every((cell) => cell === null || isValue(`${cell}`)))
+  if (header.every((cell) => cell === null || holdsValue(cell)))
     throw new Error("Its first row holds values. Add a row of column names.");
 
   const notes = start ? [`${start} row${start > 1 ? "s" : ""} above the header left out.`] : [];
-  const body = all.slice(start + 1).filter(({ cells }) => `${cells}` !== `${header}`);
-  if (second && body[0] === second && labels === filled(second))
-    notes.push(`Row ${body.shift()?.number}, of units, left out.`);
+  const below = all.slice(start + 1).filter(({ cells }) => `${cells}` !== `${header}`);
+  const body = recordsIn(below, notes);
   const overlong = body.find(({ cells }) => cells.slice(header.length).some((cell) => cell !== null));
   if (overlong)
     throw new Error(
       `Row ${overlong.number} has more cells than the header. A separator in a value needs quotes.`,
     );
-  const last = body.at(-1);
-  if (last && /^(?:grand )?(?:totals?|sum)\b:?$/i.test(`${last.cells.find((cell) => cell !== null)}`))
-    notes.push(`Row ${body.pop()?.number}, a total, left out.`);
+  const stray = header.find((cell) => /^-?[\d.,]+$/.test(`${cell}`) && !/^(?:19|20)\d\d$/.test(`${cell}`));
+  if (stray !== undefined)
+    notes.push(`A column is named "${stray}". If that row is a record, add a row of column names above it.`);
 
   const kept = [...header.keys()].filter(
     (index) => header[index] !== null || body.some(({ cells }) => (cells[index] ?? null) !== null),
@@ -159,15 +66,72 @@ function tableOf(written: readonly unknown[][], hints: Hints): Table {
   const columns = readColumns(
     names,
     kept.map((index) => body.map(({ cells }) => cells[index] ?? null)),
-    hints,
+    options,
   );
-  for (const [index, { type, values }] of columns.entries()) {
-    const odd = type === "text" && oddCellIn(values);
-    if (odd) notes.push(`${names[index]} is text, since "${odd.slice(0, 40)}" is no number or date.`);
-  }
   return {
     columns: columns.map(({ type }, index) => ({ name: names[index] as string, type })),
     rows: body.map((_, row) => columns.map(({ values }) => values[row] ?? null)),
-    notes,
+    notes: [...notes, ...columns.flatMap(({ note }) => note ?? [])],
   };
+}
+
+const filled = ({ cells }: Row) => cells.filter((cell) => cell !== null).length;
+const firstCellOf = ({ cells }: Row) => `${cells.find((cell) => cell !== null)}`;
+const holdsValue = (cell: Cell | undefined) => isValue(`${cell}`);
+const followsGap = (rows: readonly Row[], index: number) =>
+  (rows[index]?.number ?? 0) > (rows[index - 1]?.number ?? Infinity) + 1;
+
+/** For a row with no number or date: its cells that stand over columns that have nothing else, by position. */
+function labelsIn({ cells }: Row, below: readonly Row[]): number[] {
+  if (cells.some(holdsValue) || below.length < 2) return [];
+  return [...cells.keys()].filter(
+    (index) => cells[index] !== null && below.every((row) => holdsValue(row.cells[index])),
+  );
+}
+
+/** The position of the header among the first rows. */
+function headerAt(rows: readonly Row[]): number {
+  const widest = Math.max(0, ...rows.map(filled));
+  // A title or a note above the header fills few of the columns.
+  const first = rows.findIndex((row) => filled(row) > widest / 2);
+  // One that fills more, such as the names of groups of columns, is narrower than the header or set apart from it.
+  const later = rows.findIndex((row, index) => {
+    const above = rows.slice(first, index).filter((other) => !firstCellOf(other).endsWith(":"));
+    const labels = index > first ? labelsIn(row, rows.slice(index + 1)) : [];
+    if (!labels.length || above.some(({ cells }) => labels.some((column) => holdsValue(cells[column]))))
+      return false;
+    const margin = followsGap(rows, index) && !followsGap(rows, index + 1) ? 0 : 1;
+    return above.every((other) => filled(row) >= filled(other) + margin);
+  });
+  return Math.max(first, later);
+}
+
+/** The rows under the header, less units, totals and footnotes. Adds what it left out to `notes`. */
+function recordsIn(below: readonly Row[], notes: string[]): Row[] {
+  const rows = [...below];
+  const leaveOut = (what: string, gone: readonly Row[]) => {
+    const numbers = gone.slice(0, MAX_ROWS_NAMED).map(({ number }) => number);
+    const more = gone.length > numbers.length ? ` and ${gone.length - numbers.length} more` : "";
+    if (gone.length)
+      notes.push(`Row${gone.length > 1 ? "s" : ""} ${numbers.join(", ")}${more}, of ${what}, left out.`);
+  };
+
+  const end = rows.findLastIndex((row) => filled(row) > 1 || !PROSE.test(firstCellOf(row))) + 1;
+  const last = rows[end - 1];
+  if (last && filled(last) > 1 && (followsGap(rows, end) || mentionsTotal(last.cells)))
+    leaveOut("footnotes", rows.splice(end));
+
+  const totals = totalsIn(rows.map(({ cells }) => cells));
+  leaveOut(
+    "totals",
+    rows.filter(({ cells }) => totals.has(cells)),
+  );
+  const records = rows.filter(({ cells }) => !totals.has(cells));
+  const doubtful = records.find(({ cells }) => isCalledTotal(cells));
+  if (doubtful)
+    notes.push(`Row ${doubtful.number} is called a total, but is kept, since it does not add up.`);
+
+  const [first, ...rest] = records.slice(0, ROWS_TO_JUDGE_BY);
+  if (first && labelsIn(first, rest).length === filled(first)) leaveOut("units", records.splice(0, 1));
+  return records;
 }

@@ -41,6 +41,27 @@ export function dataTools(kit: Kit): Tool[] {
     return { columns: found.columns, rows: found.rows.slice(0, maxRows), isCut: found.rows.length > maxRows };
   }
 
+  /** A table is named after its file, with a number if another file has that name. */
+  async function tableFor(ctx: RunContext, path: string, sheet = ""): Promise<string> {
+    const stem = identifier(`${path.replace(/^.*\/|\.\w+$/g, "")} ${sheet}`).replace(
+      /^(?=\d|$|sqlite_)/,
+      "t_",
+    );
+    const source = JSON.stringify([path, sheet.toLowerCase()]);
+    await query(ctx, "CREATE TABLE IF NOT EXISTS _sources (name TEXT PRIMARY KEY, source TEXT)", {
+      write: true,
+    });
+    for (let count = 1; ; count++) {
+      const params = [count > 1 ? `${stem}_${count}` : stem, source] as [string, string];
+      await query(ctx, "INSERT OR IGNORE INTO _sources VALUES (?, ?)", { write: true, params });
+      const own = await query(ctx, "SELECT 1 FROM _sources WHERE name = ? AND source = ?", {
+        params,
+        maxRows: 1,
+      });
+      if (own.rows.length) return params[0];
+    }
+  }
+
   /** Makes a new file from all the rows of a query. */
   async function save(
     ctx: RunContext,
@@ -77,10 +98,7 @@ export function dataTools(kit: Kit): Tool[] {
         if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
           throw new VictorError("file_too_large", `"${path}" has over ${MAX_FILE_MB} MB.`);
         const read = await readTable(path, await files.read(path), hints);
-        const table = identifier(`${path.replace(/^.*\/|\.\w+$/g, "")} ${hints.sheet ?? ""}`).replace(
-          /^(?=\d|$|sqlite_)/,
-          "t_",
-        );
+        const table = await tableFor(ctx, await files.resolve(path), hints.sheet);
         const columns = read.columns.map(
           ({ name, type }) => `"${name}" ${type === "number" ? "REAL" : "TEXT"}`,
         );
@@ -140,7 +158,7 @@ export function dataTools(kit: Kit): Tool[] {
 }
 
 function statisticsOf({ columns, rows }: Table): Loaded["columns"] {
-  const rounded = (value: number) => Number(value.toPrecision(6));
+  const rounded = (value: number) => Number(Math.abs(value) < 100 ? value.toPrecision(6) : value.toFixed(4));
   const entries = columns.map(({ name, type }, index) => {
     const values = rows.flatMap((row) => row[index] ?? []);
     const common = { type, missing: rows.length - values.length };

@@ -1,17 +1,32 @@
 const LEAST_LETTERS = 8;
 
-/** Only letters and digits count, since models and PDFs both change spacing, case and quotation marks. A number keeps its point. */
-const letters = (text: string) =>
+/** A number with its sign and point, a comparison before one, a character of a script with no spaces, or a word. */
+const WORD =
+  /(?:(?<![\p{L}\p{N}-])-)?\d+(?:[.,]\d+)*|[<>≤≥](?==? ?-?\d)|[%\p{Sc}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{M}])+/gu;
+
+/** Models and PDFs both change spacing, case and quotation marks, so those do not count. Nor does a link's address. */
+const wordsOf = (text: string): string[] =>
   text
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/(?<=\d)[.,](?=\d)/g, "·")
-    .replace(/[^\p{L}\p{N}·]+/gu, "");
+    .replace(/\]\([^()\n]*\)/g, "")
+    .replace(/\\/g, "")
+    .replace(/[−–]/g, "-")
+    .replace(/(?<=\d),(?=\d)/g, ".")
+    .match(WORD) ?? [];
 
-/** Whether a source really says this. A few letters would be found anywhere, so they do not count. */
+/** Whether a source really says this, in whole words. A few letters would be found anywhere, so they do not count. */
 export function isQuoted(quote: string, source: string): boolean {
-  const [wanted, whole] = [letters(quote), letters(source)];
-  return wanted.length >= Math.min(LEAST_LETTERS, whole.length) && !!wanted && whole.includes(wanted);
+  const words = wordsOf(source);
+  const [wanted, whole] = [wordsOf(quote).join(""), words.join("")];
+  if (!wanted || wanted.length < Math.min(LEAST_LETTERS, whole.length)) return false;
+  const edges = new Set([0]);
+  let length = 0;
+  for (const word of words) {
+    length += word.length;
+    edges.add(length);
+  }
+  return [...edges].some((start) => edges.has(start + wanted.length) && whole.startsWith(wanted, start));
 }
 
 /** Text that stays on its line, and is never Markdown or HTML. */
