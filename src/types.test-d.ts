@@ -87,6 +87,8 @@ const graph = new StateGraph<State>({ reducers: { log: append, n: (a, b) => a + 
       update: ({ output }) => ({ n: output.score }),
     }),
   )
+  .addNode("parsed", () => JSON.parse("{}"))
+  .addConditionalEdges("parsed", ({ n }) => n > 1, { true: "work", false: END })
   // @ts-expect-error: a stray key beside a good one
   .addNode("stray", () => ({ n: 1, count: 1 }))
   // @ts-expect-error: a stray key in an async node

@@ -85,7 +85,7 @@ export class Catalog {
     const apart = runnables.find(({ runnable }) => runnable.store !== this.store);
     if (apart)
       throw invalidArgument(
-        `"${apart.name}" has a store of its own. Give all that is served the same store.`,
+        `"${apart.name}" has a store of its own, as each has by default. Give all that is served the same \`store\`, such as \`agent.store\`.`,
       );
 
     const { specs, byName } = toolboxOf(tools as Tool[]);

@@ -17,7 +17,7 @@ export type ScriptLine =
   | string
   | ScriptedReply
   | Error
-  | ((request: ModelRequest, call: ModelCall) => MaybePromise<string | ScriptedReply>);
+  | ((request: ModelRequest, call: ModelCall) => MaybePromise<string | ScriptedReply | Error>);
 
 export interface ScriptedModel extends Model {
   /** Every request so far. */
@@ -46,8 +46,8 @@ export function scriptedModel(
           `The script has no line for request ${requests.length}. Add one.`,
         );
       }
-      if (line instanceof Error) throw line;
       const said = typeof line === "function" ? await line(request, call) : line;
+      if (said instanceof Error) throw said;
       const reply: ScriptedReply = typeof said === "string" ? { text: said } : said;
       const {
         text,

@@ -220,3 +220,18 @@ test("benchmark runs each answer's code, and estimates pass@k", async () => {
   });
   expect(result).toEqual({ tasks: 1, tries: 6, "pass@1": 0.3333, "pass@5": 1, "pass@6": 1 });
 });
+
+test("two files of one name are two tables, and large figures keep their digits", async () => {
+  const files = { "old/sales.csv": "n,x\na,1234567\nb,1234568", "new/sales.csv": "n,x\na,1" };
+  const { run } = opened(dataAnalysis, files, { sandbox: true });
+  const load = async (path) => (await run("describe", { path })).table;
+  expect([
+    await load("old/sales.csv"),
+    await load("new/sales.csv"),
+    await load("old/sales.csv"),
+  ]).toMatchObject([
+    { table: "sales", columns: { x: { mean: 1234567.5 } } },
+    { table: "sales_2" },
+    { table: "sales" },
+  ]);
+});

@@ -37,7 +37,14 @@ function askForToken(): Promise<void> {
   if (!dialog.open) dialog.showModal();
   return new Promise((resolve) => {
     const keep = () =>
-      resolve(sessionStorage.setItem("token", byId<HTMLInputElement>("token").value.replace(/[^!-~]/g, "")));
+      resolve(
+        sessionStorage.setItem(
+          "token",
+          byId<HTMLInputElement>("token")
+            .value.replace(/[^ -~]/g, "")
+            .trim(),
+        ),
+      );
     dialog.addEventListener("close", keep, { once: true });
   });
 }

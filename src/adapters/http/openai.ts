@@ -28,6 +28,8 @@ export const COMPLETION_PREFIX = "chatcmpl-";
 
 /** By the digest of a conversation: the thread that ends there. The protocol has no thread, so this is how one is found again. */
 const CONVERSATIONS = "victor.server.conversations";
+/** In place of a thread that has gone on, or of several that said the same. Whoever comes next gets a new one. */
+const SPENT = "";
 const FINISH_REASONS: Record<string, string> = { denied: "content_filter" };
 
 type ClientCall = { clientCall: { name: string; arguments: string } };
@@ -58,14 +60,17 @@ export async function completions(
   const cancel = () => void threads.cancel(thread).catch(() => {});
   /** `content` is all the text that the client has been sent. */
   async function conclude(result: AgentResult, content: string) {
-    const calls = await clientCallsIn(result.interrupts);
+    const calls = await clientCallsIn(thread, result.interrupts);
     const waits = result.status === "paused" && !calls.length;
     const notice = waits
       ? `${content && "\n\n"}[This waits for an approval in thread ${thread}. A new message declines it.]`
       : "";
     const tool_calls = calls.length ? calls.map(({ call }) => call) : undefined;
     const message = { role: "assistant" as const, content: content + notice, tool_calls };
-    await catalog.store.records.write(CONVERSATIONS, [[await keyOf([...request.messages, message]), thread]]);
+    const key = await keyOf([...request.messages, message]);
+    await catalog.store.records.update(CONVERSATIONS, key, (stored) =>
+      stored === undefined ? thread : SPENT,
+    );
     const finish_reason = tool_calls
       ? "tool_calls"
       : result.reason
@@ -84,8 +89,8 @@ export async function completions(
   if (!request.stream) {
     const unsubscribe = onAbort(left, cancel);
     const end = (await run.ended.finally(unsubscribe)) as RunEvent<AgentResult>;
-    if (end.type !== "stream_end") return errorResponse(end as never);
-    const { message, finish_reason, usage, victor } = await conclude(end.result, end.result.text);
+    if (end.type !== "stream_end") return failureOf(run, errorResponse(end as never));
+    const { message, finish_reason, usage, victor } = await conclude(end.result, answerOf(end.result));
     return Response.json({
       ...head,
       object: "chat.completion",
@@ -113,11 +118,16 @@ export async function completions(
       if (event.type === "usage" || event.type === "retry") gap = content && "\n\n";
       if (event.type === "thinking") yield chunk({ reasoning_content: event.text });
       if (event.type === "error") yield frame({ error: { code: event.code, message: event.message } });
-      if (event.type === "content") {
+      if (event.type === "content" && !isTyped(request)) {
         yield chunk({ content: gap + event.text });
         [content, gap] = [content + gap + event.text, ""];
       }
       if (event.type !== "stream_end") continue;
+      // A typed answer is sent once it is valid, since a client parses all that it gets.
+      if (isTyped(request)) {
+        content = answerOf(event.result);
+        yield chunk({ content });
+      }
       const { message, notice, finish_reason, usage, victor } = await conclude(event.result, content);
       const tool_calls = message.tool_calls?.map((call, index) => ({ index, ...call }));
       yield chunk({ content: notice || undefined, tool_calls }, finish_reason, { victor });
@@ -126,6 +136,18 @@ export async function completions(
     yield DONE;
   }
   return sseResponse(frames(), {}, cancel);
+}
+
+const isTyped = ({ response_format: format }: Completion) => !!format && format.type !== "text";
+
+const answerOf = ({ text, output }: AgentResult) => (output === undefined ? text : JSON.stringify(output));
+
+/** Clients send a request again after a 5xx, which would begin a new thread. Once a tool has run, they get a 424. */
+async function failureOf(run: Broadcast, response: Response): Promise<Response> {
+  for await (const { type } of run.from(0))
+    if (type === "tool_result")
+      return new Response(response.body, { status: 424, headers: response.headers });
+  return response;
 }
 
 async function begin(
@@ -146,12 +168,12 @@ async function begin(
   if (past.length) {
     await store.records.update(CONVERSATIONS, await keyOf(past), (stored) => {
       known = stored as string | undefined;
-      return undefined;
+      return SPENT;
     });
   }
   const thread = known && (await threads.exists(known)) ? known : COMPLETION_PREFIX + ulid();
   if (thread === known && news.every(({ role }) => role === "tool")) {
-    const pending = await clientCallsIn((await agent.state(threads.storedId(thread))).interrupts);
+    const pending = await clientCallsIn(thread, (await agent.state(threads.storedId(thread))).interrupts);
     const answers = news.map((message) => {
       const asked = pending.find(({ call }) => call.id === message.tool_call_id);
       if (!asked)
@@ -168,10 +190,7 @@ async function begin(
   const isNew = thread !== known && past.length > 0;
   if (isNew && !isGuarded) await createThread(store, threads.storedId(thread), entriesOf(past));
   const input = inputOf(isNew && isGuarded ? messages.map(labelled) : news);
-  const output =
-    format && format.type !== "text"
-      ? jsonSchema(format.json_schema?.schema ?? { type: "object" })
-      : undefined;
+  const output = isTyped(request) ? jsonSchema(format?.json_schema?.schema ?? { type: "object" }) : undefined;
   return { thread, run: await threads.start(thread, { input, output, ifPaused: "decline" }, target, agent) };
 }
 
@@ -206,7 +225,7 @@ function variantOf(
   });
 }
 
-async function clientCallsIn(interrupts: readonly Interrupt[]) {
+async function clientCallsIn(thread: string, interrupts: readonly Interrupt[]) {
   const asked = interrupts.filter(
     ({ kind, value }) => !kind && (value as Partial<ClientCall> | null)?.clientCall,
   );
@@ -214,7 +233,7 @@ async function clientCallsIn(interrupts: readonly Interrupt[]) {
     asked.map(async ({ id, value }) => ({
       interrupt: id,
       call: {
-        id: `call_${(await digestOf(id)).replace(/\W/g, "")}`,
+        id: `call_${(await digestOf([thread, id])).replace(/\W/g, "")}`,
         type: "function",
         function: (value as ClientCall).clientCall,
       },

@@ -77,6 +77,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     } = options as AgentOptions;
     const { temperature, maxOutputTokens, thinking } = options;
     if (!model?.generate) throw invalidArgument('An agent needs a model, such as ollama("qwen3:4b").');
+    if (use.some((item) => "toolCall" in item)) throw invalidArgument("Put rules in policy([...]).");
     checkCounts(1, { maxSteps, maxOutputTokens });
     checkCounts(0, { maxRetries });
 

@@ -22,13 +22,19 @@ export class AgentBuilder<Context = unknown, Metadata = unknown> {
   }
 
   /** Adds tools, given one by one or in lists. */
-  tools(...tools: OneOrMany<Tool<never, unknown, Context, Metadata>>[]): AgentBuilder<Context, Metadata> {
-    return this.#with({ tools: (this.#options.tools ?? []).concat(...tools) });
+  tools<C extends Context = Context, M extends Metadata = Metadata>(
+    ...tools: OneOrMany<Tool<never, unknown, C, M>>[]
+  ): AgentBuilder<C, M> {
+    const own: readonly Tool<never, unknown, C, M>[] = this.#options.tools ?? [];
+    return new AgentBuilder<C, M>({ ...this.#options, tools: own.concat(...tools) });
   }
 
   /** Adds middleware. */
-  use(...middleware: OneOrMany<Middleware<Context, Metadata>>[]): AgentBuilder<Context, Metadata> {
-    return this.#with({ use: (this.#options.use ?? []).concat(...middleware) });
+  use<C extends Context = Context, M extends Metadata = Metadata>(
+    ...middleware: OneOrMany<Middleware<C, M>>[]
+  ): AgentBuilder<C, M> {
+    const own: readonly Middleware<C, M>[] = this.#options.use ?? [];
+    return new AgentBuilder<C, M>({ ...this.#options, use: own.concat(...middleware) });
   }
 
   store(store: Store): AgentBuilder<Context, Metadata> {

@@ -1,6 +1,6 @@
 import type { Phase } from "../journal/events.js";
 import type { StopReason } from "../journal/turns.js";
-import type { UserPart } from "../ports/message.js";
+import { textOf, type UserPart } from "../ports/message.js";
 import { Prompt } from "./context.js";
 import { checkOutput } from "./output.js";
 import { callModel } from "./provider.js";
@@ -38,7 +38,7 @@ export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason
 
       announce(turn, "decide");
       for (const parts of options.takeSteering()) turn.record("agent.input", { parts });
-      if (session.answered) return undefined;
+      if (session.answered) return void (await turn.accept?.(textOf(step.reply.parts)));
       if (isLooping(session.turn.recent)) return "loop";
     }
     if (session.turn.recent.length >= settings.maxSteps) return "max_steps";

@@ -19,6 +19,9 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     conversation: journal.thread + scope.path,
     metadata: scope.heritage.metadata,
     records: journal.store.records,
+    onAccepted(listener) {
+      turn.accept = listener;
+    },
     onDelta(type, text) {
       streamed.attempt = retries.attempt;
       streamed.firstTokenMs ??= Date.now() - startedAt;
@@ -28,6 +31,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   };
 
   const send = async (request: ModelRequest, model: Model) => {
+    turn.accept = undefined;
     prompt.watch(request, model);
     await scope.commit();
     return retries.around(() => attempt(model, request, { ...call, localOnly: journal.localOnly }));

@@ -57,6 +57,9 @@ export function tool<Input = Record<string, never>, Output = unknown, Context = 
     throw invalidArgument(`The tool name "${name}" must be 1 to 64 letters, digits, "_" or "-".`);
   }
   if (typeof execute !== "function") throw invalidArgument(`Tool "${name}" needs an execute function.`);
+  // Other libraries' words for these would be ignored, and the tool would run unchecked.
+  if (Object.keys(definition).some((key) => /^(parameters|require)|schema$/i.test(key)))
+    throw invalidArgument(`Tool "${name}" has an unknown key. Use input and needsApproval.`);
   if (!effects.every((effect) => EFFECTS.includes(effect))) {
     throw invalidArgument(`The effects of tool "${name}" must be among ${EFFECTS.join(", ")}.`);
   }

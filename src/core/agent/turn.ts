@@ -34,6 +34,8 @@ export class Turn {
   readonly middleware: readonly Middleware[];
   /** The part of it that agents below inherit. */
   readonly binding: readonly Middleware[];
+  /** What the model of the latest request gave to `onAccepted`. */
+  accept?: (answer: string) => Promise<void>;
 
   constructor(
     readonly scope: Scope,

@@ -3,7 +3,7 @@ import { messageOf, VictorError } from "../errors.js";
 import { isPlainObject, type Json, tryParseJson } from "../json.js";
 import { text } from "../workflows/format.js";
 import { problemOf } from "../workflows/problem-of.js";
-import { type Problem, Source } from "../workflows/source.js";
+import { type Path, type Problem, Source } from "../workflows/source.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());
@@ -59,9 +59,10 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     const source = sourceOf(content, file);
     const base = isPlainObject(source.value) ? ["cases"] : [];
     const list = isPlainObject(source.value) ? source.value.cases : source.value;
-    return checked(Array.isArray(list) ? list : [], (problem) =>
-      source.describe({ ...problem, path: [...base, ...problem.path] }),
+    const items = (Array.isArray(list) ? list : []).map((item, index) =>
+      asTyped(item, source, [...base, index]),
     );
+    return checked(items, (problem) => source.describe({ ...problem, path: [...base, ...problem.path] }));
   }
   const lines = content
     .split(/\r\n?|\n/)
@@ -73,6 +74,13 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     lines.map(({ line }) => tryParseJson(line)),
     ({ path, message }) => `${place(path[0])}: ${message}`,
   );
+}
+
+/** YAML would make 1234 of the postcode 01234. */
+function asTyped(item: unknown, source: Source, path: Path): unknown {
+  if (!isPlainObject(item)) return item;
+  const keys = Object.keys(item).filter((key) => /^(?:id|input|expected)$/i.test(key));
+  return { ...item, ...Object.fromEntries(keys.map((key) => [key, source.typedAt([...path, key])])) };
 }
 
 export function sourceOf(content: string, file: string | undefined): Source {

@@ -171,3 +171,12 @@ test("credit falls on the step that changed the outlook", async () => {
     { at: 5, calls: [], credit: 0, advantage: 0 },
   ]);
 });
+
+test("a number in a case is the text that was typed", () => {
+  const typed = parseCases("- { input: 007, expected: 01234 }\n- { input: a, expected: [2.50, 3] }");
+  expect(typed).toMatchObject([{ input: "007", expected: "01234" }, { expected: ["2.50", 3] }]);
+  const score = (scorer, text, expected) => scorer({ status: "done", text }, { expected });
+  expect(score(scorers.json, "[2.5, 3]", typed[1].expected)).toBe(true);
+  expect([score(contains, "It is -5", 5).score, score(contains, "Rooms 4-5", 5)]).toEqual([0, true]);
+  expect(() => score(contains, "Anything", [])).toThrow(/empty "expected"/);
+});

@@ -32,17 +32,25 @@ function answerScorer(holds: (answer: string, expected: Json) => boolean): Score
   };
 }
 
-/** As whole words, so that "4" is not found in "42" or "4.5". */
+/** As whole words, so that "4" is not found in "42", "4.5" or "-4". */
 function hasWords(text: string, words: string): boolean {
   const escaped = plain(words).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const edge = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d]";
   const isWord = (character = "") => new RegExp(edge, "u").test(character);
   const [before, after] = [
-    isWord(plain(words)[0]) ? `(?<!${edge}|\\d[.,])` : "",
+    isWord(plain(words)[0]) ? `(?<!${edge}|\\d[.,]|(?<!${edge})[-−](?=\\d))` : "",
     isWord(plain(words).at(-1)) ? `(?!${edge}|[.,]\\d)` : "",
   ];
   return new RegExp(before + escaped + after, "u").test(plain(text));
 }
+
+/** A case file keeps 2.50 as text. */
+const withDecimals = (value: Json): Json =>
+  Array.isArray(value)
+    ? value.map(withDecimals)
+    : /^-?\d+\.\d*0$/.test(spelled(value))
+      ? Number(value)
+      : value;
 
 export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", Scorer>> = {
   /** The answer is `expected`, or one of its list, but for case, spacing and a final stop. */
@@ -52,14 +60,16 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
       .some((one) => plain(spelled(one)).replace(/\.$/, "") === plain(answer).replace(/\.$/, "")),
   ),
   /** The answer has `expected`, or each of its list. */
-  contains: /* @__PURE__ */ answerScorer((answer, expected) =>
-    [expected].flat().every((one) => hasWords(answer, spelled(one))),
-  ),
-  json: /* @__PURE__ */ answerScorer(
-    (answer, expected) =>
-      canonicalJson(tryParseJson(answer.replace(/^\s*```\w*|```\s*$/g, "")) ?? null) ===
-      canonicalJson(expected),
-  ),
+  contains: /* @__PURE__ */ answerScorer((answer, expected) => {
+    const wanted = [expected].flat().map(spelled);
+    if (!wanted.length || !wanted.every(plain))
+      throw invalidCases('Every answer contains an empty "expected".');
+    return wanted.every((words) => hasWords(answer, words));
+  }),
+  json: /* @__PURE__ */ answerScorer((answer, expected) => {
+    const given = canonicalJson(tryParseJson(answer.replace(/^\s*```\w*|```\s*$/g, "")) ?? null);
+    return [expected, withDecimals(expected)].some((one) => canonicalJson(one) === given);
+  }),
   /** Just the case's `calls` ran. One with no `args` stands for any. */
   calls({ calls }, { id, calls: wanted }) {
     if (!wanted) throw invalidCases(`Case "${id}" has no "calls".`);

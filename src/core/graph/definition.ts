@@ -33,7 +33,7 @@ export interface FanOut {
 export type Router<S, Context = unknown, Metadata = unknown> = (
   state: Readonly<S>,
   ctx: Pick<RunContext<Context, Metadata>, "signal" | "context" | "metadata">,
-) => MaybePromise<string | readonly (string | FanOut)[]>;
+) => MaybePromise<string | boolean | readonly (string | FanOut)[]>;
 
 export interface Edge {
   readonly from: string;

@@ -38,9 +38,9 @@ export async function route(
   return tasks.sort((a, b) => rankOf(a) - rankOf(b));
 }
 
-function taskFor({ nodes }: Definition, { from, to }: Edge, answer: string | FanOut): Task {
+function taskFor({ nodes }: Definition, { from, to }: Edge, answer: string | boolean | FanOut): Task {
   const { node: name, input } =
-    answer && typeof answer === "object" ? answer : { node: answer, input: undefined };
+    answer && typeof answer === "object" ? answer : { node: `${answer}`, input: undefined };
   const node = name === END || !to ? name : to.get(name);
   if (node === undefined || (node !== END && !nodes.has(node))) {
     throw invalidGraph(

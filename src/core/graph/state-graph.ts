@@ -25,7 +25,8 @@ export type NodeFunction<S, Context = unknown, Metadata = unknown, Update = Part
   ctx: RunContext<Context, Metadata>,
 ) => MaybePromise<Update | void>;
 
-type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+/** None for a value of unchecked type, such as what `JSON.parse` gives. */
+type KeysOf<Union> = 0 extends 1 & Union ? never : Union extends unknown ? keyof Union : never;
 
 /** Makes a key that the state does not have a type error, which TypeScript skips for returned objects. */
 type OnlyKeysOf<S, Update> = [Exclude<KeysOf<Update>, keyof S>] extends [never]

@@ -16,6 +16,7 @@ import {
   limitCost,
   policy,
   redact,
+  tool,
 } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { call, collect, counted, resultsIn } from "../agent/agent.fixture.js";
@@ -309,4 +310,19 @@ test("a crash at any commit lets nothing past an unanswered question", async () 
 test("a policy refuses what is no rule", () => {
   expect(() => policy([{ name: "typo", onToolCall() {} }])).toThrow("toolCall");
   expect(() => redact("x", { on: ["reply"] })).toThrow("`on` lists");
+});
+
+test("a rule that would not bind is refused", () => {
+  const pay = counted({ name: "pay" });
+  expect(() => new Agent({ model: scriptedModel([]), use: [denyTools(["pay"])] })).toThrow(/in policy/);
+  for (const item of [pay, "*ay"]) expect(() => denyTools([item])).toThrow(/List the tools/);
+  expect(() => tool({ ...pay, requiresApproval: true })).toThrow(/needsApproval/);
+});
+
+test("patterns see a result as the model is shown it", () => {
+  const result = { output: { card: 4111111111111111, password: "hunter2", count: 2 } };
+  expect(redact(/\d{16}/).toolResult(result).output).toMatchObject({ card: "[REDACTED]", count: 2 });
+  expect(redact(/"password":"\w+"/).toolResult(result).output).toMatch(/1,\[REDACTED\],"count"/);
+  for (const pattern of [/\d{16}/, /"password":"\w+"/])
+    expect(blockPattern(pattern).toolResult(result).decision).toBe(DENY);
 });

@@ -63,6 +63,8 @@ export interface ModelCall {
   readonly localOnly?: boolean;
   /** The store's records, where a model can note what should outlive the process. */
   readonly records?: Records;
+  /** Calls `listener` with the stored text, if this reply passes every check and ends the turn. */
+  onAccepted?(listener: (answer: string) => Promise<void>): void;
   /** Reports text as it arrives. */
   onDelta(type: "content" | "thinking", text: string): void;
   /**

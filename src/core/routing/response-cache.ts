@@ -112,12 +112,16 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
 
     const reply = await attempt(model, request, call);
     if (reply.finish !== "stop" || callsOf(reply.parts).length) return reply;
-    const parts = [{ type: "text", text: textOf(reply.parts) }];
-    await records.write(REPLIES, [
-      [key, { parts, model: reply.model, expiresAt: Date.now() + ttlMs } as Json],
-    ]);
-    if (text) await index?.add([{ id: key, text, metadata: { after } }]);
-    if (writes++ % SWEEP === 0) await sweep(records);
+    call.onAccepted?.(async (answer) => {
+      // What middleware changed may have been a secret, or may fit only this thread.
+      if (answer !== textOf(reply.parts)) return;
+      const parts = [{ type: "text", text: answer }];
+      await records.write(REPLIES, [
+        [key, { parts, model: reply.model, expiresAt: Date.now() + ttlMs } as Json],
+      ]);
+      if (text) await index?.add([{ id: key, text, metadata: { after } }]);
+      if (writes++ % SWEEP === 0) await sweep(records);
+    });
     return reply;
   });
 }

@@ -2,7 +2,17 @@ import { describe, expect, test } from "vitest";
 import { wordEmbedder } from "../../embeddings/embeddings.fixture.js";
 import { memory } from "../../embeddings/memory.js";
 import { openIndex } from "../../embeddings/search/search-index.js";
-import { Agent, agentTool, cached, circuitBreaker, fallback, route, VictorError } from "../../index.js";
+import {
+  Agent,
+  agentTool,
+  cached,
+  circuitBreaker,
+  fallback,
+  policy,
+  redact,
+  route,
+  VictorError,
+} from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { call, collect, counted } from "../agent/agent.fixture.js";
 import { sleep } from "../async.js";
@@ -110,6 +120,14 @@ describe("cached", () => {
     expect(await say("Hi", {}, { system: "Other" })).toBe("Answer 3");
     expect(await say("Hi", {}, { tools: [counted({ name: "t" })] })).toBe("Answer 4");
     expect(await say("Hi", { thread: "t" })).toBe("Answer 5");
+  });
+
+  test("keeps no answer that was redacted or sent back", async () => {
+    const { say } = await setUp();
+    expect(await say("Secret", {}, { use: [policy([redact("1")])] })).toBe("Answer [REDACTED]");
+    expect(await say("Secret")).toBe("Answer 2");
+    await say("Hi", {}, { use: [{ evaluate: () => "Wrong" }], maxSteps: 1 });
+    expect(await say("Hi")).toBe("Answer 4");
   });
 
   test("never holds a turn that used a tool", async () => {

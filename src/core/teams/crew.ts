@@ -38,8 +38,9 @@ export class Crew {
     }
   }
 
-  ask(member: Member, prompt: string, ctx: RunContext): Promise<MemberTurn> {
-    return this.#turn(member, prompt, undefined, ctx);
+  /** `mayRetry` is asked after each error. The member then goes on from where it was, and repeats no call. */
+  ask(member: Member, prompt: string, ctx: RunContext, mayRetry?: () => boolean): Promise<MemberTurn> {
+    return this.#turn(member, prompt, undefined, ctx, mayRetry);
   }
 
   /** As `ask`, for typed output. `outputOf` says which part of it other members are shown. */
@@ -54,14 +55,26 @@ export class Crew {
     return turn.error ? turn : { ...turn, output: outputOf(turn.decision as T) };
   }
 
-  #turn(member: Member, prompt: string, schema: Schema | undefined, ctx: RunContext): Promise<MemberTurn> {
+  #turn(
+    member: Member,
+    prompt: string,
+    schema: Schema | undefined,
+    ctx: RunContext,
+    mayRetry?: () => boolean,
+  ): Promise<MemberTurn> {
     const node = scopeOf(ctx);
-    const visit = async (scope: Scope): Promise<MemberTurn> => {
-      const attempt = await this.#attempt(member, prompt, schema, scope).catch((error): Attempt => {
+    const persist = (scope: Scope): Promise<Attempt> =>
+      this.#attempt(member, prompt, schema, scope).catch((error) => {
         if (error instanceof Pause || scope.signal.aborted) throw error;
+        if (!member.team && mayRetry?.()) {
+          scope.forget("run");
+          return persist(scope);
+        }
         const { code, message } = asVictorError(error, "run_failed", "Its run");
         return { output: "", error: { code, message } };
       });
+    const visit = async (scope: Scope): Promise<MemberTurn> => {
+      const attempt = await persist(scope);
       scope.emit({
         type: "member_end",
         member: member.id,

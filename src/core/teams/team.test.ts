@@ -289,3 +289,11 @@ test.each([[3], [[null]], [[{ turns: "many" }]]])(
     await expect(of("pipeline", "a", {}, { store }).state("t")).rejects.toThrow("is not a team's");
   },
 );
+
+test("a member that is tried again after an error repeats no call", async () => {
+  const work = counter();
+  let requests = 0;
+  const lines = { a: () => (++requests === 2 ? DOWN : "A") };
+  const { output } = await run("parallel", "a", lines, { tools: [work], retries: 1 });
+  expect([output, work.calls]).toEqual(["A", 1]);
+});

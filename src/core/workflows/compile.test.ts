@@ -154,3 +154,33 @@ test("a loop with parallel nodes ends the same after a crash at any commit", asy
     });
   }
 });
+
+test.each([
+  ["yes, no", "no", "", "stopped"],
+  ["approve, reject", "Reject", "", "stopped"],
+  ["approve, reject", "approve", "", "done"],
+  ["yes, no", "no", "hitl_type: choice", "done"],
+  ["approve, reject", "reject", "output: verdict", "done"],
+])("of %s, choosing %s (%s) leaves the run %s", async (choices, chosen, more, status) => {
+  const gate = `id: gate, type: hitl, choices: [${choices}], ${more}`;
+  const graph = compileWorkflow(workflowOf([gate, set("publish", "seen = str(verdict)")]));
+  expect((await answer(graph, await graph.invoke({}), chosen)).status).toBe(status);
+});
+
+test("an agent's answer is tested as it was meant", async () => {
+  const holds = async (condition, said) => {
+    const fork = `id: c, type: condition, condition: "${condition}", branches: { true: t, false: __end__ }`;
+    const graph = compileWorkflow(workflowOf([fork, set("t", "went = true")]));
+    return !!(await graph.invoke({ said })).state.went;
+  };
+  for (const said of ["No.", "**No**", "no!\n"]) expect(await holds("said", said)).toBe(false);
+  for (const condition of ["said > 7", "said == 9", "-7 % 3 == 2", "round(2.5) + round(3.5) == 6"])
+    expect(await holds(condition, "9\n"), condition).toBe(true);
+});
+
+test("a price and a hyphenated id are filled in", async () => {
+  const prompt = ["Refund $", "{amount} for {the-order}"].join("");
+  const graph = compileWorkflow(workflowOf([`id: ask, type: hitl, prompt: "${prompt}"`]));
+  const { interrupts } = await graph.invoke({ amount: 5, "the-order": "tea" });
+  expect(interrupts[0].value.prompt).toBe("Refund $5 for tea");
+});

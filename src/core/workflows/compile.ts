@@ -55,7 +55,7 @@ export function compileWorkflow(
   function built(node: WorkflowNode): BuiltNode {
     const seconds = timeoutOf(node, nodeTimeout);
     const options = seconds ? { timeoutMs: Math.ceil(seconds * 1000), retries } : {};
-    if (node.type !== "parallel") return [node.id, bodyOf(node, buildFor(node)), options];
+    if (node.type !== "parallel") return [node.id, bodyOf(node, workflow, buildFor(node)), options];
     return [node.id, parallelBody([...new Set(node.parallel_nodes)].map(nodeOf).map(built)), options];
   }
 
@@ -84,7 +84,7 @@ export function compileWorkflow(
   );
 }
 
-function bodyOf(node: WorkflowNode, build: Build): NodeBody {
+function bodyOf(node: WorkflowNode, workflow: WorkflowDefinition, build: Build): NodeBody {
   switch (node.type) {
     case "agent":
       return agentBody(node, build);
@@ -94,7 +94,7 @@ function bodyOf(node: WorkflowNode, build: Build): NodeBody {
     case "transform":
       return transformBody(node, build);
     case "hitl":
-      return humanBody(node);
+      return humanBody(node, workflow);
     case "team":
       return teamBody(node, build);
     default:

@@ -73,6 +73,17 @@ export class Source {
     }
   }
 
+  /** The value at `path`, where a number such as 007 or 3.10, alone or in a list, is the text that was typed. */
+  typedAt(path: Path): unknown {
+    const typed = (node: unknown, value: unknown) =>
+      isScalar(node) && typeof value === "number" && node.source !== `${value}` ? node.source : value;
+    const node = this.#document.getIn(path, true);
+    const value = path.reduce((outer, key) => (outer as Record<string, unknown>)[key], this.value);
+    return isSeq(node)
+      ? node.items.map((item, at) => typed(item, (value as unknown[])[at]))
+      : typed(node, value);
+  }
+
   /** The problem with its line and column, which are those of the nearest key that the file has. */
   describe({ path, message, inKey, within }: Problem): string {
     let node: unknown = this.#document.contents;
@@ -110,6 +121,7 @@ export class Source {
   /** What pasting from a page or a chat leaves on a line, of which the library reports only the effect. */
   #causeAt(offset: number): string | undefined {
     const line = this.#text.split("\n")[this.#lines.linePos(offset).line - 1] ?? "";
+    if (/^[\s-]*\w+: +[^"'\s{[].*: /.test(line)) return 'Put quotes around a text that has ": " in it.';
     if (line.startsWith("```")) return "Remove the Markdown fence (```) around the file.";
     return line.includes("\u00a0")
       ? "Replace the non-breaking space on this line with a plain one."
@@ -120,9 +132,12 @@ export class Source {
     visit(this.#document, {
       Scalar: (key, node) => {
         if (key === "key" || typeof node.value !== "string") return;
-        const expanded = node.value.replace(VARIABLE, (written, dotted, braced, fallback = "") =>
-          dotted ? (getOwn(env, dotted) ?? written) : getOwn(env, braced) || fallback,
-        );
+        const expanded = node.value.replace(VARIABLE, (written, dotted, braced, fallback) => {
+          const value = getOwn(env, dotted ?? braced);
+          if (fallback !== undefined) return value || fallback;
+          // A name in small letters is more likely a placeholder after a dollar sign.
+          return value ?? (dotted || /[a-z]/.test(braced) ? written : "");
+        });
         const isTyped = expanded !== node.value && node.type === "PLAIN";
         node.value =
           isTyped && /^(true|false|-?(0|[1-9]\d{0,14})(\.\d*[1-9])?)$/.test(expanded)

@@ -3,8 +3,10 @@ import type { WorkflowState } from "./expression/environment.js";
 import { asText, isTruthy, member } from "./expression/values.js";
 
 const PATH = /[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}\p{N}_]+)*/u.source;
-const TAG = /* @__PURE__ */ new RegExp(`\\{% *(?:if +(${PATH})|(else|endif)) *%\\}`, "u");
-const PLACEHOLDER = /* @__PURE__ */ new RegExp(`\\{\\{ *(${PATH}) *\\}\\}|\\{(${PATH})\\}`, "gu");
+/** Between braces a name may have hyphens, as a node's id may. */
+const NAME = /[\p{L}_][\p{L}\p{N}_-]*(?:\.[\p{L}\p{N}_-]+)*/u.source;
+const TAG = /* @__PURE__ */ new RegExp(`\\{% *(?:if +(${NAME})|(else|endif)) *%\\}`, "u");
+const PLACEHOLDER = /* @__PURE__ */ new RegExp(`\\{\\{ *(${NAME}) *\\}\\}|\\{(${NAME})\\}`, "gu");
 const REFERENCE = /* @__PURE__ */ new RegExp(`\\$(?:ctx|state)\\.(${PATH})`, "gu");
 
 /** The value at a dotted path, which may start with `$ctx.` or `$state.`. */

@@ -87,3 +87,9 @@ test("two documents of one id are refused, and nothing is removed", async () => 
   );
   expect(idsOf(await index.list())).toEqual(["old#1"]);
 });
+
+test("a chunk never replaces an entry that was added", async () => {
+  const index = await openIndex({ embedder: wordEmbedder() });
+  await index.add([{ id: "m#1", text: "tea" }]);
+  await expect(index.sync([{ id: "m", text: "milk" }])).rejects.toThrow('would replace the entry "m#1"');
+});

@@ -20,6 +20,7 @@ export async function documentsIn(files: Files, signal: AbortSignal) {
       try {
         const file = await find(files, path);
         if (file.size > MAX_FILE_BYTES) skipped.push(`"${path}" has over ${MAX_FILE_BYTES / 1000} kB.`);
+        else if (/\.pdf$/i.test(path)) skipped.push(`"${path}" is a PDF, which the rag vertical reads.`);
         else yield { id: path, text: await readText(files, file) };
       } catch (error) {
         if (!(error instanceof VictorError)) throw error;

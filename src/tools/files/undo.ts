@@ -4,7 +4,9 @@ import type { Tool } from "../../core/agent/tool.js";
 import { closeOpenCalls } from "../../core/agent/tool-calls.js";
 import { scopeOf } from "../../core/journal/context.js";
 import type { Program } from "../../core/journal/program.js";
+import { threadNotFound } from "../../core/journal/root-run.js";
 import { Runner } from "../../core/journal/runner.js";
+import { turnsOf } from "../../core/journal/turns.js";
 import type { Files } from "../../core/ports/files.js";
 import type { Store } from "../../core/ports/store.js";
 import { type Bench, workspaceTool } from "../kit.js";
@@ -37,17 +39,21 @@ export function undoTool(options: WorkspaceOptions): Tool {
 }
 
 /**
- * Takes back what the built-in tools wrote in the latest turn of an agent's thread that has changes left, and
- * tells the model so. Returns the paths. It changes nothing if one of those files has changed since.
+ * Takes back what the built-in tools wrote in the latest turn of a thread that has changes left, and
+ * tells its agent so. Returns the paths. It changes nothing if one of those files has changed since.
  */
 export async function undoTurn(store: Store, thread: string, files: Files): Promise<string[]> {
   let restored: string[] = [];
+  const entries = await store.read(thread, { to: 1 });
+  const kind = turnsOf({ path: "", entries })[0]?.kind as Program<object>["kind"] | undefined;
+  if (!kind) throw threadNotFound(thread);
   const program: Program<object> = {
-    kind: "agent",
+    kind,
     async begin(history) {
       const { changes, undone, paths } = await checkedPlan(history.entries, files);
       await applyChanges(files, changes);
       restored = paths;
+      if (kind !== "agent") return [["files", { undone }]];
       const text = `[I have undone your changes to: ${paths.join(", ")}]`;
       return [
         ...closeOpenCalls(new Session(history)),

@@ -94,7 +94,10 @@ export const classification: Vertical = {
         const found = await (by === "model"
           ? byModel(kit, texts, labels, ctx)
           : byEmbeddings(embedder as Embedder, texts, labels, ctx));
-        return found.map(({ label, confidence }) => ({ label, confidence: Number(confidence.toFixed(2)) }));
+        return found.map(({ label, confidence }, index) => ({
+          label,
+          confidence: texts[index]?.trim() ? Number(confidence.toFixed(2)) : 0,
+        }));
       },
     }),
   ],

@@ -5,7 +5,8 @@ import { chartOf } from "./chart.js";
 import { identifier, readTable, type Table } from "./table.js";
 
 /** Loaded tables are copies, so they are kept apart from the user's own files. */
-const DATABASE = ".victor-tables.db";
+const FOLDER = ".victor-tables";
+const DATABASE = `${FOLDER}/tables.db`;
 const MAX_FILE_MB = 50;
 const [SHOWN_ROWS, CHART_POINTS, EXPORTED_ROWS] = [50, 1000, 100_000];
 const QUERY_MS = 120_000;
@@ -24,10 +25,11 @@ export function dataTools(kit: Kit): Tool[] {
 
   async function query(ctx: RunContext, sql: string, { params = [] as Json[], write = false, maxRows = 0 }) {
     const { files, shell } = portsOf(ctx, ports);
-    if (!(await files.stat(DATABASE)))
-      await (write
-        ? files.write(DATABASE, "")
-        : Promise.reject(new Error("No table is loaded. Call load_table first.")));
+    if (!(await files.stat(DATABASE))) {
+      if (!write) throw new Error("No table is loaded. Call load_table first.");
+      await files.write(`${FOLDER}/.gitignore`, "*\n");
+      await files.write(DATABASE, "");
+    }
     const found = await (database as NonNullable<Kit["database"]>).query({
       path: DATABASE,
       shell,

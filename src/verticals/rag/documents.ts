@@ -33,7 +33,11 @@ const READERS: [RegExp, (bytes: Uint8Array) => Promise<Piece[]>][] = [
       // Held at 1.4: later ones need Node 22, or carry a PDF.js with CVE-2026-16633.
       const { extractText, getDocumentProxy } = await import("unpdf");
       const { text: pages } = await extractText(
-        await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }),
+        await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error) => {
+          throw error.name === "PasswordException"
+            ? unreadable("It has a password. Save a copy without one.")
+            : error;
+        }),
       );
       if (!pages.some((text) => text.trim()))
         throw unreadable("It has no text. If it is a scan, run OCR on it first.");

@@ -18,7 +18,8 @@ export function showPreview({ kind, value }: Interrupt, show = note): void {
   const preview = kind === "approval" ? value.preview : undefined;
   if (kind === "approval" && value.reason) show(`  │ ${value.reason}`, "yellow");
   const isDiff = preview?.startsWith("--- ");
-  for (const line of (preview ?? JSON.stringify(value)).trimEnd().split("\n")) {
+  const whole = kind === "approval" ? `${value.tool} ${JSON.stringify(value.args)}` : JSON.stringify(value);
+  for (const line of (preview ?? whole).trimEnd().split("\n")) {
     show(`  │ ${line}`, isDiff ? DIFF_STYLES[line.charAt(0)] : "bold");
   }
 }

@@ -9,12 +9,18 @@ import { printCommandHelp, printOverview, version } from "./help.js";
 import { extend, loadPlugins } from "./plugins.js";
 import { PROVIDERS } from "./providers.js";
 import { stopCode, stopSignal } from "./signals.js";
-import { print } from "./terminal.js";
+import { note, print } from "./terminal.js";
+
+/** What newcomers type, and what they mean. */
+const GUESSES = { resume: "sessions resume", threads: "sessions", version: "--version" };
 
 /** Runs a command line, and returns its exit code. */
 export async function dispatch(args: string[]): Promise<number> {
-  await addPlugins();
   const { words, flags } = parse(args);
+  await addPlugins().catch((error) => {
+    if (!flags.help && !flags.version) throw error;
+    note(messageOf(error), "yellow");
+  });
   if (
     words[0] === "help" &&
     words.length <= 3 &&
@@ -88,12 +94,13 @@ function impliedName([first = "", ...rest]: readonly string[], group: string | u
     throw usageError(`There is no command "${group} ${rest[0]}". See victor ${group} --help.`);
   if (group && getOwn(COMMANDS, `${group} list`)) return `${group} list`;
   if (group) throw usageError(`"${group}" needs a command. See victor ${group} --help.`);
-  const isNear = (word: string) => distance(word, first.toLowerCase()) <= (word.length > 4 ? 2 : 1);
+  const isNear = (word: string) => distance(word, first.toLowerCase()) <= Math.min(2, (word.length - 1) >> 1);
   const meant =
     rest.length < 2 &&
-    Object.keys(COMMANDS)
-      .map((name) => name.split(" ")[0] as string)
-      .find(isNear);
+    (getOwn(GUESSES, first) ??
+      Object.keys(COMMANDS)
+        .map((name) => name.split(" ")[0] as string)
+        .find(isNear));
   if (meant) throw usageError(`Did you mean "victor ${meant}"? To send this as a prompt, use victor run.`);
   return "run";
 }

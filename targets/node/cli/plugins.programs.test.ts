@@ -6,7 +6,8 @@ import { workspace } from "../scratch.fixture.js";
 import { calls, jsonLines, project } from "./cli.fixture.js";
 
 const PLUGIN = {
-  "package.json": '{ "name": "tides", "version": "1.0.0", "type": "module", "exports": "./index.js" }',
+  "package.json":
+    '{ "name": "tides", "version": "1.0.0", "type": "module", "exports": { "import": "./index.js" } }',
   "index.js": `export default {
     name: "tides",
     verticals: [{ name: "harbour", description: "", prompt: "You mind the harbour.", workflows: "w: { nodes: [{ id: moor, type: handler }] }" }],

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { resolve as resolveImport } from "import-meta-resolve";
 import { messageOf } from "../../../src/core/errors.js";
 import type { Plugin } from "../../../src/verticals/index.js";
 import { victorHome } from "../home.js";
@@ -33,13 +33,13 @@ export async function loadPlugins(): Promise<void> {
   const folders = [victorHome(), ...(names.length && (await isTrusted()) ? [resolve(".")] : [])];
   for (const name of names) {
     const entry = /^[.~/\\]|^\w:/.test(name)
-      ? fromHome(name)
+      ? pathToFileURL(fromHome(name)).href
       : folders.map((folder) => installedIn(folder, name)).find(Boolean);
     if (!entry)
       throw usageError(
         `The plugin "${name}" of ${configPath()} is not installed. Run: npm install --prefix ${victorHome()} ${name}`,
       );
-    const { default: plugin } = await import(pathToFileURL(entry).href).catch((error) => {
+    const { default: plugin } = await import(entry).catch((error) => {
       throw usageError(`The plugin "${name}" could not be loaded: ${messageOf(error)}`);
     });
     if (typeof plugin?.name !== "string")
@@ -51,7 +51,7 @@ export async function loadPlugins(): Promise<void> {
 /** Only in that folder's own node_modules. Node would also look in those above it, which may be a project's. */
 function installedIn(folder: string, name: string): string | undefined {
   return existsSync(join(folder, "node_modules", name))
-    ? createRequire(join(folder, "package.json")).resolve(name)
+    ? resolveImport(name, pathToFileURL(join(folder, "package.json")).href)
     : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -101,7 +102,8 @@ export type Profile = v.InferOutput<typeof Profile>;
 
 /** Only the user's own folder is read. A project's file could name the server that gets the user's files and key. */
 export function configPath(): string {
-  return join(victorHome(), "config.yaml");
+  const usual = join(victorHome(), "config.yaml");
+  return [usual, join(victorHome(), "config.yml")].find(existsSync) ?? usual;
 }
 
 export async function readConfig(): Promise<v.InferOutput<typeof Config>> {

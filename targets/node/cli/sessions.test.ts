@@ -63,3 +63,9 @@ test("a paused thread is listed, shown, moved to another project, finished there
     stderr: expect.stringContaining("no thread"),
   });
 });
+
+test("the printed command has the flags that a thread does not remember", async () => {
+  const { victor, model } = await project([calls("write_file", { path: "n", content: "x" })]);
+  const { stderr } = await victor(["run", "Write", "-t", "t", "--sandbox", "off", ...model]);
+  expect(stderr).toContain("victor sessions resume t --sandbox off --approve");
+});

@@ -9,6 +9,7 @@ const WIND_DOWN_MS = 500;
 let controller = new AbortController();
 let cause: Cause | undefined;
 let leftWorkRunning = false;
+let lostOutput: Error | undefined;
 
 /** Aborted when the user or the system asks the command to stop. */
 export function stopSignal(): AbortSignal {
@@ -44,7 +45,8 @@ export async function windDown(work: Promise<void> | undefined): Promise<void> {
 /** Exits even though stdin is open or the engine is at work. */
 export function exit(code: number): never {
   if (cause && leftWorkRunning) dieOf(cause);
-  process.exit(code);
+  if (lostOutput) console.error(`victor: The output is incomplete. ${lostOutput.message}`);
+  process.exit(lostOutput ? 1 : code);
 }
 
 /** Unlike `process.exit`, this does not wait for native threads. A shell reports the same code for both. */
@@ -57,4 +59,7 @@ export function watchSignals(): void {
   process.on("SIGINT", endEchoedLine);
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, () => stop(name));
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => stop("SIGPIPE"));
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && !process.stdout.isTTY) lostOutput ??= error;
+  });
 }

@@ -23,7 +23,7 @@ export async function readStdin(maxMegabytes: number): Promise<string> {
 }
 
 /** The words of the command line, followed by whatever is piped in. The word "-" waits for that. */
-export async function promptFrom(words: readonly string[]): Promise<string> {
+export async function promptFrom(words: readonly string[], command = "victor run"): Promise<string> {
   const typed = words
     .filter((word) => word !== "-")
     .join(" ")
@@ -31,7 +31,7 @@ export async function promptFrom(words: readonly string[]): Promise<string> {
   const reads = words.includes("-") || (!process.stdin.isTTY && (!typed || (await hasInput())));
   const piped = reads ? (await readStdin(MAX_PROMPT_MB)).replaceAll("\r\n", "\n").trimEnd() : "";
   const prompt = [typed, piped].filter(Boolean).join("\n\n");
-  if (!prompt) throw usageError('There is no prompt. Try: victor run "What is in this folder?"');
+  if (!prompt) throw usageError(`There is no prompt. Try: ${command} "What is in this folder?"`);
   return prompt;
 }
 

@@ -34,8 +34,14 @@ export function summarise(
   note(figures.filter(Boolean).join(" · "), "dim");
 }
 
-export function resumeCommand(thread: string, { db }: Flags): string {
-  return commandLine("sessions", "resume", thread, ...(db ? ["--db", db] : []));
+export function resumeCommand(thread: string, flags: Flags): string {
+  return commandLine("sessions", "resume", thread, ...unremembered(flags));
+}
+
+/** The flags that a run must be given again to go on with the same tools, since a thread may not choose them. */
+export function unremembered(flags: Flags): string[] {
+  const names = ["handlers", "db", "mcp", "sandbox", "allow-host", "embedder"] as const;
+  return names.flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : []));
 }
 
 /** A command to paste into a shell, which starts the way that this one was started. */

@@ -1,7 +1,9 @@
+import { messageOf } from "../../../src/core/errors.js";
 import type { Files } from "../../../src/core/ports/files.js";
 import { shorten } from "../../../src/tools/excerpt.js";
 import { listing } from "../../../src/tools/files/list-files.js";
 import { textAt } from "../../../src/tools/files/text-file.js";
+import { note } from "./terminal.js";
 
 const VIEW_CHARS = 600;
 const INSTRUCTION_CHARS = 6000;
@@ -10,10 +12,12 @@ const USUAL = [
   "Never guess what a file says: read it first. Paths are relative. Answer briefly.",
 ].join("\n");
 
+const leaveOut = (error: unknown) => void note(`AGENTS.md is left out. ${messageOf(error)}`, "yellow");
+
 /** Short enough for a 4,096-token window. The view of the folder keeps a small model from inventing paths. */
 export async function systemPrompt(files: Files, opening = USUAL): Promise<string> {
   const { paths, next } = await listing(files, ".", { maxChars: VIEW_CHARS });
-  const instructions = (await textAt(files, "AGENTS.md").catch(() => undefined))?.trim();
+  const instructions = (await textAt(files, "AGENTS.md").catch(leaveOut))?.trim();
   const isCut = !!instructions && instructions.length > INSTRUCTION_CHARS;
   return [
     opening,

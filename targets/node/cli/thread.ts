@@ -9,12 +9,13 @@ import type { Store, ThreadStatus } from "../../../src/core/ports/store.js";
 export async function readThread(
   store: Store,
   thread: string,
-): Promise<Outcome<ThreadStatus> & { messages: Message[]; metadata: unknown }> {
+): Promise<Outcome<ThreadStatus> & { kind: string; messages: Message[]; metadata: unknown }> {
   const history = { path: "", entries: await readEntries(store, thread) };
   const turn = turnsOf(history).at(-1);
   if (!turn) throw threadNotFound(thread);
   return {
     ...outcomeOf(thread, history, turn),
+    kind: turn.kind,
     messages: new Session(history).messages,
     metadata: turn.metadata,
   };

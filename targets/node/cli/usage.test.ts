@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { jsonLines, project } from "./cli.fixture.js";
+import { jsonLines, MAIN, project } from "./cli.fixture.js";
 import { dispatch } from "./dispatch.js";
 
 test("help and version print, and leave nothing behind", async () => {
@@ -49,4 +50,15 @@ test("models and doctor report on the server that is named", async () => {
   });
   const ill = await victor(["doctor", "--base-url", `${url}/nothing`]);
   expect(ill).toMatchObject({ code: 1, stdout: expect.stringContaining("✗ servers") });
+});
+
+test.runIf(existsSync("/dev/full"))("output that cannot be written is a failure", () => {
+  const { status, stderr } = spawnSync(
+    "sh",
+    ["-c", '"$0" "$1" --version >/dev/full', process.execPath, MAIN],
+    {
+      env: { VICTOR_HOME: "/dev/null" },
+    },
+  );
+  expect([status, `${stderr}`]).toEqual([1, expect.stringContaining("ENOSPC")]);
 });

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Skill, Vertical } from "../../../src/verticals/index.js";
 import { readSkills } from "../../../src/verticals/skills.js";
@@ -48,7 +49,18 @@ export async function localSkills(folder = "."): Promise<(Skill & { from: string
       problems: [error.message],
     }));
     found.push(...skills.map((skill) => ({ ...skill, from: join(root, inside) })));
-    for (const problem of problems) note(`A skill is left out. ${problem}`, "yellow");
+    for (const problem of [...problems, ...(await linksOutIn(root, inside))])
+      note(`A skill is left out. ${problem}`, "yellow");
   }
   return found;
+}
+
+/** A listing leaves these out without a word. */
+async function linksOutIn(root: string, inside: string): Promise<string[]> {
+  const listed = await localFiles(root)
+    .list(inside)
+    .catch(() => undefined);
+  return (listed ? await readdir(join(root, inside)) : [])
+    .filter((name) => !listed?.some((entry) => entry.name === name))
+    .map((name) => `${join(root, inside, name)} is a link to another place. Put a copy there.`);
 }

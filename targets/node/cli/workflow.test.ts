@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { project } from "./cli.fixture.js";
+import { calls, project } from "./cli.fixture.js";
 
 const FILES = {
   "w.yaml": `release:
@@ -43,4 +43,12 @@ test("what is missing is listed before a model is looked for", async () => {
     2,
     'victor: Workflow "release" needs:\n- the handler "publish", for publish (missing_binding)\n',
   ]);
+});
+
+test("what a workflow wrote can be undone", async () => {
+  const { victor, model, read } = await project([calls("write_file", { path: "n", content: "x" }), "Done."], {
+    "w.yaml": "w: { nodes: [{ id: a, goal: Write }] }",
+  });
+  await victor(["workflow", "run", "w.yaml", "--yes", ...model]);
+  expect([(await victor(["undo"])).stdout, read("n")]).toEqual(["Removed n\n", undefined]);
 });

@@ -23,7 +23,7 @@ export function cloudRefusal(error: CloudError, status: number, said: string): P
   }
   if (/content_(?:filter|policy)|data_inspection/i.test(kind))
     return { code: "content_filtered", advice: FILTERED };
-  if (/API_KEY_INVALID/.test(kind)) return { code: "unauthorized", advice: "Check apiKey." };
+  if (/API_KEY_INVALID/.test(kind)) return { code: "unauthorized", advice: "Check the API key." };
   if (/rate_limit|RESOURCE_EXHAUSTED/.test(kind) && !/insufficient_quota/.test(kind)) {
     const seconds = Number.parseFloat(details.find((detail) => detail?.retryDelay)?.retryDelay ?? "");
     return {

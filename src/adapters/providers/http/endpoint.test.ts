@@ -34,7 +34,7 @@ test.each([
   [200, { error: "Unexpected endpoint or method. (POST /chat/completions)" }, "endpoint_not_found", false, "/v1"],
   [200, "<!doctype html><title>My app</title>", "endpoint_not_found", false, "/v1"],
   [400, { error: "m does not support tools" }, "tools_unsupported", false, "promptedTools"],
-  [401, { error: { message: "Bad key" } }, "unauthorized", false, "apiKey"],
+  [401, { error: { message: "Bad key" } }, "unauthorized", false, "API key"],
   [429, { error: { message: "Slow down" } }, "rate_limited", true, "Slow down"],
   [429, { error: { message: "Pay", code: "insufficient_quota" } }, "quota_exhausted", false, "Pay"],
   [503, { error: { message: "Loading model" } }, "model_failed", true, "Loading model"],

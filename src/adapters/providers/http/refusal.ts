@@ -29,7 +29,7 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   if (own) return { ...refusal("model_failed"), ...own };
   if (error.code === "insufficient_quota") return refusal("quota_exhausted", "Check the account's plan.");
   if (status === 429) return refusal("rate_limited", "Try again later.", true);
-  if (status === 401 || status === 403) return refusal("unauthorized", "Check apiKey.");
+  if (status === 401 || status === 403) return refusal("unauthorized", "Check the API key.");
   if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said + error.code)) {
     return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
   }

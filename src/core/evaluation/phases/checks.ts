@@ -62,7 +62,10 @@ const usualClaims = (): Claims => [
     ["write"],
   ],
   [
-    claimOf("ran|executed|installed|compiled", "|\\btests (?:now |all )*(?:pass|passed|are passing)\\b"),
+    claimOf(
+      "ran|executed|installed|compiled",
+      "|(?<!\\b(?:whether|if|unless|until|once|not|no|sure)\\b[^.,!?\\n]{0,30})\\btests (?:now |all )*(?:pass|passed|are passing)\\b",
+    ),
     ["exec"],
   ],
   [claimOf("sent|emailed|posted|pushed|deployed|published"), ["network", "write"]],

@@ -75,6 +75,7 @@ test("the gate knows a claim from a denial or a fact", () => {
       "- Sent the mail",
     ].filter(passes),
   ).toEqual([]);
+  expect(passes("I cannot tell whether the tests pass.")).toBe(true);
   expect(
     [
       "I have not changed it.",

@@ -26,11 +26,17 @@ export function redact(
 ): Rule {
   const { regexes, holdChars } = compile(patterns, options);
   const clean = (text: string) => replaced(text, spansIn(text, regexes), replacement);
+  // A model is shown a result as JSON, where a match may span a key and its value. Then it stays that text.
+  const cleanResult = (result: unknown) => {
+    const value = mapTexts(result, clean);
+    const written = asJsonText(value);
+    return clean(written) === written ? value : clean(written);
+  };
   return onlyOn(options.on ?? ["request", "toolResult", "response"], {
     name: "redact",
     request: ({ text }) => ({ text: clean(text) }),
     toolCall: ({ args }) => ({ args: mapTexts(args, clean) as Json }),
-    toolResult: ({ output, shown }) => ({ output: mapTexts(output, clean), shown: mapTexts(shown, clean) }),
+    toolResult: ({ output, shown }) => ({ output: cleanResult(output), shown: cleanResult(shown) }),
     response: ({ text }) => ({ text: clean(text) }),
     stream: () => holdBack(regexes, holdChars, replacement),
   });
@@ -51,7 +57,7 @@ export function blockPattern(
     name: "blockPattern",
     request: ({ text }) => check(text),
     toolCall: ({ args }) => check(args),
-    toolResult: ({ output, shown }) => check([output, shown]),
+    toolResult: ({ output, shown }) => check([output, shown, asJsonText(output), asJsonText(shown)]),
     response: ({ text }) => check(text),
     stream: () => holdBack(regexes, holdChars),
   });
@@ -76,9 +82,12 @@ function onlyOn(stages: readonly Stage[], rule: Rule): Rule {
   return { ...rule, ...Object.fromEntries(unused.map((stage) => [stage, undefined])) };
 }
 
-/** Changes every text in a value, keys too. Returns the value itself if none changed. */
+const asJsonText = (value: unknown) => (typeof value === "object" && value ? JSON.stringify(value) : "");
+
+/** Changes every text in a value, keys and the digits of numbers too. Returns the value itself if none changed. */
 function mapTexts(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
+  if (typeof value === "number") return change(`${value}`) === `${value}` ? value : change(`${value}`);
   if (Array.isArray(value)) {
     const items = value.map((item) => mapTexts(item, change));
     return items.every((item, index) => Object.is(item, value[index])) ? value : items;

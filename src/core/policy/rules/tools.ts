@@ -6,8 +6,11 @@ import { ASK, DENY, type Rule } from "../rule.js";
 export type ToolList = readonly (string | { effect: Effect })[];
 
 function listOf(list: ToolList): (tool: Tool) => boolean {
-  if (!Array.isArray(list))
-    throw invalidArgument('List the tools, as in ["shell", "git_*", { effect: "network" }].');
+  const isItem = (item: ToolList[number]) => (typeof item === "string" ? !/\*./.test(item) : item?.effect);
+  if (!Array.isArray(list) || !list.every(isItem))
+    throw invalidArgument(
+      'List the tools, as in ["shell", "git_*", { effect: "network" }]. A * can only end a name.',
+    );
   return (tool) =>
     list.some((item) => {
       if (typeof item !== "string") return effectsOf(tool).includes(item.effect);

@@ -19,9 +19,14 @@ export const parallel: Formation = (crew, plan) => {
     plan.step(
       member.id,
       async ({ task }, ctx) => {
+        let left = retries;
+        const mayRetry = () => left-- > 0;
+        // A run that stopped short has ended, so only then does the member start over.
         for (let attempt = 0; ; attempt++) {
-          const turn = await ctx.step(`try ${attempt}`, (step) => crew.ask(member, `Task: ${task}`, step));
-          if (!turn.error || attempt === retries || FINAL.includes(turn.error.code)) return { turns: [turn] };
+          const turn = await ctx.step(`try ${attempt}`, (step) =>
+            crew.ask(member, `Task: ${task}`, step, mayRetry),
+          );
+          if (!turn.error || FINAL.includes(turn.error.code) || !mayRetry()) return { turns: [turn] };
         }
       },
       { all: ["@collect"] },

@@ -17,7 +17,10 @@ export const BUILTINS: Record<string, (...args: unknown[]) => unknown> = {
   abs: (value) => Math.abs(numberOf(value)),
   round: (value, digits = 0) => {
     const scale = 10 ** numberOf(digits);
-    return numberOf(Math.round(numberOf(value) * scale) / scale);
+    const scaled = numberOf(value) * scale;
+    // As in Python, a half goes to the even side.
+    const whole = Math.abs(scaled % 1) === 0.5 ? 2 * Math.round(scaled / 2) : Math.round(scaled);
+    return numberOf(whole / scale);
   },
   int: (value) => Math.trunc(parsed(value)),
   float: parsed,

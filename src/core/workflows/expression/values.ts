@@ -75,17 +75,29 @@ function contains(item: unknown, whole: unknown): boolean {
   return whole.some((other) => canonicalJson(other) === wanted);
 }
 
+/** An agent's answer is text, so beside a number, text that spells one counts as that. */
+const beside = (other: unknown, value: unknown) =>
+  typeof other === "number" && typeof value === "string" && /^-?\d+(?:\.\d*)?$/.test(value.trim())
+    ? Number(value)
+    : value;
+
+const same: Operator = (a, b) => equal(beside(b, a), beside(a, b));
+
 /** Only two numbers or two texts have an order. Any other pair gives false. */
 const ordered =
   (compare: (a: number, b: number) => boolean): Operator =>
-  (a, b) =>
-    typeof a === typeof b &&
-    (typeof a === "number" || typeof a === "string") &&
-    compare(a as number, b as number);
+  (left, right) => {
+    const [a, b] = [beside(right, left), beside(left, right)];
+    return (
+      typeof a === typeof b &&
+      (typeof a === "number" || typeof a === "string") &&
+      compare(a as number, b as number)
+    );
+  };
 
 export const COMPARISONS: Record<string, Operator> = {
-  "==": equal,
-  "!=": (a, b) => !equal(a, b),
+  "==": same,
+  "!=": (a, b) => !same(a, b),
   "<": ordered((a, b) => a < b),
   "<=": ordered((a, b) => a <= b),
   ">": ordered((a, b) => a > b),
@@ -110,5 +122,8 @@ export const SUMS: Record<string, Operator> = { "+": add, "-": subtract };
 export const PRODUCTS: Record<string, Operator> = {
   "*": (a, b) => numberOf(numberOf(a) * numberOf(b)),
   "/": (a, b) => numberOf(numberOf(a) / numberOf(b)),
-  "%": (a, b) => numberOf(numberOf(a) % numberOf(b)),
+  "%"(a, b) {
+    const rest = numberOf(numberOf(a) % numberOf(b));
+    return rest * numberOf(b) < 0 ? rest + numberOf(b) : rest; // with the divisor's sign, as in Python
+  },
 };

@@ -1,7 +1,7 @@
 import { Halt } from "../../journal/scope.js";
 import { isPlainObject, type Json } from "../../json.js";
 import type { NodeBody } from "../bindings.js";
-import type { NodeOf } from "../format.js";
+import type { NodeOf, WorkflowDefinition } from "../format.js";
 import { fill, lookUp } from "../template.js";
 import { labelOf } from "./logic.js";
 
@@ -18,8 +18,12 @@ export interface HumanQuestion {
   problem?: string;
 }
 
-export function humanBody(node: NodeOf<"hitl">): NodeBody {
+const REFUSAL = /^(?:false|reject|deny|decline)$/;
+
+export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): NodeBody {
   const { id, hitl_type, choices, fallback, default_value } = node;
+  // A gate whose answer nothing reads would let a "no" through.
+  const isGate = hitl_type !== "input" && hitl_type !== "choice" && !isRead(node, workflow);
   return async (state, ctx) => {
     const question = {
       node: id,
@@ -32,12 +36,23 @@ export function humanBody(node: NodeOf<"hitl">): NodeBody {
     for (let problem: string | undefined; ; ) {
       const given = await ctx.interrupt({ ...question, problem });
       const answer = understood(node, given === null || given === "" ? (default_value ?? given) : given);
+      const rejects = answer === false || (isGate && REFUSAL.test(labelOf(answer)));
       if (answer === undefined) problem = `Answer with one of: ${(choices ?? ["yes", "no"]).join(", ")}.`;
-      else if (answer === false && fallback === "abort") throw new Halt("denied");
-      else if (answer === false && fallback === "retry") problem = "This step needs approval to go on.";
+      else if (rejects && fallback === "abort") throw new Halt("denied");
+      else if (rejects && fallback === "retry") problem = "This step needs approval to go on.";
       else return { [node.output ?? id]: answer };
     }
   };
+}
+
+/** Whether a condition follows the node, or an expression names its answer. */
+function isRead({ id, output = id, next }: NodeOf<"hitl">, { nodes }: WorkflowDefinition): boolean {
+  const names = (expression: string) => expression.split(/[^\p{L}\p{N}_]/u).includes(output);
+  return nodes.some((other) =>
+    other.type === "condition"
+      ? next.includes(other.id) || names(other.condition)
+      : other.type === "transform" && names(other.transform),
+  );
 }
 
 /** A choice, free input, or a yes or no. `false` always rejects, and `undefined` is an answer that does not fit. */

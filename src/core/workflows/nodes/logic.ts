@@ -10,9 +10,12 @@ import type { NodeOf } from "../format.js";
 
 type OfState<Result> = (state: WorkflowState) => Result;
 
-/** One spelling for labels that mean the same: any letter case, and yes or on for true. */
+/** One spelling for labels that mean the same: any letter case, a model's full stop or bold type, and yes or on for true. */
 export function labelOf(value: unknown): string {
-  const label = asText(value).trim().toLowerCase();
+  const label = asText(value)
+    .trim()
+    .toLowerCase()
+    .replace(/^\*{0,2}([^*]*?)[.!]?\*{0,2}[.!]?$/, "$1");
   return /^(yes|on)$/.test(label) ? "true" : /^(no|off)$/.test(label) ? "false" : label;
 }
 

@@ -14,7 +14,11 @@ export const resume: Command = {
     withThreads(flags, "existing", async (store) => {
       const { approve, decline, takeover, yes } = flags;
       if (approve && decline) throw usageError("Give --approve or --decline, not both.");
-      const { status, interrupts } = await readThread(store, thread);
+      const { kind, status, interrupts } = await readThread(store, thread);
+      if (kind !== "agent")
+        throw usageError(
+          `Thread "${thread}" is not a chat. Use victor workflow resume, or victor team resume.`,
+        );
       if (status === "done")
         note("This thread has finished. Add to it with victor run --thread, or chat --thread.");
       if (status === "running" && !takeover) {

@@ -14,7 +14,7 @@ export const serve: Command = {
 };
 
 export const ui: Command = {
-  summary: "The same, with a chat in the browser",
+  summary: "Serve the HTTP API and a chat in the browser",
   operands: ["[file...]"],
   flags: HTTP_FLAGS,
   run: async (files, flags) => (await import("../surfaces/http.js")).serveHttp(files, flags, true),

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, fstatSync, writeFileSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
 import { threadNotFound } from "../../../../src/core/journal/root-run.js";
@@ -69,7 +69,9 @@ export const exportSession: Command = {
   run: ([thread = "", file = "-"], flags) =>
     withThreads(flags, "existing", async (store) => {
       const text = await exportThread(store, thread);
-      if (file === "-") write(process.stdout, text);
+      // Node's stream takes a short write to a file for a whole one.
+      if (file === "-" && fstatSync(1).isFile()) writeFileSync(1, text);
+      else if (file === "-") write(process.stdout, text);
       else if (existsSync(file)) throw usageError(`"${file}" exists already. Name a new file.`);
       else await writeFile(file, text, { flag: "wx" });
     }),

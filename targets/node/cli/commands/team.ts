@@ -22,7 +22,7 @@ import { assemble, localAgent } from "../local-agent.js";
 import { openModel, parseModel } from "../providers.js";
 import { stopSignal, windDown } from "../signals.js";
 import { promptFrom } from "../stdin.js";
-import { commandLine } from "../summary.js";
+import { commandLine, unremembered } from "../summary.js";
 import { note, print } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { readThread } from "../thread.js";
@@ -36,7 +36,7 @@ export const runTeam: Command = {
   flags: ["thread", ...AGENT_FLAGS],
   async run([file = "", ...words], flags) {
     const definition = load(file);
-    const task = await promptFrom(words);
+    const task = await promptFrom(words, `victor team run ${file}`);
     const { thread = ulid(), preset } = flags;
     const options = { thread, metadata: { team: true, preset }, signal: stopSignal(), leaseMs: LEASE_MS };
     return withThreads(flags, "create", (store) =>
@@ -75,11 +75,11 @@ async function work(
   flags: Flags & { thread: string },
   begin: Begin,
 ) {
-  const { thread, takeover, db } = flags;
+  const { thread, takeover } = flags;
   const local = await localAgent(flags);
   const isOld = (await store.read(thread, { to: 1 })).length > 0;
   const models: Record<string, Model> = {};
-  const command = commandLine("team", "resume", file, thread, ...(db ? ["--db", db] : []));
+  const command = commandLine("team", "resume", file, thread, ...unremembered(flags));
 
   // The team's own model stands in for --model, so that none is looked for or downloaded in vain.
   const { model = flags.profile ? undefined : definition.model } = flags;

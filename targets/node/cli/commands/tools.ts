@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { effectsOf, toolboxOf } from "../../../../src/core/agent/tool.js";
 import { VictorError } from "../../../../src/core/errors.js";
 import { toolRegistry, undoTurn } from "../../../../src/tools/index.js";
@@ -41,6 +42,6 @@ export const undo: Command = {
       const thread = named ?? (await store.list({ limit: 1 }))[0]?.thread;
       if (!thread) throw new VictorError("nothing_to_undo", "This folder has no threads.");
       for (const path of await undoTurn(store, thread, localFiles(".")))
-        print(`Restored ${oneLine(path, 500)}`);
+        print(`${existsSync(path) ? "Restored" : "Removed"} ${oneLine(path, 500)}`);
     }),
 };

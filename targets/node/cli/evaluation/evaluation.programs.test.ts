@@ -14,6 +14,7 @@ test("victor eval writes a page, and exits with 5 on a regression and 2 on a bro
   });
   const first = await victor(["eval", "c.jsonl", ...model, "--json", "--html", "r.html"]);
   expect([first.code, read("r.html")]).toEqual([0, expect.stringContaining("<svg")]);
+  expect((await victor(["eval", "c.jsonl", ...model, "--html", "c.jsonl"])).stderr).toMatch(/would replace/);
   writeFileSync(join(root, "before.json"), first.stdout);
   expect(await victor(["eval", "c.jsonl", ...model, "--baseline", "before.json"])).toMatchObject({
     code: 5,

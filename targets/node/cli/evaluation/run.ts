@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { cached } from "../../../../src/core/cached.js";
 import {
   type EvaluateOptions,
@@ -48,6 +49,7 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
   const local = flags.vertical ? await localAgent({ ...flags, yes: true }) : undefined;
   const suite: Suite = file ? loadSuite(file) : { cases: [...(local?.vertical?.cases ?? [])] };
   if (!suite.cases.length) throw usageError("Name a file of cases, or a --vertical that has its own.");
+  if (flags.html) checkPage(flags.html);
   const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
   return withSetup(suite, flags, async (setup) => {
     const scratch = await mkdtemp(join(tmpdir(), "victor-eval-"));
@@ -173,6 +175,13 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
       for (const model of opened.values()) await windDown(model.then((own) => own.close?.()));
     }
   });
+}
+
+/** Before the run, which may take hours. */
+function checkPage(file: string): void {
+  if (!existsSync(dirname(file))) throw usageError(`--html needs the folder ${dirname(file)}.`);
+  if (existsSync(file) && !/\.html?$/i.test(file))
+    throw usageError(`--html would replace ${file}. Name an .html file.`);
 }
 
 function readReport(file: string): Report {

@@ -51,7 +51,10 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
     });
     if (withPage) addPage(app);
 
-    const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+    const server = createAdaptorServer({
+      fetch: (request) => app.fetch(copyable(request)),
+      overrideGlobalObjects: false,
+    }) as Server;
     await once(server.listen(Number(port), host), "listening").catch((error) => {
       throw usageError(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
     });
@@ -63,6 +66,13 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
     await sleep(200); // for the aborted runs to store their end
     await agents.close();
   });
+}
+
+/** The limit on bodies copies a request of unknown length, and the adaptor's stand-in for one cannot be copied. */
+function copyable(request: Request): Request {
+  if (request.headers.has("content-length") || !request.body) return request;
+  const { url, method, headers, body, signal } = request;
+  return new Request(url, { method, headers, body, signal, duplex: "half" } as RequestInit);
 }
 
 function addPage(app: Hono): void {

@@ -17,7 +17,7 @@ import { follow, pausedNote } from "../follow.js";
 import { localAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { stopSignal } from "../signals.js";
-import { commandLine } from "../summary.js";
+import { commandLine, unremembered } from "../summary.js";
 import { note, print } from "../terminal.js";
 import { checkBindings, loadBindings, NO_MODEL, withAgent } from "./load.js";
 
@@ -102,9 +102,6 @@ export class WorkflowRun {
 
   #resumeCommand(): string {
     const { file, flags } = this.setup;
-    const kept = (["handlers", "db"] as const).flatMap((name) =>
-      flags[name] ? [`--${name}`, flags[name]] : [],
-    );
-    return commandLine("workflow", "resume", file, this.thread, ...kept);
+    return commandLine("workflow", "resume", file, this.thread, ...unremembered(flags));
   }
 }

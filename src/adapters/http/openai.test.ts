@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { call, counted } from "../../core/agent/agent.fixture.js";
+import { Agent } from "../../index.js";
+import { scriptedModel } from "../../testing/index.js";
+import { clientOf } from "./app.fixture.js";
+
+const PATH = "/v1/chat/completions";
+const user = (content) => ({ role: "user", content });
+const serving = (script, tools = []) =>
+  clientOf({ agent: new Agent({ model: scriptedModel(script), tools }) });
+
+test("two conversations that read the same never continue each other's thread", async () => {
+  const { json } = serving(() => "Hello");
+  const threadOf = async (...messages) => (await json(PATH, { messages })).victor.thread;
+  const goOn = (first) => threadOf(user(first), { role: "assistant", content: "Hello" }, user("And?"));
+  const twins = [await threadOf(user("Hi")), await threadOf(user("Hi"))];
+  expect(twins).not.toContain(await goOn("Hi"));
+  expect(await threadOf(user("Hey"))).toBe(await goOn("Hey"));
+});
+
+test("a failure after a tool has run has a status that no client retries", async () => {
+  const { send } = serving([new Error("Down"), call("pay"), new Error("Down")], [counted({ name: "pay" })]);
+  const status = async () => (await send(PATH, { messages: [user("Pay")] })).status;
+  expect([await status(), await status()]).toEqual([500, 424]);
+});
+
+test.each([false, true])(
+  "a typed answer is bare JSON, and only the valid one (stream: %s)",
+  async (stream) => {
+    const { send } = serving(["Not JSON", '```json\n{"a": 1}\n```']);
+    const response = await send(PATH, {
+      messages: [user("Go")],
+      stream,
+      response_format: { type: "json_object" },
+    });
+    const pieces = (await response.text()).match(/(?<="content":)"(?:\\.|[^"])*"/g);
+    expect(pieces.map((piece) => JSON.parse(piece)).join("")).toBe('{"a":1}');
+  },
+);
