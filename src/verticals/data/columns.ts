@@ -184,6 +184,8 @@ export function readColumns(
       const [first, second] = ways.values();
       if (!first) continue;
       const units = type === "number" ? unitsIn(cells) : [];
+      if (units[0] === "%" && first.some((value, index) => value && !`${cells[index]}`.includes("%")))
+        units.push("plain numbers");
       if (units.length > 1) return asText(`it mixes ${units.join(" and ")}`);
       const row = second ? first.findIndex((value, index) => value !== second[index]) : -1;
       const values = row < 0 ? first : ways.get(preferred ?? "");

@@ -78,6 +78,7 @@ test.each([
   ["a total and a mean", "n,x\na,10\nb,20.5\nTotal,30.5\nAverage,15.3"],
   ["a total with no name", "n,x\na,10\nb,20.5\n,30.5"],
   ["a total with more words", "n,x\na,10\nb,20.5\nTotal (2 rows),30.5"],
+  ["a total with no figure", "n,x\na,10\nb,20.5\nTotal,"],
   ["a total on top", "n,x\nTotal,30.5\na,10\nb,20.5"],
   ["a title of two cells", "Report,Sales\n\nn,x\na,10\nb,20.5"],
   ["facts about the file", "Report:,Sales\nExported:,2026-01-01\nn,x\na,10\nb,20.5"],
@@ -104,6 +105,7 @@ test("subtotals are left out, and records that only look like totals stay", asyn
   });
   expect(await rowsOf("film,sold,year\nUp,1,2009\nTotal Recall,1,1990\nJaws,2,1975")).toHaveLength(3);
   expect(await rowsOf("kind,x\nmin,2\nmean,2\nmin,1\nmean,9\nmin,3\nmean,7")).toHaveLength(6);
+  expect(await rowsOf("n,x,y\na,1,0.5\nb,2,0.5\nTotal eclipse,3,7.5")).toHaveLength(3);
   expect(await rowsOf("n,x\na,1\nb,2\nc,3")).toHaveLength(3);
 });
 
@@ -111,6 +113,7 @@ test.each([
   ["$10;$ -   ", [10, 0], "x is in $."],
   ["1.200,50 EUR;3 EUR", [1200.5, 3], "x is in EUR."],
   ["7.5%;12%", [7.5, 12], "x is in %."],
+  ["50%;0.5", ["50%", "0.5"], "x is text, since it mixes % and plain numbers."],
   ["$10;€20", ["$10", "€20"], "x is text, since it mixes $ and €."],
   [
     "13/01/2026;01/14/2026",
@@ -133,4 +136,9 @@ test("long ids in JSON keep their digits, and faults say where they are", async 
   ]);
   await expect(read("a.jsonl", '{"a":1}\n\n{"a":')).rejects.toThrow("Line 3 is not whole JSON.");
   expect((await read("a.csv", "a,1\nb,2\nc,5")).notes[0]).toMatch(/^A column is named "1"/);
+});
+
+test("years above the names of the columns are a title", async () => {
+  const { columns } = await read("a.csv", "area,2025,,2026,\n,Q1,Q2,Q1,Q2\nN,1,2,3,4\nS,5,6,7,8");
+  expect(columns.map(({ name }) => name)).toEqual(["column_1", "q1", "q2", "q1_4", "q2_5"]);
 });

@@ -98,8 +98,9 @@ function headerAt(rows: readonly Row[]): number {
   const later = rows.findIndex((row, index) => {
     const above = rows.slice(first, index).filter((other) => !firstCellOf(other).endsWith(":"));
     const labels = index > first ? labelsIn(row, rows.slice(index + 1)) : [];
-    if (!labels.length || above.some(({ cells }) => labels.some((column) => holdsValue(cells[column]))))
-      return false;
+    const isRecord = (other: Row) =>
+      other !== rows[first] && labels.some((column) => holdsValue(other.cells[column]));
+    if (!labels.length || above.some(isRecord)) return false;
     const margin = followsGap(rows, index) && !followsGap(rows, index + 1) ? 0 : 1;
     return above.every((other) => filled(row) >= filled(other) + margin);
   });

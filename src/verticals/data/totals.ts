@@ -42,7 +42,12 @@ export function totalsIn(rows: readonly Row[]): Set<Row> {
   if (!suspects.size) return suspects;
 
   const totals = new Set<Row>();
-  for (const mark of DECIMAL_MARKS) {
+  // A workbook that no spreadsheet program has saved holds no results of its formulas.
+  if (before && last && isCalledTotal(last) && filledIn(last) === 1 && filledIn(before) > 1) totals.add(last);
+  // Under the wrong mark, a row would be judged by its whole numbers alone.
+  const cells = [...suspects].flat();
+  const counts = DECIMAL_MARKS.map((mark) => cells.filter((cell) => numberIn(cell, mark)).length);
+  for (const mark of DECIMAL_MARKS.filter((_, index) => counts[index] === Math.max(...counts))) {
     const lines = rows.map((row) => ({ row, numbers: row.map((cell) => numberIn(cell, mark) ?? 0) }));
     addTotals(lines, suspects, totals);
     addTotals(lines.reverse(), suspects, totals);
