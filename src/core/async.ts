@@ -19,7 +19,10 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   return () => listeners.delete(listener);
 }
 
-/** Runs `work` with a controller that any of `signals` aborts. Unlike `AbortSignal.any`, it leaves nothing on them. */
+/**
+ * Runs `work` with a controller that any of `signals` aborts. Unlike `AbortSignal.any`, it leaves nothing on
+ * them, and keeps an `AbortSignal.timeout` alive, which Node 20 would collect before it fires.
+ */
 export async function withAbort<T>(
   signals: readonly (AbortSignal | undefined)[],
   work: (controller: AbortController) => Promise<T>,

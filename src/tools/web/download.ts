@@ -1,5 +1,5 @@
 import { fetchAt } from "#network";
-import { untilAborted } from "../../core/async.js";
+import { untilAborted, withAbort } from "../../core/async.js";
 import { messageOf, VictorError } from "../../core/errors.js";
 import { checkedAddresses, type WebOptions, webUrl } from "./guard.js";
 
@@ -28,25 +28,27 @@ export interface Download {
 }
 
 /** Runs `work` within the web tools' time limit, and words whatever goes wrong with the network. */
-export async function timely<T>(
+export function timely<T>(
   { timeoutMs = LONGEST_MS }: WebOptions,
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const limitMs = Math.min(timeoutMs, LONGEST_MS);
-  const signal = AbortSignal.any([outer, AbortSignal.timeout(limitMs)]);
-  try {
-    return await untilAborted(work(signal), signal);
-  } catch (cause) {
-    outer.throwIfAborted();
-    if (signal.aborted) throw new VictorError("timeout", `There was no whole answer in ${limitMs / 1000} s.`);
-    if (cause instanceof VictorError) throw cause;
-    throw new VictorError(
-      "fetch_failed",
-      `The request failed: ${messageOf((cause as Error).cause ?? cause)}`,
-      { cause },
-    );
-  }
+  return withAbort([outer, AbortSignal.timeout(limitMs)], async ({ signal }) => {
+    try {
+      return await untilAborted(work(signal), signal);
+    } catch (cause) {
+      outer.throwIfAborted();
+      if (signal.aborted)
+        throw new VictorError("timeout", `There was no whole answer in ${limitMs / 1000} s.`);
+      if (cause instanceof VictorError) throw cause;
+      throw new VictorError(
+        "fetch_failed",
+        `The request failed: ${messageOf((cause as Error).cause ?? cause)}`,
+        { cause },
+      );
+    }
+  });
 }
 
 /** Makes a model's request. The address of each redirect is checked as the first one is. */

@@ -1,4 +1,6 @@
 import { text } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { braveSearch, searxng } from "../index.js";
 import { toolsOn } from "../tools.fixture.js";
@@ -88,6 +90,14 @@ test("size and time are capped", async () => {
   expect(
     await toolsOn({}, { allowPrivate: [host], timeoutMs: 100 }).call("web_fetch", { url: `${url}/slow` }),
   ).toBe("error: There was no whole answer in 0.1 s.");
+});
+
+test("the time limit outlasts a garbage collection", async () => {
+  setFlagsFromString("--expose-gc");
+  const never = () => new Promise(() => setTimeout(runInNewContext("gc")));
+  expect(await pretend(never, { timeoutMs: 100 }).call("web_fetch", { url: "a.test" })).toBe(
+    "error: There was no whole answer in 0.1 s.",
+  );
 });
 
 test("a search goes to the configured engine", async () => {
