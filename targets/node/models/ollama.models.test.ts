@@ -42,8 +42,9 @@ test("the window of a loaded model is learnt and kept, and a reply that fills it
   const options = { baseURL: server.baseURL, providerOptions };
   await agentOn(ollama("plain", { ...options, contextWindow: 256 }), { maxOutputTokens: 1 }).run("Hi");
   const model = ollama("plain", options);
+  // The prompt leaves four tokens, so the window ends the reply whatever the model writes.
   const result = await agentOn(model, { maxOutputTokens: 100 }).run(
-    `${"la ".repeat(200)}Tell a long story about a fox.`,
+    `${"la ".repeat(235)}Tell a long story about a fox.`,
   );
   expect(model.contextWindow).toBe(256);
   expect(await listModels("ollama", options)).toContainEqual(expect.objectContaining({ contextWindow: 256 }));

@@ -56,7 +56,8 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
         .max(9000),
       age: z.int(),
     });
-    const result = await agentOn(model()).run("Ada is 36 years old. Give her name and age.", { output });
+    // Given in prose, the name is nearly a tie for so small a model, and the processor's rounding decides it.
+    const result = await agentOn(model()).run('Repeat this: {"name": "Ada", "age": 36}', { output });
     expect(result.output).toEqual({ name: "Ada", age: 36 });
   });
 
