@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { describeSchema } from "../../core/agent/schema.js";
 import { Agent, tool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { ollama, openaiCompatible, promptedTools } from "./index.js";
@@ -155,14 +156,13 @@ test("a prompted tool shows its fields, with references written out and without 
       return z.array(Folder);
     },
   });
-  const parameters = z.toJSONSchema(
-    z.object({
-      unit: z.enum(["c", "f"]).describe("Scale"),
-      days: z.int().optional(),
-      folder: Folder,
-    }),
-  );
-  const { system } = promptedRequest({ messages: [], tools: [{ name: "f", description: "", parameters }] });
+  const input = z.strictObject({
+    unit: z.enum(["c", "f"]).describe("Scale"),
+    days: z.int().optional(),
+    folder: Folder,
+  });
+  const tools = [{ name: "f", description: "", parameters: describeSchema(input, "f") }];
+  const { system } = promptedRequest({ messages: [], tools });
   expect(JSON.parse(/<tools>(.*)<\/tools>/.exec(system)[1])[0]).toEqual({
     name: "f",
     description: "",

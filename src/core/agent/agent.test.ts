@@ -38,6 +38,21 @@ test("prices cached input apart", async () => {
   expect((await new Agent({ model }).run("Hi")).usage.cost).toBeCloseTo(0.0076);
 });
 
+test("a model is told an integer's own bounds, and not those of its type", async () => {
+  const schema = z.object({ maximum: z.int(), days: z.array(z.int().min(1)) });
+  const properties = {
+    maximum: { type: "integer" },
+    days: { type: "array", items: { type: "integer", minimum: 1 } },
+  };
+  const model = scriptedModel(['{"maximum": 2, "days": []}']);
+  await new Agent({ model, tools: [counted({ name: "plan", input: schema })] }).run("Plan", {
+    output: schema,
+  });
+  const [{ tools, messages }] = model.requests;
+  expect(tools[0].parameters.properties).toEqual(properties);
+  expect(messages[0].parts[1].text).toContain(JSON.stringify(properties));
+});
+
 describe.each([
   ["zod", z.object({ days: z.number().int().min(1) })],
   [

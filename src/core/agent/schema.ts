@@ -31,7 +31,14 @@ export function describeSchema(schema: Schema, owner: string): JsonObject {
       `The schema of ${owner} has no JSON Schema. Use zod, valibot or jsonSchema({...}, schema).`,
     );
   }
-  return toJson({ ...described, $schema: undefined }, owner);
+  const text = JSON.stringify(toJson({ ...described, $schema: undefined }, owner), withoutTypeBounds);
+  return toJson(JSON.parse(text), owner);
+}
+
+/** zod gives each integer the bounds of its type. They cost tokens, and small models copy them. */
+function withoutTypeBounds(key: string, value: Json): Json | undefined {
+  const bound = key === "minimum" ? Number.MIN_SAFE_INTEGER : key === "maximum" && Number.MAX_SAFE_INTEGER;
+  return bound && value === bound ? undefined : value;
 }
 
 /** Reads JSON that a model wrote, with its near misses of `shape` mended. A problem is worded for that model. */

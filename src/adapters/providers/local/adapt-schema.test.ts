@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { describeSchema } from "../../../core/agent/schema.js";
 import { adaptSchema, GRAMMAR, OLLAMA_TOOLS } from "./adapt-schema.js";
 
-const adapted = (shape, dialect) =>
-  adaptSchema(z.toJSONSchema(z.object(shape), { io: "input" }), dialect).properties;
+const adapted = (shape, dialect) => adaptSchema(describeSchema(z.object(shape), "test"), dialect).properties;
 
 test("Ollama is told in words what it would drop", () => {
   const shape = {

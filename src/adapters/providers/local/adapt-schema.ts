@@ -30,9 +30,7 @@ const WORTH_TELLING = /^(?:m(?:in|ax)\w+|exclusiveM\w+|multipleOf|pattern|format
 /** The limits among `keywords` that a model should know, such as `minimum 1`. */
 function limitsIn(keywords: JsonObject): string[] {
   return Object.entries(keywords).flatMap(([keyword, value]) => {
-    // zod gives each integer the bounds of the type, and each format its pattern.
-    const isNoise =
-      Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER || (keyword === "pattern" && keywords.format);
+    const isNoise = keyword === "pattern" && keywords.format; // zod gives each format its pattern
     const shown = keyword === "default" ? JSON.stringify(value) : value;
     return WORTH_TELLING.test(keyword) && !isNoise ? `${keyword} ${shown}` : [];
   });

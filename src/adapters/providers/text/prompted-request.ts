@@ -12,9 +12,7 @@ If none of the tools can be used, or you have their results, answer in plain wor
 /** Leaves out what zod adds to every schema and tells a model nothing, and has references written out. */
 const WORTH_READING: Dialect = {
   accepts: (keyword, value) =>
-    Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER &&
-    !(keyword === "additionalProperties" && !value) &&
-    !/^(?:pattern|definitions|\$\w+)$/.test(keyword),
+    !(keyword === "additionalProperties" && !value) && !/^(?:pattern|definitions|\$\w+)$/.test(keyword),
 };
 const MAX_RESTATED_CHARS = 300;
 
