@@ -3,7 +3,7 @@ import { messageOf, VictorError } from "../errors.js";
 import { isPlainObject, type Json, tryParseJson } from "../json.js";
 import { text } from "../workflows/format.js";
 import { problemOf } from "../workflows/problem-of.js";
-import { type Path, type Problem, Source } from "../workflows/source.js";
+import { type Problem, Source } from "../workflows/source.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());
@@ -38,6 +38,8 @@ const CASE = v.looseObject({
   split: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(["train", "validation", "test"]))),
 });
 const FIELDS = [...Object.keys(CASE.entries), "expected"];
+/** YAML would make 1234 of the postcode 01234. */
+const AS_TYPED = /^(?:id|input|expected)$/i;
 
 export const invalidCases = (message: string) => new VictorError("invalid_cases", message);
 
@@ -60,7 +62,7 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     const base = isPlainObject(source.value) ? ["cases"] : [];
     const list = isPlainObject(source.value) ? source.value.cases : source.value;
     const items = (Array.isArray(list) ? list : []).map((item, index) =>
-      asTyped(item, source, [...base, index]),
+      isPlainObject(item) ? source.typedAt([...base, index], AS_TYPED) : item,
     );
     return checked(items, (problem) => source.describe({ ...problem, path: [...base, ...problem.path] }));
   }
@@ -74,13 +76,6 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     lines.map(({ line }) => tryParseJson(line)),
     ({ path, message }) => `${place(path[0])}: ${message}`,
   );
-}
-
-/** YAML would make 1234 of the postcode 01234. */
-function asTyped(item: unknown, source: Source, path: Path): unknown {
-  if (!isPlainObject(item)) return item;
-  const keys = Object.keys(item).filter((key) => /^(?:id|input|expected)$/i.test(key));
-  return { ...item, ...Object.fromEntries(keys.map((key) => [key, source.typedAt([...path, key])])) };
 }
 
 export function sourceOf(content: string, file: string | undefined): Source {

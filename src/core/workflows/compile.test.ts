@@ -184,3 +184,34 @@ test("a price and a hyphenated id are filled in", async () => {
   const { interrupts } = await graph.invoke({ amount: 5, "the-order": "tea" });
   expect(interrupts[0].value.prompt).toBe("Refund $5 for tea");
 });
+
+test("a choice, branch or prompt that looks like a number is the text that was typed", async () => {
+  const graph = compileWorkflow(
+    workflowOf([
+      "id: pick, type: hitl, prompt: 007, choices: [3.1, 3.10, 4.0], default_value: 3.10",
+      "id: c, type: condition, condition: version, branches: { 3.1: old, 3.10: new, 4.0: __end__ }",
+      set("old", "took = 'old'"),
+      set("new", "took = 'new'"),
+    ]),
+  );
+  const asked = await graph.invoke({});
+  expect(asked.interrupts[0].value).toMatchObject({ prompt: "007", choices: ["3.1", "3.10", "4.0"] });
+  for (const [given, state] of [
+    ["3.1", { version: "3.1", took: "old" }],
+    ["3.10", { version: "3.10", took: "new" }],
+    [null, { version: "3.10", took: "new" }],
+    [4, { version: "4.0" }],
+  ])
+    expect((await answer(graph, await graph.invoke({}), given)).state).toEqual(state);
+});
+
+test("a number takes the branch of its value, however that is spelt, and stays a number as a default", async () => {
+  const graph = compileWorkflow(
+    workflowOf([
+      "id: price, type: hitl, hitl_type: input, default_value: 1.50",
+      "id: c, type: condition, condition: price, branches: { 1.50: t, default: __end__ }",
+      set("t", "went = true"),
+    ]),
+  );
+  expect((await answer(graph, await graph.invoke({}), null)).state).toEqual({ price: 1.5, went: true });
+});

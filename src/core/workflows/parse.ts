@@ -4,7 +4,7 @@ import { isPlainObject, setOwn } from "../json.js";
 import { checkWorkflow } from "./check.js";
 import { type Runnable, runnable } from "./compile.js";
 import type { WorkflowDefinition } from "./format.js";
-import { type Env, invalidWorkflow, type Problem, Source } from "./source.js";
+import { type Env, invalidWorkflow, type Path, type Problem, Source } from "./source.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const MAX_IMPORT_CHAIN = 10;
@@ -45,7 +45,9 @@ export function parseWorkflows(
     const before = problems.length;
     const resolve = (node: unknown, index: number) => {
       try {
-        return isPlainObject(node) ? withoutBlanks(imported(node)) : node;
+        return isPlainObject(node)
+          ? withoutBlanks(imported(nodeAt(source, [...base, name, "nodes", index])))
+          : node;
       } catch (error) {
         return problems.push(placed({ path: ["nodes", index, "$ref"], message: messageOf(error) }));
       }
@@ -80,9 +82,17 @@ function withoutBlanks(map: Record<string, unknown>): Record<string, unknown> {
   );
 }
 
+/** YAML would make 3.1 of the choice 3.10. */
+function nodeAt(source: Source, path: Path): Record<string, unknown> {
+  const node = source.typedAt(path, /^(?:name|description|goal|prompt|choices)$/);
+  return node.choices
+    ? { ...node, default_value: source.typedAt(path, /^default_value$/).default_value }
+    : node;
+}
+
 /** Returns a function that replaces a node's `$ref` with the keys of the node that it names. */
 function importer({ readFile, env = {} }: ParseOptions) {
-  const files = new Map<string, unknown>();
+  const files = new Map<string, Source>();
   return function imported({ $ref, ...own }: Record<string, unknown>, depth = 0): Record<string, unknown> {
     if ($ref === undefined) return own;
     const [path = "", id] = String($ref).split("#");
@@ -92,10 +102,10 @@ function importer({ readFile, env = {} }: ParseOptions) {
     if (/^$|^[/\\]|:|(^|[/\\])\.\.([/\\]|$)/.test(path)) {
       throw invalidWorkflow(`$ref must name a file in the workflow's folder or below it, not "${path}".`);
     }
-    const file = cached(files, path, () => new Source(readFile(path), path, env).value);
-    const nodes = isPlainObject(file) && Array.isArray(file.nodes) ? file.nodes.filter(isPlainObject) : [];
-    const node = nodes.find((node) => !id || String(node.id) === id);
-    if (!node) throw invalidWorkflow(`"${path}" has no node${id ? ` "${id}"` : ""} under "nodes:".`);
-    return { ...imported(node, depth + 1), ...own };
+    const source = cached(files, path, () => new Source(readFile(path), path, env));
+    const nodes = isPlainObject(source.value) && Array.isArray(source.value.nodes) ? source.value.nodes : [];
+    const index = nodes.findIndex((node) => isPlainObject(node) && (!id || String(node.id) === id));
+    if (index < 0) throw invalidWorkflow(`"${path}" has no node${id ? ` "${id}"` : ""} under "nodes:".`);
+    return { ...imported(nodeAt(source, ["nodes", index]), depth + 1), ...own };
   };
 }

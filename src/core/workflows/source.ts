@@ -64,6 +64,11 @@ export class Source {
     if (error) throw this.#refuse(error.pos[0], this.#causeAt(error.pos[0]) ?? `${error.message}.`);
     if (second) throw this.#refuse(second.range[0], 'A second "---" document starts here.');
 
+    visit(this.#document, {
+      Scalar: (place, node) => {
+        if (place === "key" && typeof node.value === "number") node.value = node.source; // 3.10 is not 3.1
+      },
+    });
     if (env) this.#expand(env);
     this.#measure(this.#document.contents, new Map(), 0);
     try {
@@ -73,15 +78,22 @@ export class Source {
     }
   }
 
-  /** The value at `path`, where a number such as 007 or 3.10, alone or in a list, is the text that was typed. */
-  typedAt(path: Path): unknown {
-    const typed = (node: unknown, value: unknown) =>
-      isScalar(node) && typeof value === "number" && node.source !== `${value}` ? node.source : value;
-    const node = this.#document.getIn(path, true);
-    const value = path.reduce((outer, key) => (outer as Record<string, unknown>)[key], this.value);
-    return isSeq(node)
-      ? node.items.map((item, at) => typed(item, (value as unknown[])[at]))
-      : typed(node, value);
+  /**
+   * The map at `path`, where a number such as 007 or 3.10 under one of `keys`, alone or in a list, is the
+   * text that was typed.
+   */
+  typedAt(path: Path, keys: RegExp): Record<string, unknown> {
+    const map = path.reduce((outer, key) => (outer as Record<string, unknown>)[key], this.value) as object;
+    const typed = (node: unknown, value: unknown): unknown => {
+      if (isSeq(node)) return node.items.map((item, at) => typed(item, (value as unknown[])[at]));
+      return isScalar(node) && typeof value === "number" && node.source !== `${value}` ? node.source : value;
+    };
+    return Object.fromEntries(
+      Object.entries(map).map(([key, value]) => [
+        key,
+        keys.test(key) ? typed(this.#document.getIn([...path, key], true), value) : value,
+      ]),
+    );
   }
 
   /** The problem with its line and column, which are those of the nearest key that the file has. */

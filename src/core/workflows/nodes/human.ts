@@ -3,7 +3,7 @@ import { isPlainObject, type Json } from "../../json.js";
 import type { NodeBody } from "../bindings.js";
 import type { NodeOf, WorkflowDefinition } from "../format.js";
 import { fill, lookUp } from "../template.js";
-import { labelOf } from "./logic.js";
+import { labelAmong, labelOf } from "./logic.js";
 
 /** The value of the interrupt that a `hitl` node raises. */
 export interface HumanQuestion {
@@ -60,7 +60,6 @@ function understood({ hitl_type, choices }: NodeOf<"hitl">, given: unknown): unk
   const answer = isPlainObject(given) && typeof given.approved === "boolean" ? given.approved : given;
   const label = labelOf(answer);
   const verdict = /^(true|y)$/.test(label) ? true : /^(false|n)$/.test(label) ? false : undefined;
-  if (choices)
-    return choices.find((choice) => labelOf(choice) === label) ?? (verdict === false ? false : undefined);
+  if (choices) return labelAmong(choices, answer) ?? (verdict === false ? false : undefined);
   return hitl_type === "input" || hitl_type === "choice" ? answer : verdict;
 }

@@ -19,6 +19,15 @@ export function labelOf(value: unknown): string {
   return /^(yes|on)$/.test(label) ? "true" : /^(no|off)$/.test(label) ? "false" : label;
 }
 
+/** The label that a value names: exactly, in another spelling, or as the same number. */
+export function labelAmong(labels: readonly string[], value: unknown): string | undefined {
+  return (
+    labels.find((label) => label === value) ??
+    labels.find((label) => labelOf(label) === labelOf(value)) ??
+    labels.find((label) => /\d/.test(label) && Number(label) === value)
+  );
+}
+
 function bound<Result>(
   id: string,
   script: Script<Result>,
@@ -48,8 +57,7 @@ export function conditionRouter({ id, condition, branches }: NodeOf<"condition">
   const named = getOwn(build.functions ?? {}, condition) as OfState<unknown> | undefined;
   const evaluate = named ?? bound(id, parseCondition(condition), build);
   const labels = Object.keys(branches);
-  const branchFor = (value: unknown) =>
-    labels.find((label) => label === value) ?? labels.find((label) => labelOf(label) === labelOf(value));
+  const branchFor = (value: unknown) => labelAmong(labels, value);
 
   return async (state: WorkflowState): Promise<string> => {
     // A bare name may be a function that nobody supplied, which must not pass for "false".
