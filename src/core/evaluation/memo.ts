@@ -15,10 +15,16 @@ export type Memo = <T>(
   isWorthKeeping?: (result: T) => boolean,
 ) => Promise<T>;
 
+const namespaceOf = (name?: string) => `victor.evaluation:${name}`;
+
+export async function hasResults(store: Store, name: string): Promise<boolean> {
+  return (await store.records.list(namespaceOf(name), { limit: 1 })).length > 0;
+}
+
 /** Returns a function that does each piece of work once under this name. */
 export function memoOf({ store, name }: Resumable): Memo {
   if (store && !name) throw invalidArgument("To keep results in a store, give the run a name.");
-  const namespace = `victor.evaluation:${name}`;
+  const namespace = namespaceOf(name);
   return async <T>(about: unknown, work: () => Promise<T>, isWorthKeeping = (_: T) => true) => {
     if (!store) return work();
     const key = await digestOf(about);

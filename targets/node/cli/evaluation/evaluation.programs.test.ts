@@ -26,6 +26,20 @@ test("victor eval writes a page, and exits with 5 on a regression and 2 on a bro
   });
 });
 
+test("victor eval --resume asks the model nothing twice, and refuses an id that has no results", async () => {
+  const { victor, model } = await project(times(2, "Oslo"), { "c.jsonl": lines(times(2)) });
+  const first = await victor(["eval", "c.jsonl", ...model]);
+  const [, id] = /--resume (\w+)/.exec(first.stderr);
+  expect(await victor(["eval", "c.jsonl", ...model, "--resume", id])).toMatchObject({
+    code: 0,
+    stdout: first.stdout,
+  });
+  expect(await victor(["eval", "c.jsonl", ...model, "--resume", id.slice(1)])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("No results are kept"),
+  });
+});
+
 test("victor optimize promotes a prompt, and rolls it back", async () => {
   const replies = [
     "No",

@@ -15,6 +15,7 @@ import {
   type Scorer,
   scorers,
 } from "../../../../src/core/evaluation/index.js";
+import { hasResults } from "../../../../src/core/evaluation/memo.js";
 import { spelled } from "../../../../src/core/evaluation/report.js";
 import { getOwn, tryParseJson } from "../../../../src/core/json.js";
 import type { Model } from "../../../../src/core/ports/model.js";
@@ -117,6 +118,10 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
 
 function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promise<T>): Promise<T> {
   return withThreads(flags, "create", async (store) => {
+    if (flags.resume && !(await hasResults(store, flags.resume)))
+      throw usageError(
+        `No results are kept under "${flags.resume}". Check the id, or start without --resume.`,
+      );
     const opened = new Map<string | undefined, Promise<Model>>();
     // --base-url is for the models that are tested. A judge or a teacher is at its provider's usual address.
     const open = (name?: string, isTested = false) =>
