@@ -8,7 +8,6 @@ export {
   type AgentState,
 } from "./core/agent/agent.js";
 export { type AgentToolOptions, agentTool } from "./core/agent/agent-tool.js";
-export type { Approval } from "./core/agent/approval.js";
 export { AgentBuilder } from "./core/agent/builder.js";
 export type { Chat } from "./core/agent/chat.js";
 export type { AgentInput } from "./core/agent/input.js";
@@ -22,6 +21,13 @@ export { type Budget, type BudgetOptions, budget } from "./core/budget/budget.js
 export { type CallCost, costTrace, type TurnCost } from "./core/budget/cost-trace.js";
 export type { Amounts } from "./core/budget/ledger.js";
 export { type FitContextOptions, fitContext } from "./core/context/fit-context.js";
+export {
+  deleteThread,
+  type EraseOptions,
+  eraseOwner,
+  type PurgeOptions,
+  purgeThreads,
+} from "./core/erasure/erase.js";
 export { type ErrorCode, VictorError } from "./core/errors.js";
 export { agentNode } from "./core/graph/agent-node.js";
 export type {
@@ -42,7 +48,7 @@ export type { Remarks, RunEvent } from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
-export type { ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
+export type { Approval, ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
 export type { Json, JsonObject } from "./core/json.js";
 export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
 export type { AskHandler, PolicyQuestion } from "./core/policy/court.js";
@@ -79,7 +85,7 @@ export type {
   ToolSpec,
   Usage,
 } from "./core/ports/model.js";
-export type { Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
+export type { PathLimits, Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
 export type { Commit, Records, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "./core/ports/store.js";
 export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circuit-breaker.js";
 export { type FallbackOptions, fallback } from "./core/routing/fallback.js";

@@ -1,9 +1,11 @@
 // What a server offers, over HTTP or MCP.
-import type { Agent } from "../core/agent/agent.js";
+
+import { Agent } from "../core/agent/agent.js";
 import { callTool } from "../core/agent/call-tool.js";
 import type { Middleware } from "../core/agent/middleware.js";
 import type { Schema } from "../core/agent/schema.js";
 import { type Tool, toolboxOf } from "../core/agent/tool.js";
+import { ownerPrefix } from "../core/erasure/owners.js";
 import { invalidArgument, VictorError } from "../core/errors.js";
 import { START } from "../core/graph/definition.js";
 import { StateGraph } from "../core/graph/state-graph.js";
@@ -29,6 +31,12 @@ export interface LiveOptions {
   /** For a graph. */
   maxSteps?: number;
   maxConcurrency?: number;
+}
+
+/** A host has one set of options for all that it runs, and each kind refuses the other's. */
+export function liveOptionsFor<Options extends LiveOptions>(runnable: Runnable, options: Options): object {
+  const { output, maxSteps, maxConcurrency, ...common } = options;
+  return runnable instanceof Agent ? { ...common, output } : { ...common, maxSteps, maxConcurrency };
 }
 
 /** All of these must have the same store. */
@@ -134,4 +142,4 @@ export interface Caller {
 }
 
 /** The start of the stored ids of this caller's threads. */
-export const prefixOf = ({ owner }: Caller) => (owner === undefined ? "" : `${encodeURIComponent(owner)}/`);
+export const prefixOf = ({ owner }: Caller) => (owner === undefined ? "" : ownerPrefix(owner));

@@ -1,4 +1,5 @@
 import { cached } from "./cached.js";
+import { after } from "./time.js";
 
 export type MaybePromise<T> = T | Promise<T>;
 
@@ -52,11 +53,28 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefine
 
 /** Rejects with the signal's reason if it is aborted first. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  let timer: ReturnType<typeof setTimeout>;
+  let cancel: () => void;
   const elapsed = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, ms);
+    cancel = after(ms, resolve);
   });
-  return untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
+  return untilAborted(elapsed, signal).finally(() => cancel());
+}
+
+/** Runs `work` with a signal that `signal` aborts, and that is aborted with `reason()` once `ms` have passed. */
+export function withTimeLimit<T>(
+  ms: number,
+  reason: () => unknown,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return withAbort([signal], async (controller) => {
+    const cancel = after(ms, () => controller.abort(reason()));
+    try {
+      return await work(controller.signal);
+    } finally {
+      cancel();
+    }
+  });
 }
 
 /** The wait before retry number `attempt`: doubling from `baseMs` up to 30 s, less up to a quarter. */

@@ -1,5 +1,6 @@
 import { sql } from "../../src/adapters/sql/driver.js";
 import { sqlStore } from "../../src/adapters/sql/store.js";
+import { checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { folderOf, opfsRoot } from "./opfs.js";
 import { tabDriver } from "./store/tab-driver.js";
@@ -13,15 +14,22 @@ export interface BrowserStoreOptions {
  * Opens or creates a store in the origin private file system. Any number of tabs may open one name: one of
  * them owns the database, the others go through it, and the next in line takes over when it closes.
  */
-export async function openStore(name: string, { workerURL }: BrowserStoreOptions = {}): Promise<Store> {
+export async function openStore(name: string, options: BrowserStoreOptions = {}): Promise<Store> {
+  checkOptions("openStore()", options, ["workerURL"]);
+  const { workerURL } = options;
   const folder = folderOf("stores", name);
   await opfsRoot();
   // Bundlers look for exactly the second form.
   const worker = workerURL
     ? new Worker(workerURL, { type: "module" })
     : new Worker(new URL("./store-worker.js", import.meta.url), { type: "module" });
-  return sqlStore(tabDriver(folder, worker), {
+  const driver = tabDriver(folder, worker);
+  return sqlStore(driver, {
     name: `"${name}"`,
-    configure: async (driver) => void (await driver.execute(sql`PRAGMA journal_mode = WAL`)),
+    configure: async () => void (await driver.execute(sql`PRAGMA journal_mode = WAL`)),
+    async wipe(depth) {
+      if (depth === "all") await driver.execute(sql`VACUUM`);
+      await driver.execute(sql`PRAGMA wal_checkpoint(TRUNCATE)`);
+    },
   });
 }

@@ -1,6 +1,8 @@
 import { invalidArgument } from "../../src/core/errors.js";
+import { checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
-import { connectLibsql, type FileStoreOptions as NodeOptions, openFile } from "../node/store.js";
+import { connectLibsql } from "../node/sqlite/libsql.js";
+import { type FileStoreOptions as NodeOptions, openFile } from "../node/store.js";
 import { connectBuiltin } from "./builtin-sqlite.js";
 import { explainRefusal } from "./permissions.js";
 
@@ -14,11 +16,13 @@ export interface FileStoreOptions extends NodeOptions {
 
 /** Opens or creates a store in a SQLite file, which several processes may share, whatever their engines. */
 export async function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
+  checkOptions("openStore()", options, ["engine", "synchronous"]);
   const { engine = "libsql" } = options;
-  const builtin = `{ engine: "builtin" } needs --allow-read=${path} --allow-write=${path}.`;
+  const fileFlags = `--allow-read=${path} --allow-write=${path}`;
+  const builtin = `{ engine: "builtin" } needs ${fileFlags}.`;
   if (engine === "builtin") return openFile(connectBuiltin, path, options).catch(explainRefusal(builtin));
   if (engine !== "libsql") throw invalidArgument(`engine must be "libsql" or "builtin", not "${engine}".`);
   return openFile(connectLibsql, path, options).catch(
-    explainRefusal(`libSQL needs ${LIBSQL_FLAGS}. In its place, ${builtin}`),
+    explainRefusal(`libSQL needs ${LIBSQL_FLAGS} ${fileFlags}. In its place, ${builtin}`),
   );
 }

@@ -1,15 +1,17 @@
-import { mkdir } from "node:fs/promises";
-import { dirname, isAbsolute, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { type SqlDriver, sql } from "../../src/adapters/sql/driver.js";
+import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { explainFailure } from "../../src/adapters/sql/failures.js";
-import { libsqlDriver } from "../../src/adapters/sql/libsql.js";
 import { sqlStore } from "../../src/adapters/sql/store.js";
-import { sleep } from "../../src/core/async.js";
-import { invalidArgument, VictorError } from "../../src/core/errors.js";
+import { invalidArgument } from "../../src/core/errors.js";
+import { checkChoice, checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
+import { type Connection, FileDriver } from "./sqlite/driver.js";
+import { connectLibsql } from "./sqlite/libsql.js";
 
-const BUSY_TIMEOUT_MS = 10_000;
+const IN_MEMORY = ":memory:";
+const OWNER_ONLY = 0o600;
+const OTHERS = 0o007;
 
 export interface FileStoreOptions {
   /**
@@ -19,67 +21,71 @@ export interface FileStoreOptions {
   synchronous?: "normal" | "full";
 }
 
-/** Connects to an absolute path, a `file:` URL or `:memory:`. It makes one connection, on which pragmas hold. */
-export type Connect = (location: string, busyTimeoutMs: number) => Promise<SqlDriver>;
-
 /** Opens or creates a store in a SQLite file, which several processes may share. `:memory:` makes no file. */
-export function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
+export async function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
+  checkOptions("openStore()", options, ["synchronous"]);
   return openFile(connectLibsql, path, options);
 }
 
-export const connectLibsql: Connect = async (location, timeout) => {
-  const { createClient } = await import("@libsql/client/sqlite3");
-  const url = isAbsolute(location) ? pathToFileURL(location).href : location;
-  return checkpointOnClose(libsqlDriver(createClient({ url, timeout, concurrency: 1 })));
-};
-
-export async function openFile(connect: Connect, path: string, options: FileStoreOptions): Promise<Store> {
+/** `connect` is given an absolute path, or `:memory:`. */
+export async function openFile(
+  connect: (path: string) => Promise<Connection>,
+  path: string,
+  { synchronous: given = "normal" }: FileStoreOptions,
+): Promise<Store> {
   if (typeof path !== "string" || !path) throw invalidArgument('openStore needs a path, such as "agent.db".');
+  const synchronous = String(given).toLowerCase();
+  checkChoice("synchronous", synchronous, ["normal", "full"]);
   const name = `"${path}"`;
   try {
-    const location = path === ":memory:" || path.startsWith("file:") ? path : await prepareFile(path);
-    const driver = await connect(location, BUSY_TIMEOUT_MS);
-    return await sqlStore(driver, { name, configure: (opened) => useWal(opened, options) });
+    const file = fileAt(path);
+    if (file) create(file);
+    const driver = new FileDriver(await connect(file ?? IN_MEMORY));
+    return await sqlStore(driver, {
+      name,
+      async configure() {
+        if (file) closeToOthers(file);
+        for (const setting of ["journal_mode = WAL", `synchronous = ${synchronous}`, "secure_delete = ON"])
+          await driver.configure(`PRAGMA ${setting}`);
+      },
+      wipe: file ? (depth) => (depth === "log" ? driver.emptyLog() : driver.rewrite()) : undefined,
+    });
   } catch (error) {
     throw explainFailure(error, name);
   }
 }
 
-async function prepareFile(path: string): Promise<string> {
-  const file = resolve(path);
-  await mkdir(dirname(file), { recursive: true }).catch((error) => {
-    // Deno may allow the file and not its folder. If it allows neither, opening the file says so.
-    if (error.name !== "NotCapable") throw error;
-  });
-  return file;
+function fileAt(path: string): string | undefined {
+  if (/^(?:file:)?:memory:/.test(path)) return undefined;
+  return path.startsWith("file:") ? fileURLToPath(new URL(path, pathToFileURL("./"))) : resolve(path);
 }
 
-async function useWal(driver: SqlDriver, { synchronous }: FileStoreOptions): Promise<void> {
-  // Changing the journal mode ignores the busy timeout, so processes that create a file together wait here.
-  for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; await sleep(10)) {
+/** SQLite would create it for all to read. Its log files take the mode of this one. */
+function create(file: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+  } catch (error) {
+    // Deno may allow the file and not its folder. If it allows neither, the next step says so.
+    if ((error as Error).name !== "NotCapable") throw error;
+  }
+  try {
+    // It must not open a file that exists: closing that again would release this process's locks on it.
+    writeFileSync(file, "", { flag: "wx", mode: OWNER_ONLY });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+}
+
+/** A file that only its group can also use was shared on purpose, and stays so. */
+function closeToOthers(file: string): void {
+  if (process.platform === "win32" || !(statSync(file).mode & OTHERS)) return;
+  for (const path of [file, `${file}-wal`, `${file}-shm`]) {
     try {
-      await driver.execute(sql`PRAGMA journal_mode = WAL`);
-      break;
+      chmodSync(path, statSync(path).mode & OWNER_ONLY);
     } catch (error) {
-      if (!(error instanceof VictorError && error.code === "store_busy") || Date.now() > deadline)
-        throw error;
+      // The mode of another account's file is for that account to choose.
+      const { code = "", name } = error as NodeJS.ErrnoException;
+      if (!["ENOENT", "EPERM"].includes(code) && (path === file || name !== "NotCapable")) throw error;
     }
   }
-  await driver.execute(
-    synchronous === "full" ? sql`PRAGMA synchronous = FULL` : sql`PRAGMA synchronous = NORMAL`,
-  );
-}
-
-/** libSQL closes a connection only once its statements are collected, which leaves data in the WAL file. */
-function checkpointOnClose(driver: SqlDriver): SqlDriver {
-  let closing: Promise<void> | undefined;
-  const close = async () => {
-    try {
-      await driver.execute(sql`PRAGMA busy_timeout = 0`);
-      await driver.execute(sql`PRAGMA wal_checkpoint(TRUNCATE)`);
-    } finally {
-      await driver.close();
-    }
-  };
-  return { ...driver, close: () => (closing ??= close()) };
 }

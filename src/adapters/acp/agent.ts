@@ -1,13 +1,12 @@
 import * as acp from "@agentclientprotocol/sdk";
 import type { Agent, AgentResult } from "../../core/agent/agent.js";
-import type { Approval } from "../../core/agent/approval.js";
 import { replay } from "../../core/agent/replay.js";
 import { resultText } from "../../core/agent/session.js";
 import { untilAborted, withAbort } from "../../core/async.js";
 import { messageOf } from "../../core/errors.js";
 import type { EventStream } from "../../core/journal/event-stream.js";
 import { readEntries } from "../../core/journal/lease.js";
-import type { ApprovalRequest, Interrupt } from "../../core/journal/turns.js";
+import type { Approval, ApprovalRequest, Interrupt } from "../../core/journal/turns.js";
 import { ulid } from "../../core/ulid.js";
 import { inputOf, updateOf } from "./updates.js";
 

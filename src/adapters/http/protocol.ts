@@ -15,6 +15,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   not_found: 404,
   thread_not_found: 404,
   busy: 409,
+  interrupt_closed: 409,
   thread_exists: 409,
   thread_paused: 409,
   body_too_large: 413,

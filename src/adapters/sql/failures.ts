@@ -1,6 +1,8 @@
 import { messageOf, VictorError } from "../../core/errors.js";
 import type { SqlDriver } from "./driver.js";
 
+const LOCKED = /SQLITE_BUSY|database is locked/i;
+
 /** SQLite's failures by their wording, which all its hosts pass on, while each has its own error codes. */
 const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
   [
@@ -11,8 +13,12 @@ const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
   [/SQLITE_NOTADB|not a database/i, "store_unreadable", "is not a SQLite database. Choose another file"],
   [/SQLITE_CORRUPT|malformed/i, "store_unreadable", "is damaged. Restore it from a backup"],
   [/SQLITE_READONLY|readonly database/i, "store_unreadable", "cannot be written. Check its permissions"],
-  [/SQLITE_CANTOPEN|unable to open/i, "store_unreadable", "cannot be opened. Check its path and permissions"],
-  [/SQLITE_BUSY|database is locked/i, "store_busy", "is locked by another program. Try again"],
+  [
+    /SQLITE_CANTOPEN|unable to open|EACCES|EROFS/i,
+    "store_unreadable",
+    "cannot be opened. Check its path and permissions",
+  ],
+  [LOCKED, "store_busy", "is locked by another program. Try again"],
   [/HTTP status 40[13]/, "store_unreadable", "refused the request. Check its authToken"],
   [/new_sqlite_classes/, "store_unreadable", "belongs to a class with no SQLite"],
   [
@@ -21,6 +27,8 @@ const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
     "got all the queries that one request may make. Resume with takeover: true in another request",
   ],
 ];
+
+export const isLocked = (error: unknown) => LOCKED.test(messageOf(error));
 
 /** Names the cause and the fix. A failure of no known kind, such as a lost connection, may be retried. */
 export function explainFailure(error: unknown, name: string): VictorError {

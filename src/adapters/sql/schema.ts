@@ -25,6 +25,8 @@ function migrations(): Statement[][] {
         PRIMARY KEY (namespace, key, part)
       )`,
     ],
+    // How long the lease was taken for, by which one that ends too far in the future is known.
+    [sql`ALTER TABLE victor_threads ADD COLUMN ttl_ms INTEGER`],
   ];
 }
 

@@ -1,7 +1,18 @@
+import { erasingStore } from "../../core/erasure/erasing-store.js";
+import { eraseFromIndex } from "../../core/erasure/index-keeper.js";
+import { VictorError } from "../../core/errors.js";
 import { type Entry, frozenEntry } from "../../core/journal/entry.js";
-import type { Commit, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "../../core/ports/store.js";
+import { DEFAULT_LEASE_MS, judgeLease } from "../../core/journal/expiry.js";
+import type {
+  Commit,
+  Records,
+  Store,
+  ThreadInfo,
+  ThreadQuery,
+  ThreadStatus,
+} from "../../core/ports/store.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
-import { explaining } from "./failures.js";
+import { explainFailure, explaining } from "./failures.js";
 import { sqlRecords } from "./records.js";
 import { migrate, schemaVersion } from "./schema.js";
 
@@ -10,10 +21,14 @@ export interface SqlStoreOptions {
   name: string;
   /** Runs once the database is known to be one that we may change, before anything else is written. */
   configure?(driver: SqlDriver): Promise<void>;
+  /** For a database whose files we can reach. */
+  wipe?: Records["wipe"];
+  shared?: Records;
 }
 
 /** The one SQL `Store`. A commit is one row, or several if it is large. It closes the driver if it fails to open. */
-export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlStoreOptions): Promise<Store> {
+export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): Promise<Store> {
+  const { name, configure, wipe, shared } = options;
   const driver = explaining(rawDriver, name);
   try {
     const version = await schemaVersion(driver, name);
@@ -24,16 +39,12 @@ export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlSto
     throw error;
   }
 
-  return {
-    async lease(thread, { epoch, ttlMs, takeover }) {
-      const now = Date.now();
-      const rows = await driver.execute(sql`
-        INSERT INTO victor_threads (thread, epoch, expires_at) VALUES (${thread}, ${epoch}, ${now + ttlMs})
-        ON CONFLICT (thread) DO UPDATE SET epoch = excluded.epoch, expires_at = excluded.expires_at
-          WHERE ${takeover ? 1 : 0} OR expires_at <= ${now} OR epoch = excluded.epoch
-        RETURNING 1 AS held`);
-      return rows.length > 0;
-    },
+  const records: Records = {
+    ...sqlRecords(driver),
+    wipe: wipe && ((depth) => wipe(depth).catch((error) => Promise.reject(wipeFailure(error, name)))),
+  };
+  const store: Store = {
+    lease: (thread, lease) => takeLease(driver, thread, lease),
 
     async renew(thread, epoch, ttlMs) {
       if (ttlMs === 0) {
@@ -41,7 +52,8 @@ export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlSto
         const [released] = await driver.batch([release(thread, epoch), removeUnused]);
         return !!released?.length;
       }
-      const rows = await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + ttlMs}
+      const rows =
+        await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + ttlMs}, ttl_ms = ${ttlMs}
         WHERE thread = ${thread} AND epoch = ${epoch} RETURNING 1 AS held`);
       return rows.length > 0;
     },
@@ -89,9 +101,47 @@ export async function sqlStore(rawDriver: SqlDriver, { name, configure }: SqlSto
       ]);
     },
 
-    records: sqlRecords(driver),
+    records,
+    ...(shared && { shared }),
     close: () => driver.close(),
   };
+  return erasingStore(store, eraseFromIndex);
+}
+
+function wipeFailure(error: unknown, name: string): VictorError {
+  const { code, message, retryable } = explainFailure(error, name);
+  const state = "The rows are deleted, but the file may hold traces of them until a later deletion succeeds.";
+  return new VictorError(code, `${message} ${state}`, { cause: error, retryable });
+}
+
+async function takeLease(
+  driver: SqlDriver,
+  thread: string,
+  { epoch, ttlMs, takeover }: Parameters<Store["lease"]>[1],
+): Promise<boolean> {
+  /** Takes the thread if it is free, or still has the lease that ends at `expiry`. */
+  const take = async (expiry: number) => {
+    const rows = await driver.execute(sql`
+      INSERT INTO victor_threads (thread, epoch, expires_at, ttl_ms)
+        VALUES (${thread}, ${epoch}, ${Date.now() + ttlMs}, ${ttlMs})
+      ON CONFLICT (thread) DO UPDATE
+        SET epoch = excluded.epoch, expires_at = excluded.expires_at, ttl_ms = excluded.ttl_ms
+        WHERE ${takeover ? 1 : 0} OR epoch IS NULL OR epoch = excluded.epoch OR expires_at = ${expiry}
+      RETURNING 1 AS held`);
+    return rows.length > 0;
+  };
+  if (await take(0)) return true;
+
+  const [other] = await driver.execute(
+    sql`SELECT expires_at, ttl_ms FROM victor_threads WHERE thread = ${thread}`,
+  );
+  const [expiry, otherTtlMs] = [Number(other?.expires_at ?? 0), Number(other?.ttl_ms ?? DEFAULT_LEASE_MS)];
+  const verdict = expiry ? await judgeLease(expiry, otherTtlMs) : "take";
+  if (verdict === "restart") {
+    await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + otherTtlMs}
+      WHERE thread = ${thread} AND expires_at = ${expiry}`);
+  }
+  return verdict === "take" && take(expiry);
 }
 
 /** With a prefix it reads those threads, and with none only the latest of each status, from the index. */

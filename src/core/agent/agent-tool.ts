@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { RunContext } from "../journal/context.js";
+import { checkOptions } from "../options.js";
 import type { Agent } from "./agent.js";
 import type { Schema } from "./schema.js";
 import { effectsOf, type Tool, tool } from "./tool.js";
@@ -19,8 +20,10 @@ export interface AgentToolOptions {
  */
 export function agentTool<Context, Metadata>(
   agent: Agent<Context, Metadata>,
-  { output: schema, ...definition }: AgentToolOptions,
+  options: AgentToolOptions,
 ): Tool<{ task: string }, unknown, Context, Metadata> {
+  checkOptions("agentTool()", options, ["name", "description", "output", "needsApproval"]);
+  const { output: schema, ...definition } = options;
   const added = agent.options.use?.flatMap(({ tools = [] }) => tools) ?? [];
   return tool({
     ...definition,

@@ -1,14 +1,16 @@
-import { checkCounts, invalidArgument } from "../errors.js";
+import { invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
-import type { Answers, ResumeOptions, StartOptions } from "../journal/program.js";
+import { type Answers, RESUME_OPTIONS, type ResumeOptions, type StartOptions } from "../journal/program.js";
 import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
+import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import { type Model, type Thinking, WARM_THREAD } from "../ports/model.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
+import { checkAgentOptions, checkResumeOptions, checkRunOptions } from "./check-options.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";
 import { type AgentReport, agentProgram, compactionProgram, reportOn } from "./program.js";
@@ -29,6 +31,8 @@ export interface AgentOptions<Context = unknown, Metadata = unknown> {
   maxSteps?: number;
   /** How often a model call is tried again. The default is 2. */
   maxRetries?: number;
+  /** How long one try at a model may take in all, however steadily it streams. The default is an hour. */
+  modelTimeoutMs?: number;
   temperature?: number;
   maxOutputTokens?: number;
   thinking?: Thinking;
@@ -66,6 +70,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
   readonly #steering = new Steering();
 
   constructor(options: AgentOptions<Context, Metadata>) {
+    checkAgentOptions(options as AgentOptions);
     const {
       model,
       system,
@@ -74,16 +79,13 @@ export class Agent<Context = unknown, Metadata = unknown> {
       use = [],
       maxSteps = 25,
       maxRetries = 2,
+      modelTimeoutMs = 3_600_000,
     } = options as AgentOptions;
     const { temperature, maxOutputTokens, thinking } = options;
-    if (!model?.generate) throw invalidArgument('An agent needs a model, such as ollama("qwen3:4b").');
-    if (use.some((item) => "toolCall" in item)) throw invalidArgument("Put rules in policy([...]).");
-    checkCounts(1, { maxSteps, maxOutputTokens });
-    checkCounts(0, { maxRetries });
 
     const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
     const sampling = { temperature, maxOutputTokens, thinking };
-    this.#settings = { model, system, toolbox, use, maxSteps, maxRetries, sampling };
+    this.#settings = { model, system, toolbox, use, maxSteps, maxRetries, modelTimeoutMs, sampling };
     this.#runner = new Runner(store);
     this.tools = tools;
     this.options = options;
@@ -133,6 +135,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
   async warm(
     options?: Pick<StartOptions<Context, Metadata>, "signal" | "context" | "metadata">,
   ): Promise<void> {
+    checkOptions("warm()", options, ["signal", "context", "metadata"]);
     const reader = new Agent({
       ...this.options,
       store: undefined,
@@ -163,9 +166,10 @@ export class Agent<Context = unknown, Metadata = unknown> {
 
   /** One thread's conversation. The default is a new thread. */
   chat(thread: string = ulid()): Chat<Context, Metadata> {
-    return new Chat(this, thread, async (options) =>
-      this.#runner.run(compactionProgram(this.#settings), { ...options, thread }),
-    );
+    return new Chat(this, thread, async (options) => {
+      checkOptions("compact()", options, RESUME_OPTIONS);
+      return this.#runner.run(compactionProgram(this.#settings), { ...options, thread });
+    });
   }
 
   /** Reads a thread as it stands, also while it runs. */
@@ -179,6 +183,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
 
   /** Copies a thread up to the end of `turn`, which counts from 1, and returns the copy's id. */
   async fork(thread: string, options: { turn?: number; thread?: string } = {}): Promise<string> {
+    checkOptions("fork()", options, ["turn", "thread"]);
     const { history } = await this.#runner.read(thread, "agent");
     const turns = turnsOf(history);
     const last = turns[(options.turn ?? turns.length) - 1];
@@ -188,6 +193,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
   }
 
   async #start<Output>(input: AgentInput, options: AgentRunOptions<Output>, observer?: Observer) {
+    checkRunOptions(options);
     const { thread, key, output, ifBusy = "throw" } = options;
     const parts = partsOf(input);
     const program = agentProgram(this.#settings, this.#steering, parts, output);
@@ -195,7 +201,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const isPlain = key === undefined && !output && !options.localOnly;
     const steers =
       ifBusy === "steer" && thread !== undefined && isPlain && !this.#settings.use.some(({ guard }) => guard);
-    const delivered = steers ? this.#steering.offer(thread, parts) : undefined;
+    const delivered = steers ? this.#steering.offer(thread, parts, options.owner) : undefined;
     try {
       const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;
       return await this.#runner.run({ ...program, delivered }, request, observer);
@@ -210,6 +216,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     options: AgentResumeOptions<Output>,
     observer?: Observer,
   ) {
+    checkResumeOptions(options);
     const program = agentProgram(this.#settings, this.#steering, undefined, options.output);
     return this.#runner.resume(program, thread, answers, options, observer);
   }

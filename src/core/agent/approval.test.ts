@@ -44,7 +44,10 @@ test("a call waits for approval, and gets the stored metadata and the new contex
   expect(done).toMatchObject({ status: "done", text: "Refunded." });
   expect(resultsIn(model.requests[1])).toEqual(["50 c7 new"]);
 
-  expect(await agent().resume("t", answerAll(paused, { approved: false }))).toEqual(done);
+  expect(await agent().resume("t", answerAll(paused, { approved: true, by: "another" }))).toEqual(done);
+  await expect(agent().resume("t", answerAll(paused, { approved: false }))).rejects.toMatchObject({
+    code: "interrupt_closed",
+  });
   expect(refund.runs).toBe(1);
 });
 
@@ -117,12 +120,12 @@ test("a wrong answer is refused, and nothing is written", async () => {
   expect(await store.list()).toHaveLength(1);
 });
 
-test("new input can decline what is pending, and a late approval then does nothing", async () => {
+test("new input can decline what is pending, and a late approval is then refused", async () => {
   const { refund, model, agent } = await refunds([call("refund", { amount: 50 }), "Fine."]);
   const paused = await agent().run("Refund", { thread: "t" });
   await agent().run("Never mind", { thread: "t", ifPaused: "decline" });
   expect(model.requests[1].messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "user"]);
-  await agent().resume("t", answerAll(paused));
+  await expect(agent().resume("t", answerAll(paused))).rejects.toMatchObject({ code: "interrupt_closed" });
   expect(refund.runs).toBe(0);
 });
 

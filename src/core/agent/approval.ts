@@ -1,19 +1,8 @@
 import type { RunContext } from "../journal/context.js";
 import type { Scope } from "../journal/scope.js";
-import type { ApprovalRequest } from "../journal/turns.js";
+import type { Approval, ApprovalRequest } from "../journal/turns.js";
 import { canonicalJson, type Json } from "../json.js";
 import type { ToolCall } from "./middleware.js";
-
-/** The answer to an interrupt of the kind `approval`. */
-export interface Approval {
-  approved: boolean;
-  /** Passed on to the model with a refusal. */
-  reason?: string;
-  /** Runs the call with these arguments in place of the model's. */
-  args?: Json;
-  /** Who decided. It is stored, for audits. */
-  by?: string;
-}
 
 interface Asked {
   request: ApprovalRequest;

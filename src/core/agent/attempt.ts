@@ -1,3 +1,4 @@
+import { withAbort } from "../async.js";
 import { asVictorError, VictorError } from "../errors.js";
 import { callsOf, type ReplyPart, textOf } from "../ports/message.js";
 import {
@@ -9,6 +10,7 @@ import {
   sumUsage,
   type Usage,
 } from "../ports/model.js";
+import { after } from "../time.js";
 
 export function nameOf({ provider, id }: Model): string {
   return `${provider}:${id}`;
@@ -20,7 +22,7 @@ export async function attempt(model: Model, request: ModelRequest, call: ModelCa
   if (call.localOnly && !model.local) throw localOnlyError(name);
   let reply: ModelReply;
   try {
-    reply = await model.generate(request, call);
+    reply = await generateInTime(model, request, call);
     // A server can send anything, and what is stored must be readable for good.
     if (!reply.parts.every(isWellFormed)) throw new Error("its reply has a value of the wrong type");
   } catch (error) {
@@ -41,6 +43,31 @@ export async function attempt(model: Model, request: ModelRequest, call: ModelCa
     parts: reply.parts.map((part) => (part.type === "tool_call" ? { ...part, id: part.id ?? "" } : part)),
     usage: model.price ? { ...usage, cost: usage.cost ?? costOf(usage, model.price) } : usage,
   };
+}
+
+/** The limit is on the innermost try, so that a fallback can go on to its next model. */
+function generateInTime(model: Model, request: ModelRequest, call: ModelCall): Promise<ModelReply> {
+  if (!call.timeLimit) return model.generate(request, call);
+  const { ms, release: releaseOuter } = call.timeLimit;
+  releaseOuter?.();
+  return withAbort([call.signal], (controller) => {
+    let release: () => void;
+    return new Promise<ModelReply>((resolve, reject) => {
+      release = after(ms, () => {
+        const advice = "If it is only slow, raise the agent's modelTimeoutMs.";
+        const error = new VictorError(
+          "timeout",
+          `${nameOf(model)} had not finished after ${ms} ms. ${advice}`,
+        );
+        reject(error);
+        controller.abort(error);
+      });
+      const { signal } = controller;
+      const onDelta: ModelCall["onDelta"] = (type, text) => void (signal.aborted || call.onDelta(type, text));
+      const limited = { ...call, signal, onDelta, timeLimit: { ms, release } };
+      Promise.resolve(model.generate(request, limited)).then(resolve, reject);
+    }).finally(() => release());
+  });
 }
 
 function isWellFormed(part: ReplyPart): boolean {

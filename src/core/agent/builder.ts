@@ -49,6 +49,10 @@ export class AgentBuilder<Context = unknown, Metadata = unknown> {
     return this.#with({ maxRetries });
   }
 
+  modelTimeoutMs(modelTimeoutMs: number): AgentBuilder<Context, Metadata> {
+    return this.#with({ modelTimeoutMs });
+  }
+
   temperature(temperature: number): AgentBuilder<Context, Metadata> {
     return this.#with({ temperature });
   }

@@ -1,5 +1,5 @@
 import { invalidArgument } from "../errors.js";
-import { contextOf } from "../journal/context.js";
+import { contextOf, type RunContext } from "../journal/context.js";
 import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
 import type { Heritage } from "../journal/scope.js";
@@ -69,10 +69,13 @@ export function agentProgram<Output>(
     begin: parts && begin,
     advance(scope) {
       const turn = new Turn(scope, settings);
-      const takeSteering = () => (scope.parent ? [] : steering.take(scope.run.journal.thread));
+      const takeSteering = () =>
+        scope.parent ? [] : steering.take(scope.run.journal.thread, scope.run.turn.owner);
       const wrappers = turn.middleware.flatMap(({ run }) => run ?? []);
+      // One for all the wrappers, so that their questions and changes are numbered apart.
+      const ctx = wrappers.length ? contextOf(scope) : undefined;
       const through = (index: number): Promise<StopReason | undefined> =>
-        wrappers[index]?.(turn.contextFor(contextOf(scope)), () => through(index + 1)) ??
+        wrappers[index]?.(turn.contextFor(ctx as RunContext), () => through(index + 1)) ??
         loop(turn, { output: schema, takeSteering });
       return through(0);
     },

@@ -1,6 +1,8 @@
 import { toJson } from "../json.js";
 import { type ReplyPart, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
+import { sharedRecordsOf } from "../ports/store.js";
+import { stopwatch } from "../time.js";
 import { attempt, nameOf } from "./attempt.js";
 import type { Prompt } from "./context.js";
 import type { TurnContext } from "./middleware.js";
@@ -12,19 +14,23 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const { scope, session, settings } = turn;
   const { journal } = scope.run;
   const retries = new Retries(scope, settings.maxRetries);
-  const startedAt = Date.now();
+  const elapsed = stopwatch();
   const streamed: { attempt?: number; firstTokenMs?: number } = {};
   const call: ModelCall = {
     signal: scope.signal,
     conversation: journal.thread + scope.path,
     metadata: scope.heritage.metadata,
-    records: journal.store.records,
+    thread: journal.thread,
+    owner: scope.run.turn.owner,
+    records: sharedRecordsOf(journal.store),
+    store: journal.store,
+    timeLimit: { ms: settings.modelTimeoutMs },
     onAccepted(listener) {
       turn.accept = listener;
     },
     onDelta(type, text) {
       streamed.attempt = retries.attempt;
-      streamed.firstTokenMs ??= Date.now() - startedAt;
+      streamed.firstTokenMs ??= elapsed();
       if (text && !scope.signal.aborted) scope.emit({ type, text, attempt: retries.attempt });
     },
     retry: (error, delayMs) => retries.spend(error, delayMs),
@@ -62,7 +68,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     call.onDelta("content", textOf(parts));
   }
   const figures = toJson(
-    { usage, model, firstTokenMs: streamed.firstTokenMs, durationMs: Date.now() - startedAt },
+    { usage, model, firstTokenMs: streamed.firstTokenMs, durationMs: elapsed() },
     "reply",
   );
   const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;

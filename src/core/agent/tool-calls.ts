@@ -3,6 +3,7 @@ import { contextOf, type RunContext } from "../journal/context.js";
 import type { Draft } from "../journal/entry.js";
 import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import { type Json, toJson } from "../json.js";
+import { stopwatch } from "../time.js";
 import { editedArguments, refusalOf } from "./approval.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { readArguments, validate } from "./schema.js";
@@ -60,7 +61,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   if (onlyAsk && !tool?.needsApproval) return;
 
   turn.scope.signal.throwIfAborted();
-  const startedAt = Date.now();
+  const elapsed = stopwatch();
   const scope = turn.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`);
   const edited = editedArguments(scope);
   const parsed = edited === undefined ? readArguments(call, turn.settings.toolbox.specs) : { value: edited };
@@ -79,7 +80,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   // The model would otherwise believe that its own arguments were used.
   if (edited !== undefined)
     result.shown = { argumentsEditedTo: edited, result: result.shown ?? result.output };
-  const figures = { ...scope.remarks, durationMs: Date.now() - startedAt };
+  const figures = { ...scope.remarks, durationMs: elapsed() };
   turn.record("tool.result", { ...result, ...figures });
   const { output, isError = false } = result;
   turn.scope.emit({ type: "tool_result", id, name, output, isError, ...figures });

@@ -1,6 +1,7 @@
 import type { MaybePromise } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
+import { checkOptions, checkSpelling } from "../options.js";
 import type { Files } from "../ports/files.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Shell } from "../ports/shell.js";
@@ -46,20 +47,40 @@ export interface ToolDefinition<Input, Output, Context, Metadata>
   readonly input?: Schema<Input>;
 }
 
-const EFFECTS = ["read", "write", "exec", "network"];
+export const EFFECTS = ["read", "write", "exec", "network"];
+const FIELDS = [
+  "name",
+  "description",
+  "input",
+  "effects",
+  "idempotent",
+  "localOnly",
+  "needsApproval",
+  "approvalReason",
+  "preview",
+  "execute",
+  "toModelOutput",
+  "ports",
+] as const;
+/** What other libraries call two of those. */
+const OTHERS_WORDS = {
+  parameters: 'Did you mean "input"?',
+  schema: 'Did you mean "input"?',
+  inputSchema: 'Did you mean "input"?',
+  requireApproval: 'Did you mean "needsApproval"?',
+  requiresApproval: 'Did you mean "needsApproval"?',
+};
 
 /** Defines a tool, whose functions are typed from its `input`. */
 export function tool<Input = Record<string, never>, Output = unknown, Context = unknown, Metadata = unknown>(
   definition: ToolDefinition<Input, Output, Context, Metadata>,
 ): Tool<Input, Output, Context, Metadata> {
+  checkOptions(`Tool "${definition?.name}"`, definition, FIELDS, OTHERS_WORDS);
   const { name, effects = [], execute } = definition;
   if (!/^[\w-]{1,64}$/.test(name ?? "")) {
     throw invalidArgument(`The tool name "${name}" must be 1 to 64 letters, digits, "_" or "-".`);
   }
   if (typeof execute !== "function") throw invalidArgument(`Tool "${name}" needs an execute function.`);
-  // Other libraries' words for these would be ignored, and the tool would run unchecked.
-  if (Object.keys(definition).some((key) => /^(parameters|require)|schema$/i.test(key)))
-    throw invalidArgument(`Tool "${name}" has an unknown key. Use input and needsApproval.`);
   if (!effects.every((effect) => EFFECTS.includes(effect))) {
     throw invalidArgument(`The effects of tool "${name}" must be among ${EFFECTS.join(", ")}.`);
   }
@@ -84,6 +105,8 @@ export function toolboxOf(tools: readonly Tool[]): Toolbox {
   const byName = new Map<string, Tool>();
   for (const tool of [...tools].sort((a, b) => (a.name < b.name ? -1 : 1))) {
     if (byName.has(tool.name)) throw invalidArgument(`Two tools are called "${tool.name}". Rename one.`);
+    // One that was not made by `tool`, such as an instance of a class, may have members of its own.
+    checkSpelling(`Tool "${tool.name}"`, Object.keys(tool), FIELDS);
     byName.set(tool.name, tool);
   }
   const specs = Array.from(byName.values(), ({ name, description = "", input }) => ({

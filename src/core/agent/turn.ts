@@ -19,6 +19,7 @@ export interface Settings {
   readonly use: readonly Middleware[];
   readonly maxSteps: number;
   readonly maxRetries: number;
+  readonly modelTimeoutMs: number;
   readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
 }
 

@@ -1,6 +1,7 @@
 import { backoff, sleep, untilAborted, withAbort } from "../async.js";
 import { asVictorError, VictorError } from "../errors.js";
 import { Halt, Pause, type Scope } from "../journal/scope.js";
+import { after } from "../time.js";
 import type { NodeOptions } from "./definition.js";
 
 const worthRetrying = (error: unknown) => !(error instanceof VictorError) || error.retryable;
@@ -19,18 +20,18 @@ export async function withAttempts<T>(
   const timed = async (controller: AbortController) => {
     const scope = enter(controller.signal);
     const expiry = new AbortController();
-    const timer = setTimeout(() => {
+    const cancel = after(timeoutMs as number, () => {
       const error = new VictorError("timeout", `Node "${node}" took over ${timeoutMs} ms.`, {
         retryable: true,
       });
       scope.close();
       controller.abort(error);
       expiry.abort(error);
-    }, timeoutMs);
+    });
     try {
       return await untilAborted(scope.visit(body), expiry.signal);
     } finally {
-      clearTimeout(timer);
+      cancel();
       expiry.signal.throwIfAborted(); // what the node made of its abort is beside the point
     }
   };

@@ -2,10 +2,18 @@ import { checkCounts, invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import type { Entry, History } from "../journal/entry.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
-import type { Answers, Program, ResumeOptions, StartOptions } from "../journal/program.js";
+import {
+  type Answers,
+  type Program,
+  RESUME_OPTIONS,
+  type ResumeOptions,
+  START_OPTIONS,
+  type StartOptions,
+} from "../journal/program.js";
 import { endingOf } from "../journal/root-run.js";
 import { Runner } from "../journal/runner.js";
 import type { Outcome } from "../journal/turns.js";
+import { checkOptions } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import type { State } from "./changes.js";
@@ -13,6 +21,10 @@ import { type Definition, type Limits, START } from "./definition.js";
 import { advance, inputStep } from "./engine.js";
 import { merge } from "./reducers.js";
 import { checkContinuable, stateAfter, stepsOf } from "./steps.js";
+
+const LIMITS = ["maxSteps", "maxConcurrency"] as const;
+const ON_COMPILE = "That is an option of compile().";
+const MISPLACED = { store: ON_COMPILE, interruptBefore: ON_COMPILE, interruptAfter: ON_COMPILE };
 
 export interface GraphRunOptions<Context = unknown, Metadata = unknown>
   extends StartOptions<Context, Metadata>,
@@ -67,7 +79,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     answers?: Answers,
     options: GraphResumeOptions<Context> = {},
   ): Promise<GraphResult<S>> {
-    return this.#runner.resume(this.#program(options), thread, answers, options);
+    return this.#resume(thread, answers, options);
   }
 
   resumeStream(
@@ -75,9 +87,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     answers?: Answers,
     options: GraphResumeOptions<Context> = {},
   ): EventStream<GraphResult<S>> {
-    return eventStream((observer) =>
-      this.#runner.resume(this.#program(options), thread, answers, options, observer),
-    );
+    return eventStream((observer) => this.#resume(thread, answers, options, observer));
   }
 
   /** Reads a thread as it stands, also while it runs. */
@@ -107,6 +117,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     thread: string,
     options: { step?: number; update?: Partial<S>; thread?: string } = {},
   ): Promise<string> {
+    checkOptions("fork()", options, ["step", "update", "thread"]);
     const { history } = await this.#runner.read(thread, "graph");
     const steps = stepsOf(history);
     const { step = steps.length - 1, update = {} } = options;
@@ -131,10 +142,21 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
   }
 
   async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
+    checkOptions("A graph's run", options, [...START_OPTIONS, ...LIMITS], MISPLACED);
     const begin: Program<unknown>["begin"] = async (history, ctx) => [
       ["graph.step", await inputStep(this.definition, stateAfter(stepsOf(history)), input, ctx)],
     ];
     return this.#runner.run({ ...this.#program(options), begin }, options, observer);
+  }
+
+  async #resume(
+    thread: string,
+    answers: Answers | undefined,
+    options: GraphResumeOptions,
+    observer?: Observer,
+  ) {
+    checkOptions("A graph's resume", options, [...RESUME_OPTIONS, ...LIMITS], MISPLACED);
+    return this.#runner.resume(this.#program(options), thread, answers, options, observer);
   }
 
   #program({ maxSteps, maxConcurrency }: Limits): Program<{ state: S }> {

@@ -28,7 +28,8 @@ test("parallel and nested questions are asked together, and answered in any orde
 
   const [a, b] = paused.interrupts;
   expect((await graph.resume("g", { [b.id]: "b" })).interrupts).toEqual([a]);
-  expect((await graph.resume("g", { [a.id]: "a", [b.id]: "late" })).state.log).toEqual(["a", "b", "slow 1"]);
+  await expect(graph.resume("g", { [a.id]: "a", [b.id]: "late" })).rejects.toThrow("has another answer");
+  expect((await graph.resume("g", { [a.id]: "a", [b.id]: "b" })).state.log).toEqual(["a", "b", "slow 1"]);
 });
 
 test("each question of a node gets its own answer, also one that was asked inside a step", async () => {

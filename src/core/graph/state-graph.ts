@@ -1,6 +1,7 @@
 import type { MaybePromise } from "../async.js";
 import { checkCounts } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
+import { checkOptions } from "../options.js";
 import type { Store } from "../ports/store.js";
 import type { State } from "./changes.js";
 import { CompiledGraph } from "./compiled-graph.js";
@@ -48,6 +49,7 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
   readonly #reducers: Reducers<State>;
 
   constructor(options: { reducers?: Reducers<S> } = {}) {
+    checkOptions("new StateGraph()", options, ["reducers"], { store: "That is an option of compile()." });
     this.#reducers = { ...options.reducers } as Reducers<State>;
   }
 
@@ -70,7 +72,9 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
     const runnable =
       typeof body === "function" ? body : (body as CompiledGraph<object> | undefined)?.definition;
     if (!runnable) throw invalidGraph(`Node "${name}" must be a function or a compiled graph.`);
-    checkCounts(0, { retries: options.retries, timeoutMs: options.timeoutMs });
+    checkOptions(`Node "${name}"`, options, ["retries", "retryDelayMs", "retryOn", "timeoutMs"]);
+    const { retries, retryDelayMs, timeoutMs } = options;
+    checkCounts(0, { retries, retryDelayMs, timeoutMs });
     this.#nodes.set(name, { ...options, rank: this.#nodes.size, body: runnable as GraphNode["body"] });
     return this;
   }
@@ -96,7 +100,17 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
   }
 
   /** Checks names and reachability. Later changes to this builder leave the result as it is. */
-  compile({ store, ...options }: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
+  compile(given: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
+    const { binding: _, report: __, ...documented } = given;
+    checkOptions(
+      "compile()",
+      documented,
+      ["store", "maxSteps", "maxConcurrency", "interruptBefore", "interruptAfter"],
+      {
+        checkpointer: 'Did you mean "store"?',
+      },
+    );
+    const { store, ...options } = given;
     checkCounts(1, { maxSteps: options.maxSteps, maxConcurrency: options.maxConcurrency });
     const definition: Definition = {
       ...options,

@@ -1,11 +1,12 @@
 import { invalidArgument, VictorError } from "../errors.js";
-import { isPlainObject, type Json, toJson } from "../json.js";
+import { canonicalJson, isPlainObject, type Json, toJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import type { Answers } from "./program.js";
-import type { Question, Turn } from "./turns.js";
+import type { Approval, Interrupt, Question, Turn } from "./turns.js";
 
 /**
- * The answers that are news to the thread. An unknown id throws, and a repeated answer is dropped. Giving
- * no answers at all passes the breakpoints that the turn is paused on.
+ * The answers that are news to the thread. An answer that was given before is dropped, and one that nothing
+ * waits for throws. Giving no answers at all passes the breakpoints that the turn is paused on.
  */
 export function newAnswers(
   answers: Answers | undefined,
@@ -17,17 +18,50 @@ export function newAnswers(
   const breakpoints = pending.filter((id) => questions.get(id)?.interrupt.kind === "breakpoint");
   const given = answers ? Object.entries(answers) : breakpoints.map((id) => [id, true] as const);
 
-  return given.flatMap(([id, answer]): [Question, Json][] => {
+  return given.flatMap(([id, value]): [Question, Json][] => {
     const question = questions.get(id);
     if (!question) {
       throw new VictorError("unknown_interrupt", `No interrupt has the id "${id}". Pending: [${pending}].`);
     }
-    if (question.answer !== undefined) return [];
-    const { kind } = question.interrupt;
-    const isConsent = kind === "approval" || kind === "policy";
-    if (isConsent && !(isPlainObject(answer) && typeof answer.approved === "boolean")) {
-      throw invalidArgument(`Answer "${id}" with { approved: true } or { approved: false }.`);
+    const answer = checkedAnswer(question.interrupt, value);
+    if (question.answer === undefined) {
+      if (isAwaited(question, turn)) return [[question, answer]];
+      throw tooLate(id, "is closed, since the thread has gone on without an answer");
     }
-    return [[question, toJson(answer ?? null, "answer") as Json]];
+    if (decisionIn(question.interrupt, question.answer) === decisionIn(question.interrupt, answer)) return [];
+    throw tooLate(id, "has another answer already");
   });
+}
+
+const isConsent = ({ kind }: Interrupt) => kind === "approval" || kind === "policy";
+
+function checkedAnswer(interrupt: Interrupt, answer: unknown): Json {
+  if (isConsent(interrupt)) {
+    if (!(isPlainObject(answer) && typeof answer.approved === "boolean"))
+      throw invalidArgument(`Answer "${interrupt.id}" with { approved: true } or { approved: false }.`);
+    checkOptions("An approval", answer as unknown as Approval, ["approved", "reason", "args", "by"], {
+      arguments: 'Did you mean "args"?',
+      input: 'Other arguments go in "args".',
+    });
+    if (interrupt.kind === "policy" && answer.args !== undefined)
+      throw invalidArgument(`"${interrupt.id}" is no tool call, so its answer takes no args.`);
+  }
+  return toJson(answer ?? null, "answer") as Json;
+}
+
+/** A turn that crashed, failed or stopped has no list of what is pending, and goes on to all of its questions. */
+function isAwaited({ interrupt, position }: Question, { from, ending }: Turn): boolean {
+  if (ending?.status === "paused") return !!ending.pending?.includes(interrupt.id);
+  return position >= from && ending?.status !== "done";
+}
+
+/** Two people who approve the same call have given the same answer, and so has any that passes a breakpoint. */
+function decisionIn(interrupt: Interrupt, answer: Json): string {
+  if (interrupt.kind === "breakpoint") return "";
+  const { approved, args } = (answer ?? {}) as unknown as Approval;
+  return canonicalJson(isConsent(interrupt) ? [approved, args] : answer);
+}
+
+function tooLate(id: string, why: string): VictorError {
+  return new VictorError("interrupt_closed", `Interrupt "${id}" ${why}. This answer was not used.`);
 }

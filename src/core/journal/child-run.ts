@@ -1,4 +1,5 @@
 import { withAbort } from "../async.js";
+import { invalidArgument } from "../errors.js";
 import { toOptionalJson } from "../json.js";
 import { ulid } from "../ulid.js";
 import type { Observer } from "./event-stream.js";
@@ -23,7 +24,12 @@ export function runChild<Report>(
   options: StartOptions,
   observer?: Observer,
 ): Promise<Outcome & Report> {
-  const { journal } = parent.run;
+  const { journal, turn } = parent.run;
+  const shared = { thread: journal.thread, owner: turn.owner, team: turn.team };
+  for (const name of ["thread", "owner", "team"] as const) {
+    if (options[name] !== undefined && options[name] !== shared[name])
+      throw invalidArgument(`A run with a \`parent\` has its parent's ${name}. Leave \`${name}\` out.`);
+  }
   const inherited = parent.heritage;
   const toBoth: Listener = (event, origin) => {
     inherited.listener?.(event, origin);
@@ -38,9 +44,9 @@ export function runChild<Report>(
       throw error;
     };
     scope.keepLocal(options.localOnly);
-    const [turn] = turnsOf(scope);
-    let ending = turn?.ending;
-    if (!turn) {
+    const [own] = turnsOf(scope);
+    let ending = own?.ending;
+    if (!own) {
       const drafts = (await program.begin?.(scope, scope.heritage)) ?? [];
       scope.write("run.start", { kind: program.kind });
       for (const [type, data] of drafts) scope.write(type, data);

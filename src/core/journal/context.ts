@@ -13,6 +13,8 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   /** Stored with the thread, and back on resume. */
   readonly metadata: Metadata;
   readonly thread: string;
+  /** Whose thread it is, if a run named its `owner`. A server names whoever signed in. */
+  readonly owner?: string;
   /** Unique to this call or node visit, and the same on every resume. Use it as an idempotency key. */
   readonly callId: string;
   /** Whether the thread holds local-only data by now. Check it before you send anything out. */
@@ -44,6 +46,7 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     context: heritage.context as Context,
     metadata: heritage.metadata as Metadata,
     thread: run.journal.thread,
+    owner: run.turn.owner,
     callId: run.turn.id + path,
     isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),

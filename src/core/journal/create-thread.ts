@@ -1,6 +1,8 @@
+import { noteOwner } from "../erasure/owners.js";
 import { VictorError } from "../errors.js";
 import type { Store } from "../ports/store.js";
 import type { Entry } from "./entry.js";
+import { HeldValues } from "./held.js";
 import { Lease } from "./lease.js";
 import { turnsOf } from "./turns.js";
 
@@ -12,8 +14,10 @@ export async function createThread(store: Store, thread: string, entries: readon
     if ((await store.read(thread, { to: 1 })).length) {
       throw new VictorError("thread_exists", `Thread "${thread}" exists already. Choose another id.`);
     }
-    const status = turnsOf({ path: "", entries }).at(-1)?.ending?.status ?? "running";
-    await lease.append({ position: 0, entries, status, release: true });
+    const { owner, ending } = turnsOf({ path: "", entries }).at(-1) ?? {};
+    if (owner !== undefined) await noteOwner(store, thread, owner);
+    const stored = await new HeldValues(store, thread).put(entries, 0);
+    await lease.append({ position: 0, entries: stored, status: ending?.status ?? "running", release: true });
     return thread;
   } finally {
     await lease.release();

@@ -3,8 +3,11 @@ import { cached } from "../cached.js";
 import type { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
+import { stopwatch } from "../time.js";
 import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
+import { HeldValues } from "./held.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
+import { withStoreRetries } from "./store-failures.js";
 
 /**
  * One thread, open for writing. Writes are visible at once and stored in batches: all branches of a run
@@ -19,6 +22,7 @@ export class Journal {
   localOnly = false;
 
   readonly #lease: Lease;
+  readonly #held: HeldValues;
   readonly #onFailure: (error: VictorError) => void;
   readonly #entries: Entry[] = [];
   readonly #byScope = new Map<string, Entry[]>();
@@ -27,19 +31,20 @@ export class Journal {
   #commitQueued = false;
   #change: { status?: ThreadStatus; release?: boolean } = {};
   #waiting: { position: number; action: () => void }[] = [];
-  #idleCommit: { timer: ReturnType<typeof setTimeout>; position: number; at: number } | undefined;
+  #idleCommit: { timer: ReturnType<typeof setTimeout>; position: number; age(): number } | undefined;
 
   constructor(store: Store, thread: string, onFailure: (error: VictorError) => void) {
     this.store = store;
     this.thread = thread;
     this.#lease = new Lease(store, thread);
+    this.#held = new HeldValues(store, thread);
     this.#onFailure = onFailure;
   }
 
   /** Takes the lease and loads the thread. Call `close` afterwards, also if this throws. */
   async open(options: LeaseOptions): Promise<void> {
     await this.#lease.acquire(options, (error) => this.fail(error));
-    for (const entry of await readEntries(this.store, this.thread)) this.#index(entry);
+    for (const entry of await readEntries(this.store, this.thread, this.#held)) this.#index(entry);
     this.#stored = this.#entries.length;
   }
 
@@ -54,7 +59,7 @@ export class Journal {
     const entry = Object.freeze({ v: FORMAT_VERSION, type, scope, at, data: toJson(data, type) as Json });
     this.#index(entry);
     this.#idleCommit ??= {
-      at,
+      age: stopwatch(),
       position: this.#stored,
       timer: setTimeout(() => {
         this.#idleCommit = undefined;
@@ -84,6 +89,18 @@ export class Journal {
     else this.#waiting.push({ position: this.#entries.length, action });
   }
 
+  get holdsValues(): boolean {
+    return !this.#held.isEmpty;
+  }
+
+  /** Erases the held values of the entries before `position`. */
+  async dropHeld(position: number): Promise<void> {
+    const dropped = await this.#held.drop(position);
+    // Shared state is still in the store, but what a person declined should leave no trace.
+    if (dropped.some((own) => this.#entries[own]?.type !== "state"))
+      await withStoreRetries(async () => this.store.records.wipe?.("log"));
+  }
+
   fail(error: VictorError): VictorError {
     this.failure ??= error;
     this.#onFailure(error);
@@ -109,7 +126,8 @@ export class Journal {
     this.#commitQueued = false;
     this.#change = {};
     try {
-      if (commit.entries.length) await this.#lease.append(commit);
+      const entries = await this.#held.put(commit.entries, commit.position);
+      if (entries.length) await this.#lease.append({ ...commit, entries });
     } catch (error) {
       throw this.fail(error as VictorError);
     }
@@ -123,6 +141,6 @@ export class Journal {
   /** On a synchronous store a run may never leave the microtask queue, so that no abort or renewal fires. */
   #starvesTimers(): boolean {
     const pending = this.#idleCommit;
-    return !!pending && this.#stored - pending.position > 16 && Date.now() - pending.at > 50;
+    return !!pending && this.#stored - pending.position > 16 && pending.age() > 50;
   }
 }

@@ -1,11 +1,11 @@
-import { sleep } from "../async.js";
-import { asVictorError, invalidArgument, VictorError } from "../errors.js";
+import { invalidArgument, VictorError } from "../errors.js";
 import type { Commit, Store } from "../ports/store.js";
+import { every, stopwatch } from "../time.js";
 import { ulid } from "../ulid.js";
 import { checkReadable, type Entry, frozenEntry } from "./entry.js";
-
-const DEFAULT_LEASE_MS = 30_000;
-const APPEND_RETRY_DELAYS_MS = [0, 25, 250];
+import { CLOCK_CHECK_MS, DEFAULT_LEASE_MS } from "./expiry.js";
+import { HeldValues } from "./held.js";
+import { throwStoreFailure, withStoreRetries } from "./store-failures.js";
 
 export interface LeaseOptions {
   /** Takes the thread from its writer, which then aborts. For use after a crash. */
@@ -14,19 +14,15 @@ export interface LeaseOptions {
   leaseMs?: number;
 }
 
-export function storeFailure(error: unknown): VictorError {
-  return asVictorError(error, "store_failed", "The store");
-}
-
-function throwStoreFailure(error: unknown): never {
-  throw storeFailure(error);
-}
-
 /** A thread's entries, frozen as folds expect, once it is known that this version can read them. */
-export async function readEntries(store: Store, thread: string): Promise<Entry[]> {
+export async function readEntries(
+  store: Store,
+  thread: string,
+  held = new HeldValues(store, thread),
+): Promise<Entry[]> {
   const entries = await store.read(thread).catch(throwStoreFailure);
   checkReadable(entries);
-  return entries.map(frozenEntry);
+  return held.load(entries.map(frozenEntry)).catch(throwStoreFailure);
 }
 
 /** The right to append to one thread. It renews itself until it is released or lost. */
@@ -34,7 +30,8 @@ export class Lease {
   readonly #store: Store;
   readonly #thread: string;
   readonly #epoch = ulid();
-  #renewal: ReturnType<typeof setInterval> | undefined;
+  #endRenewals: (() => void) | undefined;
+  #isReleasing = false;
 
   constructor(store: Store, thread: string) {
     if (typeof thread !== "string" || !/^[^\p{Cc}\p{Cs}]{1,512}$/u.test(thread)) {
@@ -50,42 +47,50 @@ export class Lease {
     onLost?: (error: VictorError) => void,
   ) {
     const lease = { epoch: this.#epoch, ttlMs: leaseMs, takeover };
-    if (!(await this.#store.lease(this.#thread, lease).catch(throwStoreFailure))) {
+    const isTaken = await this.#store.lease(this.#thread, lease).catch(async (error) => {
+      await this.#giveUp(); // it may have been granted all the same
+      return throwStoreFailure(error);
+    });
+    if (!isTaken) {
       throw new VictorError(
         "busy",
         `Thread "${this.#thread}" is running. Pass ifBusy: "queue" to wait, or takeover: true if its run crashed.`,
         { retryable: true },
       );
     }
-    this.#renewal = setInterval(async () => {
-      // A renewal that fails proves nothing, and appends are fenced either way.
-      const held = await this.#store.renew(this.#thread, this.#epoch, leaseMs).catch(() => true);
-      if (!held && this.#renewal) onLost?.(this.#lost());
-    }, leaseMs / 3);
+    this.#keepRenewing(leaseMs, onLost);
   }
 
   /** Retries a failed append, which is safe because the store knows a commit that it already has. */
   async append(commit: Omit<Commit, "epoch">): Promise<void> {
-    if (commit.release) this.#stopRenewing();
-    for (let attempt = 0; ; attempt++) {
-      try {
-        if (await this.#store.append(this.#thread, { epoch: this.#epoch, ...commit })) return;
-        throw this.#lost();
-      } catch (error) {
-        const delayMs = APPEND_RETRY_DELAYS_MS[attempt];
-        if (delayMs !== undefined && (!(error instanceof VictorError) || error.retryable))
-          await sleep(delayMs);
-        else {
-          await this.#giveUp();
-          throw storeFailure(error);
-        }
-      }
+    // The last commit may wait long for a lock, so renewals go on. One that follows it finds the lease gone.
+    this.#isReleasing = !!commit.release;
+    try {
+      const whole = { epoch: this.#epoch, ...commit };
+      if (!(await withStoreRetries(() => this.#store.append(this.#thread, whole)))) throw this.#lost();
+    } catch (error) {
+      await this.#giveUp();
+      throw error;
     }
+    if (commit.release) this.#stopRenewing();
   }
 
   /** Does nothing if the lease is not held. */
   async release(): Promise<void> {
-    if (this.#renewal) await this.#giveUp();
+    if (this.#endRenewals) await this.#giveUp();
+  }
+
+  /** Renews after a third of the lease has passed, or the wall clock has moved that far either way. */
+  #keepRenewing(leaseMs: number, onLost?: (error: VictorError) => void): void {
+    const intervalMs = leaseMs / 3;
+    let [renewedAt, sinceRenewal] = [Date.now(), stopwatch()];
+    this.#endRenewals = every(Math.min(intervalMs / 2, CLOCK_CHECK_MS), async () => {
+      if (Math.max(sinceRenewal(), Math.abs(Date.now() - renewedAt)) < intervalMs) return;
+      [renewedAt, sinceRenewal] = [Date.now(), stopwatch()];
+      // A renewal that fails proves nothing, and appends are fenced either way.
+      const isHeld = await this.#store.renew(this.#thread, this.#epoch, leaseMs).catch(() => true);
+      if (!isHeld && this.#endRenewals && !this.#isReleasing) onLost?.(this.#lost());
+    });
   }
 
   /** If the store cannot be reached, the lease expires by itself. */
@@ -95,8 +100,8 @@ export class Lease {
   }
 
   #stopRenewing(): void {
-    clearInterval(this.#renewal);
-    this.#renewal = undefined;
+    this.#endRenewals?.();
+    this.#endRenewals = undefined;
   }
 
   #lost(): VictorError {

@@ -1,7 +1,9 @@
 import { cached } from "../cached.js";
+import { erasingStore } from "../erasure/erasing-store.js";
 import { type Json, toOptionalJson } from "../json.js";
 import type { Records, Store, ThreadInfo } from "../ports/store.js";
 import { type Entry, frozenEntry } from "./entry.js";
+import { judgeLease } from "./expiry.js";
 
 interface MemoryThread {
   info?: ThreadInfo;
@@ -10,16 +12,21 @@ interface MemoryThread {
   writers: string[];
   epoch?: string;
   expiresAt: number;
+  ttlMs: number;
 }
 
 /** A store that lasts as long as the object does. */
 export function memoryStore(): Store {
+  return erasingStore(plainMemoryStore());
+}
+
+export function plainMemoryStore(): Store {
   const threads = new Map<string, MemoryThread>();
 
   const renew = (id: string, epoch: string, ttlMs: number) => {
     const thread = threads.get(id);
     if (thread?.epoch !== epoch) return false;
-    thread.expiresAt = Date.now() + ttlMs;
+    Object.assign(thread, { expiresAt: Date.now() + ttlMs, ttlMs });
     if (ttlMs === 0) thread.epoch = undefined;
     if (ttlMs === 0 && !thread.info) threads.delete(id);
     return true;
@@ -27,8 +34,15 @@ export function memoryStore(): Store {
 
   return {
     async lease(id, { epoch, ttlMs, takeover }) {
-      const thread = threads.get(id) ?? { entries: [], writers: [], expiresAt: 0 };
-      if (!takeover && thread.epoch !== epoch && thread.expiresAt > Date.now()) return false;
+      const other = { ...threads.get(id) } as MemoryThread;
+      if (!takeover && other.epoch && other.epoch !== epoch) {
+        const verdict = await judgeLease(other.expiresAt, other.ttlMs);
+        const now = threads.get(id);
+        if (now?.epoch && (now.epoch !== other.epoch || now.expiresAt !== other.expiresAt)) return false;
+        if (verdict === "restart") renew(id, other.epoch, other.ttlMs);
+        if (verdict !== "take") return false;
+      }
+      const thread = threads.get(id) ?? { entries: [], writers: [], expiresAt: 0, ttlMs };
       threads.set(id, { ...thread, epoch });
       return renew(id, epoch, ttlMs);
     },
@@ -79,6 +93,7 @@ function memoryRecords(): Records {
       if (value === undefined) records.delete(key);
       else records.set(key, value);
     }
+    if (!records.size) namespaces.delete(namespace);
   };
 
   return {

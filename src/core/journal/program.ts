@@ -15,6 +15,11 @@ export interface ResumeOptions<Context = unknown> extends LeaseOptions {
   context?: Context;
   /** On a running thread: throw `busy` (the default), or wait for it. */
   ifBusy?: "throw" | "queue";
+  /**
+   * Whose thread it is, such as a user's id. It stays with the thread, and a run that names another is refused.
+   * Cached replies and memories are kept apart by it, and `eraseOwner` finds the thread by it.
+   */
+  owner?: string;
 }
 
 export interface StartOptions<Context = unknown, Metadata = unknown> extends ResumeOptions<Context> {
@@ -33,6 +38,10 @@ export interface StartOptions<Context = unknown, Metadata = unknown> extends Res
   /** Runs inside that call or node: in its thread, under its signal and on its stream. */
   parent?: RunContext;
 }
+
+export const RESUME_OPTIONS = ["signal", "context", "ifBusy", "owner", "takeover", "leaseMs"] as const;
+const FOR_NEW_INPUT = ["thread", "metadata", "key", "ifPaused", "localOnly", "team", "parent"] as const;
+export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;
 
 /** What an agent or a graph supplies for one run. The runner supplies leases, pauses, keys and nesting. */
 export interface Program<Report> {

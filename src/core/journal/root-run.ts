@@ -1,4 +1,5 @@
 import { untilAborted } from "../async.js";
+import { noteOwner } from "../erasure/owners.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
 import { ulid } from "../ulid.js";
@@ -7,6 +8,7 @@ import type { Draft, History } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
 import { Halt, type Heritage, Pause, Scope } from "./scope.js";
+import { throwStoreFailure } from "./store-failures.js";
 import {
   type Ending,
   type Opening,
@@ -53,6 +55,7 @@ export async function runRoot(
   const turns = turnsOf(history);
   const last = turns.at(-1);
   checkKind(journal.thread, last, program.kind);
+  const owner = ownerOf(journal.thread, request, last);
   if (program.delivered?.() && last) return last.id;
 
   const questions = questionsOf(history.entries);
@@ -63,18 +66,29 @@ export async function runRoot(
   else if (last) plan = planResume(request.answers, questions, last);
   else throw threadNotFound(journal.thread);
 
-  const { turn, drafts } = plan;
-  if (!drafts.length) return turn.id;
+  const { drafts } = plan;
+  const turn = { ...plan.turn, owner };
+  if (!drafts.length) {
+    await settleHeld(journal);
+    return turn.id;
+  }
   const run = { journal, turn, questions, pending: new Set<string>() };
   const scope = new Scope(run, { ...heritage, metadata: turn.metadata });
   if (program.begin && !seen) drafts.push(...(await program.begin(history, scope.heritage)));
   else program.check?.(history);
 
+  if (owner !== undefined && last?.owner === undefined)
+    await noteOwner(journal.store, journal.thread, owner).catch(throwStoreFailure);
   for (const [type, data] of drafts) scope.write(type, data);
   scope.keepLocal(request.localOnly);
   journal.setStatus("running");
   await finish(scope, program);
   return turn.id;
+}
+
+function ownerOf(thread: string, { owner }: Request, last: Turn | undefined): string | undefined {
+  if (owner === undefined || last?.owner === undefined || owner === last.owner) return owner ?? last?.owner;
+  throw new VictorError("forbidden", `Thread "${thread}" belongs to another owner.`);
 }
 
 function wasCutShort({ ending }: Turn): boolean {
@@ -89,7 +103,8 @@ function planStart(thread: string, kind: string, request: Request, last: Turn | 
     );
   }
   const metadata = toOptionalJson(request.metadata, "metadata") ?? last?.metadata;
-  const turn = { kind, id: ulid(), key: request.key, metadata, team: request.team ?? last?.team };
+  const { key, team = last?.team, owner = last?.owner } = request;
+  const turn = { kind, id: ulid(), key, metadata, team, owner };
   return { turn, drafts: [["run.start", turn]] };
 }
 
@@ -111,6 +126,13 @@ function planResume(answers: Answers | undefined, questions: Map<string, Questio
 
 export function endingOf(reason: StopReason | undefined): Ending {
   return reason ? { status: "stopped", reason } : { status: "done" };
+}
+
+/** Erases the values that were held for turns that nothing can continue. */
+async function settleHeld(journal: Journal): Promise<void> {
+  if (!journal.holdsValues) return;
+  const { from, to, ending } = turnsOf({ path: "", entries: journal.under("") }).at(-1) as Turn;
+  await journal.dropHeld(ending?.status === "done" || ending?.reason === "denied" ? to : from);
 }
 
 /** Runs the program to its end, whatever that is, and stores the end with the release of the lease. */
@@ -140,5 +162,6 @@ async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
   }
   journal.setStatus(ending.status);
   await journal.commit();
+  await settleHeld(journal);
   if (failure) throw failure;
 }

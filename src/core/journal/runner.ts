@@ -1,34 +1,32 @@
 import { keyedQueue, sleep, untilAborted, withAbort } from "../async.js";
+import { eraseNoted, threadNamespace } from "../erasure/copies.js";
 import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../errors.js";
+import { checkChoice } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import { runChild } from "./child-run.js";
 import { scopeOf } from "./context.js";
+import { checkNotForgotten, DefaultStore } from "./default-store.js";
 import type { Entry, History } from "./entry.js";
 import type { Observer } from "./event-stream.js";
 import { Journal } from "./journal.js";
 import { readEntries } from "./lease.js";
-import { memoryStore } from "./memory-store.js";
 import type { Answers, Program, ResumeOptions } from "./program.js";
 import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js";
 import { type Outcome, outcomeOf, type Turn, turnsOf } from "./turns.js";
 
 const QUEUE_POLL_MS = 50;
-/** With no store, the oldest threads that nobody named go once all such have this many entries. */
-const UNNAMED_ENTRIES_KEPT = 10_000;
 
 /** Runs programs on the threads of one store. Agents and graphs each have one. */
 export class Runner {
   readonly store: Store;
-  /** The length of each disposable thread, oldest first. */
-  readonly #unnamed: Map<string, number> | undefined;
-  #unnamedEntries = 0;
+  readonly #default: DefaultStore | undefined;
   readonly #inOrder = keyedQueue();
 
   constructor(store: Store | undefined) {
     if (store && !store.lease) throw invalidArgument("`store` is not a store. Did you await openStore()?");
-    this.store = store ?? memoryStore();
-    this.#unnamed = store ? undefined : new Map();
+    this.#default = store ? undefined : new DefaultStore();
+    this.store = store ?? (this.#default as DefaultStore).store;
   }
 
   async run<Report>(
@@ -36,10 +34,10 @@ export class Runner {
     request: Request,
     observer?: Observer,
   ): Promise<Outcome & Report> {
+    checkRequest(request);
     if (request.parent) return runChild(scopeOf(request.parent), program, request, observer);
-    checkCounts(1, { leaseMs: request.leaseMs });
-    const thread = request.thread ?? ulid();
-    this.#unlist(thread);
+    const isNamed = request.thread !== undefined;
+    const thread = request.thread ?? this.#default?.newThread() ?? ulid();
 
     return withAbort([request.signal, observer?.signal], async (controller) => {
       const { signal } = controller;
@@ -48,6 +46,7 @@ export class Runner {
       let entries: readonly Entry[] = [];
       try {
         if (await this.#open(journal, request, signal)) {
+          if (isNamed && !journal.under("").length) checkNotForgotten(thread);
           const origin = { runId: observer?.runId ?? "" };
           const heritage = { signal, origin, listener: observer?.listener, context: request.context };
           const id = await runRoot(journal, program, request, heritage);
@@ -62,8 +61,9 @@ export class Runner {
         throw asVictorError(error, "run_failed", "The run");
       } finally {
         await journal.close();
-        if (request.thread === undefined && outcome.status !== "paused")
-          this.#markDisposable(thread, journal.under("").length);
+        if (journal.failure?.code === "lease_lost") await this.#eraseLateCopies(thread).catch(() => {});
+        if (!isNamed && outcome.status !== "paused")
+          await this.#default?.release(thread, journal.under("").length);
       }
     });
   }
@@ -72,14 +72,10 @@ export class Runner {
     program: Program<Report>,
     thread: string,
     answers: Answers | undefined,
-    { signal, context, takeover, leaseMs, ifBusy }: ResumeOptions,
+    options: ResumeOptions,
     observer?: Observer,
   ): Promise<Outcome & Report> {
-    return this.run(
-      program,
-      { thread: thread ?? "", answers, signal, context, takeover, leaseMs, ifBusy },
-      observer,
-    );
+    return this.run(program, { ...options, thread: thread ?? "", answers }, observer);
   }
 
   /** Reads a thread without taking its lease. */
@@ -113,19 +109,17 @@ export class Runner {
     return untilAborted(inTurn, signal).catch(() => opening ?? false);
   }
 
-  #markDisposable(thread: string, length: number): void {
-    if (!this.#unnamed) return;
-    for (const oldest of this.#unnamed.keys()) {
-      if (this.#unnamedEntries + length <= UNNAMED_ENTRIES_KEPT) break;
-      this.#unlist(oldest);
-      void this.store.delete(oldest);
-    }
-    this.#unnamed.set(thread, length);
-    this.#unnamedEntries += length;
+  /** A run whose thread was deleted under it may have copied from it after that. */
+  async #eraseLateCopies(thread: string): Promise<void> {
+    if (!(await this.store.read(thread, { to: 1 })).length)
+      await eraseNoted(this.store, this.store.records, [threadNamespace(thread)]);
   }
+}
 
-  #unlist(thread: string): void {
-    this.#unnamedEntries -= this.#unnamed?.get(thread) ?? 0;
-    this.#unnamed?.delete(thread);
-  }
+function checkRequest({ leaseMs, ifBusy, ifPaused, owner }: Request): void {
+  checkCounts(1, { leaseMs });
+  checkChoice("ifBusy", ifBusy, ["throw", "queue"]);
+  checkChoice("ifPaused", ifPaused, ["throw", "decline"]);
+  if (owner !== undefined && !(typeof owner === "string" && owner))
+    throw invalidArgument(`An owner must be text, not ${JSON.stringify(owner)}.`);
 }

@@ -6,7 +6,7 @@ import type { Shell } from "../ports/shell.js";
 import type { Entry, EntryType, History } from "./entry.js";
 import type { EventOrigin, Listener, Progress, Remarks } from "./events.js";
 import type { Journal } from "./journal.js";
-import type { Interrupt, Opening, Question, StopReason } from "./turns.js";
+import { type Interrupt, interruptIn, type Opening, type Question, type StopReason } from "./turns.js";
 
 const MAX_NESTING = 100;
 
@@ -90,9 +90,13 @@ export class Scope implements History {
     this.#closed = true;
   }
 
-  write(type: EntryType, data: object): Entry {
+  checkOpen(): void {
     if (this.closed)
       throw new VictorError("run_failed", "This ctx was used after its call or node had ended.");
+  }
+
+  write(type: EntryType, data: object): Entry {
+    this.checkOpen();
     return this.run.journal.write(this.path, type, data);
   }
 
@@ -160,15 +164,19 @@ export class Scope implements History {
     return this.run.questions.get(this.#interruptId(name));
   }
 
-  /** Returns the answer to the question called `name`, or pauses the run until there is one. */
-  ask(name: string, value: unknown, kind?: Interrupt["kind"]): Json {
+  /**
+   * Returns the answer to the question called `name`, or pauses the run until there is one. The fields of
+   * `held` are part of the question's value until the turn ends, and are then erased.
+   */
+  ask(name: string, value: unknown, kind?: Interrupt["kind"], held?: object): Json {
     const id = this.#interruptId(name);
     const asked = this.run.questions.get(id);
     if (asked?.answer !== undefined) return asked.answer;
     if (this.closed) throw new Pause();
     if (!asked) {
-      const { data } = this.write("interrupt", { id, kind, value: toJson(value ?? null, "question") });
-      this.run.questions.set(id, { interrupt: data as Interrupt });
+      const position = this.run.journal.under("").length;
+      const entry = this.write("interrupt", { id, kind, value: toJson(value ?? null, "question"), held });
+      this.run.questions.set(id, { interrupt: interruptIn(entry), position });
     }
     this.run.pending.add(id);
     for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.paused = true;

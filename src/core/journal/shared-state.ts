@@ -1,9 +1,11 @@
 import { cached } from "../cached.js";
 import { invalidArgument } from "../errors.js";
 import { type Json, toOptionalJson } from "../json.js";
+import { sharedRecordsOf } from "../ports/store.js";
 import type { Tally } from "./context.js";
-import { storeFailure } from "./lease.js";
 import type { Run, Scope } from "./scope.js";
+import { SharedRecord } from "./shared-records.js";
+import { storeFailure } from "./store-failures.js";
 
 /**
  * Who shares a value: `workflow`, one input's run with its children and resumes; `conversation`, the
@@ -19,76 +21,115 @@ export interface SharedState {
   update<T = Json>(key: string, change: (current: T | undefined) => T): Promise<T>;
 }
 
-/** The data of `state`. `slot` is absent where the value lives in the store's records. */
+/** The data of `state`. */
 interface Change {
   number: number;
+  /** Absent where the value lives in the store's records. */
   slot?: string;
   value?: unknown;
+  /** What an `update` of a record returned. Other threads' data may be in it, so it is not kept in this one. */
+  held?: { value?: unknown };
+  heldAs?: string;
 }
 
-const knownByRun = /* @__PURE__ */ new WeakMap<Run, Map<string | undefined, unknown>>();
+interface Known {
+  /** The values that the thread keeps, by slot. */
+  values: Map<string, unknown>;
+  /** The changes of the current turn, by scope and number. */
+  changes: Map<string, Change>;
+}
 
-/** Each value by its slot, and the outcome of each change by its scope and number. */
-function knownTo(run: Run): Map<string | undefined, unknown> {
+const knownByRun = /* @__PURE__ */ new WeakMap<Run, Known>();
+
+function knownTo(run: Run): Known {
   return cached(knownByRun, run, () => {
-    const known = new Map<string | undefined, unknown>();
+    const known: Known = { values: new Map(), changes: new Map() };
     for (const { type, scope, data } of run.journal.under("")) {
-      if (type !== "state") continue;
-      const { number, slot, value } = data as unknown as Change;
-      known.set(slot, value).set(`${scope}#${number}`, value);
+      if (type === "run.start" && !scope) known.changes.clear();
+      if (type === "state") learn(known, scope, data as unknown as Change);
     }
     return known;
   });
 }
 
+function learn({ values, changes }: Known, path: string, change: Change): void {
+  if (change.slot) values.set(change.slot, change.value);
+  changes.set(`${path}#${change.number}`, change);
+}
+
 export function sharedState(scope: Scope, name: StateScope, tally: Tally): SharedState {
-  const { journal, turn } = scope.run;
-  const { team } = turn;
+  const { team, id } = scope.run.turn;
   // A run with no team is a team of its own.
-  const owner = { workflow: turn.id, conversation: "", team: team ?? turn.id, global: "" }[name];
-  if (owner === undefined) throw invalidArgument("A state scope is workflow, conversation, team or global.");
-  const namespace = `state:${name}:${owner}`;
+  const holder = { workflow: id, conversation: "", team: team ?? id, global: "" }[name];
+  if (holder === undefined) throw invalidArgument("A state scope is workflow, conversation, team or global.");
   const inRecords = name === "global" || (name === "team" && team !== undefined);
+  return (inRecords ? stateInRecords : stateInThread)(scope, `state:${name}:${holder}`, tally);
+}
+
+function stateInThread(scope: Scope, namespace: string, tally: Tally): SharedState {
   const known = knownTo(scope.run);
-  const slotOf = (key: string) => `${namespace}:${key}`;
+  const update = async <T>(key: string, change: (current: T | undefined) => T): Promise<T> => {
+    const [number, slot] = [++tally.changes, `${namespace}:${key}`];
+    const earlier = known.changes.get(`${scope.path}#${number}`);
+    if (earlier) return earlier.value as T;
+
+    scope.signal.throwIfAborted();
+    const value = toOptionalJson(change(known.values.get(slot) as T | undefined), key);
+    scope.write("state", { number, slot, value });
+    learn(known, scope.path, { number, slot, value });
+    return value;
+  };
+  return {
+    get: async <T>(key: string) => known.values.get(`${namespace}:${key}`) as T,
+    set: async (key, value) => void (await update(key, () => value)),
+    update,
+  };
+}
+
+function stateInRecords(scope: Scope, namespace: string, tally: Tally): SharedState {
+  const { journal, turn } = scope.run;
+  const known = knownTo(scope.run);
+  const recordAt = (key: string) => new SharedRecord(sharedRecordsOf(journal.store), namespace, key);
   const failRun = (error: unknown): never => {
     throw journal.fail(storeFailure(error));
   };
 
-  const update = async <T>(key: string, change: (current: T | undefined) => T): Promise<T> => {
-    const number = ++tally.changes;
-    const changeId = `${scope.path}#${number}`;
-    if (known.has(changeId)) return known.get(changeId) as T;
-
-    scope.signal.throwIfAborted();
-    const next = (current: unknown) => toOptionalJson(change(current as T | undefined), key);
-    const slot = inRecords ? undefined : slotOf(key);
-    const value = slot ? next(known.get(slot)) : await updateRecord(key, next);
-    scope.write("state", { number, slot, value });
-    known.set(slot, value).set(changeId, value);
-    if (!slot) await journal.commit(); // only a crash before this commit repeats a change to a record
-    return value;
+  /** Keeps an error in the caller's `change` apart from a failure of the store, which ends the run. */
+  const changeOnce = (key: string, id: string, change: (current: never) => unknown) => {
+    let isChanging = false;
+    const changed = recordAt(key).changeOnce(id, (current) => {
+      isChanging = true;
+      const value = toOptionalJson(change(current as never), key) as Json | undefined;
+      isChanging = false;
+      return value;
+    });
+    return changed.catch((error) => (isChanging ? Promise.reject(error) : failRun(error)));
   };
 
-  /** Keeps an error in the caller's `change` apart from a failure of the store, which ends the run. */
-  const updateRecord = async <T>(key: string, next: (current: unknown) => T): Promise<T> => {
-    let changing = false;
-    const change = (current: unknown) => {
-      changing = true;
-      const value = next(current) as Json;
-      changing = false;
-      return value;
-    };
-    const stored = journal.store.records.update(namespace, key, change);
-    return (await stored.catch((error) => (changing ? Promise.reject(error) : failRun(error)))) as T;
+  const apply = async (key: string, change: (current: never) => unknown, keepsResult: boolean) => {
+    const number = ++tally.changes;
+    const place = `${scope.path}#${number}`;
+    const id = JSON.stringify([journal.thread, turn.id, place]);
+    let made = known.changes.get(place);
+    if (!made) {
+      // The turn's id is part of the receipt, so it must be stored first.
+      await scope.commit();
+      scope.checkOpen();
+      const value = await changeOnce(key, id, change);
+      made = { number, held: keepsResult ? { value } : undefined };
+      scope.write("state", made);
+      learn(known, scope.path, made);
+    }
+    await journal.commit();
+    await recordAt(key).dropReceipt(id).catch(failRun);
+    // An export leaves the result out, so an imported thread goes on with the value of its new store.
+    return made.heldAs ? recordAt(key).read().catch(failRun) : (made.held ?? made).value;
   };
 
   return {
-    get: async <T>(key: string) =>
-      (inRecords
-        ? await journal.store.records.get(namespace, key).catch(failRun)
-        : known.get(slotOf(key))) as T,
-    set: async (key, value) => void (await update(key, () => value)),
-    update,
+    get: async <T>(key: string) => (await recordAt(key).read().catch(failRun)) as T,
+    set: async (key, value) => void (await apply(key, () => value, false)),
+    update: async <T>(key: string, change: (current: T | undefined) => T) =>
+      (await apply(key, change, true)) as T,
   };
 }

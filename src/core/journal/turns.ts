@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../errors.js";
-import type { Json } from "../json.js";
+import type { Json, JsonObject } from "../json.js";
 import type { PolicyQuestion } from "../policy/court.js";
 import type { ThreadStatus } from "../ports/store.js";
 import type { Entry, History } from "./entry.js";
@@ -9,6 +9,17 @@ export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" 
 
 /** A call that waits for a person's consent. It has a `reason` if a policy asks. */
 export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string; reason?: string };
+
+/** The answer to an interrupt of the kind `approval` or `policy`. */
+export interface Approval {
+  approved: boolean;
+  /** Passed on to the model with a refusal. */
+  reason?: string;
+  /** Runs the call with these arguments in place of the model's. */
+  args?: Json;
+  /** Who decided. It is stored, for audits. */
+  by?: string;
+}
 
 /** What a paused run waits for. Answer it by its `id` in `resume`. */
 export type Interrupt =
@@ -25,6 +36,7 @@ export interface Opening {
   key?: string;
   metadata?: unknown;
   team?: string;
+  owner?: string;
 }
 
 /** The data of `run.end`. */
@@ -72,20 +84,29 @@ export function latestTurnOf({ path, entries }: History): History {
 
 export interface Question {
   interrupt: Interrupt;
+  /** Where in the thread it was asked. */
+  position: number;
   /** `undefined` until it is answered. */
   answer?: Json;
+}
+
+/** The interrupt that an `interrupt` entry raised. */
+export function interruptIn({ data }: Entry): Interrupt {
+  const { held, heldAs: _, ...interrupt } = data as JsonObject;
+  const value = held ? { ...(interrupt.value as JsonObject), ...(held as JsonObject) } : interrupt.value;
+  return { ...interrupt, value } as Interrupt;
 }
 
 /** Every interrupt that was raised in these entries, by id. */
 export function questionsOf(entries: readonly Entry[]): Map<string, Question> {
   const questions = new Map<string, Question>();
-  for (const { type, data } of entries) {
-    if (type !== "interrupt" && type !== "answer") continue;
-    const interrupt = data as Interrupt;
-    const asked = questions.get(interrupt.id);
-    if (asked) asked.answer = interrupt.value;
-    else questions.set(interrupt.id, { interrupt });
-  }
+  entries.forEach((entry, position) => {
+    if (entry.type !== "interrupt" && entry.type !== "answer") return;
+    const { id, value } = entry.data as { id: string; value: Json };
+    const asked = questions.get(id);
+    if (asked) asked.answer = value;
+    else questions.set(id, { interrupt: interruptIn(entry), position });
+  });
   return questions;
 }
 

@@ -1,8 +1,8 @@
-import type { Approval } from "../agent/approval.js";
 import { cached } from "../cached.js";
 import type { Entry } from "../journal/entry.js";
 import { readEntries } from "../journal/lease.js";
 import { threadNotFound } from "../journal/root-run.js";
+import type { Approval } from "../journal/turns.js";
 import { type Question, questionsOf } from "../journal/turns.js";
 import type { Store } from "../ports/store.js";
 import { questionName, type StoredVerdict } from "./court.js";
@@ -32,7 +32,7 @@ export function verdictsIn(entries: readonly Entry[]): AuditRecord[] {
     if (type === "run.start") turn.count++;
     if (type !== "verdict") return [];
     const stored = data as unknown as StoredVerdict;
-    const { about, held, ...verdict } = stored;
+    const { about, held, heldAs, ...verdict } = stored;
     const place = verdict.stage === "request" ? `${scope}/request@${turn.count}` : scope;
     const asked = verdict.decision === ASK && !verdict.answer;
     const answer = asked ? answerTo(stored, place.slice(1), questions) : verdict.answer;

@@ -1,8 +1,8 @@
-import type { Approval } from "../agent/approval.js";
 import type { MaybePromise } from "../async.js";
 import { messageOf } from "../errors.js";
 import { dataOf } from "../journal/entry.js";
 import type { Scope } from "../journal/scope.js";
+import type { Approval } from "../journal/turns.js";
 import { canonicalJson, type Json, toJson } from "../json.js";
 import { ASK, type Rule, type RuleContext, type Stage } from "./rule.js";
 import { decisionOf, type Finding, reasonOf, type Verdict } from "./verdict.js";
@@ -37,6 +37,8 @@ export interface StoredVerdict extends Verdict {
   about?: string;
   /** What waits for a person's answer. */
   held?: Json;
+  /** In place of `held`, once that is erased. */
+  heldAs?: string;
 }
 
 export function verdictOf({ name }: Court, stage: Stage, findings: Finding[]): Verdict {
@@ -84,7 +86,7 @@ export function record(scope: Scope, verdict: StoredVerdict): void {
 }
 
 /** A stream hears only of verdicts that made a difference. */
-export function announce(scope: Scope, { about, held, ...verdict }: StoredVerdict): void {
+export function announce(scope: Scope, { about, held, heldAs, ...verdict }: StoredVerdict): void {
   if (verdict.findings.length) scope.emit({ type: "verdict", ...toJson(verdict, "verdict") });
 }
 
@@ -94,6 +96,6 @@ export function questionName({ policy, stage, about }: StoredVerdict): string {
 
 /** Whether a person approved. It pauses the run until one has answered. */
 export function isApproved(scope: Scope, verdict: StoredVerdict, preview: string): boolean {
-  const answer = scope.ask(questionName(verdict), questionOf(verdict, { preview }), "policy");
+  const answer = scope.ask(questionName(verdict), questionOf(verdict, {}), "policy", { preview });
   return (answer as unknown as Approval).approved;
 }

@@ -24,6 +24,7 @@ export async function guardCall(
   const scope = scopeOf(turn);
   const waiting = earlier(scope, court, "toolResult");
   if (waiting?.held) return disclose(scope, waiting, waiting.held as unknown as ToolOutcome);
+  if (waiting?.heldAs) return withheld(scope, waiting);
 
   const ports = call.tool.ports && portsOf(turn, call.tool.ports);
   const nth = numberOf(owner, scope, call.tool);
@@ -77,6 +78,10 @@ async function guardResult(court: Court, call: ToolCall, first: ToolOutcome, tur
 function disclose(scope: Scope, verdict: StoredVerdict, outcome: ToolOutcome): ToolOutcome {
   const decision = outcomeOf(verdict);
   if (decision === ALLOW || (decision === ASK && isApproved(scope, verdict, textOf(outcome)))) return outcome;
+  return withheld(scope, verdict);
+}
+
+function withheld(scope: Scope, verdict: StoredVerdict): ToolOutcome {
   scope.remarks = undefined;
   return { output: `The call ran, but its result is withheld. ${reasonOf(verdict)}`, isError: true };
 }

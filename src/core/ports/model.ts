@@ -1,7 +1,7 @@
 import type { VictorError } from "../errors.js";
 import type { JsonObject } from "../json.js";
 import type { Message, ReplyPart } from "./message.js";
-import type { Records } from "./store.js";
+import type { Records, Store } from "./store.js";
 
 /** A tool as the model is told of it. */
 export interface ToolSpec {
@@ -61,8 +61,15 @@ export interface ModelCall {
   readonly metadata?: unknown;
   /** Whether the thread holds data that must not reach a remote model. */
   readonly localOnly?: boolean;
-  /** The store's records, where a model can note what should outlive the process. */
+  /** The run's thread, and its owner if it has one. */
+  readonly thread?: string;
+  readonly owner?: string;
+  /** The records that the store's threads share, where a model can note what should outlive the process. */
   readonly records?: Records;
+  /** @internal For noting the copies that a model keeps of the thread. */
+  readonly store?: Store;
+  /** @internal How long one try may take. A try within it calls `release`, and takes the limit over. */
+  readonly timeLimit?: { readonly ms: number; release?(): void };
   /** Calls `listener` with the stored text, if this reply passes every check and ends the turn. */
   onAccepted?(listener: (answer: string) => Promise<void>): void;
   /** Reports text as it arrives. */

@@ -1,3 +1,10 @@
+/** Which paths of a workspace are kept from a call. Each is given relative to the root, with forward slashes. */
+export interface PathLimits {
+  /** Neither read, listed nor changed. */
+  isHidden(path: string): boolean;
+  isReadOnly(path: string): boolean;
+}
+
 export interface ShellOptions {
   /** Relative to the workspace, and inside it. */
   cwd?: string;
@@ -11,6 +18,8 @@ export interface ShellOptions {
   signal?: AbortSignal;
   /** How much of each stream the result keeps: its start and end, around a note. The default is 1,000,000. */
   maxOutputChars?: number;
+  /** What the command must not see or change. Only a shell that is `confined` can keep to them. */
+  limits?: readonly PathLimits[];
   /** Gets all output: as it comes, or at the end from a shell that cannot stream. */
   onOutput?(text: string, stream: "stdout" | "stderr"): void;
 }
@@ -28,6 +37,8 @@ export interface Shell {
   readonly root?: string;
   /** Set if no command can reach a network: it is sandboxed without one, or it runs no real programs. */
   readonly offline?: boolean;
+  /** Set if a command can change nothing outside the workspace, and keeps to the `limits` that it is given. */
+  readonly confined?: boolean;
   /**
    * Runs a shell line, or a program with its arguments, which no shell then interprets. A command that
    * fails is a result, not an error. What it leaves running in the background ends with it.

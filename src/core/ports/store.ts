@@ -49,11 +49,26 @@ export interface Store {
   read(thread: string, range?: { from?: number; to?: number }): Promise<Entry[]>;
   /** Threads that have entries, the latest `updatedAt` first. */
   list(query?: ThreadQuery): Promise<ThreadInfo[]>;
-  /** Removes a thread, with the scopes of its children. A run that is writing to it loses its lease. */
+  /**
+   * Removes a thread, with the scopes of its children. A run that is writing to it loses its lease. Our stores
+   * also remove what was copied from the thread, which `deleteThread` does for any store.
+   */
   delete(thread: string): Promise<void>;
   readonly records: Records;
+  /**
+   * For a store that holds only some of an application's threads, as a Durable Object's does: the records
+   * that all of them share. Keyed budgets, `team` and `global` state, memories and cached replies go there.
+   */
+  readonly shared?: Records;
   close(): Promise<void>;
 }
+
+/** The records in which all the threads of an application meet. */
+export function sharedRecordsOf(store: Store): Records {
+  return store.shared ?? store.records;
+}
+
+export type WipeDepth = "log" | "all";
 
 /** JSON values by namespace and key, shared between threads. `undefined` stands for no value. */
 export interface Records {
@@ -71,4 +86,9 @@ export interface Records {
     key: string,
     change: (current: Json | undefined) => T,
   ): Promise<T>;
+  /**
+   * Called after a deletion, to overwrite what removed values have left in the store's files. `log` asks for
+   * what is quick, such as emptying a write-ahead log. `all` may take as long as writing the whole store.
+   */
+  wipe?(depth: WipeDepth): Promise<void>;
 }

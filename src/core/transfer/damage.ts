@@ -18,7 +18,7 @@ function shapes(): Partial<Record<EntryType, v.GenericSchema>> {
   const ofCall = v.object({ call: count });
   const question = v.object({ id: text });
   return {
-    "run.start": v.object({ kind: text }),
+    "run.start": v.object({ kind: text, owner: v.optional(text) }),
     "run.end": v.object({
       status: v.picklist(["paused", "done", "stopped", "failed"]),
       pending: v.optional(v.array(text)),

@@ -1,8 +1,10 @@
 import { VictorError } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { checkReadable, type Entry, FORMAT_VERSION } from "../journal/entry.js";
+import { HeldValues, withoutHeld } from "../journal/held.js";
 import { threadNotFound } from "../journal/root-run.js";
 import { isPlainObject, toJson, tryParseJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import type { Store } from "../ports/store.js";
 import { damageIn } from "./damage.js";
 
@@ -10,8 +12,10 @@ const FORMAT = "victor-edge/thread";
 
 /** A thread and its children as JSON Lines: a header, then one entry a line. Any store can import it. */
 export async function exportThread(store: Store, thread: string): Promise<string> {
-  const entries = await store.read(thread);
-  if (!entries.length) throw threadNotFound(thread);
+  const stored = await new HeldValues(store, thread).load(await store.read(thread));
+  if (!stored.length) throw threadNotFound(thread);
+  // What `team` and `global` state hold belongs to other threads too.
+  const entries = stored.map((entry) => (entry.type === "state" ? withoutHeld(entry) : entry));
   const header = { format: FORMAT, version: FORMAT_VERSION, thread, entries: entries.length };
   return [header, ...entries].map((line) => `${JSON.stringify(line)}\n`).join("");
 }
@@ -22,6 +26,7 @@ export async function importThread(
   text: string,
   options: { thread?: string } = {},
 ): Promise<string> {
+  checkOptions("importThread()", options, ["thread"]);
   const [first, ...rest] = text
     .split(/\r\n?|\n/)
     .map((line, index) => ({ text: line.trim(), number: index + 1 })) // trim also takes a byte-order mark

@@ -1,8 +1,8 @@
 import { keyedQueue } from "../../core/async.js";
 import { VictorError } from "../../core/errors.js";
+import type { Batch, IndexLog, Item, Stamp } from "../../core/records/index-log.js";
 import { bytesOf } from "./encoding.js";
-import type { Log, Stamp } from "./log.js";
-import { type Batch, type Item, Table } from "./table.js";
+import { Table } from "./table.js";
 
 /** About how much one stored batch holds. */
 const BATCH_BYTES = 350_000;
@@ -21,7 +21,7 @@ export class Contents {
   /** `wanted` is what the caller asked for. What it leaves open is taken from the store, or the first vector. */
   constructor(
     private readonly wanted: Partial<Stamp>,
-    private readonly log: Log | undefined,
+    private readonly log: IndexLog | undefined,
   ) {
     if (wanted.dimensions) this.table = new Table(this.shapeFor(wanted.dimensions));
   }
@@ -29,6 +29,11 @@ export class Contents {
   /** Takes in what other processes have written. */
   refresh(): Promise<void> | undefined {
     return this.log && this.#queue("", () => this.#catchUp());
+  }
+
+  /** Finishes removals whose text is still in the store. */
+  scrub(): Promise<void> {
+    return this.#queue("", async () => this.log?.scrub());
   }
 
   /** The shape that vectors must have. While that is open, one of `dimensions` would do. */
@@ -64,6 +69,7 @@ export class Contents {
         await this.#append(log, () => piece);
         this.#table.apply(piece);
       }
+      if (batch.removed.length) await log.scrub();
       const entries = this.#table.rowOf.size;
       if (log.changes > 2 * entries + SLACK || log.batches > entries / 10 + SLACK + 2 * this.#leastBatches)
         await this.#rewrite(log);
@@ -86,12 +92,12 @@ export class Contents {
   }
 
   /** `make` runs again after another process came first. */
-  async #append(log: Log, make: () => Batch): Promise<void> {
+  async #append(log: IndexLog, make: () => Batch): Promise<void> {
     while (!(await log.append(make()))) await this.#catchUp();
   }
 
   /** Appends every entry again as an ordinary batch, and then drops what came before. A crash in between loses nothing. */
-  async #rewrite(log: Log): Promise<void> {
+  async #rewrite(log: IndexLog): Promise<void> {
     const before = log.last;
     const items = this.#table.items.filter((item) => !!item);
     for (const [from, to] of piecesOf(items, bytesOf(this.#table.shape))) {

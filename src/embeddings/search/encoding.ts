@@ -1,12 +1,7 @@
 import { VictorError } from "../../core/errors.js";
+import type { Shape } from "../../core/records/index-log.js";
 
 export const MAX_DIMENSIONS = 16_384;
-
-export interface Shape {
-  dimensions: number;
-  /** Whether values are kept as 32-bit floats, and not as int8. */
-  exact: boolean;
-}
 
 export function bytesOf({ dimensions, exact }: Shape): number {
   return dimensions * (exact ? 4 : 1);

@@ -1,4 +1,5 @@
-import { bytesOf, type Shape } from "./encoding.js";
+import type { Shape } from "../../core/records/index-log.js";
+import { bytesOf } from "./encoding.js";
 
 /** Memory grows by segments, so no row ever moves. The kernel takes a segment to have 64 blocks. */
 export const SEGMENT_ROWS = 8192;

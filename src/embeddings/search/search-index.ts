@@ -1,14 +1,14 @@
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import { isPlainObject, type JsonObject, toJson } from "../../core/json.js";
+import { checkOptions } from "../../core/options.js";
 import type { Embedder, EmbedOptions } from "../../core/ports/embedder.js";
-import type { Store } from "../../core/ports/store.js";
+import type { Records, Store } from "../../core/ports/store.js";
+import { IndexLog, type Item } from "../../core/records/index-log.js";
 import { Contents } from "./contents.js";
 import { encode, MAX_DIMENSIONS } from "./encoding.js";
 import { compileFilter, type Filter } from "./filter.js";
-import { Log } from "./log.js";
 import { nearest, type Scored } from "./nearest.js";
 import { type SyncDocument, type SyncOptions, type SyncReport, syncDocuments } from "./sync.js";
-import type { Item } from "./table.js";
 
 const MODES = ["vector", "keyword", "hybrid"] as const;
 /** Reciprocal rank fusion: how far down each ranking is read, and how little its first places stand out. */
@@ -61,15 +61,33 @@ export interface Hit<Metadata = JsonObject> {
   metadata?: Metadata;
 }
 
+/** Where an index is stored. */
+interface Home {
+  name: string;
+  records?: Records;
+  /** Set if its store holds only some of the application's threads. */
+  shared?: Records;
+}
+
 /** Entries that are found by meaning, by their words, or both. */
 export class SearchIndex<Metadata = JsonObject> {
   readonly #contents: Contents;
   readonly #embedder: Embedder | undefined;
 
   /** @internal */
-  constructor(contents: Contents, embedder: Embedder | undefined) {
+  readonly home: Home;
+
+  /** @internal */
+  constructor(contents: Contents, embedder: Embedder | undefined, home: Home) {
     this.#contents = contents;
     this.#embedder = embedder;
+    this.home = home;
+  }
+
+  /** @internal Another index with this one's embedder. It is read from `records` when it is first used. */
+  sibling(records: Records, name: string): SearchIndex<Metadata> {
+    const contents = new Contents({ embedder: this.#embedder?.id }, new IndexLog(records, name));
+    return new SearchIndex(contents, this.#embedder, { name, records });
   }
 
   /** Whether text that it is given stays on this machine, as far as its embedder goes. */
@@ -98,12 +116,12 @@ export class SearchIndex<Metadata = JsonObject> {
       );
   }
 
-  /** Ids that it does not have are passed over. */
+  /** Leaves none of their text in the store. Ids that it does not have are passed over. */
   async remove(ids: readonly string[]): Promise<void> {
     if (!Array.isArray(ids)) throw invalidArgument("remove takes a list of ids.");
     await this.#contents.refresh();
     const present = ids.filter((id) => this.#contents.table?.rowOf.has(id));
-    if (present.length) await this.#write([], [], present);
+    await (present.length ? this.#write([], [], present) : this.#contents.scrub());
   }
 
   /** The entries that pass the filter, in no fixed order and without their vectors. */
@@ -118,6 +136,9 @@ export class SearchIndex<Metadata = JsonObject> {
 
   /** The best `k` entries that pass the filter, the best first. */
   async search(query: SearchQuery<Metadata>): Promise<Hit<Metadata>[]> {
+    checkOptions("search()", query, ["vector", "text", "k", "filter", "mode", "signal"], {
+      where: 'Did you mean "filter"?',
+    });
     const { text, k = 10, filter, signal } = query;
     const hasMeaning = this.#embedder !== NO_MEANING;
     const { mode = query.vector || (this.#embedder && hasMeaning) ? "vector" : "keyword" } = query;
@@ -154,6 +175,7 @@ export class SearchIndex<Metadata = JsonObject> {
     documents: Iterable<SyncDocument<Metadata>> | AsyncIterable<SyncDocument<Metadata>>,
     options: SyncOptions = {},
   ): Promise<SyncReport> {
+    checkOptions("sync()", options, ["onProgress", "signal", "keepOthers", "chunkSize"]);
     await this.#contents.refresh();
     return syncDocuments(
       this.#contents.table?.items ?? [],
@@ -240,6 +262,7 @@ function checkDimensions(dimensions: number | undefined): void {
 export async function openIndex<Metadata = JsonObject>(
   options: IndexOptions,
 ): Promise<SearchIndex<Metadata>> {
+  checkOptions("openIndex()", options, ["dimensions", "embedder", "store", "name", "exact"]);
   const { dimensions, store, name = "default", exact } = options ?? {};
   const embedder = options?.embedder === "none" ? NO_MEANING : options?.embedder;
   checkDimensions(dimensions);
@@ -248,14 +271,15 @@ export async function openIndex<Metadata = JsonObject>(
   if (store && !store.records) throw invalidArgument("`store` is not a store. Did you await openStore()?");
   const contents = new Contents(
     { dimensions, embedder: embedder?.id, exact },
-    store && new Log(store.records, name),
+    store && new IndexLog(store.records, name),
   );
   await contents.refresh();
   if (!contents.table && !embedder) throw invalidArgument("A new index needs `dimensions` or an `embedder`.");
-  return new SearchIndex(contents, embedder);
+  return new SearchIndex(contents, embedder, { name, records: store?.records, shared: store?.shared });
 }
 
 /** Removes a stored index for good. Whoever has it open must open it again. */
-export function deleteIndex({ store, name = "default" }: { store: Store; name?: string }): Promise<void> {
-  return new Log(store.records, name).delete();
+export async function deleteIndex(options: { store: Store; name?: string }): Promise<void> {
+  checkOptions("deleteIndex()", options, ["store", "name"]);
+  return new IndexLog(options.store.records, options.name ?? "default").delete();
 }

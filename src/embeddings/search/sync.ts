@@ -2,8 +2,8 @@ import { cached } from "../../core/cached.js";
 import { digestOf } from "../../core/digest.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import type { Item } from "../../core/records/index-log.js";
 import { chunksOf } from "./chunks.js";
-import type { Item } from "./table.js";
 
 /** Enough for the embedder to find texts of like length, and little enough to lose in an abort. */
 const CHUNKS_A_WRITE = 64;

@@ -1,24 +1,7 @@
-import type { JsonObject } from "../../core/json.js";
-import { bytesOf, type Shape } from "./encoding.js";
+import type { Batch, Item, Shape } from "../../core/records/index-log.js";
+import { bytesOf } from "./encoding.js";
 import { Keywords } from "./keywords.js";
 import { Vectors } from "./vectors.js";
-
-/** An entry without its vector. */
-export interface Item {
-  readonly id: string;
-  readonly text?: string;
-  readonly metadata?: JsonObject;
-  /** On a chunk that `sync` made: its document, a digest of that, and how many chunks it has. */
-  readonly origin?: readonly [document: string, digest: string, chunks: number];
-}
-
-/** One change: the items are put in, and then the ids in `removed` taken out. */
-export interface Batch {
-  readonly items: readonly Item[];
-  /** The items' vectors, as `encode` writes them. */
-  readonly values: Uint8Array;
-  readonly removed: readonly string[];
-}
 
 /** An index's contents in memory. An item, its vector and its words share a row. */
 export class Table {

@@ -1,6 +1,7 @@
 import { VictorError } from "../../core/errors.js";
+import type { Shape } from "../../core/records/index-log.js";
 import { newKernel } from "../kernel/kernel.js";
-import { bytesOf, type Shape } from "./encoding.js";
+import { bytesOf } from "./encoding.js";
 import { GROUP_ROWS, type Layout, layoutOf, PLANE_STRIDE, SEGMENT_ROWS } from "./layout.js";
 
 const PAGE_BYTES = 65_536;

@@ -32,6 +32,7 @@ export async function openDatabase(sqlite: Sqlite3Static, folder: string): Promi
   // Without shared memory, a write-ahead log needs this before anything else.
   query(sql`PRAGMA locking_mode = EXCLUSIVE`);
   query(sql`PRAGMA synchronous = NORMAL`);
+  query(sql`PRAGMA secure_delete = ON`);
   // The log counts against the quota, and would keep the size of the largest commit.
   query(sql`PRAGMA journal_size_limit = 4000000`);
 

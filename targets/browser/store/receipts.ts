@@ -15,7 +15,7 @@ export function exactlyOnce({ query, transaction }: Database): (request: Request
 
   return ({ client, seq, statements }) => {
     // These are safe to repeat, and must leave a database that turns out not to be ours as it is.
-    if (statements.every((statement) => /^\s*(SELECT|PRAGMA)\b/.test(statement.sql))) {
+    if (statements.every((statement) => /^\s*(SELECT|PRAGMA|VACUUM)\b/.test(statement.sql))) {
       return statements.map(query);
     }
     if (!isPrepared) {

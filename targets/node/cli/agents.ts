@@ -74,7 +74,7 @@ export class Agents {
       throw error;
     });
     checkLocal(opened.model);
-    const options = assemble(this.local, opened, this.store);
+    const { options } = assemble(this.local, opened, this.store);
     const tools = [...(options.tools ?? []), ...more].map((tool) =>
       approvals === "allow all" ? { ...tool, needsApproval: false } : tool,
     );

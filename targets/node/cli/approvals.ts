@@ -1,5 +1,4 @@
-import type { Approval } from "../../../src/core/agent/approval.js";
-import type { ApprovalRequest, Interrupt } from "../../../src/core/journal/turns.js";
+import type { Approval, ApprovalRequest, Interrupt } from "../../../src/core/journal/turns.js";
 import { ask, keyboard } from "./keyboard.js";
 import { note, printable, type Style } from "./terminal.js";
 

@@ -80,7 +80,9 @@ export class Conversation {
     const { metadata, isOld } = await setupOf(store, thread, flags);
     const local = await localAgent({ ...flags, ...metadata });
     return withModel(flags, thread, isOld, (opened) =>
-      work(new Conversation(thread, new Agent(assemble(local, opened, store)), metadata, flags, !isOld)),
+      work(
+        new Conversation(thread, new Agent(assemble(local, opened, store).options), metadata, flags, !isOld),
+      ),
     );
   }
 

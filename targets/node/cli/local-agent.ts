@@ -65,7 +65,7 @@ export function assemble(
   { use: limits = [], ...opened }: Opened,
   store: Store | undefined,
   keepsAll = false,
-): AgentOptions & { handlers: Record<string, Handler> } {
+): { options: AgentOptions; handlers: Record<string, Handler> } {
   const { flags, preset, options, vertical } = local;
   const isAirgapped = preset === "airgapped";
   const needsHelp = !keepsAll && !vertical && isSmall(opened.model, flags);
@@ -102,12 +102,14 @@ export function assemble(
   const added = preset === "minimal" ? [] : plugins.flatMap((plugin) => plugin.tools?.(kit) ?? []);
   const tools = [...(own.tools ?? []), ...added, ...local.mcpTools];
   return {
-    ...opened,
-    store,
-    system: () => systemPrompt(options.files, own.system),
-    tools: isAirgapped ? tools.filter((tool) => !effectsOf(tool).includes("network")) : tools,
-    use: own.use,
-    maxSteps: flags["max-steps"] ? Number(flags["max-steps"]) : undefined,
+    options: {
+      ...opened,
+      store,
+      system: () => systemPrompt(options.files, own.system),
+      tools: isAirgapped ? tools.filter((tool) => !effectsOf(tool).includes("network")) : tools,
+      use: own.use,
+      maxSteps: flags["max-steps"] ? Number(flags["max-steps"]) : undefined,
+    },
     handlers: Object.assign(
       {},
       ...plugins.map(({ handlers }) => handlers),

@@ -1,9 +1,11 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import type { LiveOptions, Runnable } from "../../../src/adapters/catalog.js";
+import { type LiveOptions, liveOptionsFor, type Runnable } from "../../../src/adapters/catalog.js";
 import { asVictorError, VictorError } from "../../../src/core/errors.js";
 import type { RunEvent } from "../../../src/core/journal/events.js";
 import type { Outcome } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
+import { checkOptions } from "../../../src/core/options.js";
+import { every } from "../../../src/core/time.js";
 import type { Activities, Advance, Standing } from "./protocol.js";
 
 /** As long as Temporal waits for a heartbeat, if the workflow did not say. */
@@ -19,12 +21,19 @@ export function temporalActivities(
   runnables: Readonly<Record<string, Runnable>>,
   options: ActivityOptions = {},
 ): Activities {
+  checkOptions("temporalActivities()", options, [
+    "context",
+    "output",
+    "maxSteps",
+    "maxConcurrency",
+    "onEvent",
+  ]);
   return {
     async victorAdvance(advance) {
       const { info, cancellationSignal: signal, heartbeat } = Context.current();
       // The lease of a dead worker then ends when Temporal retries, and that of a live one is never taken.
       const leaseMs = info.heartbeatTimeoutMs || LEASE_MS;
-      const beating = setInterval(heartbeat, leaseMs / 4);
+      const endHeartbeats = every(leaseMs / 4, heartbeat);
       const runnable = getOwn(runnables, advance.runnable);
       try {
         if (!runnable) {
@@ -42,7 +51,7 @@ export function temporalActivities(
         if (outcome?.status === "paused") return { ...standingOf(outcome), refused: { code, message } };
         throw ApplicationFailure.nonRetryable(message, code);
       } finally {
-        clearInterval(beating);
+        endHeartbeats();
       }
     },
   };
@@ -51,8 +60,9 @@ export function temporalActivities(
 async function drive(
   runnable: Runnable,
   { thread, start, answers }: Advance,
-  { onEvent, ...options }: ActivityOptions & { signal: AbortSignal; leaseMs: number; ifBusy: string },
+  { onEvent, ...given }: ActivityOptions & { signal: AbortSignal; leaseMs: number; ifBusy: string },
 ): Promise<Outcome> {
+  const options = liveOptionsFor(runnable, given);
   async function outcomeOf(events: AsyncIterable<RunEvent>): Promise<Outcome> {
     let outcome: unknown;
     for await (const event of events) {
@@ -67,7 +77,7 @@ async function drive(
   }
   const outcome = await outcomeOf(runnable.resumeStream(thread, answers, options));
   // A worker that shut down had stored the answers, and repeating them does not continue a stopped run.
-  const wasLeft = outcome.reason === "aborted" && !options.signal.aborted;
+  const wasLeft = outcome.reason === "aborted" && !given.signal.aborted;
   return wasLeft ? outcomeOf(runnable.resumeStream(thread, undefined, options)) : outcome;
 }
 

@@ -90,7 +90,7 @@ async function work(
         models[name] = name === model ? opened.model : await openModel(parseModel(name));
         checkLocal(models[name]);
       }
-      const agent = new Agent(assemble(local, opened, store, true));
+      const agent = new Agent(assemble(local, opened, store, true).options);
       const team = compileTeam(shared, {
         agent,
         models,

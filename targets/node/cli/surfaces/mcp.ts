@@ -16,7 +16,7 @@ export function serveMcp(files: string[], flags: Flags): Promise<void> {
     const { provider, baseURL } = wishOf(flags);
     const agents = provider || baseURL || files.length ? await Agents.open(store, flags) : undefined;
     const toolsAlone = async (): Promise<Offer> => {
-      const { tools, use } = assemble(await localAgent(flags), NO_MODEL, store, true);
+      const { tools, use } = assemble(await localAgent(flags), NO_MODEL, store, true).options;
       return { tools, use, store };
     };
     const server = serveStdio(

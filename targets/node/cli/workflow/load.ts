@@ -77,7 +77,7 @@ export function withAgent(
   local: LocalAgent,
   store?: Store,
 ): WorkflowBindings {
-  const { handlers, ...options } = assemble(local, opened, store, true);
+  const { handlers, options } = assemble(local, opened, store, true);
   return { agent: new Agent(options), ...bindings, handlers: { ...handlers, ...bindings.handlers } };
 }
 

@@ -1,9 +1,7 @@
-import { fromBase64, toBase64 } from "../../core/bytes.js";
-import { VictorError } from "../../core/errors.js";
-import { type Json, toJson } from "../../core/json.js";
-import type { Records } from "../../core/ports/store.js";
-import type { Shape } from "./encoding.js";
-import type { Batch, Item } from "./table.js";
+import { fromBase64, toBase64 } from "../bytes.js";
+import { VictorError } from "../errors.js";
+import { type Json, type JsonObject, toJson } from "../json.js";
+import type { Records } from "../ports/store.js";
 
 const FORMAT = 1;
 const BATCH = "batch:";
@@ -11,6 +9,29 @@ const KEYS = { stamp: "stamp", floor: "floor" };
 /** A read stays within what D1 answers at once. */
 const BATCHES_A_READ = 16;
 const DELETIONS_A_WRITE = 200;
+
+/** An entry without its vector. */
+export interface Item {
+  readonly id: string;
+  readonly text?: string;
+  readonly metadata?: JsonObject;
+  /** On a chunk that `sync` made: its document, a digest of that, and how many chunks it has. */
+  readonly origin?: readonly [document: string, digest: string, chunks: number];
+}
+
+/** One change: the items are put in, and then the ids in `removed` taken out. */
+export interface Batch {
+  readonly items: readonly Item[];
+  /** The items' vectors, as `encode` writes them. */
+  readonly values: Uint8Array;
+  readonly removed: readonly string[];
+}
+
+export interface Shape {
+  dimensions: number;
+  /** Whether values are kept as 32-bit floats, and not as int8. */
+  exact: boolean;
+}
 
 /** What made an index's vectors. It never changes. */
 export interface Stamp extends Shape {
@@ -26,14 +47,30 @@ interface StoredBatch {
 
 const keyOf = (number: number) => BATCH + String(number).padStart(12, "0");
 
+/** The batch less some of its items, and their vectors. */
+function without(stored: Json, isGone: (id: string) => boolean): Json {
+  const { items, values, removed } = stored as unknown as StoredBatch;
+  const bytes = fromBase64(values);
+  const size = bytes.length / items.length;
+  const kept = [...items.entries()].filter(([, item]) => !isGone(typeof item === "string" ? item : item.id));
+  const vectors = new Uint8Array(kept.length * (size || 0));
+  for (const [to, [from]] of kept.entries())
+    vectors.set(bytes.subarray(from * size, (from + 1) * size), to * size);
+  return { items: kept.map(([, item]) => item), values: toBase64(vectors), removed } as unknown as Json;
+}
+
 /** An index in a store: a stamp, and numbered batches. A number is taken atomically, so any number of processes may write. */
-export class Log {
+export class IndexLog {
   readonly #namespace: string;
   /** The numbers of the first and the last batch that this process has seen. */
   #first = 1;
   #last = 0;
   /** How many items and removals those batches hold. */
   changes = 0;
+  /** The ids of the items in each of those batches. */
+  readonly #idsIn = new Map<number, string[]>();
+  /** The batch that removed each id whose text may still be in the batches before it. */
+  readonly #removedIn = new Map<string, number>();
 
   constructor(
     private readonly records: Records,
@@ -76,11 +113,13 @@ export class Log {
         const { items, values, removed } = stored as unknown as StoredBatch;
         const number = Number(key.slice(BATCH.length));
         const restarts = number !== this.#last + 1;
-        if (restarts) [this.#first, this.changes] = [number, 0];
+        if (restarts) {
+          [this.#first, this.changes] = [number, 0];
+          this.#idsIn.clear();
+        }
         const whole = items.map((item) => (typeof item === "string" ? { id: item } : toJson(item, "item")));
         yield { items: whole, values: fromBase64(values), removed, restarts };
-        this.#last = number;
-        this.changes += items.length + removed.length;
+        this.#count(number, whole, removed);
       }
     }
   }
@@ -97,9 +136,49 @@ export class Log {
       await this.records.write(this.#namespace, [[keyOf(number), undefined]]);
       return false;
     }
+    this.#count(number, items, removed);
+    return true;
+  }
+
+  /** Takes removed items out of the batches that hold them, also those that a crash left there. */
+  async scrub(): Promise<void> {
+    if (!this.#removedIn.size) return;
+    let hasChanged = false;
+    for (const [number, ids] of this.#idsIn) {
+      const isGone = (id: string) => (this.#removedIn.get(id) ?? 0) >= number;
+      if (!ids.some(isGone)) continue;
+      await this.records.update(this.#namespace, keyOf(number), (batch) => batch && without(batch, isGone));
+      this.#idsIn.set(
+        number,
+        ids.filter((id) => !isGone(id)),
+      );
+      hasChanged = true;
+    }
+    if (hasChanged) await this.records.wipe?.("log");
+    this.#removedIn.clear();
+  }
+
+  /** Removes entries with no table to keep in step. Returns the ids that the index had. */
+  async removeUnopened(ids: readonly string[]): Promise<string[]> {
+    if (!(await this.stamp())) return [];
+    let removed: string[];
+    do {
+      for await (const _ of this.news());
+      const stored = new Set([...this.#idsIn.values()].flat());
+      removed = ids.filter((id) => stored.has(id));
+    } while (removed.length && !(await this.append({ items: [], values: new Uint8Array(), removed })));
+    await this.scrub();
+    return removed;
+  }
+
+  #count(number: number, items: readonly Item[], removed: readonly string[]): void {
     this.#last = number;
     this.changes += items.length + removed.length;
-    return true;
+    this.#idsIn.set(
+      number,
+      items.map(({ id }) => id),
+    );
+    for (const id of removed) this.#removedIn.set(id, number);
   }
 
   /** Drops the batches up to `number`, oldest first. Later ones, with `changes` changes, must hold all that counts. */
@@ -111,7 +190,7 @@ export class Log {
         this.#namespace,
         Array.from({ length }, (_, index) => [keyOf(this.#first + index), undefined]),
       );
-      this.#first += length;
+      for (const end = this.#first + length; this.#first < end; ) this.#idsIn.delete(this.#first++);
     }
     this.changes = changes;
   }
@@ -120,7 +199,7 @@ export class Log {
   async delete(): Promise<void> {
     for (;;) {
       const found = await this.records.list(this.#namespace, { limit: BATCHES_A_READ });
-      if (!found.length) return;
+      if (!found.length) return this.records.wipe?.("all");
       await this.records.write(
         this.#namespace,
         found.map(([key]) => [key, undefined]),

@@ -1,0 +1,33 @@
+import { type Store, sharedRecordsOf } from "../ports/store.js";
+import { eraseNoted, type StoredEraser, threadNamespace } from "./copies.js";
+
+/** For each `delete` that erases copies too, the one that removes only the thread. */
+const plainDeletes = /* @__PURE__ */ new WeakMap<Store["delete"], Store["delete"]>();
+
+/** The store with a `delete` that also erases what was copied from the thread. */
+export function erasingStore(plain: Store, eraseStored?: StoredEraser): Store {
+  const store: Store = {
+    ...plain,
+    async delete(thread) {
+      await eraseThreads(plain, [thread], eraseStored);
+      await wipe(plain);
+    },
+  };
+  plainDeletes.set(store.delete, plain.delete);
+  return store;
+}
+
+/** Deletes threads with their copies, from any store. Call `wipe` afterwards. */
+export async function eraseThreads(store: Store, threads: readonly string[], eraseStored?: StoredEraser) {
+  const eraseCopies = () => eraseNoted(store, store.records, threads.map(threadNamespace), eraseStored);
+  const plainDelete = plainDeletes.get(store.delete) ?? store.delete;
+  // The copies go first, so that a crash leaves a thread that can be seen and deleted again.
+  await eraseCopies();
+  for (const thread of threads) await plainDelete.call(store, thread);
+  // A run that was under way may have made another meanwhile.
+  await eraseCopies();
+}
+
+export async function wipe(store: Store): Promise<void> {
+  for (const records of new Set([store.records, sharedRecordsOf(store)])) await records.wipe?.("all");
+}
