@@ -17,9 +17,9 @@ export { portsOf } from "./core/agent/ports.js";
 export { remark } from "./core/agent/remark.js";
 export type { Schema } from "./core/agent/schema.js";
 export { type Effect, type Tool, tool, type Workspace } from "./core/agent/tool.js";
+export type { Amounts } from "./core/budget/account.js";
 export { type Budget, type BudgetOptions, budget } from "./core/budget/budget.js";
 export { type CallCost, costTrace, type TurnCost } from "./core/budget/cost-trace.js";
-export type { Amounts } from "./core/budget/ledger.js";
 export { type FitContextOptions, fitContext } from "./core/context/fit-context.js";
 export {
   deleteThread,

@@ -2,10 +2,11 @@ import * as v from "valibot";
 import type { Middleware } from "../core/agent/middleware.js";
 import { tool } from "../core/agent/tool.js";
 import type { MaybePromise } from "../core/async.js";
-import { digestOf } from "../core/digest.js";
 import { checkCounts, invalidArgument } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
+import { checkChoice, checkOptions } from "../core/options.js";
 import { textOf } from "../core/ports/message.js";
+import { Memories, type Whose } from "./memories.js";
 import type { SearchIndex } from "./search/search-index.js";
 
 const HEADING = "Notes from earlier conversations, which may help:";
@@ -15,8 +16,11 @@ const MAX_CHARS = 1000;
 export interface MemoryOptions<Context, Metadata> {
   /** Opened with an embedder, and with a store if memories are to last. */
   index: SearchIndex;
-  /** Whose memories these are, such as a user's id. One scope never sees another's. */
-  scope: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+  /**
+   * Whose memories these are. One scope never sees another's. The default is the run's `owner`. A function
+   * decides alone. Within a fixed name, what each owner says is still recalled for that owner only.
+   */
+  scope?: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
   /** What is kept: each of the user's `messages` (the default), what the model passes to a `remember` `tool`, or `nothing` but what you add. */
   keeps?: "messages" | "tool" | "nothing";
   /** How many are recalled in a turn. The default is 3. */
@@ -29,7 +33,7 @@ export interface Memory<Context = unknown, Metadata = unknown> extends Middlewar
   /** Returns the memory's id. The same text in one scope is kept once. */
   remember(scope: string, text: string): Promise<string>;
   list(scope: string): Promise<{ id: string; text: string }[]>;
-  /** Removes these memories of a scope, or all of them. Threads that recalled one still hold its text. */
+  /** Erases these memories of a scope, or all of them. */
   forget(scope: string, ids?: readonly string[]): Promise<void>;
 }
 
@@ -37,22 +41,17 @@ export interface Memory<Context = unknown, Metadata = unknown> extends Middlewar
 export function memory<Context = unknown, Metadata = unknown>(
   options: MemoryOptions<Context, Metadata>,
 ): Memory<Context, Metadata> {
+  checkOptions("memory()", options, ["index", "scope", "keeps", "k", "minScore"]);
   const { index, scope, keeps = "messages", k = 3, minScore = 0.3 } = options ?? {};
-  if (!index?.search || !scope)
-    throw invalidArgument("memory needs an `index` from openIndex(), and a `scope`.");
-  if (!["messages", "tool", "nothing"].includes(keeps))
-    throw invalidArgument(`keeps is "messages", "tool" or "nothing", not "${keeps}".`);
+  if (!index?.search) throw invalidArgument("memory needs an `index` from openIndex().");
+  if (typeof scope !== "function" && "scope" in options) checked(scope);
+  checkChoice("keeps", keeps, ["messages", "tool", "nothing"]);
   checkCounts(1, { k });
+  const memories = new Memories(index);
 
-  const scopeOf = async (ctx: RunContext<Context, Metadata>) =>
-    checked(typeof scope === "string" ? scope : await scope(ctx));
-  const list = async (name: string) =>
-    (await index.list({ memoryOf: checked(name) })).map(({ id, text = "" }) => ({ id, text }));
-
-  async function remember(name: string, text: string, signal?: AbortSignal): Promise<string> {
-    const id = `memory:${await digestOf([checked(name), text])}`;
-    await index.add([{ id, text, metadata: { memoryOf: name } }], { signal });
-    return id;
+  async function whose(ctx: RunContext<Context, Metadata>): Promise<Whose> {
+    if (typeof scope === "string") return { scope, owner: ctx.owner };
+    return { scope: checked(scope ? await scope(ctx) : ctx.owner) };
   }
 
   const rememberTool = tool({
@@ -63,43 +62,34 @@ export function memory<Context = unknown, Metadata = unknown>(
     async execute({ fact }, ctx: RunContext<Context, Metadata>) {
       // Another thread would recall it, and may send it anywhere.
       if (ctx.isLocalOnly()) return "Not kept: this conversation is private.";
-      await remember(await scopeOf(ctx), fact, ctx.signal);
+      await memories.add(await whose(ctx), fact, ctx);
       return "Kept.";
     },
   });
 
   return {
     tools: keeps === "tool" ? [rememberTool] : [],
-    remember,
-    list,
-    async forget(name, ids) {
-      const own = (await list(name)).map(({ id }) => id);
-      await index.remove(ids ? own.filter((id) => ids.includes(id)) : own);
-    },
+    remember: async (name, text) => memories.add({ scope: checked(name) }, text),
+    list: async (name) => memories.list(checked(name)),
+    forget: async (name, ids) => memories.forget(checked(name), ids),
     async perceive(turn) {
-      const { messages, inputAt, signal } = turn;
+      const { messages, inputAt } = turn;
       // Only the first part: what follows may be an instruction about the answer's form.
       const text = textOf(
         messages[inputAt]?.parts.filter(({ type }) => type === "text").slice(0, 1) ?? [],
       ).trim();
       if (!text || (turn.isLocalOnly() && !index.local)) return;
-      const name = await scopeOf(turn);
+      const own = await whose(turn);
       const said = messages.flatMap(({ role, parts }) => (role === "user" ? textOf(parts) : [])).join("\n");
       // What the thread holds already is passed over, so more are asked for than are shown.
-      const hits = await index.search({
-        text,
-        k: 4 * k + 1,
-        filter: { memoryOf: name },
-        mode: "vector",
-        signal,
-      });
+      const hits = await memories.search(own, text, 4 * k + 1, turn);
       const notes = hits.flatMap(({ score, text: note = "" }) =>
         score < minScore || said.includes(note) || said.includes(lineOf(note)) ? [] : lineOf(note),
       );
 
       if (keeps === "messages" && text.length <= MAX_CHARS && !turn.isLocalOnly())
-        await remember(name, text, signal);
-      return notes.length ? [HEADING, ...notes.slice(0, k)].join("\n") : undefined;
+        await memories.add(own, text, turn);
+      return notes.length ? [HEADING, ...[...new Set(notes)].slice(0, k)].join("\n") : undefined;
     },
   };
 }
@@ -107,9 +97,9 @@ export function memory<Context = unknown, Metadata = unknown>(
 /** Quoted, so that a note cannot pass for more than one, or for our own words. */
 const lineOf = (note: string) => `- ${JSON.stringify(note)}`;
 
-function checked(scope: string): string {
+function checked(scope: unknown): string {
   if (typeof scope === "string" && scope) return scope;
   throw invalidArgument(
-    `A memory's scope must be text, not ${JSON.stringify(scope)}. Without one, users would share memories.`,
+    `A memory's scope must be text, not ${JSON.stringify(scope)}. Give memory a \`scope\`, or the run an \`owner\`. Without one, users would share memories.`,
   );
 }

@@ -4,10 +4,15 @@ import { ownerOf } from "../agent/owner.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { type RunContext, scopeOf } from "../journal/context.js";
+import { storeFailure } from "../journal/store-failures.js";
 import { getOwn } from "../json.js";
+import { checkOptions } from "../options.js";
 import type { Model, ModelRequest } from "../ports/model.js";
-import type { Store } from "../ports/store.js";
-import { type Amounts, keyLedger, type Ledger, MEASURES, NOTHING, plus, runLedger } from "./ledger.js";
+import { type Store, sharedRecordsOf } from "../ports/store.js";
+import { stopwatch } from "../time.js";
+import { ulid } from "../ulid.js";
+import { type Amounts, balanceOf, MEASURES, NOTHING, withHold } from "./account.js";
+import { DEFAULT_STALE_MS, keyLedger, type Ledger, runLedger } from "./ledger.js";
 import { Exceeded, metered, type Terms } from "./metered.js";
 import { mostInputTokens, mostTokensOf } from "./reservation.js";
 
@@ -27,12 +32,12 @@ export interface BudgetOptions<Context = unknown, Metadata = unknown> extends Pa
   maxOutputTokens?: number;
   /** The longest model call under `ms`. The default is five minutes. */
   maxCallMs?: number;
-  /** How long after a crash its calls are taken to be over, and nobody waits for their room. The default is 30 seconds. */
+  /** How long after a crash its calls are taken to be over, and what they held counts as spent. The default is 30 seconds. */
   staleMs?: number;
 }
 
 export interface Budget<Context = unknown, Metadata = unknown> extends Middleware<Context, Metadata> {
-  /** What a key has used in the current period, and what calls under way, or cut off by a crash, hold. */
+  /** What a key has used in the current period, and what calls under way hold. */
   accountOf(store: Store, key: string): Promise<{ spent: Amounts; held: Amounts }>;
 }
 
@@ -40,10 +45,25 @@ export interface Budget<Context = unknown, Metadata = unknown> extends Middlewar
 export function budget<Context = unknown, Metadata = unknown>(
   options: BudgetOptions<Context, Metadata>,
 ): Budget<Context, Metadata> {
-  const { key, per, name, atLimit = "stop" } = options;
+  checkOptions("budget()", options, [
+    ...MEASURES,
+    "key",
+    "per",
+    "name",
+    "atLimit",
+    "maxOutputTokens",
+    "maxCallMs",
+    "staleMs",
+  ]);
+  const { key, per, name, atLimit = "stop", staleMs = DEFAULT_STALE_MS } = options;
+  checkCounts(1, { staleMs });
+  // An undefined key is a variable that was not set, and would give each run the whole budget.
+  if ("key" in options && key === undefined)
+    throw invalidArgument("A budget's key is undefined. Give one, or leave it out.");
   const terms = termsOf(options);
   const periodNow = () => per && new Date().toISOString().slice(0, PERIODS[per]);
-  const recordOf = (owner: string) => JSON.stringify([name, per, owner]);
+  const ledgerFor = (store: Store, owner: string) =>
+    keyLedger(sharedRecordsOf(store), JSON.stringify([name, per, owner]), periodNow(), staleMs);
 
   async function ledgerOf(turn: TurnContext<Context, Metadata>): Promise<Ledger> {
     if (key === undefined)
@@ -51,12 +71,12 @@ export function budget<Context = unknown, Metadata = unknown>(
     const owner = typeof key === "string" ? key : await key(turn);
     if (typeof owner !== "string" || !owner)
       throw invalidArgument("A budget's key must be text. Without one, customers would share a budget.");
-    return keyLedger(scopeOf(turn).run.journal.store.records, recordOf(owner), periodNow());
+    return ledgerFor(scopeOf(turn).run.journal.store, owner);
   }
 
   /** Returns if a person allows more. Otherwise the run ends here. */
   async function askOrStop(turn: TurnContext, ledger: Ledger, lacking: keyof Amounts): Promise<void> {
-    const { spent, grants } = await ledger.read();
+    const { spent, grants } = await balanceIn(ledger);
     const answer =
       atLimit === "ask" && (await turn.interrupt({ budget: lacking, limits: terms.limits, spent }));
     if (answer !== true && (answer as { approved?: unknown } | null)?.approved !== true) turn.stop("budget");
@@ -96,25 +116,30 @@ export function budget<Context = unknown, Metadata = unknown>(
       const { ms: limit } = terms.limits;
       if (limit === undefined) return next(call);
       const ledger = await ledgerOf(turn);
-      const { spent, grants } = await ledger.read();
+      const { spent, grants } = await balanceIn(ledger).catch((error) => {
+        throw scopeOf(turn).run.journal.fail(storeFailure(error));
+      });
       if (spent.ms >= limit * (1 + grants)) await askOrStop(turn, ledger, "ms");
-      const startedAt = Date.now();
+      const elapsed = stopwatch();
       const outcome = await next(call);
       // The time of a subagent is counted by its own calls.
-      const ms = scopeOf(turn).entries.some(({ type }) => type === "agent.reply")
-        ? 0
-        : Date.now() - startedAt;
-      await ledger.update((account) => ({ ...account, spent: plus(account.spent, { ...NOTHING, ms }) }));
+      if (scopeOf(turn).entries.some(({ type }) => type === "agent.reply")) return outcome;
+      // A hold that has lapsed counts as spent, and writing it twice changes nothing.
+      const [id, hold] = [ulid(), { amounts: { ...NOTHING, ms: elapsed() }, at: -1 }];
+      // The call has run, so its result must stand. The next model call meets the store's failure.
+      await ledger.update((account) => withHold(account, id, hold)).catch(() => {});
       return outcome;
     },
 
     async accountOf(store, owner) {
-      const { spent, held } = await keyLedger(store.records, recordOf(owner), periodNow()).read();
+      const { spent, held } = await balanceIn(ledgerFor(store, owner));
       return { spent, held };
     },
   };
   return self;
 }
+
+const balanceIn = async (ledger: Ledger) => balanceOf(await ledger.read(), ledger.isLive);
 
 /** What the model counted in the previous request, and our bound on that. */
 interface Counted {
@@ -134,14 +159,7 @@ function inputBound(request: ModelRequest, model: Model, last: Counted | undefin
 }
 
 function termsOf(options: BudgetOptions<never, never>): Terms {
-  const {
-    key,
-    per,
-    atLimit = "stop",
-    maxOutputTokens = 4096,
-    maxCallMs = 300_000,
-    staleMs = 30_000,
-  } = options;
+  const { key, per, atLimit = "stop", maxOutputTokens = 4096, maxCallMs = 300_000 } = options;
   const given = MEASURES.flatMap((measure) =>
     options[measure] === undefined ? [] : [[measure, options[measure]] as const],
   );
@@ -157,6 +175,6 @@ function termsOf(options: BudgetOptions<never, never>): Terms {
     throw invalidArgument('`per` is "hour", "day" or "month", and needs a `key`.');
   if (atLimit !== "stop" && atLimit !== "ask" && !atLimit?.generate)
     throw invalidArgument('atLimit is "stop", "ask" or a model.');
-  checkCounts(1, { maxOutputTokens, maxCallMs, staleMs });
-  return { limits: Object.fromEntries(given), maxOutputTokens, maxCallMs, staleMs };
+  checkCounts(1, { maxOutputTokens, maxCallMs });
+  return { limits: Object.fromEntries(given), maxOutputTokens, maxCallMs };
 }

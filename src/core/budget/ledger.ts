@@ -1,44 +1,31 @@
+import { cached } from "../cached.js";
 import { type RunContext, scopeOf } from "../journal/context.js";
+import type { Run } from "../journal/scope.js";
 import { sharedState } from "../journal/shared-state.js";
+import { withStoreRetries } from "../journal/store-failures.js";
 import type { Json } from "../json.js";
 import type { Records } from "../ports/store.js";
+import { pagesOf } from "../records/pages.js";
+import { type Account, accountIn, balanceOf, type IsLive, tidied, withHold } from "./account.js";
 
-export const MEASURES = ["tokens", "cost", "calls", "ms"] as const;
 const NAMESPACE = "victor.budget";
+/** A clock that was wrong for a while comes back to a period that is not the last one used. */
+const PERIODS_KEPT = 8;
+export const DEFAULT_STALE_MS = 30_000;
 
-/** Tokens in and out, US dollars, model calls, and milliseconds. */
-export type Amounts = Record<(typeof MEASURES)[number], number>;
-
-export const NOTHING: Amounts = { tokens: 0, cost: 0, calls: 0, ms: 0 };
-
-export interface Account {
-  spent: Amounts;
-  /** The most that the calls under way can take. What a crash leaves here stays, since that call may have been billed. */
-  held: Amounts;
-  /** When a call last said that it is under way, in milliseconds since 1970. */
-  heldAt: number;
-  /** How many more times a person has allowed the limits. */
-  grants: number;
-  /** For a key: which day, say, this is of. An account of an earlier one counts as empty. */
-  period?: string;
-}
-
+/** Where an account is kept. */
 export interface Ledger {
   read(): Promise<Account>;
-  /** Atomic and durable. `change` may run more than once. */
+  /** Atomic and durable. `change` may run more than once, and on an account that it has changed already. */
   update(change: (account: Account) => Account): Promise<void>;
+  /** The `at` of a hold that is made or renewed now. */
+  stamp(): number;
+  readonly isLive: IsLive;
+  /** How often a hold must be renewed, if at all. */
+  readonly renewMs?: number;
 }
 
-export function plus(a: Amounts, b: Amounts, times = 1): Amounts {
-  return Object.fromEntries(MEASURES.map((measure) => [measure, a[measure] + times * b[measure]])) as Amounts;
-}
-
-function accountFor(stored: unknown, period?: string): Account {
-  const account = stored as Account | undefined;
-  return account && account.period === period
-    ? account
-    : { spent: NOTHING, held: NOTHING, heldAt: 0, grants: 0, period };
-}
+const runStamps = /* @__PURE__ */ new WeakMap<Run, number>();
 
 /** An account in the run's journal, so that it moves with the thread and is deleted with it. */
 export function runLedger(ctx: RunContext, name: string): Ledger {
@@ -47,34 +34,66 @@ export function runLedger(ctx: RunContext, name: string): Ledger {
   const key = `${NAMESPACE}:${name}`;
   // A hook that starts again normally skips the changes that it made before, but each try at a model must count.
   const state = () => sharedState(scope, "workflow", { questions: 0, changes: journal.under("").length });
-  const current = (stored: unknown) => {
-    const account = accountFor(stored);
-    // A thread has one writer, so whatever was held before this run began is no longer under way.
-    const start = journal
-      .under("")
-      .findLast((entry) => !entry.scope && /^run\.(?:start|resume)$/.test(entry.type));
-    return account.heldAt < (start?.at ?? 0) ? { ...account, heldAt: 0 } : account;
-  };
+  // A thread has one writer, so only the holds of this very run are under way. Its place in the thread names it.
+  const stamp = cached(runStamps, scope.run, () => journal.under("").length);
+  const isLive: IsLive = ({ at }) => at === stamp;
   return {
-    read: async () => current(await state().get(key)),
+    read: async () => accountIn(await state().get(key)),
     async update(change) {
-      await state().update<Account>(key, (stored) => change(current(stored)));
+      await state().update<Account>(key, (stored) => tidied(change(accountIn(stored)), isLive));
       await journal.commit();
     },
+    stamp: () => stamp,
+    isLive,
   };
 }
 
-/** An account in the store's records, which all threads and processes share. */
-export function keyLedger(records: Records, key: string, period: string | undefined): Ledger {
+/** A key's record is the account of the period that was last used, with the accounts of the `others` in it. */
+type OfPeriod = Account & { period?: string };
+
+function periodsIn(stored: Json | undefined): OfPeriod[] {
+  const { others = [], ...last } = (stored ?? {}) as unknown as OfPeriod & { others?: OfPeriod[] };
+  return stored ? [{ ...accountIn(last), period: last.period }, ...others] : [];
+}
+
+/** An account in the store's records, which all threads and processes share. `period` is a day, say. */
+export function keyLedger(
+  records: Records,
+  key: string,
+  period: string | undefined,
+  staleMs: number,
+): Ledger {
+  const own = (all: OfPeriod[]) => accountIn(all.find((account) => account.period === period));
+  // A hold from the future was made before the clock was set back.
+  const isLive: IsLive = ({ at }) => Math.abs(Date.now() - at) < staleMs;
   return {
-    read: async () => accountFor(await records.get(NAMESPACE, key), period),
+    read: async () => own(periodsIn(await withStoreRetries(() => records.get(NAMESPACE, key)))),
     async update(change) {
-      await records.update(NAMESPACE, key, (stored) => {
-        const account = change(accountFor(stored, period));
-        // A call that began before midnight settles into a period that is over.
-        const isOver = ((stored as Account | undefined)?.period ?? "") > (period ?? "");
-        return isOver ? stored : (account as unknown as Json);
-      });
+      const changeRecord = (stored: Json | undefined) => {
+        const all = periodsIn(stored);
+        const others = all.filter((account) => account.period !== period).slice(0, PERIODS_KEPT - 1);
+        return { ...tidied(change(own(all)), isLive), period, others } as unknown as Json;
+      };
+      await withStoreRetries(() => records.update(NAMESPACE, key, changeRecord));
     },
+    stamp: () => Date.now(),
+    isLive,
+    renewMs: staleMs / 3,
   };
+}
+
+/** Moves what each key has spent in one store's records to another's. After a crash, call it again with the same `id`. */
+export async function adoptAccounts(from: Records, to: Records, id: string): Promise<void> {
+  for await (const page of pagesOf(from, NAMESPACE)) {
+    for (const [key, stored] of page) {
+      for (const account of periodsIn(stored).reverse()) {
+        // A hold that has lapsed counts as spent, and writing it twice changes nothing.
+        const hold = { amounts: balanceOf(account, () => false).spent, at: 0 };
+        await keyLedger(to, key, account.period, DEFAULT_STALE_MS).update((shared) =>
+          withHold(shared, id, hold),
+        );
+      }
+      await from.write(NAMESPACE, [[key, undefined]]);
+    }
+  }
 }

@@ -1,10 +1,13 @@
 import { attempt, costOf, nameOf } from "../agent/attempt.js";
-import { sleep, withAbort } from "../async.js";
+import { sleep, withTimeLimit } from "../async.js";
 import { type ErrorCode, VictorError } from "../errors.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import { priceOf } from "../routing/fallback.js";
 import { wrapModel } from "../routing/wrap-model.js";
-import { type Account, type Amounts, type Ledger, NOTHING, plus } from "./ledger.js";
+import { every, stopwatch } from "../time.js";
+import { ulid } from "../ulid.js";
+import { type Account, type Amounts, balanceOf, NOTHING, settled, withHold } from "./account.js";
+import type { Ledger } from "./ledger.js";
 import { type Granted, offerFor, type Wish } from "./reservation.js";
 
 const POLL_MS = 100;
@@ -22,7 +25,6 @@ export interface Terms {
   limits: Partial<Amounts>;
   maxOutputTokens: number;
   maxCallMs: number;
-  staleMs: number;
 }
 
 /** Names the measure in which a budget has run out. */
@@ -57,9 +59,10 @@ export function metered(
       ms: terms.maxCallMs,
       price,
     };
-    const { wish, amounts } = await reserve(ledger, wanted, terms, call.signal);
-    const startedAt = Date.now();
-    let holding = amounts;
+    const first = await reserve(ledger, wanted, terms, call.signal, "wait");
+    const { wish, amounts } = first;
+    const elapsed = stopwatch();
+    const reservations = [first];
     let hasStreamed = false;
     const watched: Omit<ModelCall, "signal"> = {
       ...call,
@@ -71,27 +74,29 @@ export function metered(
       async retry(error, delayMs) {
         await call.retry(error, delayMs);
         // It cannot wait, since it holds room itself.
-        const more = await reserve(ledger, { ...wish, ms: 0 }, { ...terms, staleMs: 0 }, call.signal);
-        holding = plus(holding, more.amounts);
+        const more = await reserve(ledger, { ...wish, ms: 0 }, terms, call.signal, "refuse");
+        reservations.push(more);
         if (more.wish.outputTokens < wish.outputTokens)
           throw new Exceeded(terms.limits.cost === undefined ? "tokens" : "cost", ledger);
       },
     };
 
-    const stillHolding = () =>
-      ledger.update((account) => ({ ...account, heldAt: Date.now() })).catch(() => {});
-    const heartbeat = setInterval(stillHolding, terms.staleMs / 3);
-    let used = NOTHING;
+    const endRenewals = keepRenewing(ledger, reservations);
+    let usedBy: (reservation: Reservation) => Amounts = (reservation) => reservation.amounts;
     try {
       const limited =
         terms.limits.tokens === undefined && terms.limits.cost === undefined
           ? request
           : { ...request, maxOutputTokens: wish.outputTokens };
-      const reply = await within(amounts.ms, ledger, call.signal, (signal) =>
-        attempt(model, limited, { ...watched, signal }),
+      const reply = await withTimeLimit(
+        amounts.ms || Infinity,
+        () => new Exceeded("ms", ledger),
+        call.signal,
+        (signal) => attempt(model, limited, { ...watched, signal }),
       );
       // What a try that was withdrawn took is unknown, so all that was held for it counts.
-      used = plus(plus(holding, amounts, -1), amountsOf(reply, amounts, wish));
+      usedBy = (reservation) =>
+        reservation === first ? amountsOf(reply, amounts, wish) : reservation.amounts;
       return reply;
     } catch (error) {
       const maybeBilled =
@@ -99,60 +104,58 @@ export function metered(
         call.signal.aborted ||
         error instanceof Exceeded ||
         MAYBE_BILLED.includes((error as VictorError).code);
-      used = maybeBilled ? holding : { ...NOTHING, calls: 1 };
+      if (!maybeBilled) usedBy = () => ({ ...NOTHING, calls: 1 });
       throw error;
     } finally {
-      clearInterval(heartbeat);
-      const ms = Date.now() - startedAt;
-      await ledger.update((account) => ({
-        ...account,
-        spent: plus(account.spent, { ...used, ms }),
-        held: plus(account.held, holding, -1),
-      }));
+      endRenewals();
+      const ms = elapsed();
+      const settle = (account: Account, reservation: Reservation) =>
+        settled(account, reservation.id, { ...usedBy(reservation), ms: reservation === first ? ms : 0 });
+      // The reply is paid for, so it is kept. A hold that is left lapses, and then counts in full.
+      await ledger.update((account) => reservations.reduce(settle, account)).catch(() => {});
     }
   });
 }
 
-/** Waits while calls under way hold what is left, since most give much of it back. */
+interface Reservation extends Granted {
+  /** Of its hold. */
+  id: string;
+}
+
+/** While calls under way hold what is left, it is worth it to `wait`, since most give much of it back. */
 async function reserve(
   ledger: Ledger,
   wanted: Wish,
-  { limits, staleMs }: Terms,
+  { limits }: Terms,
   signal: AbortSignal,
-): Promise<Granted> {
-  const offerOf = (account: Account) => {
-    const { spent, held, heldAt } = account;
-    return offerFor(
-      wanted,
-      limits,
-      Date.now() - heldAt < staleMs ? account : { ...account, spent: plus(spent, held), held: NOTHING },
-    );
-  };
+  ifHeld: "wait" | "refuse",
+): Promise<Reservation> {
+  const id = ulid();
+  const isLive = ifHeld === "wait" ? ledger.isLive : () => false;
+  const offerOf = (account: Account) => offerFor(wanted, limits, balanceOf(account, isLive));
   for (; ; await sleep(POLL_MS * (0.5 + Math.random()), signal)) {
     let offer = offerOf(await ledger.read());
     if ("wish" in offer && offer.isFree) {
-      await ledger.update((account) => {
+      await ledger.update((stored) => {
+        const account = settled(stored, id, NOTHING); // in case this write is a repeat
         offer = offerOf(account);
         return "wish" in offer && offer.isFree
-          ? { ...account, held: plus(account.held, offer.amounts), heldAt: Date.now() }
+          ? withHold(account, id, { amounts: offer.amounts, at: ledger.stamp() })
           : account;
       });
     }
     if ("lacking" in offer) throw new Exceeded(offer.lacking, ledger);
-    if (offer.isFree) return offer;
+    if (offer.isFree) return { ...offer, id };
   }
 }
 
-/** With no `ms`, there is no limit. */
-function within<T>(
-  ms: number,
-  ledger: Ledger,
-  signal: AbortSignal,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  return withAbort([signal], (controller) => {
-    const timer = ms ? setTimeout(() => controller.abort(new Exceeded("ms", ledger)), ms) : undefined;
-    return work(controller.signal).finally(() => clearTimeout(timer));
+/** Tells other calls that these are still under way. Returns a function that ends that. */
+function keepRenewing(ledger: Ledger, reservations: readonly Reservation[]): () => void {
+  if (!ledger.renewMs) return () => {};
+  const renew = (account: Account, { id, amounts }: Reservation) =>
+    account.holds[id] ? withHold(account, id, { amounts, at: ledger.stamp() }) : account;
+  return every(ledger.renewMs, () => {
+    ledger.update((account) => reservations.reduce(renew, account)).catch(() => {});
   });
 }
 

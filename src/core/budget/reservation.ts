@@ -2,7 +2,7 @@ import { costOf } from "../agent/attempt.js";
 import { cached } from "../cached.js";
 import type { Message } from "../ports/message.js";
 import type { ModelRequest, Price } from "../ports/model.js";
-import { type Account, type Amounts, MEASURES } from "./ledger.js";
+import { type Amounts, type Balance, MEASURES } from "./account.js";
 
 /** What a template or a vendor adds: to each message, and to a request that has tools. */
 const FRAMING = { message: 16, tools: 800 };
@@ -55,7 +55,7 @@ export interface Granted {
 export type Offer = Granted | { lacking: keyof Amounts };
 
 /** What an account can still give a call. If that is not `isFree`, calls under way hold it, and may give it back. */
-export function offerFor(wanted: Wish, limits: Partial<Amounts>, { spent, held, grants }: Account): Offer {
+export function offerFor(wanted: Wish, limits: Partial<Amounts>, { spent, held, grants }: Balance): Offer {
   const left = (measure: keyof Amounts) => (limits[measure] ?? Infinity) * (1 + grants) - spent[measure];
   const { inputTokens, price = { input: 0, output: 0 } } = wanted;
   const dearest = { ...price, input: Math.max(price.input, price.cacheWrite ?? 0) };
@@ -88,7 +88,7 @@ export function offerFor(wanted: Wish, limits: Partial<Amounts>, { spent, held, 
     calls: 1,
     ms: limits.ms === undefined ? 0 : wish.ms,
   };
-  // Rounding leaves crumbs of money behind, so what no call holds counts as nothing.
+  // With nothing held it must go ahead, although rounding may make its cost a crumb too high.
   const isFree =
     !held.calls ||
     MEASURES.every((measure) => !amounts[measure] || amounts[measure] <= left(measure) - held[measure]);

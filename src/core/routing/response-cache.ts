@@ -1,7 +1,10 @@
 import { attempt, nameOf } from "../agent/attempt.js";
 import { digestOf } from "../digest.js";
+import { eraseDue, noteCopy, recordKeeper } from "../erasure/copies.js";
+import { type ErasableIndex, indexKeeper } from "../erasure/index-keeper.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import type { Json } from "../json.js";
+import { checkOptions } from "../options.js";
 import { callsOf, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import type { Records } from "../ports/store.js";
@@ -10,14 +13,15 @@ import { wrapModel } from "./wrap-model.js";
 export const REPLIES = "victor.replies";
 /** One write in this many also looks at this many records, and removes those that have expired. */
 const SWEEP = 50;
+/** How far the clocks of two machines may differ. */
+const SKEW_MS = 60_000;
 /** An embedder reads only the start of a longer question, so two that end differently would look the same. */
 const MAX_SIMILAR_CHARS = 500;
 
 /** What is used of a `SearchIndex`. */
-interface QuestionIndex {
+interface QuestionIndex extends ErasableIndex {
   readonly local: boolean;
   add(entries: { id: string; text: string; metadata: { after: string } }[]): Promise<void>;
-  remove(ids: string[]): Promise<void>;
   search(query: {
     text: string;
     k: number;
@@ -28,7 +32,7 @@ interface QuestionIndex {
 }
 
 export interface CacheOptions {
-  /** Who may be given whose answers. By default, only runs with equal `metadata` share them. */
+  /** Who may be given whose answers. By default, only runs with the same `owner` and equal `metadata`. */
   tenant?: string | ((metadata: never) => string);
   /** The default is an hour. */
   ttlMs?: number;
@@ -38,21 +42,26 @@ export interface CacheOptions {
   minScore?: number;
 }
 
-type Kept = Pick<ModelReply, "parts" | "model"> & { expiresAt: number };
+type Kept = Pick<ModelReply, "parts" | "model"> & { expiresAt: number; owner?: string };
 
 /**
  * Answers a request that was answered before from the agent's store, at no cost. Only a whole answer that
  * used no tool is kept, so no effect is ever skipped or repeated by the very same request.
  */
 export function cached(model: Model, options: CacheOptions = {}): Model {
+  checkOptions("cached()", options, ["tenant", "ttlMs", "index", "minScore"]);
   const { tenant, ttlMs = 3_600_000, index, minScore = 0.95 } = options;
   checkCounts(1, { ttlMs });
+  // One that would last longer than it may was written while the clock was ahead.
+  const isFresh = ({ expiresAt }: Kept) =>
+    expiresAt > Date.now() && expiresAt <= Date.now() + ttlMs + SKEW_MS;
   let writes = 0;
   let sweptTo: string | undefined;
 
-  function tenantOf({ metadata }: ModelCall): unknown {
+  function tenantOf({ metadata, owner }: ModelCall): unknown {
     const name = typeof tenant === "function" ? tenant(metadata as never) : tenant;
-    if (tenant === undefined || (typeof name === "string" && name)) return name ?? { metadata };
+    if (tenant === undefined) return { metadata, owner };
+    if (typeof name === "string" && name) return name;
     throw invalidArgument(
       "A cache's tenant must be text. Without one, users would get each other's answers.",
     );
@@ -72,9 +81,10 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
   }
 
   return wrapModel(model, async (request, call) => {
-    const { records, signal } = call;
+    const { records, store, thread, owner, signal } = call;
     const asked = questionOf(request);
-    if (!records || !asked || call.localOnly) return attempt(model, request, call);
+    if (!records || !store || !thread || !asked || call.localOnly) return attempt(model, request, call);
+    if (index) await eraseDue(store, indexKeeper(index));
 
     // The limit on output is left out: a budget changes it, and only answers that ended by themselves are kept.
     const { system, tools, output, temperature, thinking } = request;
@@ -95,7 +105,7 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
         : "";
     const read = async (id: string) => {
       const kept = (await records.get(REPLIES, id)) as Kept | undefined;
-      return kept && kept.expiresAt > Date.now() ? kept : undefined;
+      return kept && isFresh(kept) ? kept : undefined;
     };
 
     let kept = await read(key);
@@ -116,8 +126,10 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
       // What middleware changed may have been a secret, or may fit only this thread.
       if (answer !== textOf(reply.parts)) return;
       const parts = [{ type: "text", text: answer }];
+      await noteCopy(store, thread, recordKeeper(records, REPLIES), key);
+      if (index && text) await noteCopy(store, thread, indexKeeper(index), key);
       await records.write(REPLIES, [
-        [key, { parts, model: reply.model, expiresAt: Date.now() + ttlMs } as Json],
+        [key, { parts, model: reply.model, owner, expiresAt: Date.now() + ttlMs } as Json],
       ]);
       if (text) await index?.add([{ id: key, text, metadata: { after } }]);
       if (writes++ % SWEEP === 0) await sweep(records);
