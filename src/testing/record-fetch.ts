@@ -1,4 +1,5 @@
 import { fromByteString, toByteString } from "../core/bytes.js";
+import { checkOptions } from "../core/options.js";
 import {
   type Exchange,
   inspect,
@@ -25,7 +26,9 @@ export interface FetchRecorder {
 }
 
 /** A `fetch` that makes real requests and keeps them, without their credentials, for `replayFetch`. */
-export function recordFetch({ fetch: send, secrets: given = [] }: RecordOptions = {}): FetchRecorder {
+export function recordFetch(options: RecordOptions = {}): FetchRecorder {
+  checkOptions("recordFetch()", options, ["fetch", "secrets"]);
+  const { fetch: send, secrets: given = [] } = options;
   const seen: { sent: RecordedRequest; response: Response; chunks: string[] }[] = [];
   const secrets = new Set(given.filter(Boolean));
 

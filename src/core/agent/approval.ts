@@ -1,7 +1,8 @@
 import type { RunContext } from "../journal/context.js";
 import type { Scope } from "../journal/scope.js";
 import type { Approval, ApprovalRequest } from "../journal/turns.js";
-import { canonicalJson, type Json } from "../json.js";
+import type { Json } from "../json.js";
+import { hasDefaultsOf, inputAsShown, same, withDefaults } from "./defaults.js";
 import type { ToolCall } from "./middleware.js";
 
 interface Asked {
@@ -29,38 +30,60 @@ export function editedArguments(scope: Scope): Json | undefined {
   return askedIn(scope).findLast(({ answer }) => answer?.approved && answer.args !== undefined)?.answer?.args;
 }
 
+/** The input to run the call with, or what to tell the model. */
+type Consent = { input: never; refusal?: undefined } | { refusal: string };
+
 /**
- * Returns nothing if the call may run, and what to tell the model if it was refused. Pauses the run if
- * nobody has decided. A call that was once asked about needs its answer, whatever the tool says now.
+ * Gets consent for a call that needs it, and pauses the run if nobody has decided. A call that was once asked
+ * about needs its answer, whatever the tool says now.
  */
-export async function refusalOf(
-  { id, tool, args }: ToolCall,
+export async function consentTo(
+  call: ToolCall,
   input: never,
   scope: Scope,
   ctx: RunContext,
-): Promise<string | undefined> {
+): Promise<Consent> {
   const asked = askedIn(scope);
-  const refusal = asked.find(({ answer }) => answer?.approved === false)?.answer;
-  if (refusal) return `The user declined this call${refusal.reason ? `: ${refusal.reason}` : "."}`;
+  const declined = asked.find(({ answer }) => answer?.approved === false)?.answer;
+  if (declined)
+    return { refusal: `The user declined this call${declined.reason ? `: ${declined.reason}` : "."}` };
 
+  const { id, tool } = call;
   const { needsApproval, preview } = tool;
   if (
     !asked.length &&
     !(typeof needsApproval === "function" ? await needsApproval(input, ctx) : needsApproval)
   ) {
-    return undefined;
+    return { input };
   }
-  const call = canonicalJson([tool.name, args]);
-  const index = asked.findIndex(
-    ({ request, answer }) => canonicalJson([request.tool, answer?.args ?? request.args]) === call,
-  );
-  const request = asked[index]?.request ?? {
+  const current = await withDefaults(tool.input, call.args, input);
+  for (const [index, earlier] of asked.entries()) {
+    const covered = await coveredBy(earlier, call, current, input);
+    if (!covered) continue;
+    scope.ask(nameOf(index), earlier.request, "approval");
+    return { input: covered.input as never };
+  }
+  const request: ApprovalRequest = {
     callId: id,
     tool: tool.name,
-    args,
+    args: current,
     reason: tool.approvalReason,
     preview: await preview?.(input, ctx),
   };
-  scope.ask(nameOf(index < 0 ? asked.length : index), request, "approval");
-  return undefined;
+  scope.ask(nameOf(asked.length), request, "approval");
+  return { input };
+}
+
+/** The call's input, if an earlier question showed all of its values. `current` is its arguments with defaults. */
+async function coveredBy(
+  { request, answer }: Asked,
+  { tool, args }: ToolCall,
+  current: Json,
+  input: unknown,
+) {
+  if (request.tool !== tool.name) return undefined;
+  if (answer?.args !== undefined)
+    return same(answer.args, args) && hasDefaultsOf(args, current, request.args) ? { input } : undefined;
+  if (same(request.args, current)) return { input };
+  return inputAsShown(tool.input, { args, current, shown: request.args });
 }

@@ -4,11 +4,11 @@ import { checkChoice, checkOptions, checkSpelling } from "../options.js";
 import type { AgentOptions, AgentResumeOptions, AgentRunOptions } from "./agent.js";
 import type { Middleware } from "./middleware.js";
 
-const AGENT_OPTIONS = [
+/** All the options of an agent but its store. */
+export const AGENT_SETTINGS = [
   "model",
   "system",
   "tools",
-  "store",
   "use",
   "maxSteps",
   "maxRetries",
@@ -17,6 +17,7 @@ const AGENT_OPTIONS = [
   "maxOutputTokens",
   "thinking",
 ] as const;
+const AGENT_OPTIONS = [...AGENT_SETTINGS, "store"] as const;
 const HOOKS = ["perceive", "plan", "evaluate", "compact", "run", "model", "tool"];
 const RULE_HOOKS = ["request", "toolCall", "toolResult", "response"];
 

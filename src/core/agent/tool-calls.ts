@@ -4,7 +4,7 @@ import type { Draft } from "../journal/entry.js";
 import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import { type Json, toJson } from "../json.js";
 import { stopwatch } from "../time.js";
-import { editedArguments, refusalOf } from "./approval.js";
+import { consentTo, editedArguments } from "./approval.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { readArguments, validate } from "./schema.js";
 import type { Call, ResultData, Session } from "./session.js";
@@ -125,11 +125,10 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   scope.keepLocal(call.tool.localOnly);
   const checked = await validate(call.tool.input, call.args);
   if (checked.problem !== undefined) return failure(`Invalid arguments: ${checked.problem}`);
-  const input = checked.value as never;
-  const refusal = await refusalOf(call, input, scope, ctx);
-  if (refusal) return failure(refusal);
+  const consent = await consentTo(call, checked.value as never, scope, ctx);
+  if (consent.refusal !== undefined) return failure(consent.refusal);
   await start();
-  return { output: await call.tool.execute(input, ctx) };
+  return { output: await call.tool.execute(consent.input, ctx) };
 }
 
 /** What a tool throws is its result. An abort, a pause, a stop and a failing store are the run's own. */

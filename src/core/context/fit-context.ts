@@ -1,5 +1,6 @@
 import type { Middleware, TurnContext } from "../agent/middleware.js";
 import { checkCounts, VictorError } from "../errors.js";
+import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import type { Model } from "../ports/model.js";
 import { compact, compacted, isFresh } from "./compaction.js";
@@ -23,6 +24,7 @@ const MIN_WINDOW = 512;
 
 /** Keeps a thread inside its model's window: pages long tool results, and compacts the prompt when it is full. */
 export function fitContext(options: FitContextOptions = {}): Middleware {
+  checkOptions("fitContext()", options, ["window", "pageTokens", "model"]);
   checkCounts(MIN_WINDOW, { window: options.window });
   checkCounts(1, { pageTokens: options.pageTokens });
   const windowOf = (model: Model) => options.window ?? model.contextWindow;

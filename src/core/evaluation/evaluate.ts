@@ -2,6 +2,7 @@ import { nameOf } from "../agent/attempt.js";
 import type { MaybePromise } from "../async.js";
 import { cached } from "../cached.js";
 import { checkCounts, invalidArgument } from "../errors.js";
+import { checkOptions } from "../options.js";
 import { type Model, sumUsage, type Usage } from "../ports/model.js";
 import type { Case } from "./cases.js";
 import { memoOf, type Resumable } from "./memo.js";
@@ -47,6 +48,20 @@ export interface Report {
 
 /** Runs each case on each pair of model and harness. */
 export async function evaluate(options: EvaluateOptions): Promise<Report> {
+  checkOptions("evaluate()", options, [
+    "cases",
+    "models",
+    "harnesses",
+    "scorers",
+    "baseline",
+    "oracle",
+    "repeats",
+    "concurrency",
+    "signal",
+    "onProgress",
+    "store",
+    "name",
+  ]);
   const {
     cases,
     models,

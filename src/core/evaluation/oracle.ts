@@ -1,5 +1,6 @@
 import { invalidArgument } from "../errors.js";
 import { getOwn } from "../json.js";
+import { checkOptions } from "../options.js";
 import { type Estimate, meanInterval } from "./statistics/intervals.js";
 
 /** A score for each case, by its id. */
@@ -24,6 +25,7 @@ export interface Judgement {
 
 /** Compares a candidate with a baseline, case by case. The cases must be ones that the candidate was not made from. */
 export function compare(baseline: Scores, candidate: Scores, options: OracleOptions = {}): Judgement {
+  checkOptions("The oracle", options, ["minCases", "confidence", "regressionConfidence", "tolerance"]);
   const { minCases = 5, confidence = 0.95, regressionConfidence = 0.85, tolerance = 0.02 } = options;
   if (![confidence, regressionConfidence].every((level) => level > 0.5 && level < 1))
     throw invalidArgument("A confidence is above 0.5 and below 1.");

@@ -1,6 +1,7 @@
 import type { AgentResult } from "../agent/agent.js";
 import type { MaybePromise } from "../async.js";
 import { canonicalJson, type Json, tryParseJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import { type Case, invalidCases } from "./cases.js";
 import { grade, type RubricOptions, shortfallsOf } from "./rubric.js";
@@ -90,6 +91,7 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
 
 /** A judge's weighted marks, or 0 if a dimension is under its minimum. The judge is shown any `expected`. */
 export function rubricScorer(options: RubricOptions): Scorer {
+  checkOptions("rubricScorer()", options, ["model", "dimensions"]);
   return async ({ messages, signal }, { expected }) => {
     const grades = await grade(
       options,

@@ -7,6 +7,7 @@ import { memoryStore } from "../journal/memory-store.js";
 import { settle } from "../journal/scope.js";
 import type { Json } from "../json.js";
 import type { Model, Usage } from "../ports/model.js";
+import { stopwatch } from "../time.js";
 import type { Case } from "./cases.js";
 import type { Scorer } from "./scorers.js";
 import { mean } from "./statistics/intervals.js";
@@ -35,7 +36,7 @@ export async function runTrial(
   scorers: Readonly<Record<string, Scorer>>,
   signal?: AbortSignal,
 ): Promise<{ trial: Trial; entries: Entry[] }> {
-  const [store, thread, startedAt] = [memoryStore(), "trial", Date.now()];
+  const [store, thread, elapsed] = [memoryStore(), "trial", stopwatch()];
   const calls: { name: string; args: Json }[] = [];
   try {
     const stubs = (item.tools ?? []).map(
@@ -60,7 +61,7 @@ export async function runTrial(
     });
     const result = await agent.run(item.input, { thread, signal });
     signal?.throwIfAborted();
-    const durationMs = Date.now() - startedAt;
+    const durationMs = elapsed();
     const attempt = { ...result, messages: (await agent.state(thread)).messages, calls, signal };
 
     const scores: Record<string, number> = {};

@@ -4,6 +4,7 @@ import type { Schema } from "../agent/schema.js";
 import type { MaybePromise } from "../async.js";
 import { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
+import { checkOptions } from "../options.js";
 
 export interface AgentNodeOptions<S, Output, Update> {
   input(state: Readonly<S>): MaybePromise<AgentInput>;
@@ -14,8 +15,10 @@ export interface AgentNodeOptions<S, Output, Update> {
 /** An agent as a node. Its tokens, pauses and usage are the graph's. If it stops short, the node fails. */
 export function agentNode<S, Update, Output = unknown, Context = unknown, Metadata = unknown>(
   agent: Agent<Context, Metadata>,
-  { input, output, update }: AgentNodeOptions<S, Output, Update>,
+  options: AgentNodeOptions<S, Output, Update>,
 ): (state: Readonly<S>, ctx: RunContext<Context, Metadata>) => Promise<Update> {
+  checkOptions("agentNode()", options, ["input", "output", "update"]);
+  const { input, output, update } = options;
   return async (state, parent) => {
     const result = await agent.run(await input(state), { parent, output });
     if (result.status !== "done") {

@@ -23,6 +23,7 @@ import { merge } from "./reducers.js";
 import { checkContinuable, stateAfter, stepsOf } from "./steps.js";
 
 const LIMITS = ["maxSteps", "maxConcurrency"] as const;
+export const GRAPH_RUN_OPTIONS = [...START_OPTIONS, ...LIMITS] as const;
 const ON_COMPILE = "That is an option of compile().";
 const MISPLACED = { store: ON_COMPILE, interruptBefore: ON_COMPILE, interruptAfter: ON_COMPILE };
 
@@ -142,7 +143,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
   }
 
   async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
-    checkOptions("A graph's run", options, [...START_OPTIONS, ...LIMITS], MISPLACED);
+    checkOptions("A graph's run", options, GRAPH_RUN_OPTIONS, MISPLACED);
     const begin: Program<unknown>["begin"] = async (history, ctx) => [
       ["graph.step", await inputStep(this.definition, stateAfter(stepsOf(history)), input, ctx)],
     ];

@@ -3,6 +3,7 @@ import { ownerOf } from "../agent/owner.js";
 import { invalidArgument } from "../errors.js";
 import { scopeOf } from "../journal/context.js";
 import type { Draft } from "../journal/entry.js";
+import { checkOptions, checkSpelling } from "../options.js";
 import { NO_MODEL } from "../ports/model.js";
 import type { AskHandler, Court } from "./court.js";
 import { admit, release } from "./request.js";
@@ -30,6 +31,8 @@ export function policy<Context = unknown, Metadata = unknown>(
   const isRule = (rule: Rule<Context, Metadata>) => rule?.name && HOOKS.some((hook) => rule[hook]);
   if (!Array.isArray(rules) || !rules.every(isRule))
     throw invalidArgument(`A policy takes a list of rules, each with a name and one of ${HOOKS.join(", ")}.`);
+  for (const rule of rules) checkSpelling(`The rule "${rule.name}"`, Object.keys(rule), HOOKS);
+  checkOptions("policy()", options, ["name", "onAsk"]);
 
   const { name = rules.map((rule) => rule.name).join("+"), onAsk } = options;
   const court = { name, rules, onAsk } as Court;

@@ -37,7 +37,12 @@ export interface Judged<Subject> {
   findings: Finding[];
 }
 
-const CHANGEABLE = ["text", "args", "ports", "output", "shown"];
+const CHANGEABLE: Record<Stage, readonly string[]> = {
+  request: ["text"],
+  toolCall: ["args", "ports"],
+  toolResult: ["output", "shown"],
+  response: ["text"],
+};
 
 /** Shows a subject to each rule in order, as the rules before have left it. The first denial ends that. */
 export async function judge<Subject extends object>(
@@ -51,7 +56,7 @@ export async function judge<Subject extends object>(
   for (const rule of rules) {
     const { decision = ALLOW, reason, ...rest } = await rulingOf(rule, stage, subject, ctx);
     const changes = Object.entries(rest).filter(
-      ([key, value]) => CHANGEABLE.includes(key) && value !== subject[key as keyof Subject],
+      ([key, value]) => CHANGEABLE[stage].includes(key) && value !== subject[key as keyof Subject],
     );
     subject = { ...subject, ...Object.fromEntries(changes) };
     const changed = changes.some(([key]) => key !== "ports");
@@ -69,6 +74,10 @@ async function rulingOf(rule: Rule, stage: Stage, subject: object, ctx: RuleCont
     // `false` from a rule that was written as a predicate must not pass as consent.
     if (![ALLOW, DENY, ASK, undefined].includes(ruling.decision))
       throw new Error(`${ruling.decision} is none of ALLOW, DENY and ASK`);
+    // A rule may return its subject with changes. Any other key would be a decision or a redaction that is lost.
+    const known = ["decision", "reason", ...CHANGEABLE[stage]];
+    const stray = Object.keys(ruling).find((key) => !known.includes(key) && !(key in subject));
+    if (stray) throw new Error(`its answer has "${stray}", and may have only ${known.join(", ")}`);
     return ruling;
   } catch (error) {
     ctx.signal.throwIfAborted();

@@ -1,6 +1,8 @@
 import { attempt, nameOf } from "../agent/attempt.js";
 import { checkCounts, type ErrorCode, VictorError } from "../errors.js";
+import { checkOptions } from "../options.js";
 import type { Model } from "../ports/model.js";
+import { stopwatch } from "../time.js";
 import { wrapModel } from "./wrap-model.js";
 
 /** With what may be retried, these say that the service is unwell, and not that one request was wrong. */
@@ -14,16 +16,15 @@ export interface CircuitBreakerOptions {
 }
 
 /** Fails at once with `circuit_open` while a model keeps failing, so that a fallback need not wait for it each time. */
-export function circuitBreaker(
-  model: Model,
-  { failures: limit = 5, restMs = 30_000 }: CircuitBreakerOptions = {},
-): Model {
+export function circuitBreaker(model: Model, options: CircuitBreakerOptions = {}): Model {
+  checkOptions("circuitBreaker()", options, ["failures", "restMs"]);
+  const { failures: limit = 5, restMs = 30_000 } = options;
   checkCounts(1, { failures: limit, restMs });
   let failures = 0;
-  let restsUntil = 0;
+  let rested = () => 0;
   return wrapModel(model, async (request, call) => {
     if (failures >= limit) {
-      const retryAfterMs = restsUntil - Date.now();
+      const retryAfterMs = restMs - rested();
       if (retryAfterMs > 0) {
         throw new VictorError(
           "circuit_open",
@@ -31,7 +32,7 @@ export function circuitBreaker(
           { retryAfterMs },
         );
       }
-      restsUntil = Date.now() + restMs; // the others wait for what this one finds
+      rested = stopwatch(); // the others wait for what this one finds
     }
     try {
       const reply = await attempt(model, request, call);
@@ -40,7 +41,7 @@ export function circuitBreaker(
     } catch (error) {
       const { retryable, code } = error as VictorError;
       if (!call.signal.aborted && (retryable || AILMENTS.includes(code)) && ++failures >= limit)
-        restsUntil = Date.now() + restMs;
+        rested = stopwatch();
       throw error;
     }
   });

@@ -1,5 +1,6 @@
 import { attempt, nameOf } from "../agent/attempt.js";
 import { type ErrorCode, invalidArgument, VictorError } from "../errors.js";
+import { checkOptions } from "../options.js";
 import type { Model, ModelCall, ModelReply, ModelRequest, Price } from "../ports/model.js";
 
 /** What another model would meet just the same, or should not be asked to get round. */
@@ -17,6 +18,7 @@ export interface FallbackOptions {
 
 /** The first of `models` that answers. Each request starts from the first again. */
 export function fallback(models: readonly Model[], options: FallbackOptions = {}): Model {
+  checkOptions("fallback()", options, ["on"]);
   return standingFor("fallback", models, (request, call) => firstToAnswer(models, request, call, options));
 }
 

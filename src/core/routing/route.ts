@@ -1,7 +1,9 @@
 import { attempt } from "../agent/attempt.js";
 import { invalidArgument, type VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
+import { checkOptions, pick } from "../options.js";
 import type { Model } from "../ports/model.js";
+import { stopwatch } from "../time.js";
 import { type CircuitBreakerOptions, circuitBreaker } from "./circuit-breaker.js";
 import { type FallbackOptions, firstToAnswer, priceOf, standingFor } from "./fallback.js";
 import { wrapModel } from "./wrap-model.js";
@@ -30,7 +32,7 @@ interface Candidate {
   /** To the first token. A model that has not been tried counts as the fastest, and so gets tried. */
   latencyMs: number;
   failureRate: number;
-  failedAt: number;
+  sinceFailure(): number;
 }
 
 /**
@@ -38,6 +40,7 @@ interface Candidate {
  * with the model that last answered it while that is well, since a move costs its cache.
  */
 export function route(models: readonly Model[], options: RouteOptions = {}): Model {
+  checkOptions("route()", options, ["profile", "on", "failures", "restMs"]);
   const weights = getOwn(PROFILES, options.profile ?? "balanced");
   if (!weights)
     throw invalidArgument(`profile is one of ${Object.keys(PROFILES).join(", ")}, not "${options.profile}".`);
@@ -47,8 +50,8 @@ export function route(models: readonly Model[], options: RouteOptions = {}): Mod
     const slowest = Math.max(...candidates.map(({ latencyMs }) => latencyMs), 1);
     const dearest = Math.max(...candidates.map(({ model }) => rateOf(model) ?? 0), Number.MIN_VALUE);
     const penaltyOf = (candidate: Candidate) => {
-      const { model, latencyMs, failureRate, failedAt } = candidate;
-      const ailing = failureRate * 0.5 ** ((Date.now() - failedAt) / FORGIVEN_MS);
+      const { model, latencyMs, failureRate, sinceFailure } = candidate;
+      const ailing = failureRate * 0.5 ** (sinceFailure() / FORGIVEN_MS);
       // Staying makes up for time and price, but not for being remote or unwell.
       const stays = lastByThread.get(call.conversation) === candidate;
       const price = (rateOf(model) ?? 2 * dearest) / dearest;
@@ -69,15 +72,15 @@ export function route(models: readonly Model[], options: RouteOptions = {}): Mod
 
   const candidates = models.map((model) => {
     const measured = wrapModel(model, async (request, call) => {
-      const startedAt = Date.now();
-      let firstAt: number | undefined;
+      const elapsed = stopwatch();
+      let firstMs: number | undefined;
       const onDelta: typeof call.onDelta = (type, text) => {
-        firstAt ??= Date.now();
+        firstMs ??= elapsed();
         call.onDelta(type, text);
       };
       try {
         const reply = await attempt(model, request, { ...call, onDelta });
-        const latencyMs = (firstAt ?? Date.now()) - startedAt;
+        const latencyMs = firstMs ?? elapsed();
         candidate.latencyMs = blend(candidate.latencyMs || latencyMs, latencyMs);
         candidate.failureRate = blend(candidate.failureRate, 0);
         lastByThread.delete(call.conversation);
@@ -86,15 +89,18 @@ export function route(models: readonly Model[], options: RouteOptions = {}): Mod
         return reply;
       } catch (error) {
         if ((error as VictorError).retryable && !call.signal.aborted)
-          Object.assign(candidate, { failureRate: blend(candidate.failureRate, 1), failedAt: Date.now() });
+          Object.assign(candidate, {
+            failureRate: blend(candidate.failureRate, 1),
+            sinceFailure: stopwatch(),
+          });
         throw error;
       }
     });
     const candidate: Candidate = {
-      model: circuitBreaker(measured, options),
+      model: circuitBreaker(measured, pick(options, ["failures", "restMs"])),
       latencyMs: 0,
       failureRate: 0,
-      failedAt: 0,
+      sinceFailure: () => 0,
     };
     return candidate;
   });

@@ -18,6 +18,7 @@ const INHERITED = [
   "thinking",
   "maxSteps",
   "maxRetries",
+  "modelTimeoutMs",
   "maxOutputTokens",
 ] as const;
 /** The others only decide. Without tools, a server holds their very first reply to the schema. */

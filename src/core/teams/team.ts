@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/agent.js";
 import { usageOf } from "../agent/session.js";
-import { checkCounts, invalidArgument, VictorError } from "../errors.js";
+import { invalidArgument, VictorError } from "../errors.js";
 import type { CompiledGraph, GraphResumeOptions, GraphRunOptions } from "../graph/compiled-graph.js";
 import { stateAfter, stepsOf } from "../graph/steps.js";
 import type { RunContext } from "../journal/context.js";
@@ -8,20 +8,17 @@ import type { History } from "../journal/entry.js";
 import type { EventStream } from "../journal/event-stream.js";
 import type { Answers } from "../journal/program.js";
 import type { Outcome } from "../journal/turns.js";
-import { getOwn } from "../json.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
+import { checkTeamOptions } from "./check-options.js";
 import { Crew } from "./crew.js";
 import { addFinish } from "./finish.js";
 import { FORMATIONS } from "./formations/index.js";
 import { limitsOf, middlewareOf } from "./member-agent.js";
-import { FORMATION_NAMES, type TeamOptions } from "./options.js";
+import type { TeamOptions } from "./options.js";
 import { Plan } from "./plan.js";
-import { invalidTeam } from "./roster.js";
 import { areTurns, type Ending, failedIn, type TeamReport, type TeamState } from "./state.js";
 
 const DEFAULT_TOOL_CALLS = 100;
-/** In the others, members build on each other's work, and so must share a workspace. */
-const MAY_ISOLATE = ["parallel", "hierarchical", "consensus", "ensemble"];
 
 export interface TeamResult<Status extends ThreadStatus = "done" | "paused" | "stopped">
   extends Outcome<Status>,
@@ -36,7 +33,7 @@ export class Team {
 
   /** @internal */
   constructor(options: TeamOptions) {
-    checkOptions(options);
+    checkTeamOptions(options);
     const { agent, store = agent?.store, maxToolCalls = DEFAULT_TOOL_CALLS } = options;
     const [crew, plan] = [new Crew(options, team), new Plan()];
     FORMATIONS[options.formation](crew, plan);
@@ -125,29 +122,6 @@ export function teamNode<S, Update>(
 
 export const teamFailed = ({ reason, problem = "" }: TeamResult) =>
   new VictorError("team_failed", `A team stopped (${reason}). ${problem}`.trim());
-
-function checkOptions(options: TeamOptions): void {
-  const {
-    formation,
-    isolate,
-    slots,
-    maxRounds,
-    maxTurns,
-    minSuccesses,
-    retries,
-    maxSwitches,
-    threshold = 1,
-    choices,
-  } = options;
-  if (!getOwn(FORMATIONS, formation))
-    throw invalidTeam(`"${formation}" is no formation. Use one of ${FORMATION_NAMES.join(", ")}.`);
-  if (isolate && !MAY_ISOLATE.includes(formation))
-    throw invalidTeam(`Only these formations can isolate their members: ${MAY_ISOLATE.join(", ")}.`);
-  if (!(threshold > 0 && threshold <= 1)) throw invalidTeam("The threshold must be above 0, and at most 1.");
-  if (choices && choices.length < 2) throw invalidTeam("There must be at least two choices.");
-  checkCounts(1, { slots, maxRounds, maxTurns, minSuccesses });
-  checkCounts(0, { retries, maxSwitches });
-}
 
 function report(history: History): TeamReport {
   const { turns = [], ending } = structuredClone(stateAfter(stepsOf(history))) as Partial<TeamState>;

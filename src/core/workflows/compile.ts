@@ -1,9 +1,16 @@
 import type { Agent } from "../agent/agent.js";
 import { cached } from "../cached.js";
 import { invalidArgument, VictorError } from "../errors.js";
-import type { CompiledGraph, GraphResult, GraphRunOptions } from "../graph/compiled-graph.js";
+import {
+  type CompiledGraph,
+  GRAPH_RUN_OPTIONS,
+  type GraphResult,
+  type GraphRunOptions,
+} from "../graph/compiled-graph.js";
 import { START } from "../graph/definition.js";
 import { StateGraph } from "../graph/state-graph.js";
+import { checkOptions, pick } from "../options.js";
+import { TEAM_BINDINGS } from "../teams/yaml/compile.js";
 import type { Build, NodeBody, WorkflowBindings } from "./bindings.js";
 import type { WorkflowState } from "./expression/environment.js";
 import type { WorkflowDefinition, WorkflowNode } from "./format.js";
@@ -17,6 +24,7 @@ import { type BuiltNode, parallelBody } from "./nodes/parallel.js";
 import { teamBody } from "./nodes/team.js";
 
 const ARGUMENTS = "__arguments__";
+export const WORKFLOW_BINDINGS = [...TEAM_BINDINGS, "handlers", "functions", "sandbox"] as const;
 
 /** What `agent.runWorkflow` delegates to. */
 export interface Runnable {
@@ -33,8 +41,16 @@ export function runnable<T extends object>(
   workflow: WorkflowDefinition,
   bound?: WorkflowBindings,
 ) {
-  const runOn: Runnable["runOn"] = async (agent, input, options) =>
-    compileWorkflow(workflow, { ...bound, agent, store: agent.store, ...options }).invoke(input, options);
+  const runOn: Runnable["runOn"] = async (agent, input, options = {}) => {
+    checkOptions("A workflow's run", options, [...WORKFLOW_BINDINGS, ...GRAPH_RUN_OPTIONS]);
+    const graph = compileWorkflow(workflow, {
+      ...bound,
+      agent,
+      store: agent.store,
+      ...pick(options, WORKFLOW_BINDINGS),
+    });
+    return graph.invoke(input, pick(options, GRAPH_RUN_OPTIONS));
+  };
   return Object.defineProperty(target, "runOn", { value: runOn }) as T & Runnable;
 }
 
@@ -44,6 +60,7 @@ export function compileWorkflow(
   bindings: WorkflowBindings = {},
 ): CompiledGraph<WorkflowState> & Runnable {
   if (!workflow?.start_node) throw invalidArgument("compileWorkflow takes one workflow from parseWorkflows.");
+  checkOptions("compileWorkflow()", bindings, WORKFLOW_BINDINGS);
   const lacking = new Map<string, Set<string>>();
   const buildFor = ({ id }: WorkflowNode): Build => ({
     ...bindings,

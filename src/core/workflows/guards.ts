@@ -1,5 +1,6 @@
 import { invalidArgument, VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
+import { stopwatch } from "../time.js";
 import type { NodeBody } from "./bindings.js";
 import { asText, equal } from "./expression/values.js";
 import type { WorkflowDefinition } from "./format.js";
@@ -30,9 +31,9 @@ export function withinLimits(workflow: WorkflowDefinition, id: string, body: Nod
     }
     if (!timeout) return body(state, ctx);
     if (Number(await counts.get(WORKED_MS + key)) > timeout * 1000) throw exceeded(`timeout of ${timeout} s`);
-    const startedAt = Date.now();
+    const elapsed = stopwatch();
     const update = await body(state, ctx);
-    await counts.update(WORKED_MS + key, (ms) => Number(ms ?? 0) + Date.now() - startedAt);
+    await counts.update(WORKED_MS + key, (ms) => Number(ms ?? 0) + elapsed());
     return update;
   };
 }

@@ -1,6 +1,7 @@
 import { cached } from "../cached.js";
 import { messageOf } from "../errors.js";
 import { isPlainObject, setOwn } from "../json.js";
+import { checkOptions } from "../options.js";
 import { checkWorkflow } from "./check.js";
 import { type Runnable, runnable } from "./compile.js";
 import type { WorkflowDefinition } from "./format.js";
@@ -26,6 +27,7 @@ export function parseWorkflows(
   options: ParseOptions = {},
 ): Record<string, WorkflowDefinition & Runnable> {
   if (typeof text !== "string") throw invalidWorkflow("parseWorkflows takes the text of a YAML file.");
+  checkOptions("parseWorkflows()", options, ["file", "env", "readFile", "onWarning"]);
   const source = new Source(text, options.file, options.env ?? {});
   const root = isPlainObject(source.value) ? source.value : {};
   const [entries, base] = isPlainObject(root.workflows) ? [root.workflows, ["workflows"]] : [root, []];

@@ -1,7 +1,9 @@
 import { basename } from "node:path";
 import type { Offer, Runnable } from "../../../src/adapters/catalog.js";
 import type { Agent } from "../../../src/core/agent/agent.js";
+import { pick } from "../../../src/core/options.js";
 import { compileTeam, parseTeam } from "../../../src/core/teams/index.js";
+import { TEAM_BINDINGS } from "../../../src/core/teams/yaml/compile.js";
 import { compileWorkflow } from "../../../src/core/workflows/index.js";
 import type { Flags } from "./flags.js";
 import { readText } from "./text-file.js";
@@ -16,7 +18,7 @@ export async function offerOf(agent: Agent, files: readonly string[], flags: Fla
     if (/^["']?members["']?\s*:/m.test(text)) {
       teams.push([
         basename(file).replace(/\.\w+$/, ""),
-        compileTeam(parseTeam(text, { file, env: process.env }), bindings),
+        compileTeam(parseTeam(text, { file, env: process.env }), pick(bindings, TEAM_BINDINGS)),
       ]);
     } else
       for (const [name, workflow] of Object.entries(loadWorkflows(file)))

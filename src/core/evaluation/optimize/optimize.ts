@@ -1,5 +1,6 @@
 import { checkCounts, invalidArgument } from "../../errors.js";
 import { getOwn } from "../../json.js";
+import { checkOptions } from "../../options.js";
 import type { Case } from "../cases.js";
 import { memoOf } from "../memo.js";
 import { compare, type Judgement, type OracleOptions } from "../oracle.js";
@@ -48,6 +49,23 @@ export interface Optimized<Own extends Sections> {
 
 /** Searches for better prompt sections, and promotes the best only if it beats the current ones on held-out cases. */
 export async function optimize<Own extends Sections>(options: OptimizeOptions<Own>): Promise<Optimized<Own>> {
+  checkOptions("optimize()", options, [
+    "library",
+    "model",
+    "teacher",
+    "harness",
+    "scorers",
+    "concurrency",
+    "signal",
+    "sections",
+    "cases",
+    "method",
+    "budget",
+    "name",
+    "seed",
+    "oracle",
+    "onProgress",
+  ]);
   const { library, cases, method = "gepa", budget, name, seed = 1, concurrency, onProgress } = options;
   checkSetup(cases, options.scorers);
   checkCounts(1, { concurrency });

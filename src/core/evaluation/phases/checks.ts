@@ -1,5 +1,6 @@
 import { portsOf } from "../../agent/ports.js";
 import type { Effect } from "../../agent/tool.js";
+import { checkOptions } from "../../options.js";
 import type { Shell } from "../../ports/shell.js";
 import { grade, type RubricOptions, shortfallsOf } from "../rubric.js";
 import type { Check } from "./completion.js";
@@ -10,8 +11,10 @@ const MAX_OUTPUT_CHARS = 2000;
 export function commandCheck(
   shell: Shell,
   command: string | readonly string[],
-  { timeoutMs = 300_000 } = {},
+  options: { timeoutMs?: number } = {},
 ): Check {
+  checkOptions("commandCheck()", options, ["timeoutMs"]);
+  const { timeoutMs = 300_000 } = options;
   return async (_, turn) => {
     const ran = await portsOf(turn, { shell }).shell.run(command, {
       timeoutMs,
@@ -27,7 +30,9 @@ export function commandCheck(
 }
 
 /** Passes if a judge gives each dimension its minimum. The default judge is the agent's own model. */
-export function rubricCheck({ model, dimensions }: Partial<RubricOptions> = {}): Check {
+export function rubricCheck(options: Partial<RubricOptions> = {}): Check {
+  checkOptions("rubricCheck()", options, ["model", "dimensions"]);
+  const { model, dimensions } = options;
   return async ({ messages, requirements }, turn) => {
     const reference = requirements.length ? `It must meet: ${requirements.join("; ")}` : undefined;
     return (

@@ -4,6 +4,7 @@ import { type Effect, effectsOf } from "../../agent/tool.js";
 import type { MaybePromise } from "../../async.js";
 import { checkCounts, invalidArgument } from "../../errors.js";
 import { contextOf, scopeOf } from "../../journal/context.js";
+import { checkOptions } from "../../options.js";
 import { callsOf, type Message, textOf } from "../../ports/message.js";
 import { perceivedIn, taskOf } from "./perception.js";
 import { type PlanStep, planIn } from "./planning.js";
@@ -25,10 +26,9 @@ export interface Claim {
 export type Check = (claim: Claim, turn: TurnContext) => MaybePromise<boolean | string>;
 
 /** Checks each answer. What fails goes back to the model, `maxRetries` times, and then the run stops as `unverified`. */
-export function completion(
-  checks: readonly Check[],
-  { maxRetries = 2 }: { maxRetries?: number } = {},
-): Middleware {
+export function completion(checks: readonly Check[], options: { maxRetries?: number } = {}): Middleware {
+  checkOptions("completion()", options, ["maxRetries"]);
+  const { maxRetries = 2 } = options;
   if (!Array.isArray(checks) || !checks.every((check) => typeof check === "function"))
     throw invalidArgument("completion takes a list of checks.");
   checkCounts(0, { maxRetries });

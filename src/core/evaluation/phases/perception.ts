@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Middleware, TurnContext } from "../../agent/middleware.js";
+import { checkOptions } from "../../options.js";
 import { textOf } from "../../ports/message.js";
 import type { Model } from "../../ports/model.js";
 import { ask } from "../ask.js";
@@ -19,7 +20,9 @@ export const taskOf = ({ messages, inputAt }: TurnContext) => textOf(messages[in
 export const perceivedIn = (turn: TurnContext) => turn.state("workflow").get<Perceived>(keyOf(turn));
 
 /** Has a model name the input's intent and list what it requires. The agent is shown the list, and checks get it. */
-export function perception({ model }: { model?: Model } = {}): Middleware {
+export function perception(options: { model?: Model } = {}): Middleware {
+  checkOptions("perception()", options, ["model"]);
+  const { model } = options;
   return {
     async perceive(turn) {
       const prompt = `A user wrote: ${JSON.stringify(taskOf(turn))}\n\nIs that a question, a request for a change, or unclear? List the requirements that it states, and add none.`;

@@ -3,6 +3,7 @@ import type { Middleware, TurnContext } from "../../agent/middleware.js";
 import { tool } from "../../agent/tool.js";
 import { invalidArgument } from "../../errors.js";
 import { scopeOf } from "../../journal/context.js";
+import { checkOptions } from "../../options.js";
 import type { Model } from "../../ports/model.js";
 import { ask } from "../ask.js";
 import { taskOf } from "./perception.js";
@@ -19,7 +20,9 @@ export const planIn = async (turn: TurnContext) =>
   (await turn.state("workflow").get<PlanStep[]>(keyOf(turn.path))) ?? [];
 
 /** Has a model write a plan for each input, which the agent ticks off. Each change is a `custom` event with `plan`. */
-export function planning({ model }: { model?: Model } = {}): Middleware {
+export function planning(options: { model?: Model } = {}): Middleware {
+  checkOptions("planning()", options, ["model"]);
+  const { model } = options;
   const finishStep = tool({
     name: "finish_step",
     description: "Mark a step of the plan as done.",

@@ -1,4 +1,5 @@
 import { invalidArgument } from "../../errors.js";
+import { checkChoice, checkOptions } from "../../options.js";
 import { ALLOW, ASK, DENY, type Decision, type Rule } from "../rule.js";
 
 /** Each command is given by its first words, such as "git status" or "npm test". */
@@ -18,6 +19,8 @@ const TOKEN = /2>&1(?=[\s;&|]|$)|[ \t]+|((?:[\w@%+=:,./*-]|'[^']*'|"[^"$`\\!]*")
 
 /** Judges the `command` of a call that executes something. */
 export function commandRules(rules: CommandRules): Rule {
+  checkOptions("commandRules()", rules, ["allow", "ask", "deny", "otherwise"]);
+  checkChoice("otherwise", rules.otherwise, [ALLOW, ASK, DENY]);
   const { otherwise = rules.allow ? ASK : ALLOW } = rules;
   const [allow, ask, deny] = [wordsOf(rules.allow), wordsOf(rules.ask), wordsOf(rules.deny)];
   return {

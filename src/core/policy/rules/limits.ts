@@ -1,5 +1,6 @@
 import { checkCounts, invalidArgument } from "../../errors.js";
-import { getOwn } from "../../json.js";
+import { getOwn, isPlainObject } from "../../json.js";
+import { checkOptions } from "../../options.js";
 import { ASK, DENY, type Rule } from "../rule.js";
 
 export interface CallLimits {
@@ -10,7 +11,11 @@ export interface CallLimits {
 }
 
 /** Denies calls past a limit, and tells the model to finish with what it has. */
-export function limitCalls({ total, perTool = {} }: CallLimits): Rule {
+export function limitCalls(limits: CallLimits): Rule {
+  checkOptions("limitCalls()", limits, ["total", "perTool"]);
+  const { total, perTool = {} } = limits;
+  if (!isPlainObject(perTool))
+    throw invalidArgument("perTool has a limit for each tool, as in { web_fetch: 5 }.");
   checkCounts(0, { total, ...perTool });
   return {
     name: "limitCalls",
@@ -33,7 +38,9 @@ export interface CostLimits {
 }
 
 /** Looks at what a turn has cost whenever it calls a tool. To bound the model calls themselves, use `budget`. */
-export function limitCost({ ask = Infinity, deny = Infinity }: CostLimits): Rule {
+export function limitCost(limits: CostLimits): Rule {
+  checkOptions("limitCost()", limits, ["ask", "deny"]);
+  const { ask = Infinity, deny = Infinity } = limits;
   if (!(ask >= 0 && deny >= 0 && Math.min(ask, deny) < Infinity))
     throw invalidArgument("limitCost needs `ask` or `deny`, in dollars.");
   return {

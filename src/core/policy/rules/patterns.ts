@@ -1,6 +1,7 @@
 import { checkCounts, invalidArgument } from "../../errors.js";
 import { isPlainObject, type Json } from "../../json.js";
-import { DENY, type Rule, type Stage } from "../rule.js";
+import { checkChoice, checkOptions } from "../../options.js";
+import { ASK, DENY, type Rule, type Stage } from "../rule.js";
 import { holdBack, replaced, spansIn } from "./matches.js";
 
 /** Text stands for itself, in any letter case. */
@@ -22,8 +23,10 @@ const HOLD_CHARS = 100;
 /** Replaces each match. By default that is in requests, results and replies, and not in a call's arguments. */
 export function redact(
   patterns: Pattern | readonly Pattern[],
-  { replacement = "[REDACTED]", ...options }: PatternOptions & { replacement?: string } = {},
+  options: PatternOptions & { replacement?: string } = {},
 ): Rule {
+  checkOptions("redact()", options, ["replacement", "on", "holdChars"]);
+  const { replacement = "[REDACTED]" } = options;
   const { regexes, holdChars } = compile(patterns, options);
   const clean = (text: string) => replaced(text, spansIn(text, regexes), replacement);
   // A model is shown a result as JSON, where a match may span a key and its value. Then it stays that text.
@@ -47,6 +50,8 @@ export function blockPattern(
   patterns: Pattern | readonly Pattern[],
   options: PatternOptions & { decision?: "deny" | "ask"; reason?: string } = {},
 ): Rule {
+  checkOptions("blockPattern()", options, ["decision", "reason", "on", "holdChars"]);
+  checkChoice("decision", options.decision, [DENY, ASK]);
   const { decision = DENY, reason = "It has blocked text." } = options;
   const { regexes, holdChars } = compile(patterns, options);
   const check = (value: unknown) => {

@@ -1,5 +1,6 @@
-import { type Effect, effectsOf, type Tool } from "../../agent/tool.js";
+import { EFFECTS, type Effect, effectsOf, type Tool } from "../../agent/tool.js";
 import { invalidArgument } from "../../errors.js";
+import { checkChoice, checkOptions } from "../../options.js";
 import { ASK, DENY, type Rule } from "../rule.js";
 
 /** Tools by name, where a `*` at the end stands for any rest, or by an effect that they have. */
@@ -11,6 +12,11 @@ function listOf(list: ToolList): (tool: Tool) => boolean {
     throw invalidArgument(
       'List the tools, as in ["shell", "git_*", { effect: "network" }]. A * can only end a name.',
     );
+  for (const item of list) {
+    if (typeof item === "string") continue;
+    checkOptions("An item of a list of tools", item as { effect: Effect }, ["effect"]);
+    checkChoice("effect", item.effect, EFFECTS);
+  }
   return (tool) =>
     list.some((item) => {
       if (typeof item !== "string") return effectsOf(tool).includes(item.effect);

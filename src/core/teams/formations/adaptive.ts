@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { scopeOf } from "../../journal/context.js";
 import { type ModelReply, sumUsage } from "../../ports/model.js";
+import { stopwatch } from "../../time.js";
 import type { FormationName, Member, TeamRole } from "../options.js";
 import type { Formation } from "../plan.js";
 import { invalidTeam } from "../roster.js";
@@ -62,10 +63,10 @@ export const adaptive: Formation = (crew, plan) => {
       const switches = before.filter(({ turns }) => turns).length;
       const tried = teams[switches % teams.length] as Member;
       const { attempt, durationMs } = await ctx.step("attempt", async (step) => {
-        const startedAt = Date.now();
+        const elapsed = stopwatch();
         return {
           attempt: { turns: [], ...(await crew.ask(tried, task, step)) },
-          durationMs: Date.now() - startedAt,
+          durationMs: elapsed(),
         };
       });
       const { output, turns: inner } = attempt;

@@ -2,6 +2,7 @@ import type { Agent } from "../../agent/agent.js";
 import type { Tool } from "../../agent/tool.js";
 import { VictorError } from "../../errors.js";
 import { getOwn } from "../../json.js";
+import { checkOptions } from "../../options.js";
 import type { Model } from "../../ports/model.js";
 import type { Store } from "../../ports/store.js";
 import type { Isolate, Member, TeamOptions } from "../options.js";
@@ -24,8 +25,11 @@ export interface TeamBindings {
   store?: Store;
 }
 
+export const TEAM_BINDINGS = ["agent", "agents", "models", "tools", "isolate", "store"] as const;
+
 /** Builds a team from its definition. If the bindings lack anything that it names, one error lists it all. */
 export function compileTeam(definition: TeamDefinition, bindings: TeamBindings = {}): Team {
+  checkOptions("compileTeam()", bindings, TEAM_BINDINGS);
   const lacking = new Set<string>();
   const options = optionsOf(definition, bindings, (what) => lacking.add(what));
   if (lacking.size)

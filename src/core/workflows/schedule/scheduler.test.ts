@@ -47,9 +47,31 @@ test.each([
   ["cron: '@hourly', enabled: false", []],
 ])("after time away: %s", async (timing, expected) => {
   const { worked, tick } = world(timing);
-  for (const time of ["00:00", "03:20", "03:21", "01:00"]) await tick(`2030-01-01T${time}Z`);
+  for (const time of ["00:00", "03:20", "03:21", "03:00"]) await tick(`2030-01-01T${time}Z`);
   expect(worked).toEqual(expected);
 });
+
+const HOURS = (...hours) => hours.map((hour) => `01-01T0${hour}:00`);
+
+test.each([
+  ["ahead", "cron: '@hourly'", "2030-01-01T04:00Z", HOURS(0, 4, 1, 2, 3, 5)],
+  [
+    "far ahead",
+    "cron: '@hourly'",
+    "2040-06-06T06:00Z",
+    [...HOURS(0), "06-06T06:00", ...HOURS(1, 2, 3, 4, 5)],
+  ],
+  ["years behind", "cron: '@hourly', catchup: true", "2001-06-06T06:30Z", HOURS(0, 1, 2, 3, 4, 5)],
+])(
+  "a clock that was %s for one tick neither ends a schedule nor repeats a run",
+  async (_, timing, wrong, expected) => {
+    const { worked, tick } = world(timing);
+    const right = [0, 1, 2, 3, 4, 5].map((hour) => `2030-01-01T0${hour}:00Z`);
+    const reported = [];
+    for (const time of right.toSpliced(1, 0, wrong)) reported.push(...(await tick(time)));
+    expect([worked, reported.length]).toEqual([expected, expected.length]);
+  },
+);
 
 test("processes that tick together run it once", async () => {
   const { worked, tick } = world("cron: '@hourly'", () => sleep(5));

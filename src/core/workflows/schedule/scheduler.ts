@@ -2,6 +2,7 @@ import { sleep } from "../../async.js";
 import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../../errors.js";
 import { settle } from "../../journal/scope.js";
 import type { Outcome } from "../../journal/turns.js";
+import { checkOptions } from "../../options.js";
 import type { Store, ThreadStatus } from "../../ports/store.js";
 import { latestDue, type Timetable, type Timing, timetableOf } from "./timetable.js";
 
@@ -10,6 +11,18 @@ const NAMESPACE = "schedules";
 const FIRST_LOOK_BACK_MS = 60_000;
 const MAX_RUNS_PER_TICK = 100;
 const POLL_MS = 30_000;
+const SCHEDULE_KEYS = [
+  "id",
+  "run",
+  "cron",
+  "interval",
+  "timezone",
+  "start_date",
+  "end_date",
+  "catchup",
+  "max_active_runs",
+  "enabled",
+] as const;
 
 export interface Schedule extends Timing {
   /** Names its record in the store, and starts the id of each of its threads. */
@@ -41,8 +54,13 @@ export interface SchedulerOptions {
   onRun?(run: ScheduledRun): void;
 }
 
-/** A due time is claimed by moving it from beyond `cursor` into `open`, and stays there until its run ends. */
-type Progress = { cursor: number; open: number[] };
+/**
+ * A due time is claimed by moving it from beyond `cursor` into `open`, and stays there until its run ends. If the
+ * clock is set back the cursor follows it, and `reached` is how far it had come.
+ */
+type Progress = { cursor: number; open: number[]; reached?: number };
+
+const threadOf = ({ id }: Schedule, time: number) => `${id}@${new Date(time).toISOString()}`;
 
 /** Starts runs when they are due. Any number of processes may do so on one store. */
 export class Scheduler {
@@ -50,8 +68,10 @@ export class Scheduler {
   readonly #now: () => number;
 
   constructor(private readonly options: SchedulerOptions) {
+    checkOptions("new Scheduler()", options, ["store", "schedules", "now", "onRun"]);
     const ids = new Set<string>();
     for (const schedule of options.schedules) {
+      checkOptions(`The schedule "${schedule?.id}"`, schedule, SCHEDULE_KEYS);
       const { id, max_active_runs, enabled = true } = schedule;
       if (!id || ids.has(id)) throw invalidArgument(`The schedule id "${id}" is taken or empty.`);
       ids.add(id);
@@ -89,11 +109,16 @@ export class Scheduler {
     const runs: ScheduledRun[] = [];
     const tried = new Set<number>();
     while (!signal?.aborted && tried.size < MAX_RUNS_PER_TICK) {
-      const { open } = await this.#update(schedule, (progress) => this.#claim(schedule, progress, now));
+      const { open, reached = 0 } = await this.#update(schedule, (known) =>
+        this.#claim(schedule, known, now),
+      );
       const batch = open.filter((due) => !tried.has(due));
       if (!batch.length) break;
       for (const due of batch) tried.add(due);
-      runs.push(...(await settle(batch.map((due) => this.#start(schedule, due, signal)))));
+      const started = batch.map(async (due) =>
+        due <= reached && (await this.#hasRun(schedule, due)) ? [] : this.#start(schedule, due, signal),
+      );
+      runs.push(...(await settle(started)).flat());
     }
     return runs;
   }
@@ -104,18 +129,47 @@ export class Scheduler {
     const backfills = catchup && timetable.start !== undefined;
     let cursor = progress?.cursor ?? (backfills ? 0 : now - FIRST_LOOK_BACK_MS);
     const open = [...(progress?.open ?? [])];
+    let reached = progress?.reached;
+    if (cursor > now + FIRST_LOOK_BACK_MS) {
+      reached = Math.max(reached ?? 0, cursor);
+      cursor = now - FIRST_LOOK_BACK_MS;
+    } else if (reached !== undefined && now >= reached) {
+      // Otherwise a clock that was years behind for a moment would leave all those years to catch up on.
+      [cursor, reached] = [Math.max(cursor, reached), undefined];
+    }
     for (let due = timetable.after(cursor); due <= now && open.length < max_active_runs; ) {
       cursor = catchup ? due : latestDue(timetable, due, now);
-      open.push(cursor);
+      if (!open.includes(cursor)) open.push(cursor);
       due = timetable.after(cursor);
     }
-    return { cursor, open };
+    return { cursor, open, reached };
+  }
+
+  /** For a time that the clock has passed before. If its run has ended, this releases it. */
+  async #hasRun(schedule: Schedule, time: number): Promise<boolean> {
+    const status = await this.#statusOf(threadOf(schedule, time));
+    // A run that was aborted is `stopped`, and its key continues it.
+    if (!status || status === "running" || status === "stopped") return false;
+    await this.#release(schedule, time);
+    return true;
+  }
+
+  async #statusOf(thread: string): Promise<ThreadStatus | undefined> {
+    return (await this.options.store.list({ prefix: thread, limit: 1 }))[0]?.status;
+  }
+
+  #release(schedule: Schedule, time: number): Promise<Progress> {
+    return this.#update(schedule, (progress) => ({
+      cursor: time,
+      ...progress,
+      open: progress?.open.filter((other) => other !== time) ?? [],
+    }));
   }
 
   async #start(schedule: Schedule, time: number, signal?: AbortSignal): Promise<ScheduledRun> {
     const due = new Date(time).toISOString();
-    const thread = `${schedule.id}@${due}`;
-    const stored = async () => (await this.options.store.list({ prefix: thread, limit: 1 }))[0]?.status;
+    const thread = threadOf(schedule, time);
+    const stored = () => this.#statusOf(thread);
     const run: ScheduledRun = { id: schedule.id, due, thread, status: "failed" };
     // Its key would make a failed run try again.
     if ((await stored()) !== "failed") {
@@ -129,12 +183,7 @@ export class Scheduler {
           run.status = "running";
       }
     }
-    if (run.status !== "running") {
-      await this.#update(schedule, (progress) => ({
-        cursor: progress?.cursor ?? time,
-        open: progress?.open.filter((other) => other !== time) ?? [],
-      }));
-    }
+    if (run.status !== "running") await this.#release(schedule, time);
     this.options.onRun?.(run);
     return run;
   }

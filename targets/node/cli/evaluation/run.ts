@@ -31,7 +31,7 @@ import { progressBar } from "../progress.js";
 import { stopSignal, windDown } from "../signals.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readText } from "../text-file.js";
-import { loadBindings } from "../workflow/load.js";
+import { loadExports } from "../workflow/load.js";
 import { harnessOf, loadSuite, type Suite } from "./suite.js";
 import { harnessIn } from "./vertical.js";
 
@@ -52,7 +52,7 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
   if (!suite.cases.length) throw usageError("Name a file of cases, or a --vertical that has its own.");
   if (flags.html) checkPage(flags.html);
   const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
-  return withSetup(suite, flags, async (setup) => {
+  return withSetup(suite, flags, async ({ open: _, ...setup }) => {
     const scratch = await mkdtemp(join(tmpdir(), "victor-eval-"));
     const harnesses = local
       ? { [`${flags.vertical}`]: harnessIn(scratch, local, setup.models[0] as Model) }
@@ -90,14 +90,14 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
       print(`Now at version ${await libraryIn(store).rollback()}.`),
     );
 
-  return withSetup(suite, flags, async ({ models: [model], harnesses, open, ...setup }) => {
+  return withSetup(suite, flags, async ({ models: [model], harnesses, open, store, ...setup }) => {
     const [first = {}] = Object.values(harnesses);
     const result = await optimize({
       ...setup,
       ...search,
       model: model as Model,
       teacher: teacher ? await open(teacher) : undefined,
-      library: libraryIn(setup.store),
+      library: libraryIn(store),
       harness: async (own, item) => ({
         ...(typeof first === "function" ? await first(item) : first),
         system: Object.values(own).join("\n\n"),
@@ -138,7 +138,7 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
           ).model,
       );
     try {
-      const exported = (await loadBindings(flags)) as Exported;
+      const exported = (await loadExports(flags)) as Exported;
       const models: Model[] = [];
       for (const name of (!flags.model && !flags.profile && suite.models) || [undefined])
         models.push(await open(name, true));

@@ -4,7 +4,9 @@ import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { getOwn, isPlainObject, tryParseJson } from "../../../../src/core/json.js";
+import { pick } from "../../../../src/core/options.js";
 import type { Store } from "../../../../src/core/ports/store.js";
+import { WORKFLOW_BINDINGS } from "../../../../src/core/workflows/compile.js";
 import {
   compileWorkflow,
   parseWorkflows,
@@ -53,12 +55,17 @@ export function inputFrom({ input = "{}" }: Flags): WorkflowState {
 }
 
 /** The exports of the module that `--handlers` names. A thread never names it, so an import cannot run code. */
-export async function loadBindings({ handlers }: Flags): Promise<WorkflowBindings> {
+export async function loadExports({ handlers }: Flags): Promise<object> {
   if (!handlers) return {};
   const module = await import(pathToFileURL(resolve(handlers)).href).catch((error) => {
     throw usageError(`--handlers "${handlers}" could not be loaded: ${messageOf(error)}`);
   });
   return { ...module.default, ...module };
+}
+
+/** Those of its exports that a workflow can name. One that the workflow lacks is reported when it is compiled. */
+export async function loadBindings(flags: Flags): Promise<WorkflowBindings> {
+  return pick((await loadExports(flags)) as WorkflowBindings, WORKFLOW_BINDINGS);
 }
 
 /** For a workflow that needs no model, and for checking one before a model is chosen or downloaded. */
