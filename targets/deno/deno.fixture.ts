@@ -9,7 +9,8 @@ export const DENO = join(PACKAGE, process.platform === "win32" ? "deno.exe" : "d
 
 /** What docs/deno.md says that each part needs. */
 export const FLAGS = {
-  libsql: "--allow-env=LIBSQL_JS_DEV --allow-sys=cpus,networkInterfaces,hostname --allow-ffi=node_modules",
+  libsql:
+    "--allow-env=LIBSQL_JS_DEV --allow-sys=cpus,networkInterfaces,hostname --allow-ffi=node_modules --allow-read=data --allow-write=data",
   builtin: "--allow-read=data --allow-write=data",
   files: "--allow-read=work --allow-write=work",
   shell: "--allow-run --allow-env --allow-read=work",

@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { explainFailure } from "../../src/adapters/sql/failures.js";
 import { sqlStore } from "../../src/adapters/sql/store.js";

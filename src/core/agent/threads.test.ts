@@ -279,3 +279,12 @@ test("with no store, named threads stay and old unnamed ones go", async () => {
   expect(kept).toHaveLength(2002);
   expect(kept).toEqual(expect.arrayContaining(["named", continued]));
 });
+
+test("a thread that the default store has dropped is refused, and one that was named again is kept", async () => {
+  const agent = new Agent({ model: scriptedModel(() => "Noted.") });
+  const [dropped, kept] = [(await agent.run("One")).thread, (await agent.run("Two")).thread];
+  await new Agent({ model: agent.options.model, store: agent.store }).run("More", { thread: kept });
+  for (let runs = 0; runs < 2100; runs++) await agent.run("Hello");
+  await expect(agent.run("And?", { thread: dropped })).rejects.toMatchObject({ code: "thread_not_found" });
+  expect((await agent.state(kept)).turns).toBe(2);
+});

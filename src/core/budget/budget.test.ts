@@ -183,3 +183,12 @@ test.each([
 ])("budget(%j) is refused", (options) => {
   expect(() => budget(options)).toThrow(expect.objectContaining({ code: "invalid_argument" }));
 });
+
+test("what an account of format 1 held for a call that crashed counts as spent", async () => {
+  const [store, limit] = [await newStore(), budget({ key: "k", calls: 3 })];
+  const calls = (count) => ({ tokens: 0, cost: 0, calls: count, ms: 0 });
+  const account = { spent: calls(1), held: calls(1), heldAt: 1, grants: 0 };
+  await store.records.write("victor.budget", [['[null,null,"k"]', account]]);
+  const agent = new Agent({ model: scriptedModel(() => "Hi"), store, use: [limit] });
+  expect([(await agent.run("One")).status, (await agent.run("Two")).status]).toEqual(["done", "stopped"]);
+});

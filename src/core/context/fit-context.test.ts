@@ -177,3 +177,21 @@ describe("paging", () => {
     expect((await pagesFor([call("log")], { toModelOutput: () => "60 lines" })).shown).toEqual(["60 lines"]);
   });
 });
+
+test("notes that come back empty are asked for with more room, and never replace the history", async () => {
+  let needs = Infinity;
+  const model = scriptedModel(({ maxOutputTokens }) => {
+    if (!maxOutputTokens) return "Some words in reply. ".repeat(60);
+    return maxOutputTokens < needs
+      ? { thinking: "Notes are wanted", finish: "length" }
+      : "The order is ZX-991.";
+  });
+  const agent = new Agent({ model, use: [fitContext({ window: 2048 })] });
+  const talk = async () => {
+    for (let turn = 0; turn < 12; turn++) await agent.run(turn ? "More" : "Order ZX-991", { thread: "t" });
+  };
+  await expect(talk()).rejects.toThrow("wrote no summary");
+  needs = 500;
+  expect((await agent.resume("t")).status).toBe("done");
+  expect(model.requests.at(-1).messages[0].parts[0].text).toContain("The order is ZX-991.");
+});
