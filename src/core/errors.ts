@@ -46,8 +46,31 @@ export class VictorError extends Error {
   }
 }
 
+/** Where client libraries put the reason in what they throw. The other fields may hold the request and its key. */
+const REASON_FIELDS =
+  "message error errors reason detail details description error_description msg body data response cause statusText";
+
+/** What was thrown, as text. It may be anything, such as a plain object with the reason one level down. */
 export function messageOf(error: unknown): string {
-  return String((error as Error | undefined)?.message ?? error);
+  if (typeof error !== "object" || !error) return String(error);
+  const { message, status, statusCode = status, code = statusCode } = error as Record<string, unknown>;
+  if (typeof message === "string" && message) return message;
+  const said = [reasonIn(error, 0), typeof code === "string" || typeof code === "number" ? `(${code})` : ""];
+  if (said.some(Boolean)) return said.join(" ").trim();
+  return error instanceof Error
+    ? error.name
+    : `An object with no message was thrown. It has: ${Object.keys(error).join(", ")}`;
+}
+
+function reasonIn(value: unknown, depth: number): string {
+  if (typeof value === "string") return value;
+  if (typeof value !== "object" || !value || depth > 4) return "";
+  const isList = Array.isArray(value);
+  const parts = isList
+    ? value.slice(0, 5)
+    : REASON_FIELDS.split(" ").map((field) => (value as Record<string, unknown>)[field]);
+  const reasons = parts.map((part) => reasonIn(part, depth + 1)).filter(Boolean);
+  return [...new Set(reasons)].join(isList ? "; " : ": ");
 }
 
 /** Passes a `VictorError` through, and wraps anything else as "`what` failed". */

@@ -52,9 +52,10 @@ export function pick<Options extends object, const Name extends keyof Options>(
   return Object.fromEntries(given.map((name) => [name, options[name]])) as Pick<Options, Name>;
 }
 
-function hintFor(key: string, names: readonly string[]): string {
+/** The name that was probably meant, or else all of them. */
+export function hintFor(key: string, names: readonly string[]): string {
   const meant = nearName(key, names, 2);
-  return meant ? `Did you mean "${meant}"?` : `Its options are: ${names.join(", ")}.`;
+  return meant ? `Did you mean "${meant}"?` : `It may be any of: ${names.join(", ")}.`;
 }
 
 /** The nearest name, if it differs in at most one letter of each `lettersPerSlip`. Case and "_" do not count. */

@@ -1,10 +1,10 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import * as v from "valibot";
 import { stdioTransport } from "#mcp-stdio";
-import { repairJson } from "../../core/agent/near-misses.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 import { getOwn } from "../../core/json.js";
+import { repairJson } from "../../core/written-json.js";
 import { fromMcp, type McpToolOptions } from "./tools.js";
 
 const LOG_CHARS = 500;

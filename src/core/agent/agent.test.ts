@@ -90,7 +90,7 @@ test("a model's mistakes and a tool's errors go back to the model", async () => 
   const calls = [
     { name: "nope" },
     { name: "weather", args: '{"city":' },
-    { name: "weather", args: '{"city":1e999}' },
+    { name: "weather", args: '{"city":[1e999]}' },
     { name: "broken" },
   ];
   const model = scriptedModel([{ calls }, "Sorry."]);
@@ -98,7 +98,7 @@ test("a model's mistakes and a tool's errors go back to the model", async () => 
   expect(resultsIn(model.requests[1])).toEqual([
     'There is no tool "nope". The tools are: broken, weather.',
     expect.stringContaining("not valid JSON"),
-    expect.stringContaining("not valid JSON"),
+    expect.stringContaining("more digits than a number can keep"),
     "no disk",
   ]);
 });
@@ -116,12 +116,12 @@ test("toModelOutput trims what the model sees, and the event has it all", async 
 });
 
 test("an output that is not JSON fails the run with its path", async () => {
-  const clock = counted({ name: "clock", execute: () => ({ times: [new Date()] }) });
+  const clock = counted({ name: "clock", execute: () => ({ times: [Promise.resolve()] }) });
   await expect(
     new Agent({ model: scriptedModel([call("clock")]), tools: [clock] }).run("Now"),
   ).rejects.toMatchObject({
     code: "not_serializable",
-    message: expect.stringContaining("clock.times[0] is Date"),
+    message: expect.stringContaining("clock.times[0] is Promise"),
   });
 });
 
@@ -342,7 +342,8 @@ test.each([
   ["an unknown effect", () => tool({ ...weather, effects: ["readonly"] })],
   [
     "a schema that cannot be described",
-    () => new Agent({ model: scriptedModel([]), tools: [{ ...weather, input: z.date() }] }),
+    () =>
+      new Agent({ model: scriptedModel([]), tools: [{ ...weather, input: z.map(z.string(), z.string()) }] }),
   ],
   ["empty input", () => new Agent({ model: scriptedModel([]) }).run(" ")],
   ["input of another type", () => new Agent({ model: scriptedModel([]) }).run({ prompt: "Hi" })],

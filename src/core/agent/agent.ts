@@ -47,7 +47,7 @@ export interface AgentRunOptions<Output = unknown, Context = unknown, Metadata =
 }
 
 export interface AgentResumeOptions<Output = unknown, Context = unknown> extends ResumeOptions<Context> {
-  /** The schema that the run began with. Without it the answer is parsed as JSON but not validated. */
+  /** The schema that the run began with. Without it the answer is checked against the JSON Schema that was stored. */
   output?: Schema<Output>;
 }
 
@@ -178,7 +178,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const session = new Session(history);
     const { messages, turns } = session;
     const { metadata } = turnsOf(history).at(-1) ?? {};
-    return { ...outcome, ...(await reportOn(history, undefined, session)), messages, metadata, turns };
+    return { ...outcome, ...(await reportOn(history, undefined, session)).report, messages, metadata, turns };
   }
 
   /** Copies a thread up to the end of `turn`, which counts from 1, and returns the copy's id. */

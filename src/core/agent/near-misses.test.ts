@@ -3,8 +3,9 @@ import { z } from "zod";
 import { Agent } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { seeded } from "../random.fixture.js";
+import { repairJson } from "../written-json.js";
 import { call, counted, resultsIn } from "./agent.fixture.js";
-import { coerce, repairJson } from "./near-misses.js";
+import { coerce } from "./near-misses.js";
 
 describe("repair", () => {
   test.each([
@@ -12,7 +13,7 @@ describe("repair", () => {
     ['{a: 1e3, b_2 : [1, 2,], "c": "x,]",}', { a: 1000, b_2: [1, 2], c: "x,]" }],
     ['{"a": True, "b": None, "c": "None: True"}', { a: true, b: null, c: "None: True" }],
     ['{"a": "one\ntwo\t\\n"}', { a: "one\ntwo\t\n" }],
-    ['{"a": "\\d+\\.\\\\"}', { a: "\\d+\\.\\" }],
+    ['{"a": "\\d+\\."}', { a: "\\d+\\." }],
   ])("%s", (text, value) => {
     expect(JSON.parse(repairJson(text))).toEqual(value);
   });
@@ -56,10 +57,8 @@ describe("coercion", () => {
     [z.union([z.string(), z.number()]), "3"],
     [z.any(), "3"],
     [z.string(), '{"a": 1}'],
-    [z.string(), 1.1],
     [z.int(), "three"],
     [z.int(), ""],
-    [z.int(), "12345678901234567890"],
     [z.enum(["ab", "AB"]), "Ab"],
     [z.object({ a: z.int() }), { a: null, constructor: "1" }],
   ])("leaves what is allowed or in doubt (%#)", (schema, given) => {

@@ -1,8 +1,11 @@
 import { VictorError } from "../errors.js";
-import type { JsonObject } from "../json.js";
+import { canonicalJson, type JsonObject, tryParseJson } from "../json.js";
 import { type TextPart, textOf } from "../ports/message.js";
-import { type Checked, readJson, type Schema, validate } from "./schema.js";
+import { bracketedIn, repairJson } from "../written-json.js";
+import { jsonSchema } from "./json-schema.js";
+import { type Checked, describeSchema, readJson, type Schema, validate } from "./schema.js";
 import type { Session } from "./session.js";
+import { shapesOf, takes } from "./shapes.js";
 import type { Turn } from "./turn.js";
 
 const MAX_CORRECTIONS = 2;
@@ -19,12 +22,29 @@ export function answerOf({ turn }: Session): string {
   return textOf(turn.step?.reply.parts ?? []);
 }
 
-/** Reads the answer's JSON, also where the model put it in a code fence. */
+/** Reads the answer's JSON. With no `schema`, as after a resume, it goes by the JSON Schema that the turn stored. */
 export async function readOutput<T>(session: Session, schema: Schema<T> | undefined): Promise<Checked<T>> {
-  const answer = answerOf(session);
-  const fenced = /^```\w*\r?\n(.*?)^```/ms.exec(answer)?.[1];
-  const read = readJson(fenced ?? answer, session.turn.output);
-  return read.problem === undefined ? validate(schema, read.value) : read;
+  const shape = schema ? describeSchema(schema, "output") : (session.turn.output as JsonObject);
+  const found = jsonIn(answerOf(session), shape);
+  if (found.length > 1) return { problem: `it has ${found.length} JSON values, and must have one` };
+  const read = readJson(found[0] as string, shape);
+  return read.problem === undefined ? validate(schema ?? jsonSchema<T>(shape), read.value) : read;
+}
+
+/** The whole answer if it is JSON. Otherwise each different value of the wanted type among its words and fences. */
+function jsonIn(answer: string, shape: JsonObject): string[] {
+  const isJson = (text: string) => tryParseJson(repairJson(text)) !== undefined;
+  if (isJson(answer)) return [answer];
+  const fences = Array.from(answer.matchAll(/^```\w*\r?\n(.*?)^```/gms), ([, text = ""]) => text.trim());
+  const wants = (type: string) => shapesOf(shape, shape).some((one) => takes(one, type));
+  // One that is broken counts too, since it may be the one that was meant. A [link] or a {name} is none.
+  const bracketed = bracketedIn(answer).filter(
+    (text) =>
+      wants(text[0] === "{" ? "object" : "array") && (isJson(text) || /^.\s*["'{[]|^\{\s*\w+\s*:/.test(text)),
+  );
+  const values = fences.some(isJson) && !bracketed.length ? fences.filter(isJson) : bracketed;
+  const different = new Map(values.map((text) => [canonicalJson(tryParseJson(text) ?? text), text]));
+  return different.size ? [...different.values()] : [fences[0] ?? answer];
 }
 
 /** Sends an answer that does not match the turn's schema back to the model, a bounded number of times. */

@@ -1,4 +1,4 @@
-import { invalidArgument } from "../errors.js";
+import { invalidArgument, VictorError } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
 import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
@@ -24,17 +24,17 @@ export interface AgentReport<Output> {
   usage: Usage;
 }
 
+/** `problem` says why a turn that is done has no `output`, although one is wanted. */
 export async function reportOn<Output>(
   history: History,
   schema: Schema<Output> | undefined,
   session = new Session(history),
-): Promise<AgentReport<Output>> {
+): Promise<{ report: AgentReport<Output>; problem?: string }> {
   const report: AgentReport<Output> = { text: answerOf(session), usage: usageOf(history) };
-  if (session.turn.output && turnsOf(history).at(-1)?.ending?.status === "done") {
-    const output = await readOutput(session, schema);
-    if (output.problem === undefined) report.output = output.value;
-  }
-  return report;
+  if (!(schema ?? session.turn.output) || turnsOf(history).at(-1)?.ending?.status !== "done")
+    return { report };
+  const { value: output, problem } = await readOutput(session, schema);
+  return problem === undefined ? { report: { ...report, output } } : { report, problem };
 }
 
 /** A turn with no input and no reply, in which middleware shortens the prompt. */
@@ -79,6 +79,13 @@ export function agentProgram<Output>(
         loop(turn, { output: schema, takeSteering });
       return through(0);
     },
-    report: (history) => reportOn(history, schema),
+    async report(history) {
+      const { report, problem } = await reportOn(history, schema);
+      if (problem === undefined) return report;
+      throw new VictorError(
+        "invalid_output",
+        `This turn was answered earlier, and that answer does not match the output schema: ${problem}. Run it again with a new key.`,
+      );
+    },
   };
 }

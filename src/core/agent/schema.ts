@@ -1,10 +1,13 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { invalidArgument, messageOf } from "../errors.js";
+import { invalidArgument, messageOf, type VictorError } from "../errors.js";
 import { type Json, type JsonObject, toJson } from "../json.js";
 import type { ToolCallPart } from "../ports/message.js";
 import type { ToolSpec } from "../ports/model.js";
-import { coerce, repairJson } from "./near-misses.js";
+import { parseWritten, repairJson } from "../written-json.js";
+import { coerce } from "./near-misses.js";
+import { convertWanted, type Issue, keysOf, wantsDate } from "./typed-values.js";
 import { describeValibot, type ValibotNode } from "./valibot-schema.js";
+import { describeZod, ZOD_OPTIONS, type ZodNode } from "./zod-schema.js";
 
 /** A zod or valibot schema, any other Standard Schema, or `jsonSchema({...})`. */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
@@ -15,14 +18,9 @@ const MAX_ISSUES_SHOWN = 8;
 
 /** The JSON Schema that tells a model what to write. `owner` names the schema in an error. */
 export function describeSchema(schema: Schema, owner: string): JsonObject {
-  const standard: (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined =
-    schema?.["~standard"];
   let described: object | undefined;
   try {
-    described =
-      standard?.vendor === "valibot" && !standard.jsonSchema
-        ? describeValibot(schema as unknown as ValibotNode)
-        : standard?.jsonSchema?.input({ target: "draft-07" });
+    described = describeAny(schema);
   } catch (error) {
     throw invalidArgument(`The schema of ${owner} cannot be written as JSON Schema: ${messageOf(error)}`);
   }
@@ -35,6 +33,24 @@ export function describeSchema(schema: Schema, owner: string): JsonObject {
   return toJson(JSON.parse(text), owner);
 }
 
+function describeAny(schema: Schema): object | undefined {
+  const standard: (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined =
+    schema?.["~standard"];
+  const isZod = standard ? standard.vendor === "zod" : isEarlyZod(schema);
+  if (standard?.jsonSchema)
+    return standard.jsonSchema.input({ target: "draft-07", libraryOptions: isZod ? ZOD_OPTIONS : undefined });
+  if (isZod) return describeZod(schema as ZodNode);
+  return standard?.vendor === "valibot" ? describeValibot(schema as unknown as ValibotNode) : undefined;
+}
+
+/** Zod was no Standard Schema before 3.24. */
+interface EarlyZod {
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: Issue[] } }>;
+}
+
+const isEarlyZod = (schema: unknown): schema is EarlyZod =>
+  !!(schema as EarlyZod | undefined)?.safeParseAsync;
+
 /** zod gives each integer the bounds of its type. They cost tokens, and small models copy them. */
 function withoutTypeBounds(key: string, value: Json): Json | undefined {
   const bound = key === "minimum" ? Number.MIN_SAFE_INTEGER : key === "maximum" && Number.MAX_SAFE_INTEGER;
@@ -44,10 +60,12 @@ function withoutTypeBounds(key: string, value: Json): Json | undefined {
 /** Reads JSON that a model wrote, with its near misses of `shape` mended. A problem is worded for that model. */
 export function readJson(text: string, shape: JsonObject | undefined): Checked<Json> {
   try {
-    // Refuses 1e999, and nesting that would overflow a validator's stack.
-    return { value: toJson(coerce(JSON.parse(repairJson(text)), shape), "JSON") };
+    // Refuses nesting that would overflow a validator's stack.
+    return { value: toJson(coerce(parseWritten(repairJson(text)), shape), "JSON") };
   } catch (error) {
-    return { problem: `not valid JSON (${messageOf(error)})` };
+    if ((error as VictorError).code === "invalid_argument") return { problem: messageOf(error) };
+    const hint = /\\[^"\\/bfnrt]/.test(text.replaceAll("\\\\", "")) ? ". Write each backslash as two" : "";
+    return { problem: `not valid JSON (${messageOf(error)})${hint}` };
   }
 }
 
@@ -57,12 +75,27 @@ export function readArguments(call: ToolCallPart, tools: readonly ToolSpec[]): C
 
 /** The value that comes back is a copy, which its receiver may change. */
 export async function validate<T>(schema: Schema<T> | undefined, json: Json): Promise<Checked<T>> {
-  const value = structuredClone(json) as T;
-  const result = (await schema?.["~standard"].validate(value)) ?? { value };
-  if (!result.issues) return { value: result.value };
-  const problems = result.issues.slice(0, MAX_ISSUES_SHOWN).map(({ path = [], message }) => {
-    const keys = path.map((segment) => String(typeof segment === "object" ? segment.key : segment));
-    return keys.length ? `${keys.join(".")}: ${message}` : message;
-  });
-  return { problem: problems.join("; ") };
+  const holder: { value: unknown } = { value: structuredClone(json) };
+  for (;;) {
+    const { value, issues } = await check(schema, holder.value);
+    if (!issues) return { value: value as T };
+    if (convertWanted(holder, issues)) continue;
+    const problems = issues.slice(0, MAX_ISSUES_SHOWN).map((issue) => {
+      const message = wantsDate(issue)
+        ? "Expected a date such as 2031-05-04 or 2031-05-04T08:00:00Z"
+        : issue.message;
+      return issue.path?.length ? `${keysOf(issue).join(".")}: ${message}` : message;
+    });
+    return { problem: problems.join("; ") };
+  }
+}
+
+async function check(
+  schema: Schema | undefined,
+  value: unknown,
+): Promise<{ value?: unknown; issues?: readonly Issue[] }> {
+  if (!schema) return { value };
+  if (schema["~standard"] || !isEarlyZod(schema)) return schema["~standard"].validate(value);
+  const { data, error } = await schema.safeParseAsync(value);
+  return { value: data, issues: error?.issues };
 }

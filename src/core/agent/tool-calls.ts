@@ -6,6 +6,7 @@ import { type Json, toJson } from "../json.js";
 import { stopwatch } from "../time.js";
 import { consentTo, editedArguments } from "./approval.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
+import { asOrdinaryJson } from "./ordinary-values.js";
 import { readArguments, validate } from "./schema.js";
 import type { Call, ResultData, Session } from "./session.js";
 import { onlyReads, type Tool } from "./tool.js";
@@ -13,6 +14,9 @@ import type { Turn } from "./turn.js";
 
 const OUTCOME_UNKNOWN =
   "This call was interrupted, and its outcome is unknown. Check whether it took effect before you repeat it.";
+
+/** What a tool returned, by the JSON that it became. Its `toModelOutput` is written for the former. */
+const originals = /* @__PURE__ */ new WeakMap<object, unknown>();
 
 const failure = (output: string): ToolOutcome => ({ output, isError: true });
 
@@ -128,7 +132,11 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   const consent = await consentTo(call, checked.value as never, scope, ctx);
   if (consent.refusal !== undefined) return failure(consent.refusal);
   await start();
-  return { output: await call.tool.execute(consent.input, ctx) };
+  const returned = await call.tool.execute(consent.input, ctx);
+  // Here, so that middleware and rules see what will be stored.
+  const output = asOrdinaryJson(returned);
+  if (output !== returned && typeof output === "object" && output) originals.set(output, returned);
+  return { output };
 }
 
 /** What a tool throws is its result. An abort, a pause, a stop and a failing store are the run's own. */
@@ -143,14 +151,15 @@ async function asOutcome(scope: Scope, work: () => Promise<ToolOutcome>): Promis
 }
 
 function resultOf(tool: Tool | undefined, outcome: ToolOutcome, call: number): ResultData {
-  const output = toJson(outcome.output ?? null, `The output of ${tool?.name}`) as Json;
+  const output = toJson(asOrdinaryJson(outcome.output) ?? null, `The output of ${tool?.name}`) as Json;
   return { call, output, shown: shownOf(tool, outcome) as Json, isError: outcome.isError };
 }
 
 /** What the model is shown, if that is not the output itself. */
 export function shownOf(tool: Tool | undefined, { output, shown, isError }: ToolOutcome): unknown {
   try {
-    return shown ?? (isError ? undefined : tool?.toModelOutput?.(output));
+    const original = originals.get(output as object) ?? output;
+    return asOrdinaryJson(shown ?? (isError ? undefined : tool?.toModelOutput?.(original)));
   } catch {
     // The call did run, so the model gets its whole output and not an error that invites a second call.
     return undefined;

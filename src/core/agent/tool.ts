@@ -34,7 +34,7 @@ export interface Tool<Input = never, Output = unknown, Context = unknown, Metada
   readonly approvalReason?: string;
   /** Shows whoever approves the call what it would do. If this throws, the model gets the error instead. */
   readonly preview?: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<string>;
-  /** Returns JSON, or nothing. If it throws, the model gets the error's message as the result. */
+  /** Returns JSON or nothing. Dates, maps and other ordinary objects become JSON. If it throws, the model gets the error's message as the result. */
   readonly execute: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<Output>;
   /** What the model is shown in place of the whole output. */
   toModelOutput?(output: Output): unknown;

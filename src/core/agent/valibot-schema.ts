@@ -1,4 +1,5 @@
 import type { JsonObject } from "../json.js";
+import { BIG_INTEGER, DATE } from "./typed-values.js";
 
 /** The parts of a valibot schema or action that we read. They are plain objects, so no import is needed. */
 export interface ValibotNode {
@@ -30,7 +31,8 @@ export function describeValibot(node: ValibotNode): JsonObject {
     if (action.type === "transform" || action.type.startsWith("to_num")) break;
     Object.assign(described, describeAction(action, described.type));
   }
-  if (typeof node.default !== "function") described.default = node.default;
+  if (!["function", "bigint"].includes(typeof node.default) && !(node.default instanceof Date))
+    described.default = node.default;
   return described as JsonObject;
 }
 
@@ -62,6 +64,10 @@ function describeType(node: ValibotNode): Record<string, unknown> {
     case "boolean":
     case "null":
       return { type };
+    case "date":
+      return { ...DATE };
+    case "bigint":
+      return { ...BIG_INTEGER };
     case "any":
     case "unknown":
       return {};

@@ -4,6 +4,7 @@ import { isPlainObject, type Json, tryParseJson } from "../json.js";
 import { text } from "../workflows/format.js";
 import { problemOf } from "../workflows/problem-of.js";
 import { type Problem, Source } from "../workflows/source.js";
+import { mapNumbers, tryParseWritten, type Written, WrittenNumber } from "../written-json.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());
@@ -73,9 +74,22 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     );
   const place = (index: unknown) => `${file ? `${file}, line` : "Line"} ${lines[Number(index)]?.number ?? 1}`;
   return checked(
-    lines.map(({ line }) => tryParseJson(line)),
+    lines.map(({ line }) => caseIn(line)),
     ({ path, message }) => `${place(path[0])}: ${message}`,
   );
+}
+
+/** Numbers are read as they are in YAML. */
+function caseIn(line: string): unknown {
+  const item = tryParseWritten(line);
+  if (!isPlainObject(item)) return undefined;
+  const typed = (value: Written): Written =>
+    Array.isArray(value) ? value.map(typed) : value instanceof WrittenNumber ? value.text : value;
+  const fields = Object.entries(item as Record<string, Written>).map(([key, value]) => [
+    key,
+    mapNumbers(AS_TYPED.test(key) ? typed(value) : value, (number) => number.exact),
+  ]);
+  return Object.fromEntries(fields);
 }
 
 export function sourceOf(content: string, file: string | undefined): Source {

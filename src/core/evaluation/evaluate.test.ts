@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { memoryStore } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
+import { tool } from "../agent/tool.js";
 import {
   calibrate,
   evaluate,
@@ -179,4 +180,21 @@ test("a number in a case is the text that was typed", () => {
   expect(score(scorers.json, "[2.5, 3]", typed[1].expected)).toBe(true);
   expect([score(contains, "It is -5", 5).score, score(contains, "Rooms 4-5", 5)]).toEqual([0, true]);
   expect(() => score(contains, "Anything", [])).toThrow(/empty "expected"/);
+});
+
+test("a long number in a case keeps its digits, in each format", () => {
+  const id = "1234567890123456789";
+  for (const text of [`{"input": "a", "expected": ${id}}`, `- { input: a, expected: ${id} }`])
+    expect(parseCases(text)[0].expected).toBe(id);
+});
+
+test("a call that threw counts as made", async () => {
+  const execute = () => Promise.reject(new Error("Denied"));
+  const harnesses = { plain: { tools: [tool({ name: "wipe", description: "Wipes", execute })] } };
+  const model = scriptedModel(({ messages }) =>
+    messages.length > 1 ? "Done" : { calls: [{ name: "wipe", args: {} }] },
+  );
+  const cases = [{ id: "none", input: "Do nothing", calls: [] }];
+  const { rows } = await evaluate({ cases, harnesses, models: [model], scorers: { calls: scorers.calls } });
+  expect(rows[0].byCase).toEqual({ none: 0 });
 });

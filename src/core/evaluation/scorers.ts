@@ -1,8 +1,10 @@
 import type { AgentResult } from "../agent/agent.js";
 import type { MaybePromise } from "../async.js";
-import { canonicalJson, type Json, tryParseJson } from "../json.js";
+import { canonicalJson, type Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
+import { hasWords, plainText } from "../words.js";
+import { parseExactly } from "../written-json.js";
 import { type Case, invalidCases } from "./cases.js";
 import { grade, type RubricOptions, shortfallsOf } from "./rubric.js";
 import { sum } from "./statistics/intervals.js";
@@ -10,7 +12,7 @@ import { sum } from "./statistics/intervals.js";
 /** What an agent made of one case. */
 export interface Attempt extends AgentResult {
   messages: readonly Message[];
-  /** Those that ran, with their final arguments. */
+  /** Those that ran, also if they then threw, with their final arguments. */
   calls: readonly { name: string; args: Json }[];
   signal?: AbortSignal;
 }
@@ -21,7 +23,6 @@ export type Scorer = (
   item: Case,
 ) => MaybePromise<number | boolean | { score: number | boolean; feedback?: string }>;
 
-const plain = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
 const spelled = (value: Json) => (typeof value === "string" ? value : JSON.stringify(value));
 
 /** A run that did not finish has no answer, and fails. */
@@ -31,18 +32,6 @@ function answerScorer(holds: (answer: string, expected: Json) => boolean): Score
     if (status !== "done") return { score: 0, feedback: `The run did not finish (${reason}).` };
     return holds(text, expected) || { score: 0, feedback: `Expected: ${spelled(expected)}` };
   };
-}
-
-/** As whole words, so that "4" is not found in "42", "4.5" or "-4". */
-function hasWords(text: string, words: string): boolean {
-  const escaped = plain(words).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const edge = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d]";
-  const isWord = (character = "") => new RegExp(edge, "u").test(character);
-  const [before, after] = [
-    isWord(plain(words)[0]) ? `(?<!${edge}|\\d[.,]|(?<!${edge})[-−](?=\\d))` : "",
-    isWord(plain(words).at(-1)) ? `(?!${edge}|[.,]\\d)` : "",
-  ];
-  return new RegExp(before + escaped + after, "u").test(plain(text));
 }
 
 /** A case file keeps 2.50 as text. */
@@ -58,17 +47,17 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
   exact: /* @__PURE__ */ answerScorer((answer, expected) =>
     [expected]
       .flat()
-      .some((one) => plain(spelled(one)).replace(/\.$/, "") === plain(answer).replace(/\.$/, "")),
+      .some((one) => plainText(spelled(one)).replace(/\.$/, "") === plainText(answer).replace(/\.$/, "")),
   ),
   /** The answer has `expected`, or each of its list. */
   contains: /* @__PURE__ */ answerScorer((answer, expected) => {
     const wanted = [expected].flat().map(spelled);
-    if (!wanted.length || !wanted.every(plain))
+    if (!wanted.length || !wanted.every(plainText))
       throw invalidCases('Every answer contains an empty "expected".');
     return wanted.every((words) => hasWords(answer, words));
   }),
   json: /* @__PURE__ */ answerScorer((answer, expected) => {
-    const given = canonicalJson(tryParseJson(answer.replace(/^\s*```\w*|```\s*$/g, "")) ?? null);
+    const given = canonicalJson(parseExactly(answer.replace(/^\s*```\w*|```\s*$/g, "")) ?? null);
     return [expected, withDecimals(expected)].some((one) => canonicalJson(one) === given);
   }),
   /** Just the case's `calls` ran. One with no `args` stands for any. */

@@ -37,7 +37,7 @@ export async function runTrial(
   signal?: AbortSignal,
 ): Promise<{ trial: Trial; entries: Entry[] }> {
   const [store, thread, elapsed] = [memoryStore(), "trial", stopwatch()];
-  const calls: { name: string; args: Json }[] = [];
+  const calls = new Map<string, { name: string; args: Json }>();
   try {
     const stubs = (item.tools ?? []).map(
       ({ name, description = "", parameters = { type: "object" }, result }) =>
@@ -51,10 +51,14 @@ export async function runTrial(
       use: [
         ...((harness.use ?? []) as never[]),
         {
-          async tool(call, _, next) {
-            const outcome = await next(call);
-            if (!outcome.isError) calls.push({ name: call.tool.name, args: call.args });
-            return outcome;
+          tool(call, _, next) {
+            const { tool: own, args } = call;
+            const execute: typeof own.execute = (input, ctx) => {
+              // A call that pauses starts again from its top.
+              calls.set(ctx.callId, { name: own.name, args });
+              return own.execute(input, ctx);
+            };
+            return next({ ...call, tool: { ...own, execute } });
           },
         },
       ],
@@ -62,7 +66,12 @@ export async function runTrial(
     const result = await agent.run(item.input, { thread, signal });
     signal?.throwIfAborted();
     const durationMs = elapsed();
-    const attempt = { ...result, messages: (await agent.state(thread)).messages, calls, signal };
+    const attempt = {
+      ...result,
+      messages: (await agent.state(thread)).messages,
+      calls: [...calls.values()],
+      signal,
+    };
 
     const scores: Record<string, number> = {};
     const remarks: string[] = [];

@@ -12,14 +12,15 @@ import {
 } from "../journal/program.js";
 import { endingOf } from "../journal/root-run.js";
 import { Runner } from "../journal/runner.js";
-import type { Outcome } from "../journal/turns.js";
+import { type Outcome, turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
-import type { State } from "./changes.js";
+import { applyChanges, type State } from "./changes.js";
 import { type Definition, type Limits, START } from "./definition.js";
 import { advance, inputStep } from "./engine.js";
 import { merge } from "./reducers.js";
+import { route } from "./routing.js";
 import { checkContinuable, stateAfter, stepsOf } from "./steps.js";
 
 const LIMITS = ["maxSteps", "maxConcurrency"] as const;
@@ -112,29 +113,34 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
 
   /**
    * Copies a thread up to `step`, by default its last, and returns the copy's id. `update` goes through the
-   * reducers. Resuming the copy replays from the nodes that were due then.
+   * reducers, and that step's routers then choose again, with `context`. Resuming the copy runs what is due.
    */
   async fork(
     thread: string,
-    options: { step?: number; update?: Partial<S>; thread?: string } = {},
+    options: { step?: number; update?: Partial<S>; thread?: string; context?: Context } = {},
   ): Promise<string> {
-    checkOptions("fork()", options, ["step", "update", "thread"]);
+    checkOptions("fork()", options, ["step", "update", "thread", "context"]);
     const { history } = await this.#runner.read(thread, "graph");
     const steps = stepsOf(history);
     const { step = steps.length - 1, update = {} } = options;
     const last = steps[step];
     if (!last) throw invalidArgument(`Thread "${thread}" has steps 0 to ${steps.length - 1}, not ${step}.`);
 
-    const writes = { node: START, updates: [update as State] };
-    const changes = [
-      ...last.changes,
-      ...merge(stateAfter(steps.slice(0, step + 1)), [writes], this.definition.reducers),
-    ];
     const position = history.entries.findIndex(({ data }) => data === (last as unknown));
+    const before = stateAfter(steps.slice(0, step + 1));
+    const changes = merge(before, [{ node: START, updates: [update as State] }], this.definition.reducers);
+    let { next } = last;
+    if (changes.length) {
+      const { metadata } = turnsOf(history).findLast(({ from }) => from <= position) ?? {};
+      const ctx = { signal: new AbortController().signal, context: options.context, metadata };
+      const due = last.ran.includes(START) ? [] : (steps[step - 1]?.next ?? []);
+      const waiting = due.filter(({ node }) => !last.ran.includes(node));
+      next = await route(this.definition, last.ran, waiting, applyChanges(before, changes), ctx);
+    }
     const entry = history.entries[position];
     const tail = [
-      { ...entry, data: { ...last, changes } },
-      { ...entry, type: "run.end", data: endingOf(last.next.length ? "forked" : undefined) },
+      { ...entry, data: { ...last, changes: [...last.changes, ...changes], next } },
+      { ...entry, type: "run.end", data: endingOf(next.length ? "forked" : undefined) },
     ] as unknown as Entry[];
     return createThread(this.store, options.thread ?? ulid(), [
       ...history.entries.slice(0, position),

@@ -5,9 +5,10 @@ import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import { isPlainObject } from "../json.js";
 import { applyChanges, type State } from "./changes.js";
+import { shownState, withoutCopies } from "./copied-state.js";
 import { type Definition, type Limits, START, type Task } from "./definition.js";
 import { type Execute, NodeRun } from "./node-run.js";
-import { merge, type Writes } from "./reducers.js";
+import { merge, type Reducers, type Writes } from "./reducers.js";
 import { type RouterContext, route } from "./routing.js";
 import { type StepData, SUBGRAPH, stateAfter, stepsOf } from "./steps.js";
 import { updatesOf } from "./subgraph.js";
@@ -52,25 +53,36 @@ function asUpdates(update: unknown, what: string): State[] {
   throw invalidArgument(`${what} must be an object with the keys to change.`);
 }
 
-/** Runs steps from wherever the scope's journal ends. A subgraph has a `base`, which is not stored again. */
+/** What a subgraph has from the graphs around it. */
+interface Outer {
+  /** The state that it begins with, which is not stored again. */
+  state: State;
+  reducers: Reducers<State>;
+}
+
+/** Runs steps from wherever the scope's journal ends. */
 export async function advance(
   graph: Definition,
   scope: Scope,
   limits: Limits,
-  base?: State,
+  outer?: Outer,
 ): Promise<StopReason | undefined> {
   const { maxSteps = graph.maxSteps ?? DEFAULT_MAX_STEPS, maxConcurrency = graph.maxConcurrency } = limits;
   const stored = stepsOf(scope);
-  let state = stateAfter(stored, base);
+  let state = stateAfter(stored, outer?.state);
+  const reducers = outer ? { ...outer.reducers, ...graph.reducers } : graph.reducers;
   let last = stored.at(-1) as StepData;
 
   const execute: Execute = async (body, seen, visit) => {
-    if (typeof body === "function")
-      return asUpdates(await body(seen as never, contextOf(visit)), "What a node returns");
+    if (typeof body === "function") {
+      const [opening, shown] = [state, isPlainObject(seen) ? shownState(seen, reducers) : seen];
+      const updates = asUpdates(await body(shown as never, contextOf(visit)), "What a node returns");
+      return updates.map((update) => withoutCopies(update, opening, graph.reducers, reducers));
+    }
     return visit.child(SUBGRAPH, { origin: childOrigin(visit) }).visit(async (inner) => {
       if (!inner.entries.length)
         inner.write("graph.step", await inputStep(body, seen, undefined, inner.heritage));
-      const reason = await advance(body, inner, limits, seen);
+      const reason = await advance(body, inner, limits, { state: seen, reducers });
       if (reason) throw new Halt(reason);
       return updatesOf(stepsOf(inner), seen, body, graph);
     });
@@ -102,7 +114,7 @@ export async function advance(
 
     try {
       [last, state] = await conclude(graph, state, runs, waiting, scope.heritage);
-      scope.write("graph.step", base ? { ...last, updates: runs.flatMap((run) => run.updates) } : last);
+      scope.write("graph.step", outer ? { ...last, updates: runs.flatMap((run) => run.updates) } : last);
     } catch (error) {
       lone?.store();
       throw error;

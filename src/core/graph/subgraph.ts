@@ -1,11 +1,11 @@
-import { getOwn } from "../json.js";
-import { addedTo, type State } from "./changes.js";
+import { canonicalJson, getOwn } from "../json.js";
+import type { State } from "./changes.js";
 import type { Definition } from "./definition.js";
 import { type StepData, stateAfter } from "./steps.js";
 
 /**
- * What a subgraph that began with `base` writes to its parent: only the keys that it changed. Where both
- * have a reducer, the parent's gets each write, just as if the nodes were its own.
+ * What a subgraph that began with `base` writes to its parent. Where the parent has a reducer, that gets each
+ * write once, just as if the nodes were its own. Of any other key it gets the last value, if that has changed.
  */
 export function updatesOf(
   steps: readonly StepData[],
@@ -13,11 +13,22 @@ export function updatesOf(
   graph: Definition,
   parent: Definition,
 ): State[] {
-  const writes = steps.flatMap(({ updates = [] }) => updates);
+  const updates = steps.flatMap(({ updates = [] }) => updates);
   return Object.entries(stateAfter(steps, base)).flatMap<State>(([key, value]) => {
     const before = getOwn(base, key);
     if (!getOwn(parent.reducers, key)) return value === before ? [] : { [key]: value };
-    if (getOwn(graph.reducers, key)) return writes.map((update) => ({ [key]: getOwn(update, key) }));
-    return value === before ? [] : { [key]: addedTo(before, value) ?? value };
+    const writes = updates.map((update) => getOwn(update, key)).filter((written) => written !== undefined);
+    if (getOwn(graph.reducers, key)) return writes.map((written) => ({ [key]: written }));
+    // With no reducer of its own, a node extends a list by writing the whole of it.
+    return writes.map((written, index) => ({
+      [key]: extension(index ? writes[index - 1] : before, written),
+    }));
   });
+}
+
+function extension(before: unknown, after: unknown): unknown {
+  if (!Array.isArray(before) || !Array.isArray(after) || after.length <= before.length) return after;
+  return canonicalJson(after.slice(0, before.length)) === canonicalJson(before)
+    ? after.slice(before.length)
+    : after;
 }

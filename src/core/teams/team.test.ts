@@ -297,3 +297,14 @@ test("a member that is tried again after an error repeats no call", async () => 
   const { output } = await run("parallel", "a", lines, { tools: [work], retries: 1 });
   expect([output, work.calls]).toEqual(["A", 1]);
 });
+
+test("a route matches only what it names", async () => {
+  const routed = of(
+    "dynamic_router",
+    "a b c",
+    { a: "A", b: "B", c: "C" },
+    { routes: { "C++": "b", "C#": "c" } },
+  );
+  expect(await routed.run("Fix my C# code")).toMatchObject({ chosen: "c" });
+  expect(await routed.run("Can you help?")).toMatchObject({ chosen: "a" });
+});

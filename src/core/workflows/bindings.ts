@@ -9,6 +9,8 @@ export interface HandlerCall {
   /** The node's `inputs` and `input_mapping`, filled in from the state. */
   inputs: Record<string, unknown>;
   state: WorkflowState;
+  /** The workflow's `metadata`, `services`, `batch_config` and `temporal_context`, as they were written. */
+  settings: Readonly<Record<string, unknown>>;
   /** Calls one of the node's `tools`, within its `constraints`. It rejects if the call fails or is refused. */
   callTool(name: string, args?: object): Promise<Json>;
 }
@@ -30,6 +32,7 @@ export type NodeBody = (state: WorkflowState, ctx: RunContext) => MaybePromise<W
 
 /** What a node is built with. Nothing runs once anything was reported, so a builder may go on regardless. */
 export interface Build extends WorkflowBindings {
+  settings: HandlerCall["settings"];
   /** Notes something that the node needs and was not given, such as `the tool "grep"`. */
   missing(what: string): void;
 }

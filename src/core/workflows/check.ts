@@ -1,7 +1,7 @@
-import { distance } from "fastest-levenshtein";
 import * as v from "valibot";
 import { messageOf } from "../errors.js";
 import { isPlainObject } from "../json.js";
+import { hintFor } from "../options.js";
 import { teamEntries } from "../teams/yaml/format.js";
 import { isName, parseCondition, parseTransform } from "./expression/script.js";
 import type { SyntaxFault } from "./expression/tokens.js";
@@ -12,20 +12,15 @@ import { problemOf } from "./problem-of.js";
 import { timetableOf } from "./schedule/timetable.js";
 import type { Path, Problem } from "./source.js";
 
-/** A key that sounds like a limit is never ignored. */
-const RESTRICTS = /allow|block|den[yi]|constraint|sandbox|budget|^max_|tools$|approval/i;
-
 export interface Checked {
   definition?: format.WorkflowDefinition;
   problems: Problem[];
-  warnings: Problem[];
 }
 
 /** Checks one workflow's keys, expressions, schedule and links. Paths start inside the workflow. */
 export function checkWorkflow(name: string, written: Record<string, unknown>): Checked {
-  const checked: Checked = { problems: [], warnings: [] };
-  const { problems } = checked;
-  checkKeys(written, format.workflow.entries, [], checked);
+  const problems: Problem[] = [];
+  checkKeys(written, format.workflow.entries, [], problems);
   for (const [index, node] of Array.isArray(written.nodes) ? written.nodes.entries() : []) {
     const kind = format.node.options.find(({ entries }) => v.is(entries.type, node?.type));
     if (kind && isPlainObject(node))
@@ -33,20 +28,23 @@ export function checkWorkflow(name: string, written: Record<string, unknown>): C
         node,
         node.type === "team" ? { ...kind.entries, ...teamEntries } : kind.entries,
         ["nodes", index],
-        checked,
+        problems,
       );
   }
   const result = v.safeParse(format.workflow, written);
-  if (!result.success)
-    return { ...checked, problems: problems.concat(result.issues.map((issue) => problemOf(issue))) };
+  if (!result.success) return { problems: problems.concat(result.issues.map((issue) => problemOf(issue))) };
 
   const { nodes, start_node = nodes[0]?.id as string, schedule } = result.output;
   const definition = { ...result.output, name, start_node };
-  const attempt = (path: Path, check: () => unknown) => {
+  const attempt = (path: Path, check: () => unknown, id?: string) => {
     try {
       check();
     } catch (error) {
-      problems.push({ path, message: messageOf(error), within: (error as SyntaxFault).at });
+      problems.push({
+        path,
+        message: `${id ? `Node "${id}": ` : ""}${messageOf(error)}`,
+        within: (error as SyntaxFault).at,
+      });
     }
   };
   if (schedule) attempt(["schedule"], () => timetableOf(schedule));
@@ -56,22 +54,18 @@ export function checkWorkflow(name: string, written: Record<string, unknown>): C
       problems.push(
         ...teamProblems(node).map((found) => ({ ...found, path: ["nodes", index, ...found.path] })),
       );
-    if (node.type === "condition") attempt(path, () => parseCondition(node.condition));
+    if (node.type === "condition") attempt(path, () => parseCondition(node.condition), node.id);
     if (node.type === "transform" && !isName(node.transform))
-      attempt(path, () => parseTransform(node.transform));
+      attempt(path, () => parseTransform(node.transform), node.id);
   });
-  return { ...checked, problems: problems.concat(link(definition)), definition };
+  return { problems: problems.concat(link(definition)), definition };
 }
 
-function checkKeys(written: object, known: object, path: Path, { problems, warnings }: Checked): void {
+function checkKeys(written: object, known: object, path: Path, problems: Problem[]): void {
   for (const key of Object.keys(written)) {
-    if (Object.hasOwn(known, key)) continue;
-    const isNear = (other: string) => distance(other, key.toLowerCase()) <= (other.length > 5 ? 2 : 1);
-    const meant = Object.keys(known).find(isNear);
-    const report = (list: Problem[], message: string) =>
-      list.push({ path: [...path, key], message, inKey: true });
-    if (meant) report(problems, `Unknown key "${key}". Did you mean "${meant}"?`);
-    else if (RESTRICTS.test(key)) report(problems, `"${key}" would not be enforced here. Remove it.`);
-    else report(warnings, `Unknown key "${key}" is ignored.`);
+    // A key that begins with "x-" is a note for people or other programs, and YAML's usual home for anchors.
+    if (Object.hasOwn(known, key) || key.startsWith("x-")) continue;
+    const message = `Unknown key "${key}". ${hintFor(key, Object.keys(known))}`;
+    problems.push({ path: [...path, key], message, inKey: true });
   }
 }

@@ -5,15 +5,7 @@ import { Agent } from "../agent/agent.js";
 import { dying, newStore } from "../journal/store.fixture.js";
 import { textOf } from "../ports/message.js";
 import { compileWorkflow } from "./index.js";
-import { workflowOf } from "./workflow.fixture.js";
-
-const set = (id, transform, more = "") => `id: ${id}, type: transform, transform: "${transform}", ${more}`;
-const failure = (work) =>
-  work.then(
-    () => "no failure",
-    (error) => `${error.code}: ${error.message}`,
-  );
-const answer = (graph, { thread, interrupts }, value) => graph.resume(thread, { [interrupts[0].id]: value });
+import { answer, failure, set, workflowOf } from "./workflow.fixture.js";
 
 test("one error lists all that is missing", () => {
   const workflow = workflowOf([
@@ -39,7 +31,8 @@ test("branch keys mean what their author meant", async () => {
     for (const x of [false, [], "no"]) expect(await branchOf(branches, x)).toBe("b");
   }
   expect(await branchOf("Skip: a, 2: b", 2)).toBe("b");
-  expect(await branchOf("Skip: a, 2: b", "other")).toBe(undefined);
+  expect(await failure(branchOf("Skip: a, 2: b", "other"))).toMatch(/no branch for "other"/);
+  expect(await branchOf("yes: a", false)).toBe(undefined);
   expect(await failure(branchOf("yes: a, no: b", undefined))).toMatch(/neither a function nor a key/);
 });
 
@@ -76,7 +69,9 @@ test("a compute node's tool call is approved, seen by middleware and held to its
 
   const deny = { tool: async () => ({ output: "Not allowed", isError: true }) };
   const agent = new Agent({ model: scriptedModel([]), tools: [shell], use: [deny] });
-  expect(await failure(agent.runWorkflow(workflowOf([node]), {}))).toMatch(/tool_failed.*Not allowed/);
+  const run = (input) => failure(agent.runWorkflow(workflowOf([node]), input));
+  expect(await run({ dir: "d" })).toMatch(/tool_failed.*Not allowed/);
+  expect(await run({})).toMatch(/needs \$state.dir, which is not set/);
   for (const constraints of ["[network]", "{ write_allowed: no }", "{ allowed_tools: [] }"]) {
     expect(() => compileWorkflow(workflowOf([`${node}, constraints: ${constraints}`]), { agent })).toThrow(
       /forbids/,
@@ -127,7 +122,7 @@ test("a loop with parallel nodes ends the same after a crash at any commit", asy
     [
       "id: p, type: parallel, parallel_nodes: [a, b], next: c",
       "id: b, type: handler, inputs: { n: $ctx.n }",
-      set("a", "n += 1; last = 'a'; _own = 1"),
+      set("a", "n += 1; _own = 1"),
       "id: c, type: condition, condition: n < 2, branches: { true: p, false: t }",
       "id: t, type: team, goal: 'Got {n}', members: [{ id: m }], output_key: report",
     ],

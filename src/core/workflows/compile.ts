@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/agent.js";
 import { cached } from "../cached.js";
-import { invalidArgument, VictorError } from "../errors.js";
+import { invalidArgument, messageOf, VictorError } from "../errors.js";
 import {
   type CompiledGraph,
   GRAPH_RUN_OPTIONS,
@@ -11,19 +11,21 @@ import { START } from "../graph/definition.js";
 import { StateGraph } from "../graph/state-graph.js";
 import { checkOptions, pick } from "../options.js";
 import { TEAM_BINDINGS } from "../teams/yaml/compile.js";
+import { argumentsBody } from "./arguments.js";
 import type { Build, NodeBody, WorkflowBindings } from "./bindings.js";
 import type { WorkflowState } from "./expression/environment.js";
 import type { WorkflowDefinition, WorkflowNode } from "./format.js";
-import { argumentsBody, executionOf, withinLimits } from "./guards.js";
+import { executionOf, withinLimits } from "./guards.js";
 import { mainNodes, nodesById } from "./links.js";
 import { agentBody } from "./nodes/agent.js";
 import { computeBody, constraintsOf } from "./nodes/compute.js";
 import { humanBody } from "./nodes/human.js";
 import { conditionRouter, transformBody } from "./nodes/logic.js";
-import { type BuiltNode, parallelBody } from "./nodes/parallel.js";
+import { type BuiltNode, parallelBody, runApart } from "./nodes/parallel.js";
 import { teamBody } from "./nodes/team.js";
 
 const ARGUMENTS = "__arguments__";
+const SETTINGS = ["metadata", "services", "batch_config", "temporal_context"] as const;
 export const WORKFLOW_BINDINGS = [...TEAM_BINDINGS, "handlers", "functions", "sandbox"] as const;
 
 /** What `agent.runWorkflow` delegates to. */
@@ -64,16 +66,19 @@ export function compileWorkflow(
   const lacking = new Map<string, Set<string>>();
   const buildFor = ({ id }: WorkflowNode): Build => ({
     ...bindings,
+    settings: pick(workflow, SETTINGS),
     missing: (what) => cached(lacking, what, () => new Set<string>()).add(id),
   });
   const nodeOf = nodesById(workflow);
-  const { nodeTimeout, retries } = executionOf(workflow);
+  const { nodeTimeout, retries, retryDelayMs } = executionOf(workflow);
+  for (const [variable, id] of workflow.unset ?? [])
+    cached(lacking, `the variable ${variable}, which is not set`, () => new Set<string>()).add(id);
 
   function built(node: WorkflowNode): BuiltNode {
     const seconds = timeoutOf(node, nodeTimeout);
-    const options = seconds ? { timeoutMs: Math.ceil(seconds * 1000), retries } : {};
+    const options = seconds ? { timeoutMs: Math.ceil(seconds * 1000), retries, retryDelayMs } : {};
     if (node.type !== "parallel") return [node.id, bodyOf(node, workflow, buildFor(node)), options];
-    return [node.id, parallelBody([...new Set(node.parallel_nodes)].map(nodeOf).map(built)), options];
+    return [node.id, parallelBody(node, [...new Set(node.parallel_nodes)].map(nodeOf).map(built)), options];
   }
 
   const graph = new StateGraph<WorkflowState>();
@@ -81,7 +86,7 @@ export function compileWorkflow(
   if (first !== START) graph.addNode(first, argumentsBody(workflow)).addEdge(START, first);
   graph.addEdge(first, workflow.start_node);
   for (const node of mainNodes(workflow)) {
-    const [id, body, options] = built(node);
+    const [id, body, options] = withFailureHandling(workflow, node, built(node));
     graph.addNode(id, withinLimits(workflow, id, body), options);
     if (node.type === "condition")
       graph.addConditionalEdges(id, conditionRouter(node, buildFor(node)), node.branches);
@@ -99,6 +104,21 @@ export function compileWorkflow(
     workflow,
     bindings,
   );
+}
+
+/** With `on_failure`, the failure of a node that does outside work is reported, and may be passed over. */
+function withFailureHandling(workflow: WorkflowDefinition, node: WorkflowNode, built: BuiltNode): BuiltNode {
+  const actions = workflow.error_handling?.on_failure ?? [];
+  if (!actions.length || !timeoutOf(node, 1)) return built;
+  const body: NodeBody = async (state, ctx) => {
+    const ended = await runApart(built, state, ctx);
+    if (!ended || "update" in ended) return ended?.update;
+    const error = messageOf(ended.error);
+    if (actions.includes("log_error")) ctx.emit({ failed: node.id, error });
+    if (!actions.includes("continue_to_next") || actions.includes("abort")) throw ended.error;
+    return { [`${node.output_key ?? node.output ?? node.id}`]: { success: false, error } };
+  };
+  return [node.id, body, {}];
 }
 
 function bodyOf(node: WorkflowNode, workflow: WorkflowDefinition, build: Build): NodeBody {

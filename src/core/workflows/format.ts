@@ -13,15 +13,15 @@ export const names = v.pipe(
   v.transform((value) => [value].flat()),
 );
 export const count = (min: number) => v.pipe(v.number(), v.integer(), v.minValue(min));
-/** A timer holds at most 2^31 ms. */
-const seconds = optional(v.pipe(v.number(), v.minValue(0.001), v.maxValue(2_000_000)));
+/** A hundred years is more than anyone means, and still a date. */
+const seconds = optional(v.pipe(v.number(), v.minValue(0.001), v.maxValue(3e9)));
 export const flag = v.pipe(
   v.union([v.boolean(), oneOf("yes", "no", "on", "off", "Yes", "No", "On", "Off")], "Expected true or false"),
   v.transform((value) => /^(true|yes|on)$/i.test(String(value))),
 );
 const map = v.record(v.string(), v.unknown());
-/** Accepted, and not acted on. */
-const inert = optional(v.unknown());
+/** For handlers to read. */
+const setting = optional(v.unknown());
 
 const common = { id: text, name: optional(text), description: optional(text), next: optional(names, []) };
 const working = { ...common, output: optional(text), timeout: seconds, timeout_seconds: seconds };
@@ -32,6 +32,7 @@ const agent = v.looseObject({
   type: optional(v.literal("agent"), "agent"),
   role: optional(text),
   goal: text,
+  instructions: optional(text),
   profile: optional(text),
   tools: optional(names),
   allowed_tools: optional(names),
@@ -42,9 +43,9 @@ const agent = v.looseObject({
     v.strictObject({
       temperature: optional(v.number()),
       max_tokens: optional(count(1)),
-      model_hint: inert,
-      top_p: inert,
-      stop_sequences: inert,
+      model_hint: optional(text),
+      top_p: optional(v.number()),
+      stop_sequences: optional(names),
     }),
   ),
 });
@@ -54,7 +55,7 @@ export const limits = v.strictObject({
   network_allowed: optional(flag),
   write_allowed: optional(flag),
   filesystem_allowed: optional(flag),
-  max_cost_tier: inert,
+  max_cost_tier: optional(oneOf("FREE", "LOW", "MEDIUM", "HIGH", "free", "low", "medium", "high")),
   max_tool_calls: optional(count(0)),
   timeout: seconds,
   allowed_tools: optional(names),
@@ -103,7 +104,7 @@ const hitl = v.looseObject({
   default_value: optional(v.unknown()),
   output: optional(text),
   fallback: optional(oneOf("abort", "continue", "skip", "retry"), "abort"),
-  timeout: inert,
+  timeout: seconds,
 });
 
 const team = v.looseObject({
@@ -114,8 +115,8 @@ const team = v.looseObject({
   members: v.array(map),
   total_tool_budget: optional(count(0)),
   max_iterations: optional(count(1)),
-  merge_strategy: optional(text),
-  merge_mode: optional(text),
+  merge_strategy: optional(oneOf("dict")),
+  merge_mode: optional(oneOf("team_wins", "graph_wins", "merge", "error")),
   output_key: optional(text),
   continue_on_error: optional(flag),
 });
@@ -152,8 +153,33 @@ const execution = {
   max_retries: optional(count(0)),
 };
 
-const argument = v.looseObject({
+/** Python's names, and the JSON types that they stand for. */
+export const ARGUMENT_TYPES = {
+  str: "string",
+  int: "integer",
+  float: "number",
+  bool: "boolean",
+  list: "array",
+  dict: "object",
+};
+
+const errorHandling = v.strictObject({
+  retry_policy: optional(
+    v.strictObject({
+      max_retries: optional(count(0)),
+      backoff: optional(oneOf("exponential")),
+      initial_delay: seconds,
+    }),
+  ),
+  on_failure: optional(v.array(oneOf("log_error", "continue_to_next", "abort"))),
+});
+
+const argument = v.strictObject({
   name: text,
+  type: optional(oneOf("str", "int", "float", "bool", "list", "dict")),
+  env_var: optional(text),
+  help: optional(text),
+  description: optional(text),
   required: optional(flag),
   default: optional(v.unknown()),
   choices: optional(v.array(v.unknown())),
@@ -168,10 +194,10 @@ export const workflow = v.looseObject({
   ...execution,
   execution: optional(v.strictObject(execution)),
   schedule: optional(schedule),
-  batch_config: inert,
-  temporal_context: inert,
-  services: inert,
-  error_handling: inert,
+  batch_config: setting,
+  temporal_context: setting,
+  services: setting,
+  error_handling: optional(errorHandling),
 });
 
 export type WorkflowNode = v.InferOutput<typeof node>;
@@ -184,4 +210,9 @@ export type NodeOf<Type> = WorkflowNode extends infer Node
   : never;
 
 /** A checked workflow, under the keys of its file. Each node's `next` includes the links that were implied. */
-export type WorkflowDefinition = v.InferOutput<typeof workflow> & { name: string; start_node: string };
+export type WorkflowDefinition = v.InferOutput<typeof workflow> & {
+  name: string;
+  start_node: string;
+  /** The variables that it names and that were not set, each with the node that needs it. */
+  unset?: [variable: string, node: string][];
+};

@@ -1,8 +1,6 @@
-import { invalidArgument, VictorError } from "../errors.js";
-import { getOwn } from "../json.js";
+import { VictorError } from "../errors.js";
 import { stopwatch } from "../time.js";
 import type { NodeBody } from "./bindings.js";
-import { asText, equal } from "./expression/values.js";
 import type { WorkflowDefinition } from "./format.js";
 
 const WORKED_MS = "workflow.workedMs";
@@ -10,11 +8,13 @@ const WORKED_MS = "workflow.workedMs";
 /** A workflow's settings, whichever of their spellings and places it used. */
 export function executionOf(workflow: WorkflowDefinition) {
   const given = { ...workflow, ...workflow.execution };
+  const retry = workflow.error_handling?.retry_policy;
   return {
     timeout: given.timeout ?? given.max_timeout_seconds ?? given.max_execution_timeout_seconds,
     nodeTimeout: given.default_node_timeout ?? given.default_node_timeout_seconds,
     maxIterations: given.max_iterations ?? 25,
-    retries: given.max_retries,
+    retries: given.max_retries ?? retry?.max_retries,
+    retryDelayMs: retry?.initial_delay === undefined ? undefined : Math.ceil(retry.initial_delay * 1000),
   };
 }
 
@@ -35,25 +35,6 @@ export function withinLimits(workflow: WorkflowDefinition, id: string, body: Nod
     const update = await body(state, ctx);
     await counts.update(WORKED_MS + key, (ms) => Number(ms ?? 0) + elapsed());
     return update;
-  };
-}
-
-/** Checks the input against `metadata.arguments`, and gives the defaults of those that it lacks. */
-export function argumentsBody(workflow: WorkflowDefinition): NodeBody {
-  return (state) => {
-    const defaults: [string, unknown][] = [];
-    const faults: string[] = [];
-    for (const { name, required, choices, default: fallback } of workflow.metadata?.arguments ?? []) {
-      const value = getOwn(state, name) ?? fallback;
-      if (value === undefined) {
-        if (required) faults.push(`"${name}"`);
-      } else if (choices && !choices.some((choice) => equal(choice, value))) {
-        faults.push(`"${name}" as one of ${choices.map(asText).join(", ")}`);
-      } else defaults.push([name, value]);
-    }
-    if (faults.length)
-      throw invalidArgument(`Workflow "${workflow.name}" needs the input ${faults.join(" and ")}.`);
-    return Object.fromEntries(defaults);
   };
 }
 

@@ -1,7 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { parseWorkflows, renderWorkflow } from "./index.js";
+import { compileWorkflow, parseWorkflows, renderWorkflow } from "./index.js";
 import { JSON_SCHEMA } from "./schema.fixture.js";
 import { fileOf, workflowOf } from "./workflow.fixture.js";
 
@@ -22,14 +22,14 @@ test.each([
     fileOf(["id: a, goal: x, alowed_tools: []"]),
     /column 27: Unknown key "alowed_tools". Did you mean "allowed_tools"/,
   ],
-  [fileOf(["id: a, goal: x, blocked_tools: [shell]"]), /would not be enforced/],
+  [fileOf(["id: a, goal: x, blocked_tools: [shell]"]), /Unknown key "blocked_tools"/],
   [fileOf(["id: a, type: compute, constraints: { network: false }"]), /column 48: Unknown key "network"/],
   [fileOf([pass("a"), pass("a")]), /Line 5, column 15: The id "a" is taken/],
   [fileOf([pass("a", "next: a"), pass("b")]), /Line 5, column 15: Nothing leads to "b"/],
   [fileOf([pass("a")], "schedule: { cron: '61 * * * *' }"), /Line 5, column 5: The cron/],
   [
     "w:\n  nodes:\n  - id: a\n    type: transform\n    transform: |\n      x = 1\n      y = x + * 2\n",
-    "Line 7, column 15: Expected a value, but found *.",
+    'Line 7, column 15: Node "a": Expected a value, but found *.',
   ],
   ["w:\n  nodes: [\n", /Line 3, column 1/],
   ["```yaml\nw:\n  nodes: []\n```", /Line 1, column 1: Remove the Markdown fence/],
@@ -48,13 +48,29 @@ test.each([
   expect(() => parseWorkflows(text)).toThrow(message);
 });
 
-test("an unknown key that restricts nothing is a warning", () => {
-  const warnings = [];
-  parseWorkflows(fileOf([pass("a", "colour: red")]), {
-    file: "f.yaml",
-    onWarning: (line) => warnings.push(line),
-  });
-  expect(warnings).toEqual(['f.yaml, line 4, column 37: Unknown key "colour" is ignored.']);
+test("an unknown key is refused, and one that begins with x- is a note", () => {
+  expect(() => parseWorkflows(fileOf([pass("a", "when: ready")]), { file: "f.yaml" })).toThrow(
+    'f.yaml, line 4, column 37: Unknown key "when".',
+  );
+  expect(() => workflowOf([pass("a")], "enabled: false")).toThrow('Unknown key "enabled"');
+  expect(workflowOf([pass("a", "x-colour: red")], "x-owner: ops").nodes).toHaveLength(1);
+});
+
+test.each(["import json", "def f(x):\n        return x", "from os import path"])(
+  "%s is refused with its node and the way out",
+  (line) => {
+    const text = `w:\n  nodes:\n  - id: tidy\n    type: transform\n    transform: |\n      x = 1\n      ${line}\n`;
+    expect(() => parseWorkflows(text)).toThrow(
+      /Line 7, column 7: Node "tidy": A transform cannot have .*"handler"/,
+    );
+  },
+);
+
+test("a long id and a code with a leading zero stay as they were typed", () => {
+  const [node] = workflowOf([
+    "id: a, type: compute, inputs: { id: 1234567890123456789, zip: 01234, n: 10 }",
+  ]).nodes;
+  expect(node.inputs).toEqual({ id: "1234567890123456789", zip: "01234", n: 10 });
 });
 
 test("a node falls into its neighbour only if nothing else leads there", () => {
@@ -63,12 +79,14 @@ test("a node falls into its neighbour only if nothing else leads there", () => {
   expect(nodes.map(({ next }) => next)).toEqual([["c"], [], [], []]);
 });
 
-test("variables come from the env option", () => {
-  const text = `w:\n  nodes:\n  - id: a\n    goal: $env.A $env.B \${B}\${B:-b}\n    timeout: \${T:-5}`;
-  expect(parseWorkflows(text, { env: { A: "a" } }).w.nodes[0]).toMatchObject({
-    goal: "a $env.B b",
-    timeout: 5,
-  });
+test("variables come from the env option, and one that is not set stops the workflow from compiling", () => {
+  const text = `w:\n  nodes:\n  - id: a\n    type: hitl\n    prompt: $env.A \${DIR}/x \${B:-b} $\${HOME}\n    timeout: \${T:-5}`;
+  const { w } = parseWorkflows(text, { env: { A: "a", DIR: "d" } });
+  expect(w.nodes[0]).toMatchObject({ prompt: `a d/x b \${HOME}`, timeout: 5 });
+  expect(compileWorkflow(w)).toBeDefined();
+  expect(() => compileWorkflow(parseWorkflows(text).w)).toThrow(
+    /\$env.A, which is not set.*DIR}, which is not set/s,
+  );
 });
 
 test("$ref imports a node from below the folder", () => {

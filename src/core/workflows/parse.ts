@@ -1,11 +1,12 @@
 import { cached } from "../cached.js";
 import { messageOf } from "../errors.js";
-import { isPlainObject, setOwn } from "../json.js";
+import { END } from "../graph/definition.js";
+import { getOwn, isPlainObject, setOwn } from "../json.js";
 import { checkOptions } from "../options.js";
 import { checkWorkflow } from "./check.js";
 import { type Runnable, runnable } from "./compile.js";
 import type { WorkflowDefinition } from "./format.js";
-import { type Env, invalidWorkflow, type Path, type Problem, Source } from "./source.js";
+import { type Env, invalidWorkflow, type Path, type Problem, Source, variablesIn } from "./source.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const MAX_IMPORT_CHAIN = 10;
@@ -17,7 +18,7 @@ export interface ParseOptions {
   env?: Env;
   /** Gives the text of a file that `$ref` names. The path is relative, and has no `..`. */
   readFile?(path: string): string;
-  /** Hears of each key that is unknown and ignored. */
+  /** Hears of an entry under `workflows` that has no nodes, and is skipped. */
   onWarning?(message: string): void;
 }
 
@@ -31,7 +32,8 @@ export function parseWorkflows(
   const source = new Source(text, options.file, options.env ?? {});
   const root = isPlainObject(source.value) ? source.value : {};
   const [entries, base] = isPlainObject(root.workflows) ? [root.workflows, ["workflows"]] : [root, []];
-  const imported = importer(options);
+  const { unset } = source;
+  const imported = importer(options, unset);
   const problems: Problem[] = [];
   const definitions = {};
 
@@ -48,7 +50,7 @@ export function parseWorkflows(
     const resolve = (node: unknown, index: number) => {
       try {
         return isPlainObject(node)
-          ? withoutBlanks(imported(nodeAt(source, [...base, name, "nodes", index])))
+          ? withEnd(withoutBlanks(imported(nodeAt(source, [...base, name, "nodes", index]))))
           : node;
       } catch (error) {
         return problems.push(placed({ path: ["nodes", index, "$ref"], message: messageOf(error) }));
@@ -59,10 +61,9 @@ export function parseWorkflows(
 
     const checked = checkWorkflow(name, withoutBlanks({ ...entry, nodes }));
     for (const problem of checked.problems) problems.push(placed(problem));
-    for (const warning of checked.warnings.slice(0, MAX_PROBLEMS_SHOWN)) {
-      options.onWarning?.(source.describe(placed(warning)));
-    }
-    if (checked.definition) setOwn(definitions, name, runnable(checked.definition, checked.definition));
+    if (!checked.definition) continue;
+    const definition = withVariables(checked.definition, options.env ?? {}, unset);
+    setOwn(definitions, name, runnable(definition, definition));
   }
 
   if (!problems.length && !Object.keys(definitions).length) {
@@ -77,6 +78,30 @@ export function parseWorkflows(
   throw invalidWorkflow(lines.join("\n"));
 }
 
+/** `next: []` says that nothing follows, where a missing `next` leaves that to the order of the list. */
+function withEnd(node: Record<string, unknown>): Record<string, unknown> {
+  return Array.isArray(node.next) && !node.next.length && node.type !== "condition"
+    ? { ...node, next: [END] }
+    : node;
+}
+
+/** Gives each argument the value of its `env_var` as its default, and notes where a variable that is not set is used. */
+function withVariables(
+  workflow: WorkflowDefinition,
+  env: Env,
+  notSet: ReadonlySet<string>,
+): WorkflowDefinition {
+  for (const argument of workflow.metadata?.arguments ?? [])
+    argument.default = (argument.env_var && getOwn(env, argument.env_var)) || argument.default;
+  const places = [...workflow.nodes, { id: "its arguments", arguments: workflow.metadata?.arguments }];
+  const unset = places.flatMap((place) =>
+    variablesIn(JSON.stringify({ ...place, name: "", description: "" }))
+      .filter((written) => notSet.has(written))
+      .map((written): [string, string] => [written, place.id]),
+  );
+  return unset.length ? { ...workflow, unset } : workflow;
+}
+
 /** A key with nothing after it counts as absent. A blank list of tools stays, as an error: it may mean none. */
 function withoutBlanks(map: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(
@@ -86,14 +111,14 @@ function withoutBlanks(map: Record<string, unknown>): Record<string, unknown> {
 
 /** YAML would make 3.1 of the choice 3.10. */
 function nodeAt(source: Source, path: Path): Record<string, unknown> {
-  const node = source.typedAt(path, /^(?:name|description|goal|prompt|choices)$/);
+  const node = source.typedAt(path, /^(?:name|description|goal|instructions|prompt|choices)$/);
   return node.choices
     ? { ...node, default_value: source.typedAt(path, /^default_value$/).default_value }
     : node;
 }
 
 /** Returns a function that replaces a node's `$ref` with the keys of the node that it names. */
-function importer({ readFile, env = {} }: ParseOptions) {
+function importer({ readFile, env = {} }: ParseOptions, unset: Set<string>) {
   const files = new Map<string, Source>();
   return function imported({ $ref, ...own }: Record<string, unknown>, depth = 0): Record<string, unknown> {
     if ($ref === undefined) return own;
@@ -105,6 +130,7 @@ function importer({ readFile, env = {} }: ParseOptions) {
       throw invalidWorkflow(`$ref must name a file in the workflow's folder or below it, not "${path}".`);
     }
     const source = cached(files, path, () => new Source(readFile(path), path, env));
+    for (const written of source.unset) unset.add(written);
     const nodes = isPlainObject(source.value) && Array.isArray(source.value.nodes) ? source.value.nodes : [];
     const index = nodes.findIndex((node) => isPlainObject(node) && (!id || String(node.id) === id));
     if (index < 0) throw invalidWorkflow(`"${path}" has no node${id ? ` "${id}"` : ""} under "nodes:".`);

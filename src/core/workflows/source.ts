@@ -13,13 +13,17 @@ import {
 } from "yaml";
 import { messageOf, VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
+import { WrittenNumber } from "../written-json.js";
 
 const MAX_CHARACTERS = 1_000_000;
 const MAX_DEPTH = 50;
 const MAX_ALIASES = 1000;
 const MAX_EXPANDED_SIZE = 5_000_000;
 
-const VARIABLE = /\$env\.(\w+)|\$\{(\w+)(?::-([^${}]*))?\}/g;
+/** `$${` stands for `${`, as in a shell line that a prompt shows. */
+const VARIABLE = /\$\$\{|\$env\.(\w+)|\$\{(\w+)(?::-([^${}]*))?\}/g;
+
+export const variablesIn = (text: string): string[] => text.match(VARIABLE) ?? [];
 
 export type Path = readonly (string | number)[];
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -41,6 +45,8 @@ export function invalidWorkflow(message: string): VictorError {
 /** A YAML file as plain values, which can say where each came from. */
 export class Source {
   readonly value: unknown;
+  /** Each variable that was not set, as it is written. It stays so in the value. */
+  readonly unset = new Set<string>();
   readonly #lines = new LineCounter();
   readonly #document;
   readonly #text: string;
@@ -66,7 +72,11 @@ export class Source {
 
     visit(this.#document, {
       Scalar: (place, node) => {
-        if (place === "key" && typeof node.value === "number") node.value = node.source; // 3.10 is not 3.1
+        if (typeof node.value !== "number") return;
+        // The key 3.10 is not 3.1, the postcode 01234 is not 1234, and an id of 19 digits would be rounded.
+        const written = node.source ?? "";
+        const isCode = /^0\d/.test(written) || (/\d/.test(written) && new WrittenNumber(written).isTooLong);
+        if (place === "key" || isCode) node.value = written;
       },
     });
     if (env) this.#expand(env);
@@ -109,11 +119,12 @@ export class Source {
     }
     if (within !== undefined && isScalar(node)) {
       // Quotes and indents shift a text, so its lines are looked for in the file.
-      const lines = String(node.value).trim().slice(0, within).split("\n");
+      const text = String(node.value).trim();
+      const lines = text.slice(0, within).split("\n");
       const written = this.#text.slice(offset, node.range?.[1]);
       const last = lines.pop() as string;
       const from = lines.reduce((at, line) => written.indexOf(line, at) + line.length, 0);
-      const found = written.indexOf(last, from);
+      const found = written.indexOf(last || text.charAt(within), from);
       if (found >= 0) offset += found + last.length;
     }
     return this.#at(offset, message);
@@ -145,10 +156,12 @@ export class Source {
       Scalar: (key, node) => {
         if (key === "key" || typeof node.value !== "string") return;
         const expanded = node.value.replace(VARIABLE, (written, dotted, braced, fallback) => {
+          if (written === "$${") return "${";
           const value = getOwn(env, dotted ?? braced);
           if (fallback !== undefined) return value || fallback;
           // A name in small letters is more likely a placeholder after a dollar sign.
-          return value ?? (dotted || /[a-z]/.test(braced) ? written : "");
+          if (value === undefined && (dotted || !/[a-z]/.test(braced))) this.unset.add(written);
+          return value ?? written;
         });
         const isTyped = expanded !== node.value && node.type === "PLAIN";
         node.value =

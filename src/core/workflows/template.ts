@@ -1,12 +1,15 @@
 import { isPlainObject } from "../json.js";
 import type { WorkflowState } from "./expression/environment.js";
-import { asText, isTruthy, member } from "./expression/values.js";
+import { asText, failed, isTruthy, member } from "./expression/values.js";
 
 const PATH = /[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}\p{N}_]+)*/u.source;
 /** Between braces a name may have hyphens, as a node's id may. */
 const NAME = /[\p{L}_][\p{L}\p{N}_-]*(?:\.[\p{L}\p{N}_-]+)*/u.source;
 const TAG = /* @__PURE__ */ new RegExp(`\\{% *(?:if +(${NAME})|(else|endif)) *%\\}`, "u");
-const PLACEHOLDER = /* @__PURE__ */ new RegExp(`\\{\\{ *(${NAME}) *\\}\\}|\\{(${NAME})\\}`, "gu");
+const PLACEHOLDER = /* @__PURE__ */ new RegExp(
+  `\\{\\{ *(${NAME}) *\\}\\}|\\{(${NAME})\\}|(\\$(?:ctx|state)\\.${PATH})`,
+  "gu",
+);
 const REFERENCE = /* @__PURE__ */ new RegExp(`\\$(?:ctx|state)\\.(${PATH})`, "gu");
 
 /** The value at a dotted path, which may start with `$ctx.` or `$state.`. */
@@ -17,7 +20,7 @@ export function lookUp(state: WorkflowState, path: string): unknown {
     .reduce<unknown>(member, state);
 }
 
-/** Fills `{name}`, `{{name}}` and `{% if name %}`. It takes one pass, so a value's own braces stay text. */
+/** Fills `{name}`, `{{name}}`, `$ctx.name` and `{% if name %}`. It takes one pass, so a value's own braces stay text. */
 export function fill(template: string, state: WorkflowState): string {
   const pieces = template.split(TAG);
   const shown: boolean[] = [];
@@ -25,8 +28,8 @@ export function fill(template: string, state: WorkflowState): string {
   for (let index = 0; index < pieces.length; index += 3) {
     const [piece = "", test, tag] = pieces.slice(index, index + 3);
     if (!shown.includes(false)) {
-      text += piece.replace(PLACEHOLDER, (written, double, single) => {
-        const value = lookUp(state, double ?? single);
+      text += piece.replace(PLACEHOLDER, (written, double, single, reference) => {
+        const value = lookUp(state, double ?? single ?? reference);
         return value === undefined ? written : asText(value);
       });
     }
@@ -45,7 +48,17 @@ export function resolveInputs(value: unknown, state: WorkflowState): unknown {
   }
   if (typeof value !== "string") return value;
   if (value.match(REFERENCE)?.[0] === value) return lookUp(state, value);
-  return value.replace(REFERENCE, (written) => asText(lookUp(state, written) ?? written));
+  return value.replace(REFERENCE, (written) => {
+    const found = lookUp(state, written) ?? undefined;
+    if (found === undefined)
+      throw failed(`The input ${JSON.stringify(value)} needs ${written}, which is not set.`);
+    return asText(found);
+  });
+}
+
+/** Each `$ctx.key` and `$state.key` in some inputs. */
+export function referencesIn(inputs: unknown): string[] {
+  return JSON.stringify(inputs ?? null).match(REFERENCE) ?? [];
 }
 
 /** The values that an `input_mapping` names, under their local names. */

@@ -1,5 +1,5 @@
 import { LONGEST_REPETITION } from "../../../src/adapters/providers/local/adapt-schema.js";
-import { followReference } from "../../../src/adapters/providers/text/references.js";
+import { followReference } from "../../../src/core/agent/references.js";
 import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
 
 const JSON_RULES = String.raw`

@@ -1,7 +1,7 @@
-import { repairJson } from "../../../core/agent/near-misses.js";
 import { cached } from "../../../core/cached.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
 import type { Message, ToolCallPart } from "../../../core/ports/message.js";
+import { repairJson } from "../../../core/written-json.js";
 
 /**
  * Returns a function that writes messages as the items of a JSON list. Each is encoded once, however often

@@ -1,7 +1,7 @@
+import { followReference } from "../../../core/agent/references.js";
 import { cached } from "../../../core/cached.js";
 import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
 import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
-import { followReference } from "../text/references.js";
 
 /** How a schema's keywords fare on a server. What it cannot take is told to the model in words, and validated here. */
 export interface Dialect {

@@ -1,7 +1,8 @@
-import { coerce, repairJson } from "../../../core/agent/near-misses.js";
 import { tryParseJson } from "../../../core/json.js";
 import type { ToolCallPart } from "../../../core/ports/message.js";
 import type { ToolSpec } from "../../../core/ports/model.js";
+import { repairJson } from "../../../core/written-json.js";
+import { readParameters } from "./xml-parameters.js";
 
 /** The calls that a text begins with, and the text after them. */
 export interface WrittenCalls {
@@ -18,8 +19,6 @@ const CLOSING_TAGS = /^\s*(?:<\/function>\s*)?(?:(?:```\s*)?<\/tool_calls?>\s*)?
 const SEPARATOR = /^\s*(?:[,;\]]|<\|eo._id\|>)?\s*/;
 /** Qwen's and Llama's `<function=name>`, or Mistral's `name[ARGS]`. */
 const NAME_FIRST = /^(?:<function=([\w.-]+)>\s*|([\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\]\s*|(?=\{)))/;
-const PARAMETER =
-  /^<parameter=([^>]+)>(?:\r?\n)?(.*?)(?:\r?\n)?(?:<\/parameter>\s*|(?<=\n)(?=<parameter=|<\/function>))/s;
 const FOREIGN_KEY = /"(?!(?:name|arguments|parameters|args|type|function|id)")\w+"\s*:/;
 const MISPLACED_ARGUMENTS = /"(?!(?:name|type|function|id)")\w+"\s*:(?!\s*null)/;
 
@@ -88,16 +87,6 @@ function readArguments(name: string, text: string, tools: readonly ToolSpec[]): 
   const json = text[0] === "{" && leadingJson(text);
   if (json) return { calls: [toolCall(name, json)], rest: text.slice(json.length) };
 
-  const entries: [string, string][] = [];
-  let rest = text;
-  for (let match = PARAMETER.exec(rest); match; match = PARAMETER.exec(rest)) {
-    const [whole, key = "", value = ""] = match;
-    entries.push([key, value]);
-    rest = rest.slice(whole.length);
-  }
-  const isComplete = rest ? /^<\/(?:function|tool_call)>/.test(rest) : entries.length;
-  if (!isComplete) return { calls: [toolCall(name, `<function=${name}>${text}`)], rest: "" };
-  // XML values have no types, so the schema decides whether `90210` is text.
-  const args = coerce(Object.fromEntries(entries), tools.find((tool) => tool.name === name)?.parameters);
-  return { calls: [toolCall(name, JSON.stringify(args))], rest };
+  const read = readParameters(text, tools.find((tool) => tool.name === name)?.parameters);
+  return { calls: [toolCall(name, read?.args ?? `<function=${name}>${text}`)], rest: read?.rest ?? "" };
 }

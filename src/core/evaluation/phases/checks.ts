@@ -4,6 +4,7 @@ import { checkOptions } from "../../options.js";
 import type { Shell } from "../../ports/shell.js";
 import { grade, type RubricOptions, shortfallsOf } from "../rubric.js";
 import type { Check } from "./completion.js";
+import { perceive } from "./perception.js";
 
 const MAX_OUTPUT_CHARS = 2000;
 
@@ -49,42 +50,26 @@ export const planCheck: Check = ({ plan }) => {
   return !open.length || `These steps are still open:\n${open.join("\n")}`;
 };
 
-/** Matches "I have created", "we then created", "has been created", and a sentence that begins "Created". */
-const claimOf = (verbs: string, more = "") =>
-  new RegExp(
-    `(?:\\b(?:I|we)(?:['’]ve| have)?|\\b(?:has|have) (?:now )?been|^[-*]?|[.!])(?: (?:just|now|also|then|successfully))* ?\\b(?:${verbs})\\b(?! (?:by|in \\d))${more}`,
-    "im",
-  );
-
 /** What words claim, and the effects of which one would back that. */
 export type Claims = readonly (readonly [words: RegExp, backedBy: readonly Effect[]])[];
 
-const usualClaims = (): Claims => [
-  [
-    claimOf(
-      "created|written|wrote|saved|updated|edited|changed|modified|added|removed|deleted|renamed|moved|replaced|fixed|committed|refunded|booked",
-    ),
-    ["write"],
-  ],
-  [
-    claimOf(
-      "ran|executed|installed|compiled",
-      "|(?<!\\b(?:whether|if|unless|until|once|not|no|sure)\\b[^.,!?\\n]{0,30})\\btests (?:now |all )*(?:pass|passed|are passing)\\b",
-    ),
-    ["exec"],
-  ],
-  [claimOf("sent|emailed|posted|pushed|deployed|published"), ["network", "write"]],
-];
-
-/** An answer that claims to have done something needs a call with that effect. The usual claims are in English. */
-export function effectGate(claims: Claims = usualClaims()): Check {
-  return ({ answer, effects }) => {
-    const prose = answer.replace(/```[\s\S]*?```/g, "");
-    for (const [words, backedBy] of claims) {
-      const [said] = prose.match(words) ?? [];
-      if (said && !backedBy.some((effect) => effects.includes(effect)))
-        return `You say "${said.replace(/^\W+/, "")}", but no call has done that. Do it with a tool, or say that it is not done.`;
-    }
-    return true;
+/**
+ * Passes if a call of this turn has changed something, or if the input was a question. What the answer says
+ * does not count, so it holds in any language. With `claims`, it checks only the answers that match one.
+ */
+export function effectGate(claims?: Claims): Check {
+  return async ({ answer, effects, hasChanged }, turn) => {
+    if (claims) return unbacked(claims, answer, effects) ?? true;
+    if (hasChanged || (await perceive(turn)).intent === "question") return true;
+    return "No call has changed anything. Do it with a tool.";
   };
+}
+
+function unbacked(claims: Claims, answer: string, effects: readonly Effect[]): string | undefined {
+  const prose = answer.replace(/```[\s\S]*?```/g, "");
+  for (const [words, backedBy] of claims) {
+    const [said] = prose.match(words) ?? [];
+    if (said && !backedBy.some((effect) => effects.includes(effect)))
+      return `You say "${said.trim()}", but no call has done that. Do it with a tool, or say that it is not done.`;
+  }
 }

@@ -17,6 +17,8 @@ export interface Claim {
   messages: readonly Message[];
   /** Those of the calls that succeeded in this turn, in subagents too. */
   effects: readonly Effect[];
+  /** Whether one of those calls did more than read, here or over a network. */
+  hasChanged: boolean;
   /** From `perception` and `planning`. Empty without them. */
   requirements: readonly string[];
   plan: readonly PlanStep[];
@@ -41,12 +43,13 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
     async tool(call, turn, next) {
       const outcome = await next(call);
       const delegates = scopeOf(turn).entries.some(({ type }) => type === "agent.reply");
-      if (!outcome.isError && !delegates)
-        await turn
-          .state("workflow")
-          .update<Effect[]>(keyOf(turn, "effects"), (seen = []) => [
-            ...new Set([...seen, ...effectsOf(call.tool)]),
-          ]);
+      if (outcome.isError || delegates) return outcome;
+      const [state, effects] = [turn.state("workflow"), effectsOf(call.tool)];
+      await state.update<Effect[]>(keyOf(turn, "effects"), (seen = []) => [
+        ...new Set([...seen, ...effects]),
+      ]);
+      if (!effects.includes("read") || effects.includes("write") || effects.includes("exec"))
+        await state.set(keyOf(turn, "changed"), true);
       return outcome;
     },
 
@@ -60,6 +63,7 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
         answer: textOf(last.parts),
         messages: turn.messages.slice(turn.inputAt),
         effects: (await state.get<Effect[]>(keyOf(turn, "effects"))) ?? [],
+        hasChanged: !!(await state.get(keyOf(turn, "changed"))),
         requirements: (await perceivedIn(turn))?.requirements ?? [],
         plan: await planIn(turn),
       };

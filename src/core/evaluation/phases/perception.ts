@@ -19,16 +19,24 @@ export const taskOf = ({ messages, inputAt }: TurnContext) => textOf(messages[in
 /** What `perception` made of this turn's input, if it is in `use`. */
 export const perceivedIn = (turn: TurnContext) => turn.state("workflow").get<Perceived>(keyOf(turn));
 
+/** Asks the model what this turn's input wants, unless that has been done. */
+export async function perceive(turn: TurnContext, model = turn.model): Promise<Perceived> {
+  const known = await perceivedIn(turn);
+  if (known) return known;
+  const prompt = `A user wrote: ${JSON.stringify(taskOf(turn))}\n\nIs that a question, a request for a change, or unclear? List the requirements that it states, and add none.`;
+  const perceived = await ask(model, prompt, PERCEIVED, { parent: turn });
+  await turn.state("workflow").set(keyOf(turn), perceived);
+  turn.emit({ perceived });
+  return perceived;
+}
+
 /** Has a model name the input's intent and list what it requires. The agent is shown the list, and checks get it. */
 export function perception(options: { model?: Model } = {}): Middleware {
   checkOptions("perception()", options, ["model"]);
   const { model } = options;
   return {
     async perceive(turn) {
-      const prompt = `A user wrote: ${JSON.stringify(taskOf(turn))}\n\nIs that a question, a request for a change, or unclear? List the requirements that it states, and add none.`;
-      const perceived = await ask(model ?? turn.model, prompt, PERCEIVED, { parent: turn });
-      await turn.state("workflow").set(keyOf(turn), perceived);
-      turn.emit({ perceived });
+      const perceived = await perceive(turn, model);
       if (perceived.intent === "unclear")
         return "[If you cannot tell what is wanted, ask before you change anything.]";
       return perceived.requirements.length > 1

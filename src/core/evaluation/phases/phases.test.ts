@@ -4,6 +4,7 @@ import { workspace } from "../../../../targets/node/scratch.fixture.js";
 import { Agent, agentTool, tool } from "../../../index.js";
 import { scriptedModel } from "../../../testing/index.js";
 import { shellTool } from "../../../tools/index.js";
+import { counted } from "../../agent/agent.fixture.js";
 import {
   commandCheck,
   completion,
@@ -45,13 +46,15 @@ test("a command's output goes back to the model until it passes", async () => {
   expect(lastWords(model, 1)).toMatch(/`ls ready` ended with \d:\n.*No such file/);
 });
 
+const perceived = (intent) => JSON.stringify({ intent, requirements: [] });
+
 test("the gate takes an effect of a subagent, and not a subagent that only says so", async () => {
   const statusWith = async (script) => {
     const helper = agentTool(new Agent({ model: scriptedModel(script), tools: [save] }), {
       name: "help",
       description: "",
     });
-    const model = scriptedModel([call("help", { task: "Save" }), "I have saved it."]);
+    const model = scriptedModel([call("help", { task: "Save" }), "I have saved it.", perceived("change")]);
     return (
       await new Agent({ model, tools: [helper], use: [completion([effectGate()], { maxRetries: 0 })] }).run(
         "Go",
@@ -64,27 +67,23 @@ test("the gate takes an effect of a subagent, and not a subagent that only says 
   ]);
 });
 
-test("the gate knows a claim from a denial or a fact", () => {
-  const passes = (answer) => effectGate()({ answer, effects: ["read"] }) === true;
-  expect(
-    [
-      "I’ve just updated a.txt",
-      "The file has been created.",
-      "Done. Deleted it.",
-      "All tests pass.",
-      "- Sent the mail",
-    ].filter(passes),
-  ).toEqual([]);
-  expect(passes("I cannot tell whether the tests pass.")).toBe(true);
-  expect(
-    [
-      "I have not changed it.",
-      "I can update it.",
-      "It was written in Go.",
-      "Created by Ada.",
-      "```\nI wrote\n```",
-    ].filter((answer) => !passes(answer)),
-  ).toEqual([]);
+test("the gate goes by what the run did and what was asked, in any language", async () => {
+  const fetchPage = counted({ name: "fetch", effects: ["read", "network"] });
+  const send = counted({ name: "send", effects: ["network"] });
+  const statusOf = async (script, gate = effectGate()) => {
+    const use = [completion([gate], { maxRetries: 0 })];
+    return (await new Agent({ model: scriptedModel(script), tools: [fetchPage, send], use }).run("Go"))
+      .status;
+  };
+  expect(await statusOf(["Jeg har oppdatert filen.", perceived("change")])).toBe("stopped");
+  expect(await statusOf([call("fetch"), "Listo.", perceived("change")])).toBe("stopped");
+  expect(await statusOf([call("send"), "Listo."])).toBe("done");
+  expect(await statusOf(["I wrote it in Go.", perceived("question")])).toBe("done");
+  const own = effectGate([[/sendt/, ["network"]]]);
+  expect([await statusOf(["Den er sendt."], own), await statusOf(["Hei."], own)]).toEqual([
+    "stopped",
+    "done",
+  ]);
 });
 
 test("perception and a plan feed the checks, and each dimension of a rubric must pass", async () => {

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { hasWords } from "../../words.js";
 import type { Member } from "../options.js";
 import type { Formation } from "../plan.js";
 import { described, idsOf } from "../roster.js";
@@ -13,8 +14,8 @@ export const dynamicRouter: Formation = (crew, plan) => {
   }));
   const choice = v.object({ member: v.picklist(idsOf(members)) });
   const matchOf = (task: string) =>
-    routes.find(({ phrase }) => mentions(task, phrase)) ??
-    (router ? undefined : members.find(({ role }) => role && mentions(task, role)));
+    routes.find(({ phrase }) => names(task, phrase)) ??
+    (router ? undefined : members.find(({ role }) => role && names(task, role)));
 
   plan.start("@route").step(
     "@route",
@@ -43,14 +44,7 @@ export const dynamicRouter: Formation = (crew, plan) => {
   }
 };
 
-/** At the start of a word, so that "refund" finds "refunds" and "art" does not find "start". */
-function mentions(task: string, phrase: string): boolean {
-  const plain = (text: string) =>
-    ` ${text
-      .toLowerCase()
-      .replace(/[\s\p{P}]+/gu, " ")
-      .trim()}`;
-  // These scripts put no space between words.
-  const isUnspaced = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(phrase);
-  return plain(task).includes(isUnspaced ? phrase : plain(phrase));
+/** As whole words. One of four letters or more may have an "s" after it, so that "refund" finds "refunds". */
+function names(task: string, phrase: string): boolean {
+  return hasWords(task, phrase) || (/\p{L}{4}$/u.test(phrase) && hasWords(task, `${phrase}s`));
 }

@@ -19,6 +19,7 @@ export function parseTeam(
   if (typeof text !== "string") throw invalidTeam("parseTeam takes the text of a YAML file.");
   try {
     const source = new Source(text, file, env);
+    if (source.unset.size) throw invalidTeam(`These variables are not set: ${[...source.unset].join(", ")}.`);
     if (!isPlainObject(source.value))
       throw invalidTeam('There is no team. Give its "formation:" and its "members:".');
     const { success, issues, output } = v.safeParse(teamFormat, withoutBlanks(source.value));

@@ -1,12 +1,38 @@
 import { isPlainObject } from "../../json.js";
-import { asText, equal, isTruthy, itemsOf, member, numberOf } from "./values.js";
+import { asNumber } from "./readings.js";
+import { asText, distinct, equal, failed, isTruthy, itemsOf, kindOf, member, numberOf } from "./values.js";
 
 /** Keyword arguments come last, as one map. */
 export type ExpressionFunction = (...args: never[]) => unknown;
 
 const numbersIn = (args: unknown[]) => args.flat().map(numberOf);
 const parsed = (value: unknown) =>
-  numberOf(typeof value === "string" || typeof value === "boolean" ? Number(value) : value);
+  typeof value === "string" ? asNumber(value) : numberOf(typeof value === "boolean" ? Number(value) : value);
+
+function textOf(value: unknown): string {
+  if (typeof value !== "string") throw failed(`Expected a text, but got ${kindOf(value)}.`);
+  return value;
+}
+
+function entriesOf(map: unknown): [string, unknown][] {
+  if (map !== null && !isPlainObject(map)) throw failed(`Expected a map, but got ${kindOf(map)}.`);
+  return Object.entries(map ?? {});
+}
+
+/** Python gives some of these more arguments, which must not be passed over. */
+const only =
+  (count: number, name: string, run: (...args: unknown[]) => unknown) =>
+  (...args: unknown[]) => {
+    if (args.length > count) throw failed(`${name}() takes no more arguments here. Move it into a function.`);
+    return run(...args);
+  };
+
+function sorted(list: unknown): unknown[] {
+  const items = itemsOf(list);
+  if (items.every((item) => typeof item === "string")) return items.toSorted();
+  return items.map(numberOf).sort((a, b) => a - b);
+}
+
 const concat = (...values: unknown[]) => values.filter((value) => value !== null).flat();
 
 export const BUILTINS: Record<string, (...args: unknown[]) => unknown> = {
@@ -30,6 +56,20 @@ export const BUILTINS: Record<string, (...args: unknown[]) => unknown> = {
   all: (list) => itemsOf(list).every(isTruthy),
   lower: (text) => asText(text).toLowerCase(),
   upper: (text) => asText(text).toUpperCase(),
+  strip: only(1, "strip", (text) => textOf(text).trim()),
+  split: only(2, "split", (text, separator) =>
+    separator ? textOf(text).split(textOf(separator)) : textOf(text).split(/\s+/).filter(Boolean),
+  ),
+  join: (separator, list) => itemsOf(list).map(textOf).join(textOf(separator)),
+  startswith: only(2, "startswith", (text, start) => textOf(text).startsWith(textOf(start))),
+  endswith: only(2, "endswith", (text, end) => textOf(text).endsWith(textOf(end))),
+  list: (items = null) => [...itemsOf(items)],
+  set: (items = null) => distinct(itemsOf(items)),
+  sorted: only(1, "sorted", sorted),
+  enumerate: only(1, "enumerate", (list) => [...itemsOf(list).entries()]),
+  keys: (map) => entriesOf(map).map(([key]) => key),
+  values: (map) => entriesOf(map).map(([, value]) => value),
+  items: entriesOf,
   get: (map, key, fallback = null) => member(map, key) ?? fallback,
   concat,
   merge: (...values) => {

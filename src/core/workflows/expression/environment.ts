@@ -42,18 +42,24 @@ export class Environment extends Meter {
     this.#unshared.add(name);
   }
 
-  /** Runs `body` with `name` standing for each item in turn. */
-  each(name: string, list: unknown, body: () => void): void {
-    const outer = this.#locals.get(name);
+  /** Runs `body` with the name standing for each item in turn. Several names stand for the parts of each item. */
+  each(names: readonly string[], list: unknown, body: () => void): void {
+    const outer = names.map((name) => this.#locals.get(name));
+    const bind = (values: readonly unknown[]) =>
+      names.forEach((name, index) => {
+        this.#unshared.delete(name);
+        if (values[index] === undefined) this.#locals.delete(name);
+        else this.#locals.set(name, values[index]);
+      });
     for (const item of itemsOf(list)) {
       this.spend(1);
-      this.#unshared.delete(name);
-      this.#locals.set(name, item);
+      const parts = names.length > 1 ? itemsOf(item) : [item];
+      if (parts.length !== names.length)
+        throw failed(`An item has ${parts.length} parts, for ${names.length} names.`);
+      bind(parts);
       body();
     }
-    this.#unshared.delete(name);
-    if (outer === undefined) this.#locals.delete(name);
-    else this.#locals.set(name, outer);
+    bind(outer);
   }
 
   call(name: string, args: unknown[]): unknown {

@@ -1,12 +1,24 @@
 import { getOwn } from "../../json.js";
+import { WrittenNumber } from "../../written-json.js";
 import type { Environment } from "./environment.js";
+import { COMPARISONS, holds, truthIn } from "./readings.js";
 import { SyntaxFault, type Tokens } from "./tokens.js";
-import { asText, COMPARISONS, isTruthy, member, numberOf, type Operator, PRODUCTS, SUMS } from "./values.js";
+import {
+  asText,
+  distinct,
+  isTruthy,
+  member,
+  numberOf,
+  type Operator,
+  PRODUCTS,
+  SUMS,
+  slice,
+} from "./values.js";
 
 const MAX_NESTING = 40;
 const CONSTANTS: Record<string, unknown> = { true: true, false: false, none: null, null: null };
 const KEYWORDS = new Set(["and", "or", "not", "in", "is", "if", "else", "for"]);
-const ESCAPES: Record<string, string> = { n: "\n", t: "\t" };
+const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\", '"': '"', "'": "'" };
 
 export type Evaluate = (env: Environment) => unknown;
 type Suffix = (value: unknown, env: Environment) => unknown;
@@ -19,7 +31,28 @@ export class ExpressionParser {
   /** In `status == done`, a word that is no key of the state stands for itself. */
   #wordsAreText = false;
 
-  constructor(readonly tokens: Tokens) {}
+  /** In a condition, text is true or false by what it says. In a transform it is true unless it is empty. */
+  #readsText: boolean;
+
+  constructor(
+    readonly tokens: Tokens,
+    kind: "condition" | "transform",
+  ) {
+    this.#readsText = kind === "condition";
+  }
+
+  get #isTrue(): (value: unknown) => boolean {
+    return this.#readsText ? holds : isTruthy;
+  }
+
+  /** Inside a function's brackets or a comprehension's filter, text is only data. */
+  #asData<T>(read: () => T): T {
+    const outer = this.#readsText;
+    this.#readsText = false;
+    const result = read();
+    this.#readsText = outer;
+    return result;
+  }
 
   nested<T>(read: () => T): T {
     if (++this.#depth > MAX_NESTING) {
@@ -37,7 +70,8 @@ export class ExpressionParser {
       const test = this.#or();
       this.tokens.expect("else");
       const otherwise = this.expression();
-      return (env) => (isTruthy(test(env)) ? value(env) : otherwise(env));
+      const isTrue = this.#isTrue;
+      return (env) => (isTrue(test(env)) ? value(env) : otherwise(env));
     });
   }
 
@@ -49,14 +83,18 @@ export class ExpressionParser {
     return this.#chain(operand(), () => {
       if (!this.tokens.take(word)) return undefined;
       const right = operand();
-      return (left, env) => (isTruthy(left) === (word === "or") ? left : right(env));
+      // `name or "none"` hands any other text on, for whatever uses the result to judge.
+      const isTrue =
+        this.#readsText && word === "or" ? (left: unknown) => truthIn(left) ?? true : this.#isTrue;
+      return (left, env) => (isTrue(left) === (word === "or") ? left : right(env));
     });
   }
 
   #not(): Evaluate {
     if (!this.tokens.take("not")) return this.#comparison();
     const operand = this.nested(() => this.#not());
-    return (env) => !isTruthy(operand(env));
+    const isTrue = this.#isTrue;
+    return (env) => !isTrue(operand(env));
   }
 
   /** `a < b < c` means `a < b and b < c`. */
@@ -119,11 +157,7 @@ export class ExpressionParser {
 
   /** `a.f(b)` means `f(a, b)`, so nothing that is read from a value is ever called. */
   #access(): Suffix | undefined {
-    if (this.tokens.take("[")) {
-      const key = this.expression();
-      this.tokens.expect("]");
-      return (value, env) => member(value, key(env)) ?? null;
-    }
+    if (this.tokens.take("[")) return this.#subscript();
     if (!this.tokens.take(".")) return undefined;
     const name = this.tokens.name();
     if (!this.tokens.take("(")) return (value) => member(value, name) ?? null;
@@ -131,11 +165,29 @@ export class ExpressionParser {
     return (value, env) => env.call(name, [value ?? null, ...args(env)]);
   }
 
+  /** `[key]`, or `[from:to:step]` with any of those left out. */
+  #subscript(): Suffix {
+    const { tokens } = this;
+    const bound = (): Evaluate => (/^[:\]]$/.test(tokens.peek().text) ? () => null : this.expression());
+    const key = tokens.peek().text === ":" ? bound() : this.expression();
+    const bounds = [key];
+    while (bounds.length < 3 && tokens.take(":")) bounds.push(bound());
+    tokens.expect("]");
+    if (bounds.length === 1) return (value, env) => member(value, key(env)) ?? null;
+    return (value, env) =>
+      slice(
+        env.weigh(value ?? null),
+        bounds.map((one) => one(env) ?? null),
+      );
+  }
+
   #atom(): Evaluate {
     const { tokens } = this;
-    const { kind, text } = tokens.peek();
+    const { kind, text, at } = tokens.peek();
+    if (kind === "number" && new WrittenNumber(text).isTooLong)
+      throw new SyntaxFault(`${text} has more digits than a number can keep. Put it in quotes.`, at);
     if (kind === "number" || kind === "string") {
-      const unescaped = text.slice(1, -1).replace(/\\(.)/g, (_, char) => ESCAPES[char] ?? char);
+      const unescaped = text.slice(1, -1).replace(/\\(.)/g, (written, char) => ESCAPES[char] ?? written);
       tokens.next();
       return kind === "number" ? () => numberOf(Number(text)) : () => unescaped;
     }
@@ -144,7 +196,7 @@ export class ExpressionParser {
       const items = this.#separated(")", () => this.#item());
       return items.length === 1 ? (items[0] as Evaluate) : listOf(items);
     }
-    if (tokens.take("{")) return mapOf(this.#separated("}", () => this.#entry()));
+    if (tokens.take("{")) return this.#braces();
     if (KEYWORDS.has(text) || !/^\$?[\p{L}_]/u.test(text)) throw tokens.fault("a value");
 
     tokens.next();
@@ -161,26 +213,48 @@ export class ExpressionParser {
     };
   }
 
-  #entry(): [Evaluate, Evaluate] {
-    const key = this.expression();
-    this.tokens.expect(":");
-    return [key, this.expression()];
+  /** A map or a set, either of which may be a comprehension. */
+  #braces(): Evaluate {
+    const { tokens } = this;
+    let isSet: boolean | undefined;
+    const items = this.#separated("}", () => {
+      const key = this.expression();
+      isSet ??= tokens.peek().text !== ":";
+      if (isSet) return this.#repeated(key);
+      tokens.expect(":");
+      return this.#repeated(pairOf(key, this.expression()));
+    });
+    const list = listOf(items);
+    return isSet ? (env) => distinct(env.weigh(list(env)) as unknown[]) : mapOf(list);
   }
 
-  /** An expression, or a comprehension such as `x.id for x in list if x.ok`. */
   #item(): Item {
-    const value = this.expression();
-    if (!this.tokens.take("for")) return value;
-    const name = this.tokens.name();
-    this.tokens.expect("in");
-    const list = this.nested(() => this.#or());
-    const test = this.tokens.take("if") ? this.nested(() => this.#or()) : () => true;
+    return this.#repeated(this.expression());
+  }
+
+  /** `value`, or the comprehension that it begins, such as `x.id for x in list if x.ok`. */
+  #repeated(value: Evaluate): Item {
+    if (this.tokens.peek().text !== "for") return value;
+    const clauses = this.#asData(() => this.#clauses());
     const comprehension: Evaluate = (env) => {
       const results: unknown[] = [];
-      env.each(name, list(env), () => isTruthy(test(env)) && results.push(env.weigh(value(env) ?? null)));
+      clauses(env, () => results.push(env.weigh(value(env) ?? null)));
       return results;
     };
     return Object.assign(comprehension, { spreads: true });
+  }
+
+  /** Any number of `for` and `if`, as a function that calls `body` for each round that passes them all. */
+  #clauses(): (env: Environment, body: () => void) => unknown {
+    const names = this.tokens.take("for") ? this.tokens.loopNames() : undefined;
+    if (!names && !this.tokens.take("if")) return (_, body) => body();
+    return this.nested(() => {
+      const [operand, rest] = [this.#or(), this.#clauses()];
+      return (env: Environment, body: () => void) =>
+        names
+          ? env.each(names, operand(env), () => rest(env, body))
+          : isTruthy(operand(env)) && rest(env, body);
+    });
   }
 
   #arguments(callee: string): (env: Environment) => unknown[] {
@@ -188,15 +262,15 @@ export class ExpressionParser {
     const outer = this.#wordsAreText;
     this.#wordsAreText = false;
     const positional: Evaluate[] = [];
-    const named: [Evaluate, Evaluate][] = [];
+    const named: Evaluate[] = [];
     this.#separated(")", () => {
-      if (this.tokens.peek(1).text !== "=") return positional.push(this.#item());
+      if (this.tokens.peek(1).text !== "=") return positional.push(this.#asData(() => this.#item()));
       const name = this.tokens.name();
       this.tokens.next();
-      return named.push([() => name, this.expression()]);
+      return named.push(pairOf(() => name, this.expression()));
     });
     this.#wordsAreText = outer;
-    if (named.length) positional.push(mapOf(named));
+    if (named.length) positional.push(mapOf(listOf(named)));
     return (env) => positional.map((argument) => argument(env) ?? null);
   }
 
@@ -220,11 +294,10 @@ function listOf(items: Item[]): Evaluate {
   };
 }
 
-function mapOf(entries: [Evaluate, Evaluate][]): Evaluate {
-  return (env) => {
-    env.spend(entries.length);
-    return Object.fromEntries(
-      entries.map(([key, value]) => [asText(env.weigh(key(env))), value(env) ?? null]),
-    );
-  };
+function pairOf(key: Evaluate, value: Evaluate): Evaluate {
+  return (env) => [asText(env.weigh(key(env))), value(env) ?? null];
+}
+
+function mapOf(pairs: Evaluate): Evaluate {
+  return (env) => Object.fromEntries(pairs(env) as [string, unknown][]);
 }

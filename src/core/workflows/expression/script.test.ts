@@ -26,7 +26,14 @@ test.each([
   ["list[-1] + list[a - 2] + m['k'].n", 11],
   ["'x' if unset else 'y'", "y"],
   ["s == done and s in [open, done] and 4 not in list", true],
-  ["s < 3 or unset > 0 or unset.deep.er", null],
+  ["unset.deep.er", null],
+  ["list[1:] + list[:-2] + list[::-1]", [2, 3, 1, 3, 2, 1]],
+  ["[{'t': d.t[:1]} for d in docs]", [{ t: "a" }, { t: "c" }]],
+  ["len({x % 2 for x in list})", 2],
+  ["{k: v.n for k, v in m.items()}", { k: 7 }],
+  ["7 // 2 + -7 // 2", -1],
+  ["'-'.join(sorted(' b a '.strip().split(' ')))", "a-b"],
+  ["'10' > '9' and '**Yes.**' == true and '7' in [7]", true],
   ["unset == None and no == False and unset is none", true],
   ["sum(len(d.t) for d in docs)", 3],
   ["[x * 2 for x in list if x > 1]", [4, 6]],
@@ -35,6 +42,15 @@ test.each([
   ["merge(list, unset, [4])", [1, 2, 3, 4]],
   ["not [] and not {}", true],
 ])("%s", (source, expected) => expect(value(source)).toEqual(expected));
+
+test.each([
+  ["s < 3", /"done" is not plainly a number/],
+  ["'8/10' >= 7", /not plainly a number/],
+  ["'5,000' > 100", /not plainly a number/],
+  ["unset > 0", /Is a key unset/],
+  ["not 'No, it is not safe'", /not plainly a yes or a no/],
+  ["'Yes, go ahead' == 'yes'", /not plainly a yes or a no/],
+])("%s fails, and takes no side", (source, message) => expect(() => value(source)).toThrow(message));
 
 test("a transform's lines see each other, and leave the state as it was", () => {
   const source = `n = n + 1; a += 1  # a comment

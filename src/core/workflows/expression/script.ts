@@ -3,6 +3,10 @@ import { type Evaluate, ExpressionParser } from "./expression.js";
 import { SyntaxFault, Tokens } from "./tokens.js";
 import { add, isTruthy, subtract } from "./values.js";
 
+/** Statements of Python that a transform leaves to a handler. Each word may still be the name of a key. */
+const PYTHON_ONLY =
+  /^([ \t]*)(import|from|def|class|while|with|return|raise|del|try(?=:))\b(?! *(?:[+-]?=|[.,[]|if\b|for\b|$))/m;
+
 export interface Script<Result> {
   /** The functions that it calls, all of which must exist before it runs. */
   readonly calls: ReadonlySet<string>;
@@ -15,7 +19,7 @@ export function isName(source: string): boolean {
 }
 
 export function parseCondition(source: string): Script<unknown> {
-  const parser = new ExpressionParser(new Tokens(source, "join"));
+  const parser = new ExpressionParser(new Tokens(source, "join"), "condition");
   const evaluate = parser.expression();
   if (parser.tokens.peek().kind !== "end") throw parser.tokens.fault("an operator, such as ==");
   return { calls: parser.calls, run: (state, functions) => evaluate(new Environment(state, functions)) };
@@ -23,7 +27,16 @@ export function parseCondition(source: string): Script<unknown> {
 
 /** A transform gives the keys that it assigned. */
 export function parseTransform(source: string): Script<WorkflowState> {
-  const parser = new ExpressionParser(new Tokens(source, "split"));
+  // Before its tokens are read, since such code often has characters that ours has not.
+  const found = PYTHON_ONLY.exec(source);
+  if (found) {
+    const [, indent = "", word] = found;
+    throw new SyntaxFault(
+      `A transform cannot have "${word}". Make this node "type: compute", and give it a "handler" that you pass in handlers.`,
+      found.index + indent.length,
+    );
+  }
+  const parser = new ExpressionParser(new Tokens(source, "split"), "transform");
   const body = block(parser, -1);
   return {
     calls: parser.calls,
@@ -61,12 +74,11 @@ function statement(parser: ExpressionParser, indent: number): Evaluate {
   const { tokens } = parser;
   if (tokens.take("if")) return branch(parser, indent);
   if (tokens.take("for")) {
-    const name = tokens.name();
-    tokens.expect("in");
+    const names = tokens.loopNames();
     const list = parser.expression();
     tokens.expect(":");
     const body = block(parser, indent);
-    return (env) => env.each(name, list(env), () => body(env));
+    return (env) => env.each(names, list(env), () => body(env));
   }
   const run = assignment(parser);
   if (!/newline|end/.test(tokens.peek().kind)) throw tokens.fault("the end of the line");

@@ -20,7 +20,7 @@ export class SyntaxFault extends VictorError {
 }
 
 const TOKEN =
-  /(?<skip>[^\S\n]+|#.*)|(?<newline>[\n;])|(?<number>\d+(?:\.\d+)?(?:e[+-]?\d+)?)|(?<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<word>\$?[\p{L}_][\p{L}\p{N}_]*|[=!<>+-]=|[-+*/%<>=.,:()[\]{}])/uy;
+  /(?<skip>[^\S\n]+|#.*)|(?<newline>[\n;])|(?<number>\d+(?:\.\d+)?(?:e[+-]?\d+)?)|(?<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<word>\$?[\p{L}_][\p{L}\p{N}_]*|[=!<>+-]=|\/\/|[-+*/%<>=.,:()[\]{}])/uy;
 
 /** A cursor over the tokens of a source. Line breaks inside brackets are dropped. */
 export class Tokens {
@@ -68,6 +68,14 @@ export class Tokens {
   name(): string {
     if (!/^\$?[\p{L}_]/u.test(this.peek().text)) throw this.fault("a name");
     return this.next().text;
+  }
+
+  /** The names of a `for`, up to and past its `in`. */
+  loopNames(): string[] {
+    const names = [this.name()];
+    while (this.take(",")) names.push(this.name());
+    this.expect("in");
+    return names;
   }
 
   fault(expected: string): SyntaxFault {

@@ -28,7 +28,7 @@ export class Meter {
   }
 }
 
-function kindOf(value: unknown): string {
+export function kindOf(value: unknown): string {
   if (value === null || value === undefined) return "none";
   return Array.isArray(value) ? "a list" : typeof value === "object" ? "a map" : `a ${typeof value}`;
 }
@@ -51,6 +51,27 @@ export function member(value: unknown, key: unknown): unknown {
   return isSequence && /^-?\d+$/.test(String(key)) ? value.at(Number(key)) : undefined;
 }
 
+/** `value[from:to:step]`, of a list or a text. */
+export function slice(value: unknown, bounds: readonly unknown[]): unknown {
+  const [from, to, step = 1] = bounds.map((bound) => (bound === null ? undefined : numberOf(bound)));
+  if (![from ?? 0, to ?? 0, step].every(Number.isInteger) || !step)
+    throw failed("A slice takes whole numbers, and no step of 0.");
+  if (typeof value !== "string" && value !== null && !Array.isArray(value))
+    throw failed(`Only a list or a text can be sliced, not ${kindOf(value)}.`);
+  const items: unknown[] = [...(value ?? [])];
+  // Going backwards is going forwards through the reversed items, in which place n is place -n - 1.
+  const [start, end] = [from, to].map((bound) => (step > 0 || bound === undefined ? bound : -bound - 1));
+  const part = (step > 0 ? items : items.reverse())
+    .slice(start, end)
+    .filter((_, index) => index % step === 0);
+  return typeof value === "string" ? part.join("") : part;
+}
+
+/** A set is a list with no item twice, since the state is JSON. */
+export function distinct(items: readonly unknown[]): unknown[] {
+  return [...new Map(items.map((item) => [canonicalJson(item), item])).values()];
+}
+
 export function itemsOf(value: unknown): readonly unknown[] {
   if (Array.isArray(value)) return value;
   if (isPlainObject(value)) return Object.keys(value);
@@ -68,46 +89,6 @@ export type Operator = (a: unknown, b: unknown) => unknown;
 
 export const equal = (a: unknown, b: unknown) => canonicalJson(a ?? null) === canonicalJson(b ?? null);
 
-function contains(item: unknown, whole: unknown): boolean {
-  if (typeof whole === "string") return typeof item === "string" && whole.includes(item);
-  if (!Array.isArray(whole)) return isPlainObject(whole) && member(whole, item) !== undefined;
-  const wanted = canonicalJson(item ?? null);
-  return whole.some((other) => canonicalJson(other) === wanted);
-}
-
-/** An agent's answer is text, so beside a number, text that spells one counts as that. */
-const beside = (other: unknown, value: unknown) =>
-  typeof other === "number" && typeof value === "string" && /^-?\d+(?:\.\d*)?$/.test(value.trim())
-    ? Number(value)
-    : value;
-
-const same: Operator = (a, b) => equal(beside(b, a), beside(a, b));
-
-/** Only two numbers or two texts have an order. Any other pair gives false. */
-const ordered =
-  (compare: (a: number, b: number) => boolean): Operator =>
-  (left, right) => {
-    const [a, b] = [beside(right, left), beside(left, right)];
-    return (
-      typeof a === typeof b &&
-      (typeof a === "number" || typeof a === "string") &&
-      compare(a as number, b as number)
-    );
-  };
-
-export const COMPARISONS: Record<string, Operator> = {
-  "==": same,
-  "!=": (a, b) => !same(a, b),
-  "<": ordered((a, b) => a < b),
-  "<=": ordered((a, b) => a <= b),
-  ">": ordered((a, b) => a > b),
-  ">=": ordered((a, b) => a >= b),
-  in: contains,
-  "not in": (a, b) => !contains(a, b),
-  "is not": (a, b) => !equal(a, b),
-  is: equal,
-};
-
 /** An unset side counts as empty, so that a counter needs no first value. */
 export function add(a: unknown, b: unknown): unknown {
   if (typeof (a ?? b) === "string" && typeof (b ?? a) === "string") return `${a ?? ""}${b ?? ""}`;
@@ -121,6 +102,7 @@ export const SUMS: Record<string, Operator> = { "+": add, "-": subtract };
 
 export const PRODUCTS: Record<string, Operator> = {
   "*": (a, b) => numberOf(numberOf(a) * numberOf(b)),
+  "//": (a, b) => numberOf(Math.floor(numberOf(a) / numberOf(b))),
   "/": (a, b) => numberOf(numberOf(a) / numberOf(b)),
   "%"(a, b) {
     const rest = numberOf(numberOf(a) % numberOf(b));

@@ -14,6 +14,9 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
   const { profile, role = "", sandbox_dir, allowed_tools, tool_budget, llm_config } = node;
   const base = profile ? getOwn(agents, profile) : (getOwn(agents, role) ?? build.agent);
   if (!base) build.missing(profile ? `the agent "${profile}"` : "an agent");
+  for (const key of ["top_p", "stop_sequences"] as const)
+    if (llm_config?.[key] !== undefined)
+      build.missing(`its ${key} removed. Put that in a model's providerOptions`);
   if (sandbox_dir && !sandbox) build.missing(`a sandbox for "${sandbox_dir}"`);
 
   const own = (sandbox_dir ? sandbox?.(sandbox_dir) : undefined) ?? base?.tools ?? [];
@@ -31,6 +34,7 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
   const binding = (build.agent?.options.use ?? []).filter(({ inherit }) => inherit && base !== build.agent);
   const agent = new Agent({
     ...options,
+    model: getOwn(build.models ?? {}, llm_config?.model_hint ?? "") ?? options.model,
     tools,
     use: [...new Set([toolCallLimit(tool_budget), ...(options.use ?? []), ...(binding as Middleware[])])],
     maxSteps: options.maxSteps ?? Math.max(25, tool_budget + 5),
@@ -44,7 +48,9 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
 }
 
 /** The role is not in the system prompt, so that nodes with the same tools share a cached prefix. */
-function promptOf({ role, goal, input_mapping }: NodeOf<"agent">, state: WorkflowState): string {
+function promptOf(node: NodeOf<"agent">, state: WorkflowState): string {
+  const { role, input_mapping, instructions } = node;
+  const goal = instructions ? `${node.goal.trim()}\n\n${instructions}` : node.goal;
   const inputs = Object.entries(mappedInputs(input_mapping, state)).filter(
     ([, value]) => value !== undefined,
   );

@@ -29,6 +29,8 @@ function banOn(tool: Tool, constraints: Constraints): string | undefined {
     allowed_tools: allowed_tools?.includes(tool.name) === false,
     blocked_tools: blocked_tools?.includes(tool.name),
     network_allowed: network_allowed === false && does("network", "exec"),
+    // A call to a service is what costs money.
+    max_cost_tier: /free|low/i.test(constraints.max_cost_tier ?? "") && does("network") && !does("exec"),
     filesystem_allowed: filesystem_allowed === false && does("read", "write", "exec"),
     write_allowed:
       write_allowed === false ? does("write", "exec") : !write_allowed && does("write") && !does("exec"),
@@ -58,6 +60,7 @@ export function computeBody(node: Compute, build: Build): NodeBody {
     let calls = 0;
     const call: HandlerCall = {
       state,
+      settings: build.settings,
       inputs: {
         ...mappedInputs(node.input_mapping, state),
         ...(resolveInputs(node.inputs, state) as object),

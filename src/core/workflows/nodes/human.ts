@@ -1,9 +1,10 @@
 import { Halt } from "../../journal/scope.js";
 import { isPlainObject, type Json } from "../../json.js";
 import type { NodeBody } from "../bindings.js";
+import { labelOf } from "../expression/readings.js";
 import type { NodeOf, WorkflowDefinition } from "../format.js";
-import { fill, lookUp } from "../template.js";
-import { labelAmong, labelOf } from "./logic.js";
+import { fill, lookUp, referencesIn } from "../template.js";
+import { labelAmong } from "./logic.js";
 
 /** The value of the interrupt that a `hitl` node raises. */
 export interface HumanQuestion {
@@ -14,6 +15,8 @@ export interface HumanQuestion {
   context: Record<string, Json>;
   choices?: string[];
   default?: Json;
+  /** For a node with a `timeout`: when that ends, in ISO 8601. */
+  expiresAt?: string;
   /** Why the last answer was not taken. */
   problem?: string;
 }
@@ -21,7 +24,7 @@ export interface HumanQuestion {
 const REFUSAL = /^(?:false|reject|deny|decline)$/;
 
 export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): NodeBody {
-  const { id, hitl_type, choices, fallback, default_value } = node;
+  const { id, hitl_type, choices, fallback, default_value, timeout } = node;
   // A gate whose answer nothing reads would let a "no" through.
   const isGate = hitl_type !== "input" && hitl_type !== "choice" && !isRead(node, workflow);
   return async (state, ctx) => {
@@ -33,26 +36,40 @@ export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): N
       choices,
       default: default_value,
     };
-    for (let problem: string | undefined; ; ) {
-      const given = await ctx.interrupt({ ...question, problem });
+    for (let [round, problem] = [1, undefined as string | undefined]; ; round++) {
+      const askedAt = timeout ? await ctx.step(`asked ${round}`, () => Date.now()) : 0;
+      const expiresAt = timeout ? new Date(askedAt + timeout * 1000).toISOString() : undefined;
+      const given = await ctx.interrupt({ ...question, expiresAt, problem });
+      const isLate =
+        expiresAt && (await ctx.step(`answered ${round}`, () => Date.now())) > Date.parse(expiresAt);
       const answer = understood(node, given === null || given === "" ? (default_value ?? given) : given);
       const rejects = answer === false || (isGate && REFUSAL.test(labelOf(answer)));
-      if (answer === undefined) problem = `Answer with one of: ${(choices ?? ["yes", "no"]).join(", ")}.`;
-      else if (rejects && fallback === "abort") throw new Halt("denied");
+
+      // A no counts whenever it comes. Any other answer that is late is not used.
+      if (isLate && !rejects) {
+        if (fallback === "abort") throw new Halt("timeout");
+        if (fallback !== "retry")
+          return { [node.output ?? id]: fallback === "skip" ? null : (default_value ?? null) };
+        problem = `The answer came after the ${timeout} s that this step allows. Answer again.`;
+      } else if (answer === undefined)
+        problem = `Answer with one of: ${(choices ?? ["yes", "no"]).join(", ")}.`;
       else if (rejects && fallback === "retry") problem = "This step needs approval to go on.";
+      else if (rejects && (fallback === "abort" || isGate)) throw new Halt("denied");
       else return { [node.output ?? id]: answer };
     }
   };
 }
 
-/** Whether a condition follows the node, or an expression names its answer. */
+/** Whether a condition follows the node, or an expression or another node's inputs name its answer. */
 function isRead({ id, output = id, next }: NodeOf<"hitl">, { nodes }: WorkflowDefinition): boolean {
-  const names = (expression: string) => expression.split(/[^\p{L}\p{N}_]/u).includes(output);
-  return nodes.some((other) =>
-    other.type === "condition"
-      ? next.includes(other.id) || names(other.condition)
-      : other.type === "transform" && names(other.transform),
-  );
+  const names = (text: string) => text.split(/[^\p{L}\p{N}_]/u).includes(output);
+  return nodes.some((other) => {
+    if (other.type === "condition") return next.includes(other.id) || names(other.condition);
+    if (other.type === "transform") return names(other.transform);
+    const isCode = other.type === "compute" || other.type === "handler";
+    const read = isCode ? [...Object.values(other.input_mapping ?? {}), ...referencesIn(other.inputs)] : [];
+    return read.some((path) => path.replace(/^\$(ctx|state)\./, "").split(".")[0] === output);
+  });
 }
 
 /** A choice, free input, or a yes or no. `false` always rejects, and `undefined` is an answer that does not fit. */

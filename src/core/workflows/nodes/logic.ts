@@ -4,20 +4,12 @@ import { getOwn } from "../../json.js";
 import type { Build, NodeBody } from "../bindings.js";
 import { BUILTINS } from "../expression/builtins.js";
 import type { WorkflowState } from "../expression/environment.js";
+import { labelOf, truthIn } from "../expression/readings.js";
 import { isName, parseCondition, parseTransform, type Script } from "../expression/script.js";
-import { asText, failed, isTruthy } from "../expression/values.js";
+import { asText, failed } from "../expression/values.js";
 import type { NodeOf } from "../format.js";
 
 type OfState<Result> = (state: WorkflowState) => Result;
-
-/** One spelling for labels that mean the same: any letter case, a model's full stop or bold type, and yes or on for true. */
-export function labelOf(value: unknown): string {
-  const label = asText(value)
-    .trim()
-    .toLowerCase()
-    .replace(/^\*{0,2}([^*]*?)[.!]?\*{0,2}[.!]?$/, "$1");
-  return /^(yes|on)$/.test(label) ? "true" : /^(no|off)$/.test(label) ? "false" : label;
-}
 
 /** The label that a value names: exactly, in another spelling, or as the same number. */
 export function labelAmong(labels: readonly string[], value: unknown): string | undefined {
@@ -52,7 +44,7 @@ export function transformBody({ id, transform }: NodeOf<"transform">, build: Bui
   return (state) => named(state);
 }
 
-/** Gives the label of the branch to take, or `END` if none fits. */
+/** Gives the label of the branch to take, or `END`. */
 export function conditionRouter({ id, condition, branches }: NodeOf<"condition">, build: Build) {
   const named = getOwn(build.functions ?? {}, condition) as OfState<unknown> | undefined;
   const evaluate = named ?? bound(id, parseCondition(condition), build);
@@ -69,7 +61,16 @@ export function conditionRouter({ id, condition, branches }: NodeOf<"condition">
       );
     }
     const value = await evaluate(state);
-    const holds = isTruthy(value) && labelOf(value) !== "false";
-    return branchFor(value) ?? branchFor(holds) ?? branchFor("default") ?? END;
+    const truth = truthIn(value);
+    const label =
+      branchFor(value) ?? (truth === undefined ? undefined : branchFor(truth)) ?? branchFor("default");
+    if (label !== undefined) return label;
+    // With a branch for only one of yes and no, the other ends the run.
+    const isYesOrNo = branchFor(true) !== undefined || branchFor(false) !== undefined;
+    if (isYesOrNo && truth !== undefined) return END;
+    const advice = isYesOrNo ? " To test whether there is any text, write bool(...)." : "";
+    throw failed(
+      `Node "${id}" has no branch for ${JSON.stringify(asText(value).slice(0, 60))}. It has ${labels.join(", ")}, and no "default".${advice}`,
+    );
   };
 }

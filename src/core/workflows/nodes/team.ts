@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { messageOf } from "../../errors.js";
+import { messageOf, VictorError } from "../../errors.js";
+import { getOwn, isPlainObject } from "../../json.js";
 import { team, teamFailed } from "../../teams/team.js";
 import { optionsOf } from "../../teams/yaml/compile.js";
 import { type TeamDefinition, teamEntries, teamFormat } from "../../teams/yaml/format.js";
@@ -35,14 +36,19 @@ export function teamBody(node: NodeOf<"team">, build: Build): NodeBody {
     const result = await members.run(fill(node.goal, state), { parent });
     const { status, output, reason, problem, failed } = result;
     if (status !== "done" && !node.continue_on_error) throw teamFailed(result);
-    return {
-      [node.output_key ?? node.output ?? node.id]: {
-        success: status === "done",
-        final_output: output,
-        failed,
-        reason,
-        problem,
-      },
-    };
+    const key = node.output_key ?? node.output ?? node.id;
+    const report = { success: status === "done", final_output: output, failed, reason, problem };
+    return { [key]: stored(node, key, getOwn(state, key) ?? undefined, report) };
   };
+}
+
+/** `merge_mode` says what happens where the state has a value under the team's key already. */
+function stored({ id, merge_mode = "team_wins" }: NodeOf<"team">, key: string, old: unknown, report: object) {
+  if (old === undefined || merge_mode === "team_wins") return report;
+  if (merge_mode === "graph_wins") return old;
+  if (merge_mode === "merge" && isPlainObject(old)) return { ...old, ...report };
+  throw new VictorError(
+    "write_conflict",
+    `Node "${id}" would replace "${key}", and its merge_mode is ${merge_mode}.`,
+  );
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.js";
+import type { JsonObject } from "../json.js";
 
 /** What a schema's `$ref` points to, if that is within `root`. */
 export function followReference(reference: string, root: JsonObject): JsonObject | undefined {
