@@ -53,6 +53,8 @@ export interface Offer {
   store?: Store;
 }
 
+export const OFFER_OPTIONS = ["agent", "agents", "workflows", "teams", "tools", "use", "store"] as const;
+
 export const KINDS = ["agents", "workflows", "teams", "tools"] as const;
 export type Kind = (typeof KINDS)[number];
 const DEFAULT_AGENT = "default";
@@ -136,10 +138,14 @@ function callerOf(tool: Tool, use: readonly Middleware[], store: Store): Runnabl
 export interface Caller {
   /** Each owner has threads of its own, which no other can name. */
   owner?: string;
-  /** Given to each run. */
+  /** Staff see and answer what waits in every owner's threads. */
+  staff?: boolean;
+  /** Stored as the `by` of this caller's approvals. The default is `owner`. */
+  name?: string;
+  /** Given to each run that this caller starts. Only staff are shown it. */
   metadata?: unknown;
   context?: unknown;
 }
 
 /** The start of the stored ids of this caller's threads. */
-export const prefixOf = ({ owner }: Caller) => (owner === undefined ? "" : ownerPrefix(owner));
+export const prefixOf = ({ owner }: { owner?: string }) => (owner === undefined ? "" : ownerPrefix(owner));

@@ -1,21 +1,34 @@
 import type { LiveOptions } from "../../src/adapters/catalog.js";
 import { LiveRuns } from "../../src/adapters/http/live-runs.js";
+import { errorResponse } from "../../src/adapters/http/protocol.js";
 import { keyedQueue, type MaybePromise } from "../../src/core/async.js";
+import { asVictorError, checkCounts } from "../../src/core/errors.js";
 import type { Entry } from "../../src/core/journal/entry.js";
 import type { RunEvent } from "../../src/core/journal/events.js";
 import { readEntries } from "../../src/core/journal/lease.js";
 import { turnsOf } from "../../src/core/journal/turns.js";
+import { checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
+import { every } from "../../src/core/time.js";
 import type { ObjectStorage } from "./object-storage.js";
+import { type ObjectId, type ObjectNamespace, ownNamespace } from "./shared/namespace.js";
+import { isShard } from "./shared/protocol.js";
+import { SharedObject } from "./shared/shared-object.js";
+import { openSharingStore } from "./store.js";
 
 /** What is used of a Durable Object's `ctx`. */
 export interface ObjectState {
-  readonly id: { readonly name?: string; toString(): string };
+  readonly id: ObjectId;
   readonly storage: ObjectStorage & {
     setAlarm(time: number): Promise<void>;
     deleteAlarm(): Promise<void>;
     deleteAll(): Promise<void>;
   };
+}
+
+export interface ObjectRunOptions extends LiveOptions {
+  /** Whose thread a `ThreadObject` has. Memories and cached replies are kept apart by it. */
+  owner?: string;
 }
 
 /** A Durable Object whose runs outlive the clients that follow them. An alarm carries them on after an eviction. */
@@ -24,13 +37,19 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
   protected alarmMs = 10_000;
   /** A run that was cut short more often than this is stopped, since it may be what brings the object down. */
   protected maxRecoveries = 10;
+  /** The binding whose objects keep the records that threads share. The default is this class's own. */
+  protected readonly objects?: ObjectNamespace;
 
   /** @internal */
   protected readonly runs = new LiveRuns({
     onStart: (_, isAlone) => {
       void this.#setAlarm();
+      this.#stopWatching ??= every(this.alarmMs, () => {
+        // An alarm rings by the wall clock. If that was set back, an eviction would now wait for as long.
+        if (this.#alarmAt > Date.now() + this.alarmMs) void this.#setAlarm();
+      });
       // No one else can write here, so a lease that none of our runs holds was left by an eviction.
-      return { ...this.runOptions(), takeover: isAlone };
+      return { ...this.liveOptions(), takeover: isAlone };
     },
     onEvent: (thread, event) => {
       if (event.seq === 0) void logged(() => this.onChange?.(thread));
@@ -38,18 +57,26 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     },
     onIdle: (thread) =>
       logged(async () => {
+        if (this.runs.isIdle) {
+          this.#stopWatching?.();
+          this.#stopWatching = undefined;
+        }
         await this.onChange?.(thread);
         if (this.runs.isIdle) await this.ctx.storage.deleteAlarm();
       }),
   });
   readonly #inOrder = keyedQueue();
+  #alarmAt = 0;
+  #stopWatching: (() => void) | undefined;
+  /** Set if this object keeps shared records. It then has no thread, whatever a client asks of it. */
+  #shard: SharedObject | false | undefined;
 
   constructor(
     protected readonly ctx: State,
     protected readonly env: Env,
   ) {}
 
-  protected runOptions(): LiveOptions {
+  protected runOptions(): ObjectRunOptions {
     return { context: this.env };
   }
 
@@ -62,9 +89,44 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
   /** @internal Opens the store, and carries on what an eviction cut short. */
   protected abstract wake(): Promise<unknown>;
 
+  /** @internal Answers a request to an object that has threads. */
+  protected abstract serve(request: Request): Promise<Response>;
+
+  async fetch(request: Request): Promise<Response> {
+    try {
+      if (this.#shard === undefined) {
+        const objects = this.#namespace();
+        this.#shard = !!objects && isShard(objects, this.ctx.id) && new SharedObject(this.ctx);
+      }
+      return await (this.#shard ? this.#shard.fetch(request) : this.serve(request));
+    } catch (error) {
+      return errorResponse(asVictorError(error, "run_failed", "The Durable Object"));
+    }
+  }
+
   async alarm(): Promise<void> {
     await this.wake();
     if (!this.runs.isIdle) await this.#setAlarm();
+  }
+
+  /** @internal */
+  protected liveOptions(): ObjectRunOptions {
+    const options = this.runOptions();
+    checkOptions("What runOptions() returned", options, [
+      "context",
+      "owner",
+      "output",
+      "maxSteps",
+      "maxConcurrency",
+    ]);
+    return { ...options };
+  }
+
+  /** @internal */
+  protected openOwnStore(): Promise<Store> {
+    checkCounts(1, { alarmMs: this.alarmMs });
+    checkCounts(0, { maxRecoveries: this.maxRecoveries });
+    return openSharingStore(this.ctx, this.#namespace());
   }
 
   /** @internal One at a time, so that no request comes between an eviction and its recovery. */
@@ -82,8 +144,13 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     };
   }
 
+  #namespace(): ObjectNamespace | undefined {
+    return this.objects ?? ownNamespace(this.ctx, this.env);
+  }
+
   #setAlarm(): Promise<void> {
-    return this.ctx.storage.setAlarm(Date.now() + this.alarmMs);
+    this.#alarmAt = Date.now() + this.alarmMs;
+    return this.ctx.storage.setAlarm(this.#alarmAt);
   }
 }
 

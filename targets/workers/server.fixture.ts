@@ -7,7 +7,7 @@ let app;
 
 export default {
   async fetch(request, env, ctx) {
-    app ??= createApp({ ...cashier(await openStore(env.DB)), mcp: mcpHandler });
+    app ??= createApp({ agent: cashier(await openStore(env.DB)).agent, mcp: mcpHandler });
     return app.fetch(request, env, ctx);
   },
 };

@@ -74,10 +74,14 @@ describe.each([
     const { thread, path } = await startAndLeave("killed");
     await restart();
     await reaches(thread, "first", "slow", "slow");
+    const rejoined = await worker.request(`${path}/events`, undefined, {
+      headers: { "last-event-id": "OLD-3" },
+    });
     const retried = await worker.request(`${path}/run`, { input, key: "k" }, STREAM);
     release(thread);
     await reaches(thread, "first", "slow", "slow", "done");
-    expect((await eventsOf(retried)).at(-1).result).toMatchObject(done);
+    for (const response of [retried, rejoined])
+      expect((await eventsOf(response)).at(-1).result).toMatchObject(done);
     expect(await worker.json(`${path}/state`)).toMatchObject(done);
   });
 
@@ -146,10 +150,15 @@ test("a run paused on Node is imported, finishes, and is exported again", async 
   expect(await agent.state(thread)).toMatchObject({ thread: "b", text: "Ada was paid in workerd" });
 });
 
-test("a late follower of a long run gets its last 10,000 events", async () => {
+test("a late follower of a long run gets all of it, and one of a run that is gone gets an error", async () => {
   await worker.json("/Noisy/a/run", { input: "Talk" });
   const events = await eventsOf(await worker.request("/Noisy/a/events"));
-  expect([events.length, events.at(-1).result.text.length]).toEqual([10_000, 60_000]);
+  expect(events.map(({ text = "" }) => text).join("")).toBe("word ".repeat(12_000));
+  await restart();
+  const headers = { "last-event-id": events[5].eventId };
+  expect(await eventsOf(await worker.request("/Noisy/a/events", undefined, { headers }))).toMatchObject([
+    { code: "events_lost" },
+  ]);
 });
 
 test.each([

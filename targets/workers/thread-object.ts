@@ -1,14 +1,14 @@
-import type { Runnable } from "../../src/adapters/catalog.js";
-import type { Broadcast } from "../../src/adapters/http/broadcast.js";
-import { errorResponse, noContent, runResponse } from "../../src/adapters/http/protocol.js";
+import { type LiveOptions, liveOptionsFor, type Runnable } from "../../src/adapters/catalog.js";
+import { type Broadcast, followResponse } from "../../src/adapters/http/broadcast.js";
+import { noContent, runResponse } from "../../src/adapters/http/protocol.js";
 import type { MaybePromise } from "../../src/core/async.js";
-import { asVictorError, invalidArgument, VictorError } from "../../src/core/errors.js";
+import { deleteThread } from "../../src/core/erasure/erase.js";
+import { invalidArgument, VictorError } from "../../src/core/errors.js";
 import type { Answers } from "../../src/core/journal/program.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { exportThread, importThread } from "../../src/core/transfer/transfer.js";
 import { readResume, readRun } from "./requests.js";
 import { type ObjectState, RunKeeper } from "./run-keeper.js";
-import { openStore } from "./store.js";
 
 interface Owned {
   runnable: Runnable;
@@ -25,20 +25,13 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   /** Builds the agent, graph or team on this object's store. It is called again after each eviction. */
   protected abstract create(store: Store): MaybePromise<Runnable>;
 
-  async fetch(request: Request): Promise<Response> {
-    try {
-      return await this.#route(request);
-    } catch (error) {
-      return errorResponse(asVictorError(error, "run_failed", "The Durable Object"));
-    }
-  }
-
   /** @internal */
   protected wake(): Promise<unknown> {
     return this.#withThread(() => {});
   }
 
-  async #route(request: Request): Promise<Response> {
+  /** @internal */
+  protected async serve(request: Request): Promise<Response> {
     const route = `${request.method} /${new URL(request.url).pathname.split("/").at(-1)}`;
     switch (route) {
       case "POST /run":
@@ -47,7 +40,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
         return runResponse(request, await this.#resume((await readResume(request)).answers));
       case "GET /events": {
         const run = await this.#withThread(({ thread }) => this.runs.get(thread)?.current);
-        return run?.respond(request.headers.get("last-event-id")) ?? noContent();
+        return followResponse(request, run);
       }
       case "GET /state":
         return Response.json(await this.#withThread(({ runnable, thread }) => runnable.state(thread)));
@@ -63,7 +56,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
       case "POST /abort":
         return this.#withThread(() => this.runs.abortAll()).then(noContent);
       case "DELETE /thread":
-        return this.#withThread(({ thread }) => this.#delete(thread)).then(noContent);
+        return this.#withThread((owned) => this.#delete(owned)).then(noContent);
       default:
         throw new VictorError("not_found", `There is no route ${route}. Start a run with POST /run.`);
     }
@@ -73,7 +66,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
     return this.#withThread(({ runnable, thread }) =>
       this.runs.add(
         thread,
-        (live) => runnable.stream(input as never, { ...live, ...given, thread }),
+        (live) => runnable.stream(input as never, liveOptionsFor(runnable, { ...live, ...given, thread })),
         given.key,
       ),
     );
@@ -81,7 +74,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
 
   #resume(answers: Answers | undefined): Promise<Broadcast> {
     return this.#withThread(({ runnable, thread }) =>
-      this.runs.add(thread, (live) => runnable.resumeStream(thread, answers, live)),
+      this.runs.add(thread, (live) => runnable.resumeStream(thread, answers, liveOptionsFor(runnable, live))),
     );
   }
 
@@ -93,7 +86,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   }
 
   async #open(): Promise<Owned> {
-    const store = await openStore(this.ctx.storage);
+    const store = await this.openOwnStore();
     const runnable = await this.create(store);
     if (runnable?.store !== store) {
       throw invalidArgument(
@@ -106,14 +99,18 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
 
     if (stored?.status === "running") {
       const { key, ...options } = await this.recoveryOf(store, thread);
-      this.runs.add(thread, (live) => runnable.resumeStream(thread, undefined, { ...live, ...options }), key);
+      const resume = (live: LiveOptions) =>
+        runnable.resumeStream(thread, {}, liveOptionsFor(runnable, { ...live, ...options }));
+      this.runs.add(thread, resume, key).isRecovery = true;
     }
     return { runnable, thread };
   }
 
-  async #delete(thread: string): Promise<void> {
+  async #delete({ runnable, thread }: Owned): Promise<void> {
     await this.runs.abortAll();
-    this.runs.forget(thread);
+    // First, since the notes of what was copied to other objects are in this one.
+    await deleteThread(runnable.store, thread);
+    this.runs.erase(thread);
     this.#owned = undefined;
     await this.ctx.storage.deleteAll();
   }

@@ -1,9 +1,12 @@
 import type { Context } from "hono";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { VictorError } from "../../core/errors.js";
+import { invalidArgument, VictorError } from "../../core/errors.js";
+import { checkChoice, checkSpelling } from "../../core/options.js";
 import type { Caller } from "../catalog.js";
 import { isLoopback } from "../providers/http/endpoint.js";
 import type { AccessOptions } from "./options.js";
+
+const CALLER_FIELDS = ["owner", "staff", "name", "metadata", "context"];
 
 /** A page can make its own name lead to this machine, and can post to any address. Its Host or Origin gives it away. */
 export function checkSource(
@@ -41,6 +44,12 @@ export async function callerOf({ req, env }: Context, { token, auth }: AccessOpt
     throw new VictorError("unauthorized", 'Send the token as "Authorization: Bearer TOKEN".');
   if (!auth) return {};
   const caller = await auth(req.raw, env as never);
-  if (typeof caller?.owner === "string" && caller.owner) return caller;
-  throw new VictorError("unauthorized", "The request is not signed in.");
+  // It may have members of its own, such as roles for `authorize`.
+  checkSpelling("What `auth` returned", Object.keys(caller || {}), CALLER_FIELDS);
+  if (typeof caller?.owner !== "string" || !caller.owner)
+    throw new VictorError("unauthorized", "The request is not signed in.");
+  checkChoice("The `staff` that `auth` returns", caller.staff ?? undefined, [true, false]);
+  if (typeof (caller.name ?? "") !== "string")
+    throw invalidArgument("The `name` that `auth` returns must be text.");
+  return caller;
 }

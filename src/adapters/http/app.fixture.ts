@@ -24,7 +24,8 @@ export function cashier(store = memoryStore(), options = {}) {
   return { paid, model, pay, agent: new Agent({ model, tools: [pay], store, ...options }) };
 }
 
-export function clientOf(options) {
+/** What of a `cashier` is no option is left out. */
+export function clientOf({ paid, model, pay, ...options }) {
   const app = createApp(options);
   const send = (path: string, body?: unknown, headers = {}, method = body === undefined ? "GET" : "POST") =>
     app.request(path, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
@@ -49,4 +50,35 @@ export async function visit(request: (path: string, body?: object, init?: object
   await request("/threads/t/cancel", {});
   await waiting.body.cancel();
   return [text, (await (await request("/threads/t")).json()).reason];
+}
+
+/** Signs in by the header "user". Names that begin with "staff" are staff. */
+export function byHeader({ headers }) {
+  const owner = headers.get("user");
+  return (
+    owner && { owner, staff: owner.startsWith("staff"), name: `${owner}@shop`, metadata: `note on ${owner}` }
+  );
+}
+
+/** Calls a tool over MCP as a client that can ask its user. `request` posts a body with headers to a path. */
+export async function callOverMcp(request, name: string, params: object) {
+  const version = "2026-07-28";
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": version,
+    "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {} } },
+  };
+  const response = await request(
+    "/mcp",
+    { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, ...params, _meta } },
+    {
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+      "mcp-protocol-version": version,
+      "mcp-method": "tools/call",
+      "mcp-name": name,
+    },
+  );
+  const { result, error } = await response.json();
+  return result ?? error;
 }

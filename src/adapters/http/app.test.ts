@@ -99,7 +99,8 @@ test("no route lets one owner reach another's thread", async () => {
   const { agent, paid } = cashier();
   const auth = ({ headers }) =>
     headers.get("user") && { owner: headers.get("user"), metadata: headers.get("user") };
-  const { json, send } = clientOf({ agent, auth });
+  const authorize = ({ action, allowed }) => allowed || action === "approve";
+  const { json, send } = clientOf({ agent, auth, authorize });
   const paused = await json("/threads/b%2Ft/runs", { input: "Pay" }, { user: "a" });
   const before = await agent.store.read("a/b/t");
 

@@ -3,19 +3,31 @@ import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { onAbort } from "../../core/async.js";
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
-import { Catalog } from "../catalog.js";
+import { checkOptions, pick } from "../../core/options.js";
+import { type Caller, Catalog, OFFER_OPTIONS } from "../catalog.js";
 import { callerOf, checkSource } from "./access.js";
+import { type Collection, storeCollection } from "./collection.js";
 import { LiveRuns } from "./live-runs.js";
 import { openApiOf } from "./openapi.js";
-import type { AccessOptions, ServedOptions, ServerEnv, ServerOptions } from "./options.js";
+import {
+  ACCESS_OPTIONS,
+  type AccessOptions,
+  SERVED_OPTIONS,
+  type ServedOptions,
+  type ServerEnv,
+  type ServerOptions,
+} from "./options.js";
 import { errorResponse } from "./protocol.js";
-import { routesOf } from "./routes.js";
-import { Threads } from "./threads.js";
+import { ownerFor } from "./roles.js";
+import { routesOf, takesOwner } from "./routes.js";
+import { type Host, Threads } from "./threads.js";
 
 /** A hono app that serves agents, workflows, teams and tools. docs/server.md has its routes. */
-export function createApp(options: ServerOptions): Hono {
+export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): Hono {
+  checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "signal"]);
   const [app, live] = [guardedApp(options), new LiveRuns()];
-  addRoutes(app, options, live);
+  const host = hostOf(options, live);
+  addRoutes(app, options, host, storeCollection(host));
   onAbort(options.signal, () => void live.abortAll());
   return app as unknown as Hono;
 }
@@ -68,18 +80,38 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
   return app;
 }
 
+export function hostOf(options: ServedOptions, live: LiveRuns): Host {
+  if (options.authorize !== undefined && typeof options.authorize !== "function")
+    throw invalidArgument("`authorize` must be a function that returns true to allow an action.");
+  return { catalog: new Catalog(options), live, authorize: options.authorize };
+}
+
 /** `app` must set the `caller` first. */
-export function addRoutes(app: Hono<ServerEnv>, options: ServedOptions, live: LiveRuns): Catalog {
-  const catalog = new Catalog(options);
+export function addRoutes(
+  app: Hono<ServerEnv>,
+  options: ServedOptions,
+  host: Host,
+  collection: Collection,
+): void {
+  const threadsOf = (c: Context<ServerEnv>, path: string) =>
+    new Threads(host, c.var.caller, ownerOf(c, path), (work) => waitUntil(c, work));
   for (const { method, path, handle } of routesOf(options)) {
     app[method](path, (c) => {
-      c.set("threads", new Threads(catalog, live, c.var.caller, (work) => waitUntil(c, work)));
+      c.set("threads", threadsOf(c, path));
+      c.set("collection", collection);
       return handle(c);
     });
   }
-  const mcp = options.mcp?.({ ...options, store: catalog.store });
-  if (mcp) app.all("/mcp", (c) => mcp(c.req.raw, c.var.caller));
-  return catalog;
+  const mcp = options.mcp?.({ ...pick(options, OFFER_OPTIONS), store: host.catalog.store });
+  if (mcp) app.all("/mcp", (c) => mcp(c.req.raw, c.var.caller, threadsOf(c, "/mcp")));
+}
+
+/** Whose threads a request to the route `path` is about. Staff name another owner with `?owner=`. */
+export function ownerOf(c: Context<ServerEnv>, path: string): string | undefined {
+  const named = c.req.query("owner");
+  if (named !== undefined && !takesOwner(path))
+    throw invalidArgument('Only the routes under /threads take "?owner=".');
+  return ownerFor(c.var.caller, named);
 }
 
 function waitUntil(c: Context, work: Promise<unknown>): void {

@@ -1,13 +1,14 @@
 import { cached } from "../../core/cached.js";
 import type { RunEvent } from "../../core/journal/events.js";
+import type { LiveOptions } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
 import { Runs } from "./runs.js";
 
-/** The events of runs that have ended are kept for clients that come back, up to this many in all. */
-const ENDED_EVENTS_KEPT = 50_000;
+/** The events of runs that have ended are kept for clients that come back, up to about this many bytes in all. */
+const ENDED_BYTES_KEPT = 16_000_000;
 
 /** Begins or resumes a run, with the options that are not stored. */
-export type Start = (options: { signal: AbortSignal }) => AsyncIterable<RunEvent>;
+export type Start = (options: LiveOptions & { signal: AbortSignal }) => AsyncIterable<RunEvent>;
 
 /** What a host adds to the runs that it keeps. */
 export interface RunHooks {
@@ -20,9 +21,9 @@ export interface RunHooks {
 /** What is in memory of the runs on one server. */
 export class LiveRuns {
   readonly #byThread = new Map<string, Runs>();
-  /** How many events each idle thread holds, the oldest first. */
+  /** How many bytes each idle thread holds, the oldest first. */
   readonly #idle = new Map<string, number>();
-  #idleEvents = 0;
+  #idleBytes = 0;
 
   constructor(private readonly hooks: RunHooks = {}) {}
 
@@ -46,34 +47,54 @@ export class LiveRuns {
           () => this.#rest(thread),
         ),
     );
-    return (
-      runs.withKey(key) ??
-      runs.add((signal) => start({ ...hooks.onStart?.(thread, runs.isIdle), signal }), key)
-    );
+    const isAlone = runs.isIdle;
+    // A generator, so that whatever these throw is the run's error.
+    async function* events(signal: AbortSignal) {
+      yield* start({ ...hooks.onStart?.(thread, isAlone), signal });
+    }
+    return runs.withKey(key) ?? runs.add(events, key);
   }
 
-  forget(thread: string): void {
+  /** For a thread that was deleted. Its followers get no more of it. */
+  erase(thread: string): void {
+    const runs = this.#byThread.get(thread);
+    runs?.discard();
+    // A run that began meanwhile is of a new thread, or ends when it finds its lease gone.
+    if (runs?.isIdle) this.#forget(thread);
+  }
+
+  #forget(thread: string): void {
     this.#wake(thread);
     this.#byThread.delete(thread);
   }
 
-  async abortAll(): Promise<void> {
-    await Promise.all([...this.#byThread.values()].map((runs) => runs.abort()));
+  /** Resolves once the thread's runs have ended. */
+  async abort(thread: string): Promise<void> {
+    // A Worker may not touch what another request began.
+    await this.#byThread
+      .get(thread)
+      ?.abort()
+      .catch(() => {});
+  }
+
+  async abortAll(prefix = ""): Promise<void> {
+    const threads = [...this.#byThread.keys()].filter((thread) => thread.startsWith(prefix));
+    await Promise.all(threads.map((thread) => this.abort(thread)));
   }
 
   #wake(thread: string): void {
-    this.#idleEvents -= this.#idle.get(thread) ?? 0;
+    this.#idleBytes -= this.#idle.get(thread) ?? 0;
     this.#idle.delete(thread);
   }
 
   #rest(thread: string): void {
-    const size = this.#byThread.get(thread)?.current?.size ?? 0;
+    const size = this.#byThread.get(thread)?.current?.bytes ?? 0;
     this.#idle.set(thread, size);
-    this.#idleEvents += size;
-    if (!size) this.forget(thread);
+    this.#idleBytes += size;
+    if (!size) this.#forget(thread);
     for (const [oldest] of this.#idle) {
-      if (this.#idleEvents <= ENDED_EVENTS_KEPT) break;
-      this.forget(oldest);
+      if (this.#idleBytes <= ENDED_BYTES_KEPT || oldest === thread) break;
+      this.#forget(oldest);
     }
     this.hooks.onIdle?.(thread);
   }

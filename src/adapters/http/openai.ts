@@ -12,6 +12,7 @@ import type { Usage } from "../../core/ports/model.js";
 import { ulid } from "../../core/ulid.js";
 import type { Offered } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
+import { keepConversation, takeConversation } from "./conversations.js";
 import {
   type ChatMessage,
   type Completion,
@@ -26,10 +27,6 @@ import type { Threads } from "./threads.js";
 
 export const COMPLETION_PREFIX = "chatcmpl-";
 
-/** By the digest of a conversation: the thread that ends there. The protocol has no thread, so this is how one is found again. */
-const CONVERSATIONS = "victor.server.conversations";
-/** In place of a thread that has gone on, or of several that said the same. Whoever comes next gets a new one. */
-const SPENT = "";
 const FINISH_REASONS: Record<string, string> = { denied: "content_filter" };
 
 type ClientCall = { clientCall: { name: string; arguments: string } };
@@ -57,7 +54,7 @@ export async function completions(
   const { thread, run } = await begin(request, threads, target, keyOf);
 
   const head = { id: `chatcmpl-${ulid()}`, created: Math.floor(Date.now() / 1000), model: target.name };
-  const cancel = () => void threads.cancel(thread).catch(() => {});
+  const cancel = () => threads.abandon(thread);
   /** `content` is all the text that the client has been sent. */
   async function conclude(result: AgentResult, content: string) {
     const calls = await clientCallsIn(thread, result.interrupts);
@@ -68,15 +65,16 @@ export async function completions(
     const tool_calls = calls.length ? calls.map(({ call }) => call) : undefined;
     const message = { role: "assistant" as const, content: content + notice, tool_calls };
     const key = await keyOf([...request.messages, message]);
-    await catalog.store.records.update(CONVERSATIONS, key, (stored) =>
-      stored === undefined ? thread : SPENT,
-    );
+    // A slow client may come to the end after the thread was deleted.
+    if (await threads.exists(thread))
+      await keepConversation(catalog.store, threads.storedId(""), key, thread);
     const finish_reason = tool_calls
       ? "tool_calls"
       : result.reason
         ? (FINISH_REASONS[result.reason] ?? "length")
         : "stop";
-    const { status, reason, interrupts } = result;
+    const { status, reason } = result;
+    const interrupts = await threads.shown(thread, result.interrupts);
     return {
       message,
       notice,
@@ -100,8 +98,8 @@ export async function completions(
     });
   }
 
-  const first = await run.eventAt(0);
-  if (first?.type === "error") return errorResponse(first);
+  const refusal = await run.refusal();
+  if (refusal) return errorResponse(refusal);
   const chunk = (delta: object, finish_reason: string | null = null, more?: object) =>
     frame({
       ...head,
@@ -117,7 +115,10 @@ export async function completions(
       // The protocol cannot take text back, so another reply or another try is a new paragraph.
       if (event.type === "usage" || event.type === "retry") gap = content && "\n\n";
       if (event.type === "thinking") yield chunk({ reasoning_content: event.text });
-      if (event.type === "error") yield frame({ error: { code: event.code, message: event.message } });
+      if (event.type === "error") {
+        if (!run.isOver) cancel(); // the client fell too far behind, and the protocol has no way back in
+        yield frame({ error: { code: event.code, message: event.message } });
+      }
       if (event.type === "content" && !isTyped(request)) {
         yield chunk({ content: gap + event.text });
         [content, gap] = [content + gap + event.text, ""];
@@ -144,8 +145,8 @@ const answerOf = ({ text, output }: AgentResult) => (output === undefined ? text
 
 /** Clients send a request again after a 5xx, which would begin a new thread. Once a tool has run, they get a 424. */
 async function failureOf(run: Broadcast, response: Response): Promise<Response> {
-  for await (const { type } of run.from(0))
-    if (type === "tool_result")
+  for await (const event of run.from(0))
+    if (event.type === "tool_result" || (event.type === "error" && event.code === "events_lost"))
       return new Response(response.body, { status: 424, headers: response.headers });
   return response;
 }
@@ -163,15 +164,11 @@ async function begin(
   if (!news.length) throw invalidArgument('At "messages": the last must be from the user or a tool.');
   const agent = variantOf(target.runnable as Agent, request);
 
-  // Taken, so that a second branch of the same conversation gets a thread of its own.
-  let known: string | undefined;
-  if (past.length) {
-    await store.records.update(CONVERSATIONS, await keyOf(past), (stored) => {
-      known = stored as string | undefined;
-      return SPENT;
-    });
-  }
-  const thread = known && (await threads.exists(known)) ? known : COMPLETION_PREFIX + ulid();
+  const taken = past.length
+    ? await takeConversation(store, threads.storedId(""), await keyOf(past))
+    : undefined;
+  const known = taken && (await threads.exists(taken)) && (await threads.targetOf(taken)) === target && taken;
+  const thread = known || COMPLETION_PREFIX + ulid();
   if (thread === known && news.every(({ role }) => role === "tool")) {
     const pending = await clientCallsIn(thread, (await agent.state(threads.storedId(thread))).interrupts);
     const answers = news.map((message) => {
@@ -182,16 +179,22 @@ async function begin(
         );
       return [asked.interrupt, textOf(partsOf(message))];
     });
-    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), agent) };
+    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), { agent }) };
   }
 
   // A policy must see whatever the client wrote, and it sees only an input.
   const isGuarded = agent.options.use?.some(({ guard }) => guard);
   const isNew = thread !== known && past.length > 0;
-  if (isNew && !isGuarded) await createThread(store, threads.storedId(thread), entriesOf(past));
+  if (isNew && !isGuarded) {
+    await threads.checkRun(thread, target);
+    await createThread(store, threads.storedId(thread), entriesOf(past));
+  }
   const input = inputOf(isNew && isGuarded ? messages.map(labelled) : news);
   const output = isTyped(request) ? jsonSchema(format?.json_schema?.schema ?? { type: "object" }) : undefined;
-  return { thread, run: await threads.start(thread, { input, output, ifPaused: "decline" }, target, agent) };
+  return {
+    thread,
+    run: await threads.start(thread, { input, output, ifPaused: "decline" }, target, { agent }),
+  };
 }
 
 const labelled = (message: ChatMessage): ChatMessage =>

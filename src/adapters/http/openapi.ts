@@ -1,5 +1,5 @@
 import { describeSchema } from "../../core/agent/schema.js";
-import type { Route } from "./routes.js";
+import { type Route, takesOwner } from "./routes.js";
 
 const text = { type: "string" };
 const ERROR = {
@@ -31,7 +31,8 @@ export function openApiOf(routes: readonly Route[], isSecured: boolean): object 
       required: true,
       schema: text,
     }));
-    const inQuery = Object.keys(query?.entries ?? {}).map((name) => ({ name, in: "query", schema: text }));
+    const names = [...Object.keys(query?.entries ?? {}), ...(takesOwner(path) ? ["owner"] : [])];
+    const inQuery = names.map((name) => ({ name, in: "query", schema: text }));
     const content = {
       "application/json": { schema: { type: "object" } },
       ...(streams && { "text/event-stream": { schema: text } }),

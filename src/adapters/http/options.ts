@@ -1,14 +1,16 @@
 import type { Agent } from "../../core/agent/agent.js";
 import type { MaybePromise } from "../../core/async.js";
-import type { Caller, Offer } from "../catalog.js";
+import { type Caller, OFFER_OPTIONS, type Offer } from "../catalog.js";
+import type { Collection } from "./collection.js";
+import type { Attempt } from "./roles.js";
 import type { Threads } from "./threads.js";
 
 /** Who may ask, and how much. */
-export interface AccessOptions {
+export interface AccessOptions<Who extends Caller = Caller> {
   /** Required as a bearer token on every route but `/health`. */
   token?: string;
   /** Says who is asking, or returns nothing to refuse. It needs an `owner`. `env` is a Worker's bindings. */
-  auth?(request: Request, env: never): MaybePromise<(Caller & { owner: string }) | undefined>;
+  auth?(request: Request, env: never): MaybePromise<(Who & Caller & { owner: string }) | undefined>;
   /** The names that the server answers to. With no `token` or `auth` the default is loopback's, and else any. */
   allowedHosts?: readonly string[];
   /** Other sites whose pages may call it, such as "https://app.example". */
@@ -17,7 +19,9 @@ export interface AccessOptions {
   maxBodyBytes?: number;
 }
 
-export interface ServedOptions extends Offer {
+export interface ServedOptions<Who extends Caller = Caller> extends Offer {
+  /** Decides each action, in place of the defaults, which it is told as `allowed`. Throwing denies. */
+  authorize?(attempt: Attempt<NoInfer<Who>>): MaybePromise<boolean>;
   /** What a client may choose for each run of an agent, such as the model. */
   settings?: {
     /** The first of each list is the default. */
@@ -25,12 +29,15 @@ export interface ServedOptions extends Offer {
     agentFor(chosen: Readonly<Record<string, string>>): MaybePromise<Agent<never, never>>;
   };
   /** Serves `/mcp`. Pass `mcpHandler` of "victor-edge/mcp", which is apart since the SDK is large. */
-  mcp?(offer: Offer): (request: Request, caller: Caller) => Promise<Response>;
+  mcp?(offer: Offer): (request: Request, caller: Caller, threads: Threads) => Promise<Response>;
 }
 
-export interface ServerOptions extends AccessOptions, ServedOptions {
+export interface ServerOptions<Who extends Caller = Caller> extends AccessOptions<Who>, ServedOptions<Who> {
   /** Stops every run that is in progress, so that the store can be closed. */
   signal?: AbortSignal;
 }
 
-export type ServerEnv = { Variables: { threads: Threads; caller: Caller } };
+export const ACCESS_OPTIONS = ["token", "auth", "allowedHosts", "allowedOrigins", "maxBodyBytes"] as const;
+export const SERVED_OPTIONS = [...OFFER_OPTIONS, "authorize", "settings", "mcp"] as const;
+
+export type ServerEnv = { Variables: { caller: Caller; threads: Threads; collection: Collection } };

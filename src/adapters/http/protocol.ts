@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { type ErrorCode, invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import { isPlainObject, tryParseJson } from "../../core/json.js";
-import type { Broadcast } from "./broadcast.js";
+import type { Broadcast, Show } from "./broadcast.js";
 
 const STATUSES: Readonly<Record<string, number>> = {
   invalid_argument: 400,
@@ -56,9 +56,13 @@ export function errorResponse({ code, message }: { code: ErrorCode; message: str
 }
 
 /** The run's events if the request accepts them, and otherwise its result. A run that cannot start is an error either way. */
-export async function runResponse(request: Request, run: Broadcast): Promise<Response> {
-  const streams = request.headers.get("accept")?.includes("text/event-stream");
-  const event = (await (streams ? run.eventAt(0) : run.ended)) as RunEvent;
-  if (event.type === "error") return errorResponse(event);
-  return event.type === "stream_end" && !streams ? Response.json(event.result) : run.respond();
+export async function runResponse(request: Request, run: Broadcast, show: Show = (event) => event) {
+  if (request.headers.get("accept")?.includes("text/event-stream")) {
+    const refusal = await run.refusal();
+    return refusal ? errorResponse(refusal) : run.respond(undefined, show);
+  }
+  const end = await show(await run.ended);
+  return end.type === "stream_end"
+    ? Response.json(end.result)
+    : errorResponse(end as RunEvent & { type: "error" });
 }

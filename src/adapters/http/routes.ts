@@ -5,10 +5,13 @@ import { invalidArgument } from "../../core/errors.js";
 import { getOwn } from "../../core/json.js";
 import { ulid } from "../../core/ulid.js";
 import { KINDS, type Kind } from "../catalog.js";
+import { followResponse } from "./broadcast.js";
+import { collectionRoutes } from "./collection-routes.js";
 import { completions, listModels } from "./openai.js";
 import { COMPLETION } from "./openai-request.js";
 import type { ServedOptions, ServerEnv } from "./options.js";
-import { checked, noContent, readBody, runResponse } from "./protocol.js";
+import { noContent, readBody, runResponse } from "./protocol.js";
+import type { Variant } from "./threads.js";
 import { CHAT, rejoinChat, uiChat } from "./ui-stream.js";
 
 /** Both the app and its OpenAPI description are made from these. */
@@ -33,37 +36,24 @@ const starting = {
 const RUN = v.strictObject({ ...starting, settings });
 const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
 const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unknown())), settings });
-const number = (most: number) =>
-  v.optional(v.pipe(v.string(), v.digits(), v.transform(Number), v.maxValue(most)));
-const LIST = v.object({
-  prefix: v.optional(v.string()),
-  status: v.optional(v.picklist(["running", "paused", "done", "stopped", "failed"])),
-  limit: number(200),
-  offset: number(1e9),
-});
 
-export const listQueryOf = (c: Context) => ({ limit: 50, ...checked(LIST, c.req.query()) });
+export const takesOwner = (path: string) => path.startsWith("/threads");
 const idOf = (c: Context) => c.req.param("thread") as string;
 
 export function routesOf(options: ServedOptions): Route[] {
-  async function agentFor(chosen: Record<string, string> | undefined) {
-    if (!chosen) return undefined;
+  async function variantFor(chosen: Record<string, string> | undefined): Promise<Variant> {
+    if (!chosen) return {};
     const choices = (await options.settings?.choices()) ?? {};
     for (const [name, value] of Object.entries(chosen))
       if (!getOwn(choices, name)?.includes(value))
         throw invalidArgument(`At "settings.${name}": "${value}" is not among the choices of GET /settings.`);
-    return options.settings?.agentFor(chosen);
+    const agent = await options.settings?.agentFor(chosen);
+    return agent ? { agent, settings: chosen } : {};
   }
 
   const thread = "/threads/:thread";
   return [
-    {
-      method: "get",
-      path: "/threads",
-      summary: "List threads, the latest first",
-      query: LIST,
-      handle: async (c) => c.json({ threads: await c.var.threads.list(listQueryOf(c)) }),
-    },
+    ...collectionRoutes(),
     {
       method: "get",
       path: thread,
@@ -90,10 +80,8 @@ export function routesOf(options: ServedOptions): Route[] {
       streams: true,
       async handle(c) {
         const { settings, ...start } = await readBody(c.req.raw, RUN);
-        return runResponse(
-          c.req.raw,
-          await c.var.threads.start(idOf(c), start, undefined, await agentFor(settings)),
-        );
+        const run = await c.var.threads.start(idOf(c), start, undefined, await variantFor(settings));
+        return runResponse(c.req.raw, run, c.var.threads.showing(idOf(c)));
       },
     },
     {
@@ -104,7 +92,8 @@ export function routesOf(options: ServedOptions): Route[] {
       streams: true,
       async handle(c) {
         const { answers, settings } = await readBody(c.req.raw, RESUME);
-        return runResponse(c.req.raw, await c.var.threads.resume(idOf(c), answers, await agentFor(settings)));
+        const run = await c.var.threads.resume(idOf(c), answers, await variantFor(settings));
+        return runResponse(c.req.raw, run, c.var.threads.showing(idOf(c)));
       },
     },
     {
@@ -112,7 +101,8 @@ export function routesOf(options: ServedOptions): Route[] {
       path: `${thread}/events`,
       summary: "Follow the latest run, from after Last-Event-ID",
       streams: true,
-      handle: (c) => c.var.threads.events(idOf(c))?.respond(c.req.header("last-event-id")) ?? noContent(),
+      handle: async (c) =>
+        followResponse(c.req.raw, await c.var.threads.events(idOf(c)), c.var.threads.showing(idOf(c))),
     },
     {
       method: "post",
@@ -187,7 +177,8 @@ function routesOfKind(kind: Kind): Route[] {
       async handle({ req, var: { threads } }) {
         const target = threads.catalog.find(kind, req.param("name"));
         const { thread = ulid(), ...start } = await readBody(req.raw, NAMED_RUN);
-        const response = await runResponse(req.raw, await threads.start(thread, start, target));
+        const run = await threads.start(thread, start, target);
+        const response = await runResponse(req.raw, run, threads.showing(thread));
         if (response.ok) response.headers.set("victor-thread", encodeURIComponent(thread));
         return response;
       },

@@ -48,6 +48,13 @@ export class Runs {
     return events;
   }
 
+  /** Lets go of the events of the run that has ended. */
+  discard(): void {
+    if (!this.#latest?.events.isOver) return;
+    this.#latest.events.discard();
+    this.#latest = undefined;
+  }
+
   /** Resolves once every run has ended. */
   async abort(): Promise<void> {
     for (const { controller } of this.#live) controller.abort();

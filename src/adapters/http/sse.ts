@@ -1,3 +1,5 @@
+import { every } from "../../core/time.js";
+
 /** Proxies close a connection that is silent for a minute, as one is during a long prefill. */
 const HEARTBEAT_MS = 15_000;
 
@@ -12,19 +14,21 @@ export function sseResponse(
   onLeave?: () => void,
 ): Response {
   const encoder = new TextEncoder();
-  let heartbeat: ReturnType<typeof setInterval> | undefined;
+  let stopHeartbeat = () => {};
   let hasLeft = false;
   const body = new ReadableStream({
     async pull(controller) {
-      heartbeat = setInterval(() => controller.enqueue(encoder.encode(":\n\n")), HEARTBEAT_MS);
-      const { done, value } = await frames.next().finally(() => clearInterval(heartbeat));
+      stopHeartbeat = every(HEARTBEAT_MS, () => {
+        if (Number(controller.desiredSize) > 0) controller.enqueue(encoder.encode(":\n\n"));
+      });
+      const { done, value } = await frames.next().finally(stopHeartbeat);
       if (hasLeft) return;
       if (done) controller.close();
       else controller.enqueue(encoder.encode(value));
     },
     cancel() {
       hasLeft = true;
-      clearInterval(heartbeat);
+      stopHeartbeat();
       onLeave?.();
     },
   });

@@ -1,81 +1,130 @@
 import type { Agent } from "../../core/agent/agent.js";
-import { type PastEvent, replay, TITLE_ENTRIES, titleOf } from "../../core/agent/replay.js";
+import { type PastEvent, replay } from "../../core/agent/replay.js";
+import { deleteThread } from "../../core/erasure/erase.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import { readEntries } from "../../core/journal/lease.js";
 import type { Answers } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
-import { outcomeOf, turnsOf } from "../../core/journal/turns.js";
-import type { ThreadQuery } from "../../core/ports/store.js";
-import { type Caller, type Catalog, type Kind, type Offered, prefixOf, type Runnable } from "../catalog.js";
-import type { Broadcast } from "./broadcast.js";
+import { type Interrupt, type Outcome, outcomeOf, questionsOf, turnsOf } from "../../core/journal/turns.js";
+import {
+  type Caller,
+  type Catalog,
+  type LiveOptions,
+  liveOptionsFor,
+  type Offered,
+  prefixOf,
+  type Runnable,
+} from "../catalog.js";
+import { isApproval, permittedAnswers, pinned, shownTo } from "./approvals.js";
+import type { Broadcast, Show } from "./broadcast.js";
+import { removeOldConversations } from "./conversations.js";
 import type { LiveRuns } from "./live-runs.js";
+import { type Authorize, type Deed, isTrusted, Permissions } from "./roles.js";
+import { readTarget, removeOldTargets, writeTarget } from "./targets.js";
 
-/** By thread: what it was begun with, unless that is the default agent. */
-const TARGETS = "victor.server.targets";
+/** What all the requests to one server have in common. */
+export interface Host {
+  catalog: Catalog;
+  live: LiveRuns;
+  authorize?: Authorize;
+}
 
 interface Start {
   input: unknown;
   key?: string;
   ifBusy?: string;
   ifPaused?: string;
-  output?: unknown;
+  output?: LiveOptions["output"];
 }
 
-/** One caller's threads. Every route goes through here, so no id can name another owner's. */
+/** An agent that stands in for the thread's own in one run, and the client's settings that chose it, if any. */
+export interface Variant {
+  agent?: Agent<never, never>;
+  settings?: Deed["settings"];
+}
+
+/** One owner's threads, as one caller may use them. Every route goes through here, so no id can name another's. */
 export class Threads {
-  readonly #prefix: string;
+  readonly catalog: Catalog;
+  readonly permissions: Permissions;
+  readonly #live: LiveRuns;
 
   constructor(
-    readonly catalog: Catalog,
-    private readonly live: LiveRuns,
+    { catalog, live, authorize }: Host,
     private readonly caller: Caller,
+    /** Another than the caller only if `ownerFor` gave it. */
+    readonly owner = caller.owner,
     /** Keeps a Worker alive until a run has ended. */
-    private readonly waitUntil: (work: Promise<unknown>) => void,
+    private readonly waitUntil: (work: Promise<unknown>) => void = () => {},
   ) {
-    this.#prefix = prefixOf(caller);
+    this.catalog = catalog;
+    this.permissions = new Permissions(caller, authorize);
+    this.#live = live;
   }
 
   storedId(id: string): string {
-    return this.#prefix + id;
-  }
-
-  async list(query: ThreadQuery) {
-    const { store } = this.catalog;
-    const found = await store.list({ ...query, prefix: this.storedId(query.prefix ?? "") });
-    return Promise.all(
-      found.map(async ({ thread, ...info }) => ({
-        thread: thread.slice(this.#prefix.length),
-        ...info,
-        title: titleOf(await store.read(thread, TITLE_ENTRIES)),
-      })),
-    );
+    return prefixOf(this) + id;
   }
 
   async state(id: string) {
+    await this.#check(id, { action: "read" });
     const { runnable, kind, name } = await this.targetOf(id);
-    return { ...((await runnable.state(this.storedId(id))) as object), thread: id, kind, name };
+    const { metadata, ...state } = (await runnable.state(this.storedId(id))) as Outcome & {
+      metadata?: unknown;
+    };
+    const interrupts = await this.shown(id, state.interrupts);
+    return { ...state, interrupts, ...(isTrusted(this.caller) && { metadata }), thread: id, kind, name };
   }
 
   /** If `live`, it ends where the events of the run in progress begin. */
   async history(id: string) {
-    const thread = this.storedId(id);
-    const entries = await readEntries(this.catalog.store, thread);
-    const turn = turnsOf({ path: "", entries }).at(-1);
-    if (!turn) throw threadNotFound(id);
-    const { status, interrupts } = outcomeOf(thread, { path: "", entries }, turn);
-    const live = status === "running" && !!this.live.get(thread)?.current;
+    await this.#check(id, { action: "read" });
+    const { entries, status, interrupts } = await this.#read(id);
+    const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
     const start = live
       ? entries.findLastIndex(({ scope, type }) => !scope && /^run\.(?:start|resume)$/.test(type))
       : entries.length;
     const inputs = entries.slice(start).filter(({ type }) => type === "agent.input");
     const events: PastEvent[] = replay([...entries.slice(0, start), ...inputs]);
-    return { thread: id, status, interrupts, live, events };
+    return { thread: id, status, interrupts: await this.shown(id, interrupts), live, events };
+  }
+
+  /** The run in progress, or else the latest that is still in memory. Pass its events through `showing`. */
+  async events(id: string): Promise<Broadcast | undefined> {
+    await this.#check(id, { action: "read" });
+    const thread = this.storedId(id);
+    // It may have been deleted by other code, or in another process.
+    const isGone = this.#live.get(thread)?.isIdle && !(await this.exists(id));
+    if (isGone && this.#live.get(thread)?.isIdle) this.#live.erase(thread);
+    return this.#live.get(thread)?.current;
+  }
+
+  /** The interrupts as this caller is to see them. */
+  shown(id: string, interrupts: readonly Interrupt[]): Promise<Interrupt[]> {
+    const { owner, caller, permissions } = this;
+    return Promise.all(
+      interrupts.map(async (interrupt) => ({
+        ...(await shownTo(permissions, { owner, thread: id }, interrupt)),
+        id: owner === caller.owner ? interrupt.id : (await pinned(interrupt)).id,
+      })),
+    );
+  }
+
+  showing(id: string): Show {
+    return async (event) => {
+      if (event.type === "interrupt") return (await this.shown(id, [event]))[0] as RunEvent;
+      if (event.type !== "stream_end") return event;
+      const result = event.result as Outcome;
+      return {
+        ...event,
+        result: { ...result, thread: id, interrupts: await this.shown(id, result.interrupts) },
+      };
+    };
   }
 
   async targetOf(id: string): Promise<Offered> {
-    const [kind = "agents", name] = ((await this.catalog.store.records.get(TARGETS, this.storedId(id))) ??
-      []) as [Kind?, string?];
+    const [kind = "agents", name] = await readTarget(this.catalog.store, this.storedId(id), id);
     if (kind === "agents" && !(await this.exists(id))) throw threadNotFound(id);
     return this.catalog.find(kind, name);
   }
@@ -84,90 +133,136 @@ export class Threads {
     return (await this.catalog.store.read(this.storedId(id), { to: 1 })).length > 0;
   }
 
-  /** With no `target`, the thread's own, or for a new thread the default agent. `as` stands in for it in this run. */
-  async start(
-    id: string,
-    { input, ...options }: Start,
-    target?: Offered,
-    as?: Agent<never, never>,
-  ): Promise<Broadcast> {
+  checkRun(id: string, { kind, name }: Offered, settings?: Variant["settings"]): Promise<void> {
+    return this.#check(id, { action: "run", kind, name, settings });
+  }
+
+  /** With no `target`, the thread's own, or for a new thread the default agent. */
+  async start(id: string, { input, ...options }: Start, target?: Offered, variant: Variant = {}) {
     const thread = this.storedId(id);
     const own = (await this.exists(id)) ? await this.targetOf(id) : undefined;
-    const { kind, name, runnable } = target ?? own ?? this.catalog.find("agents");
-    const isSame = own?.runnable === runnable;
-    if (own && !isSame && (own.kind !== "agents" || kind !== "agents"))
+    const offered = target ?? own ?? this.catalog.find("agents");
+    await this.checkRun(id, offered, variant.settings);
+    if (own && own.runnable !== offered.runnable && (own.kind !== "agents" || offered.kind !== "agents"))
       throw invalidArgument(
         `Thread "${id}" belongs to "${own.name}" of the ${own.kind}. Use another thread.`,
       );
-    // For a new thread too, since a run that was refused may have left one.
-    const isDefault = kind === "agents" && runnable === this.catalog.all[0]?.runnable;
-    if (!isSame)
-      await this.catalog.store.records.write(TARGETS, [[thread, isDefault ? undefined : [kind, name]]]);
+    if (options.ifPaused === "decline" && this.permissions.hasHook) {
+      const pending = own ? (await this.#read(id)).interrupts : [];
+      for (const interrupt of pending) await this.#check(id, { action: "decline", interrupt });
+      // A queued run would otherwise decline what is asked meanwhile, which the hook has not seen.
+      if (!pending.length) options.ifPaused = "throw";
+    }
 
-    const { metadata } = this.caller;
-    const chosen: Runnable = (kind === "agents" && as) || runnable;
+    const keepTarget = () => this.#keepTarget(thread, offered);
+    if (!own) await keepTarget();
+    const runnable = runnableOf(offered, variant);
+    const metadata = this.owner === this.caller.owner ? this.caller.metadata : undefined;
+    const hasRivals = this.catalog.all.some((other) => other !== offered);
+    const stream = (live: LiveOptions) =>
+      runnable.stream(input as never, liveOptionsFor(runnable, { ...options, ...live, thread, metadata }));
     return this.#launch(
       id,
-      (live) => chosen.stream(input as never, { ...options, ...live, thread, metadata }),
+      (live) => (hasRivals ? onBegin(stream(live), keepTarget) : stream(live)),
       options.key,
+    );
+  }
+
+  /** With no `answers` it passes the breakpoints, or continues a run that stopped. */
+  async resume(id: string, given: Answers | undefined, variant: Variant = {}): Promise<Broadcast> {
+    // The result shows the thread, and so would an error about its interrupts.
+    await this.#check(id, { action: "read" });
+    const offered = await this.targetOf(id);
+    const { entries, interrupts } = await this.#read(id);
+    const breakpoints = interrupts.filter(({ kind }) => kind === "breakpoint");
+    // The run always gets a list. With none, it would pass a breakpoint that was reached after this check.
+    const wanted = given ?? Object.fromEntries(breakpoints.map((interrupt) => [interrupt.id, true]));
+    const place = { owner: this.owner, thread: id };
+    const answers = await permittedAnswers(this.permissions, place, wanted, questionsOf(entries));
+    if (!Object.keys(answers).length || variant.settings) await this.checkRun(id, offered, variant.settings);
+    // An agent with other settings may not ask at all for what is still open.
+    for (const interrupt of variant.settings ? interrupts : [])
+      if (isApproval(interrupt) && !Object.hasOwn(answers, interrupt.id))
+        await this.#check(id, { action: "approve", interrupt });
+
+    const runnable = runnableOf(offered, variant);
+    return this.#launch(id, (live) =>
+      runnable.resumeStream(this.storedId(id), answers, liveOptionsFor(runnable, live)),
     );
   }
 
   /** Carries on a run whose host died. With an aborted `signal`, that ends it. */
   async recover(id: string, { key, ...options }: { key?: string; signal?: AbortSignal }): Promise<void> {
     const { runnable } = await this.targetOf(id);
-    const thread = this.storedId(id);
-    this.#launch(id, (live) => runnable.resumeStream(thread, undefined, { ...live, ...options }), key);
-  }
-
-  async resume(id: string, answers: Answers | undefined, as?: Agent<never, never>): Promise<Broadcast> {
-    const { kind, runnable } = await this.targetOf(id);
-    const chosen: Runnable = (kind === "agents" && as) || runnable;
-    return this.#launch(id, (live) => chosen.resumeStream(this.storedId(id), answers, live));
-  }
-
-  /** The run in progress, or else the latest that is still in memory. */
-  events(id: string): Broadcast | undefined {
-    return this.live.get(this.storedId(id))?.current;
+    const resume = (live: LiveOptions) =>
+      runnable.resumeStream(this.storedId(id), {}, liveOptionsFor(runnable, { ...live, ...options }));
+    this.#launch(id, resume, key).isRecovery = true;
   }
 
   async cancel(id: string): Promise<void> {
+    await this.#check(id, { action: "cancel" });
     const thread = this.storedId(id);
-    // A Worker may not touch what another request began.
-    await this.live
-      .get(thread)
-      ?.abort()
-      .catch(() => {});
+    await this.#live.abort(thread);
     const { runnable } = await this.targetOf(id);
     if (((await runnable.state(thread)) as { status: string }).status !== "running") return;
     // It runs elsewhere, or crashed. Its writer finds the lease gone, and stops.
-    for await (const _ of runnable.resumeStream(thread, undefined, {
-      takeover: true,
-      signal: AbortSignal.abort(),
-    }));
+    for await (const _ of runnable.resumeStream(thread, {}, { takeover: true, signal: AbortSignal.abort() }));
+  }
+
+  /** Stops the runs of a client that has left. */
+  abandon(id: string): void {
+    void this.#live.abort(this.storedId(id));
   }
 
   async delete(id: string): Promise<void> {
-    const thread = this.storedId(id);
-    await this.live
-      .get(thread)
-      ?.abort()
-      .catch(() => {});
-    this.live.forget(thread);
-    await this.catalog.store.delete(thread);
-    await this.catalog.store.records.write(TARGETS, [[thread, undefined]]);
+    await this.#check(id, { action: "delete" });
+    const [thread, { store }] = [this.storedId(id), this.catalog];
+    await this.#live.abort(thread);
+    await removeOldTargets(store, [thread]);
+    await removeOldConversations(store);
+    await deleteThread(store, thread);
+    this.#live.erase(thread);
   }
 
-  #launch(id: string, start: (options: object) => AsyncIterable<RunEvent>, key?: string): Broadcast {
-    const { context } = this.caller;
-    async function* renamed(live: object) {
-      for await (const event of start({ context, ...live }))
-        yield event.type === "stream_end"
-          ? { ...event, result: { ...(event.result as object), thread: id } }
-          : event;
-    }
-    const run = this.live.add(this.storedId(id), renamed, key);
+  #check(id: string, deed: Deed): Promise<void> {
+    return this.permissions.check({ ...deed, owner: this.owner, thread: id });
+  }
+
+  async #read(id: string) {
+    const history = { path: "", entries: await readEntries(this.catalog.store, this.storedId(id)) };
+    const turn = turnsOf(history).at(-1);
+    if (!turn) throw threadNotFound(id);
+    return { ...outcomeOf(id, history, turn), entries: history.entries };
+  }
+
+  #keepTarget(thread: string, offered: Offered): Promise<void> {
+    const isDefault = offered.kind === "agents" && offered === this.catalog.all[0];
+    return writeTarget(this.catalog.store, thread, isDefault ? [] : [offered.kind, offered.name]);
+  }
+
+  #launch(
+    id: string,
+    start: (options: LiveOptions & { owner?: string }) => AsyncIterable<RunEvent>,
+    key?: string,
+  ): Broadcast {
+    const { owner, caller } = this;
+    const run = this.#live.add(
+      this.storedId(id),
+      (live) => start({ context: caller.context, ...live, owner }),
+      key,
+    );
     this.waitUntil(run.ended);
     return run;
+  }
+}
+
+const runnableOf = ({ kind, runnable }: Offered, { agent }: Variant): Runnable =>
+  (kind === "agents" && agent) || runnable;
+
+/** Calls `action` once a run has its thread. One that is refused must not change what the thread is resumed with. */
+async function* onBegin(events: AsyncIterable<RunEvent>, action: () => Promise<void>) {
+  for await (const event of events) {
+    if (event.seq === 0 && event.type !== "error" && event.type !== "stream_end") await action();
+    yield event;
   }
 }

@@ -5,7 +5,7 @@ import { resultText } from "../../core/agent/session.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { UserPart } from "../../core/ports/message.js";
-import type { Broadcast } from "./broadcast.js";
+import type { Broadcast, Show } from "./broadcast.js";
 import { mediaOf } from "./media.js";
 import { errorResponse, noContent } from "./protocol.js";
 import { DONE, frame, sseResponse } from "./sse.js";
@@ -43,7 +43,8 @@ export async function uiChat(
     );
     // A message that is sent again by mistake adds nothing. One that is edited or regenerated is a new turn.
     const key = trigger === "regenerate-message" || messageId ? undefined : last.id;
-    return respond(await threads.start(id, { input, key, ifPaused: "decline", ifBusy: "queue" }), []);
+    const run = await threads.start(id, { input, key, ifPaused: "decline", ifBusy: "queue" });
+    return respond(run, threads.showing(id), []);
   }
   const answered = last.parts.flatMap(({ state, approval }) =>
     state === "approval-responded" && approval ? [approval] : [],
@@ -54,20 +55,22 @@ export async function uiChat(
     interrupt,
     { approved, reason },
   ]);
-  return respond(await threads.resume(id, Object.fromEntries(answers)), last.parts);
+  return respond(await threads.resume(id, Object.fromEntries(answers)), threads.showing(id), last.parts);
 }
 
-export function rejoinChat(id: string, threads: Threads): Promise<Response> | Response {
-  const run = threads.events(id);
-  return run && !run.isOver ? respond(run, []) : noContent();
+export async function rejoinChat(id: string, threads: Threads): Promise<Response> {
+  const run = await threads.events(id);
+  return run && !run.isOver ? respond(run, threads.showing(id), []) : noContent();
 }
 
-async function respond(run: Broadcast, shown: readonly Part[]): Promise<Response> {
-  const first = await run.eventAt(0);
-  if (first?.type === "error") return errorResponse(first);
+async function respond(run: Broadcast, show: Show, shown: readonly Part[]): Promise<Response> {
+  const refusal = await run.refusal();
+  if (refusal) return errorResponse(refusal);
+  async function* events() {
+    for await (const event of run.from(0)) yield (await show(event)) as RunEvent<AgentResult>;
+  }
   async function* frames() {
-    for await (const chunk of chunksOf(run.from(0) as AsyncIterable<RunEvent<AgentResult>>, shown))
-      yield frame(chunk);
+    for await (const chunk of chunksOf(events(), shown)) yield frame(chunk);
     yield DONE;
   }
   return sseResponse(frames(), { "x-vercel-ai-ui-message-stream": "v1" });

@@ -9,11 +9,17 @@ import {
 import { jsonSchema } from "../../core/agent/json-schema.js";
 import { resultText } from "../../core/agent/session.js";
 import { effectsOf, onlyReads } from "../../core/agent/tool.js";
-import { invalidArgument } from "../../core/errors.js";
+import { onAbort } from "../../core/async.js";
+import { digestOf } from "../../core/digest.js";
+import { invalidArgument, VictorError } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { Interrupt, Outcome } from "../../core/journal/turns.js";
-import { ulid } from "../../core/ulid.js";
-import { type Caller, Catalog, type Offer, type Offered, prefixOf } from "../catalog.js";
+import { checkOptions } from "../../core/options.js";
+import { type Caller, Catalog, OFFER_OPTIONS, type Offer, type Offered } from "../catalog.js";
+import { isApproval, isBudgetAsk, isWorkflowGate } from "../http/approvals.js";
+import { LiveRuns } from "../http/live-runs.js";
+import { isMcpThread, newMcpThread } from "../http/targets.js";
+import { type Host, Threads } from "../http/threads.js";
 
 const TASK = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
 const STATE = { type: "object", properties: { input: { type: "object" } } };
@@ -28,23 +34,34 @@ type Reply = { action?: string; content?: { approved?: unknown; answer?: unknown
 
 /** Makes servers of the official SDK, as its `serveStdio` wants. Each agent, workflow and team is one more tool. */
 export function mcpServer(offer: Offer): () => McpServer {
-  const catalog = new Catalog(offer);
-  return () => serverOf(catalog, {});
+  const host = hostOf("mcpServer()", offer);
+  return () => serverOf(new Threads(host, {}));
 }
 
-/** For the `mcp` option of `createApp`. It checks neither Host, Origin nor token, which that app does. */
-export function mcpHandler(offer: Offer): (request: Request, caller: Caller) => Promise<Response> {
-  const catalog = new Catalog(offer);
+/**
+ * For the `mcp` option of `createApp`. It checks neither Host, Origin nor token, which that app does. The app
+ * also passes `threads`, which has its `authorize`.
+ */
+export function mcpHandler(
+  offer: Offer,
+): (request: Request, caller: Caller, threads?: Threads) => Promise<Response> {
+  const host = hostOf("mcpHandler()", offer);
   let handler: ReturnType<typeof createMcpHandler> | undefined;
-  return (request, caller) => {
-    handler ??= createMcpHandler(({ authInfo }) => serverOf(catalog, authInfo?.extra?.caller as Caller));
-    return handler.fetch(request, { authInfo: { token: "", clientId: "", scopes: [], extra: { caller } } });
+  return (request, caller, threads = new Threads(host, caller)) => {
+    handler ??= createMcpHandler(({ authInfo }) => serverOf(authInfo?.extra?.threads as Threads));
+    return handler.fetch(request, { authInfo: { token: "", clientId: "", scopes: [], extra: { threads } } });
   };
 }
 
-function serverOf(catalog: Catalog, caller: Caller): McpServer {
+function hostOf(where: string, offer: Offer): Host {
+  const ofApp = "That is an option of createApp(). Give that app `mcp: mcpHandler`.";
+  checkOptions(where, offer, OFFER_OPTIONS, { token: ofApp, auth: ofApp, authorize: ofApp });
+  return { catalog: new Catalog(offer), live: new LiveRuns() };
+}
+
+function serverOf(threads: Threads): McpServer {
   const server = new McpServer({ name: "victor-edge", version: "1" });
-  for (const offered of catalog.all) {
+  for (const offered of threads.catalog.all) {
     const { kind, name, description, tool, parameters = kind === "workflows" ? STATE : TASK } = offered;
     const annotations = tool && {
       readOnlyHint: onlyReads(tool),
@@ -54,7 +71,7 @@ function serverOf(catalog: Catalog, caller: Caller): McpServer {
     server.registerTool(
       published,
       { description, annotations, inputSchema: jsonSchema(parameters) as never },
-      ((args: Record<string, unknown>, ctx: ServerContext) => call(offered, args, caller, ctx)) as never,
+      ((args: Record<string, unknown>, ctx: ServerContext) => call(offered, args, threads, ctx)) as never,
     );
   }
   return server;
@@ -62,47 +79,66 @@ function serverOf(catalog: Catalog, caller: Caller): McpServer {
 
 /** A run that pauses asks the client's user. The client then calls again, with the answers and the thread. */
 async function call(
-  { kind, name, runnable }: Offered,
+  offered: Offered,
   args: Record<string, unknown>,
-  caller: Caller,
+  threads: Threads,
   { mcpReq }: ServerContext,
 ): Promise<CallToolResult | InputRequiredResult> {
-  const start = `mcp-${kind}-${encodeURIComponent(name)}-`;
-  const paused = mcpReq.requestState<string>();
-  if (paused !== undefined && !paused.startsWith(start))
-    throw invalidArgument("That requestState is not of this tool.");
-  const id = paused ?? start + ulid();
-  const thread = prefixOf(caller) + id;
-  const live = { signal: mcpReq.signal, context: caller.context };
-
-  let events: AsyncIterable<RunEvent>;
-  if (paused) {
-    const { interrupts } = (await runnable.state(thread)) as Outcome;
-    const answers = interrupts.map((interrupt, index) => [
-      interrupt.id,
-      answerOf(interrupt, mcpReq.inputResponses?.[`q${index}`] as Reply),
-    ]);
-    events = runnable.resumeStream(thread, Object.fromEntries(answers), live);
-  } else {
+  const { kind } = offered;
+  const state = mcpReq.requestState<string>();
+  if (state === undefined) {
+    const id = newMcpThread(offered);
     const input = kind === "tools" ? args : kind === "workflows" ? (args.input ?? {}) : args.task;
-    events = runnable.stream(input as never, { ...live, thread, metadata: caller.metadata });
+    return finish(id, await threads.start(id, { input }, offered));
   }
 
-  let result!: Result;
-  for await (const event of events) if (event.type === "stream_end") result = event.result as Result;
-  const { status, reason, problem = "", interrupts, state } = result;
-  if (status === "paused") {
-    const questions = interrupts.map((interrupt, index) => [`q${index}`, questionOf(interrupt)]);
-    return inputRequired({ inputRequests: Object.fromEntries(questions), requestState: id });
+  const [id = "", asked] = state.split(" ");
+  if (!isMcpThread(id) || (await threads.targetOf(id)) !== offered)
+    throw invalidArgument("That requestState is not of this tool.");
+  const { status, interrupts } = await threads.state(id);
+  // Answers go by position, so those of a call that is sent twice must not meet the next questions.
+  if (status === "paused" && asked !== (await digestOf(interrupts))) return ask(id, interrupts, threads);
+  const answers = interrupts.map(
+    (interrupt, index) =>
+      [interrupt, answerOf(interrupt, mcpReq.inputResponses?.[`q${index}`] as Reply)] as const,
+  );
+  if (answers.some(([interrupt, answer]) => interrupt.kind === "breakpoint" && !answer))
+    return failure("It stopped before it finished (denied).");
+  const byId = answers.map(([interrupt, answer]) => [interrupt.id, answer]);
+  return finish(id, await threads.resume(id, Object.fromEntries(byId)));
+
+  async function finish(thread: string, run: { ended: Promise<RunEvent> }) {
+    const unsubscribe = onAbort(mcpReq.signal, () => threads.abandon(thread));
+    const end = await threads.showing(thread)(await run.ended.finally(unsubscribe));
+    if (end.type === "error") throw new VictorError(end.code, end.message);
+    const { result } = end as { result: Result };
+    return result.status === "paused" ? ask(thread, result.interrupts, threads) : replyOf(offered, result);
   }
-  const output = { tools: state?.output, workflows: state, agents: result.text, teams: result.output }[kind];
-  const text = reason
-    ? `It stopped before it finished (${reason}). ${problem}`.trim()
-    : resultText(output ?? null);
-  return { content: [{ type: "text", text }], isError: !!reason };
 }
 
-function questionOf({ kind, value }: Interrupt) {
+const failure = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
+
+function replyOf({ kind }: Offered, { reason, problem = "", state, text, output }: Result): CallToolResult {
+  if (reason) return failure(`It stopped before it finished (${reason}). ${problem}`.trim());
+  const value = { tools: state?.output, workflows: state, agents: text, teams: output }[kind];
+  return { content: [{ type: "text", text: resultText(value ?? null) }], isError: false };
+}
+
+/** A user is not asked for an approval that they may not give. The thread then waits for someone who may. */
+async function ask(thread: string, interrupts: readonly Interrupt[], { owner, permissions }: Threads) {
+  try {
+    for (const interrupt of interrupts.filter(isApproval))
+      await permissions.check({ action: "approve", owner, thread, interrupt, answer: { approved: true } });
+  } catch (error) {
+    return failure(`This waits for an approval in thread ${thread}. ${(error as Error).message}`);
+  }
+  const questions = interrupts.map((interrupt, index) => [`q${index}`, questionOf(interrupt)]);
+  const requestState = `${thread} ${await digestOf(interrupts)}`;
+  return inputRequired({ inputRequests: Object.fromEntries(questions), requestState });
+}
+
+function questionOf(interrupt: Interrupt) {
+  const { kind, value } = interrupt;
   const {
     tool = "this",
     reason,
@@ -110,16 +146,21 @@ function questionOf({ kind, value }: Interrupt) {
     args,
     prompt,
   } = (value ?? {}) as Record<string, string | undefined>;
-  if (!kind)
+  if (!kind && !isBudgetAsk(interrupt))
     return inputRequired.elicit({
       message: prompt ?? resultText(value),
       requestedSchema: form("answer", "string"),
     });
-  const message = [`Allow ${tool}?`, reason, preview ?? JSON.stringify(args)].filter(Boolean).join("\n");
+  const details = preview ?? JSON.stringify(args ?? value);
+  const message = [`Allow ${tool}?`, reason, details].filter(Boolean).join("\n");
   return inputRequired.elicit({ message, requestedSchema: form("approved", "boolean") });
 }
 
-function answerOf({ kind }: Interrupt, { action, content }: Reply = {}): unknown {
+function answerOf(interrupt: Interrupt, { action, content }: Reply = {}): unknown {
   const given = action === "accept" ? content : undefined;
-  return kind ? { approved: given?.approved === true } : (given?.answer ?? null);
+  const approved = given?.approved === true;
+  if (interrupt.kind === "breakpoint" || isBudgetAsk(interrupt)) return approved;
+  if (interrupt.kind) return { approved };
+  // A workflow would read an empty answer as its node's default, which may be yes.
+  return !given && isWorkflowGate(interrupt) ? false : (given?.answer ?? null);
 }

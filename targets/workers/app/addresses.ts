@@ -1,15 +1,28 @@
 import { type Caller, prefixOf } from "../../../src/adapters/catalog.js";
 import { COMPLETION_PREFIX } from "../../../src/adapters/http/openai.js";
-
-/** What is used of a Durable Object binding. */
-export interface ObjectNamespace {
-  getByName(name: string): { fetch(input: never): Promise<unknown> };
-}
+import { isMcpThread } from "../../../src/adapters/http/targets.js";
+import { VictorError } from "../../../src/core/errors.js";
+import type { ObjectNamespace } from "../shared/namespace.js";
 
 /** The header in which the Worker tells an object who asks. */
-const CALLER = "victor-caller";
-/** The path at which an owner's object hears of a thread. The Worker forwards no request to it. */
-export const REPORT = "/directory";
+const ENVELOPE = "victor-caller";
+
+/** Which object a request is for: that of one thread, or with no `id` its owner's. */
+export interface Address {
+  owner: string | undefined;
+  id?: string;
+}
+
+export interface Envelope {
+  caller: Caller;
+  /** Whose object it is. Staff reach those of others. */
+  owner?: string;
+  isOwners?: boolean;
+}
+
+/** Chat Completions and MCP name no thread, so theirs are in the owner's object. */
+export const isInOwners = (id: string | undefined) =>
+  id === undefined || id.startsWith(COMPLETION_PREFIX) || isMcpThread(id);
 
 /**
  * Each thread has an object. Each owner has one more, for the list of threads and for the protocols that name
@@ -17,16 +30,40 @@ export const REPORT = "/directory";
  */
 export function send(
   objects: ObjectNamespace,
-  { owner, metadata }: Caller,
-  id: string | undefined,
+  { owner, id }: Address,
   request: Request,
+  caller: Caller = {},
 ): Promise<Response> {
-  const isOwners = id === undefined || id.startsWith(COMPLETION_PREFIX);
+  const isOwners = isInOwners(id);
   const name = isOwners ? `owner:${prefixOf({ owner })}` : `thread:${prefixOf({ owner })}${id}`;
+  const envelope: Envelope = { caller: { ...caller, context: undefined }, owner, isOwners };
   const headers = new Headers(request.headers);
-  headers.set(CALLER, encodeURIComponent(JSON.stringify({ owner, metadata, isOwners })));
+  headers.set(ENVELOPE, encodeURIComponent(JSON.stringify(envelope)));
   return objects.getByName(name).fetch(new Request(request, { headers }) as never) as Promise<Response>;
 }
 
-export const callerIn = (request: Request): Caller & { isOwners?: boolean } =>
-  JSON.parse(decodeURIComponent(request.headers.get(CALLER) ?? "{}"));
+export function envelopeOf(request: Request): Envelope {
+  const header = request.headers.get(ENVELOPE);
+  if (header) return JSON.parse(decodeURIComponent(header));
+  throw new VictorError("forbidden", "An AppObject takes its requests from createObjectApp.");
+}
+
+/** The routes at which objects ask each other. The Worker forwards no request to them. */
+export const INTERNAL = {
+  report: "/directory",
+  interrupts: "/internal/interrupts",
+  remove: "/internal/remove",
+  removeAll: "/internal/remove-all",
+};
+
+export async function ask<Reply>(
+  objects: ObjectNamespace,
+  to: Address,
+  path: string,
+  body: object,
+): Promise<Reply> {
+  const request = new Request(`http://object${path}`, { method: "POST", body: JSON.stringify(body) });
+  const reply = (await (await send(objects, to, request)).json()) as Reply & { error?: VictorError };
+  if (reply.error) throw new VictorError(reply.error.code, reply.error.message);
+  return reply;
+}

@@ -1,25 +1,42 @@
 import type { Hono } from "hono";
-import { type Caller, prefixOf } from "../../../src/adapters/catalog.js";
-import { addRoutes, bareApp } from "../../../src/adapters/http/app.js";
-import type { ServedOptions, ServerEnv } from "../../../src/adapters/http/options.js";
-import { errorResponse, noContent } from "../../../src/adapters/http/protocol.js";
-import { listQueryOf } from "../../../src/adapters/http/routes.js";
+import { prefixOf } from "../../../src/adapters/catalog.js";
+import { addRoutes, bareApp, hostOf } from "../../../src/adapters/http/app.js";
+import {
+  type Collection,
+  type Listed,
+  pendingIn,
+  storeCollection,
+} from "../../../src/adapters/http/collection.js";
+import {
+  ACCESS_OPTIONS,
+  SERVED_OPTIONS,
+  type ServedOptions,
+  type ServerEnv,
+} from "../../../src/adapters/http/options.js";
+import { errorResponse } from "../../../src/adapters/http/protocol.js";
 import { Threads } from "../../../src/adapters/http/threads.js";
 import { keyedQueue, type MaybePromise } from "../../../src/core/async.js";
-import { asVictorError } from "../../../src/core/errors.js";
+import { asVictorError, invalidArgument } from "../../../src/core/errors.js";
+import { checkOptions } from "../../../src/core/options.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { type ObjectState, RunKeeper } from "../run-keeper.js";
-import { openStore } from "../store.js";
-import { callerIn, type ObjectNamespace, REPORT, send } from "./addresses.js";
-import { Directory, type Listed } from "./directory.js";
+import type { ObjectNamespace } from "../shared/namespace.js";
+import { ask, type Envelope, envelopeOf, INTERNAL, isInOwners } from "./addresses.js";
+import { objectCollection, type Removal, type Summary } from "./object-collection.js";
+import { OwnerList } from "./owner-list.js";
 
 /** Where an object keeps whose it is, since an alarm does not say. */
 const OWNER = ["victor.server", "owner"] as const;
 
 interface Opened {
   app: Hono<ServerEnv>;
-  threads: Threads;
+  store: Store;
   owner: string | undefined;
+  /** The threads that this object stores, with no check of any caller. */
+  threads: Threads;
+  local: Collection;
+  /** Empty but in an owner's object. */
+  list: OwnerList;
 }
 
 /** The Durable Object behind `createObjectApp`. Extend it, and give it `objects` and `create`. */
@@ -27,35 +44,37 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
   Env,
   State
 > {
-  /** This class's own binding, through which a thread gets on its owner's list. */
-  protected abstract readonly objects: ObjectNamespace;
+  /** This class's own binding, through which a thread gets on its owner's list and reaches the shared records. */
+  protected abstract override readonly objects: ObjectNamespace;
 
   #opened: Opened | undefined;
   #requests = 0;
+  #isErased = false;
   readonly #inOrder = keyedQueue();
 
   /** Builds what is served, all on this object's store. It is called again after each eviction. */
   protected abstract create(store: Store): MaybePromise<ServedOptions>;
 
-  async fetch(request: Request): Promise<Response> {
-    const caller = callerIn(request);
+  /** @internal */
+  protected async serve(request: Request): Promise<Response> {
+    const envelope = envelopeOf(request);
     this.#requests++;
     try {
-      const { app } = await this.#open(caller);
+      const { app } = await this.#open(envelope);
       return await app.fetch(request);
     } catch (error) {
       return errorResponse(asVictorError(error, "run_failed", "The Durable Object"));
     } finally {
       this.#requests--;
-      if (!caller.isOwners) await this.#dropIfEmpty();
+      if (!envelope.isOwners || this.#isErased) await this.#dropIfEmpty();
     }
   }
 
   /** @internal */
   protected async wake(): Promise<void> {
-    const { threads } = await this.#open();
+    const { store } = await this.#open();
     // The eviction may have come between a run's end and its report.
-    const [latest] = await threads.catalog.store.list({ limit: 1 });
+    const [latest] = await store.list({ limit: 1 });
     if (latest) await this.onChange(latest.thread);
   }
 
@@ -64,65 +83,125 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
     // In order, so that the last report is of the last state.
     return this.#inOrder("report", async () => {
       if (!this.#opened) return;
-      const { threads, owner } = this.#opened;
+      const { owner } = this.#opened;
       const thread = stored.slice(prefixOf({ owner }).length);
-      const listed = (await threads.list({ prefix: thread })).find((one) => one.thread === thread);
-      const body = JSON.stringify({ thread, listed });
-      const response = await send(
-        this.objects,
-        { owner },
-        undefined,
-        new Request(`http://object${REPORT}`, { method: "POST", body }),
-      );
-      if (!response.ok) throw new Error(`The list of threads was not updated: ${await response.text()}`);
+      await ask(this.objects, { owner }, INTERNAL.report, {
+        thread,
+        listed: await listedIn(this.#opened, thread),
+      });
     });
   }
 
-  #open(caller?: Caller): Promise<Opened> {
+  #open(envelope?: Envelope): Promise<Opened> {
     return this.alone(async () => {
       if (this.#opened) return this.#opened;
-      const store = await openStore(this.ctx.storage);
+      if (this.liveOptions().owner !== undefined)
+        throw invalidArgument("An AppObject's runOptions() takes no `owner`. It comes from `auth`.");
+      const store = await this.openOwnStore();
       const { owner } = (await store.records.update(
         ...OWNER,
-        (known) => known ?? (caller?.owner ? { owner: caller.owner } : {}),
-      )) as Caller;
-      const app = this.#appOn(store, owner);
-      const catalog = addRoutes(app, { ...(await this.create(store)), store }, this.runs);
-      const threads = new Threads(catalog, this.runs, { owner }, () => {});
-      this.#opened = { app, threads, owner };
-      for (const { thread } of await threads.list({ status: "running" }))
+        (known) => known ?? (envelope?.owner ? { owner: envelope.owner } : {}),
+      )) as { owner?: string };
+      const served = await this.create(store);
+      const misplaced = ACCESS_OPTIONS.map((name) => [name, "That is an option of createObjectApp()."]);
+      checkOptions("What create(store) returned", served, SERVED_OPTIONS, Object.fromEntries(misplaced));
+
+      const host = hostOf({ ...served, store }, this.runs);
+      const threads = new Threads({ ...host, authorize: undefined }, {}, owner);
+      const [app, list] = [bareApp(), new OwnerList(store, owner)];
+      const opened = { app, store, owner, threads, local: storeCollection(host), list };
+      this.#addOwnRoutes(opened);
+      addRoutes(app, served, host, objectCollection(this.objects, store, list));
+      await list.publish();
+      this.#opened = opened;
+      for (const { thread } of await opened.local.list(owner, { status: "running" }))
         await threads.recover(thread, await this.recoveryOf(store, threads.storedId(thread)));
-      return this.#opened;
+      return opened;
     });
   }
 
   /** What differs from one server with one store. */
-  #appOn(store: Store, owner: string | undefined): Hono<ServerEnv> {
-    const directory = new Directory(store.records);
-    return bareApp()
+  #addOwnRoutes(opened: Opened): void {
+    const { app, store, threads, list } = opened;
+    app
       .use(async (c, next) => {
-        c.set("caller", { ...callerIn(c.req.raw), context: this.runOptions().context });
+        c.set("caller", envelopeOf(c.req.raw).caller);
         await next();
       })
-      .get("/threads", async (c) => c.json({ threads: await directory.list(listQueryOf(c)) }))
-      .post(REPORT, async ({ req }) => {
+      .delete("/threads/:thread", async (c, next) => {
+        await next();
+        if (c.res.ok) await this.onChange(threads.storedId(c.req.param("thread")));
+      })
+      .post(INTERNAL.report, async ({ req }) => {
         const { thread, listed } = await req.json<{ thread: string; listed?: Listed }>();
-        return this.#inOrder("directory", () => directory.set(thread, listed)).then(noContent);
+        await list.set(thread, listed);
+        return Response.json({});
       })
-      .delete("/threads/:thread", async ({ req }, next) => {
-        await next();
-        await this.onChange(prefixOf({ owner }) + req.param("thread"));
-      });
+      .post(INTERNAL.interrupts, async ({ req }) => {
+        const { thread } = await req.json<{ thread: string }>();
+        const interrupts = await pendingIn(store, threads.storedId(thread));
+        return Response.json({ listed: await listedIn(opened, thread), interrupts } satisfies Summary);
+      })
+      .post(INTERNAL.remove, async ({ req }) => Response.json(await this.#remove(opened, await req.json())))
+      .post(INTERNAL.removeAll, async ({ req }) =>
+        Response.json({ deleted: await this.#removeAll(opened, await req.json()) }),
+      );
+  }
+
+  /** In a thread's object. It does not report, since it is the owner's object that asks. */
+  async #remove(opened: Opened, { thread, olderThanMs }: Removal & { thread: string }) {
+    const { threads, local, owner } = opened;
+    const existed = await threads.exists(thread);
+    await (olderThanMs === undefined ? threads.delete(thread) : local.purge(olderThanMs, owner));
+    // A report that is under way would put the thread back on the list.
+    await this.#inOrder("report", async () => {});
+    const isGone = !(await threads.exists(thread));
+    return { isGone, deleted: Number(existed && isGone) };
+  }
+
+  /** In an owner's object. If it fails part of the way, the same request goes on from there. */
+  async #removeAll({ threads, local, list, owner }: Opened, { olderThanMs }: Removal): Promise<number> {
+    const cutoff = olderThanMs === undefined ? Infinity : Date.now() - olderThanMs;
+    const due = (await list.list({ limit: Infinity })).filter(({ updatedAt }) => updatedAt <= cutoff);
+    let deleted = 0;
+    for (const { thread } of due.filter((one) => !isInOwners(one.thread))) {
+      const body = { thread, olderThanMs };
+      const reply = await ask<{ isGone: boolean; deleted: number }>(
+        this.objects,
+        { owner, id: thread },
+        INTERNAL.remove,
+        body,
+      );
+      if (reply.isGone) await list.set(thread, undefined);
+      deleted += reply.deleted;
+    }
+    deleted += await (olderThanMs === undefined
+      ? local.erase(owner as string)
+      : local.purge(olderThanMs, owner));
+    await this.#inOrder("report", async () => {});
+    for (const { thread } of due.filter((one) => isInOwners(one.thread)))
+      if (!(await threads.exists(thread))) await list.set(thread, undefined);
+    await list.publish(true);
+    this.#isErased ||= olderThanMs === undefined;
+    return deleted;
   }
 
   /** An object that stores anything costs for good, so one is emptied if its thread was deleted or never came to be. */
   #dropIfEmpty(): Promise<void> {
     return this.alone(async () => {
-      const store = this.#opened?.threads.catalog.store;
       const isUnused = () => !this.#requests && this.runs.isIdle;
-      if (!store || !isUnused() || (await store.list({ limit: 1 })).length || !isUnused()) return;
+      if (!this.#opened || !isUnused()) return;
+      const { store, list } = this.#opened;
+      const hasThreads = (await store.list({ limit: 1 })).length || (await list.list({ limit: 1 })).length;
+      if (!isUnused()) return;
+      this.#isErased = false;
+      if (hasThreads) return;
       this.#opened = undefined;
       await this.ctx.storage.deleteAll();
     });
   }
+}
+
+async function listedIn({ local, owner }: Opened, thread: string): Promise<Listed | undefined> {
+  return (await local.list(owner, { prefix: thread })).find((one) => one.thread === thread);
 }

@@ -3,13 +3,15 @@ import { Hono } from "hono";
 import { threeKinds } from "../../suite/kinds.fixture.js";
 import { AppObject, createObjectApp } from "../index.js";
 
+const authorize = ({ action, allowed }) => allowed || action === "approve";
+
 export class Threads extends AppObject {
   alarmMs = Number(this.env.ALARM_MS);
   objects = this.env.Threads;
 
   create(store) {
     const { agent, graph, team, payment } = threeKinds(store);
-    return { agent, agents: { payment }, workflows: { graph }, teams: { team } };
+    return { agent, agents: { payment }, workflows: { graph }, teams: { team }, authorize };
   }
 }
 

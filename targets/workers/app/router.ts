@@ -1,9 +1,17 @@
 import type { Context, Hono } from "hono";
-import { guardedApp, servedPaths } from "../../../src/adapters/http/app.js";
-import type { AccessOptions, ServerEnv } from "../../../src/adapters/http/options.js";
+import { guardedApp, ownerOf, servedPaths } from "../../../src/adapters/http/app.js";
+import {
+  ACCESS_OPTIONS,
+  type AccessOptions,
+  SERVED_OPTIONS,
+  type ServerEnv,
+} from "../../../src/adapters/http/options.js";
+import { invalidArgument } from "../../../src/core/errors.js";
 import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
+import { checkOptions } from "../../../src/core/options.js";
 import { ulid } from "../../../src/core/ulid.js";
-import { type ObjectNamespace, send } from "./addresses.js";
+import type { ObjectNamespace } from "../shared/namespace.js";
+import { send } from "./addresses.js";
 
 export interface ObjectAppOptions<Env> extends AccessOptions {
   /** The binding of your `AppObject` class. */
@@ -12,11 +20,16 @@ export interface ObjectAppOptions<Env> extends AccessOptions {
 
 /** The routes of `createApp`, with each thread in a Durable Object of its own. */
 export function createObjectApp<Env>(options: ObjectAppOptions<Env>): Hono {
+  const misplaced = SERVED_OPTIONS.map((name) => [name, "Return it from your AppObject's create(store)."]);
+  checkOptions("createObjectApp()", options, [...ACCESS_OPTIONS, "objects"], Object.fromEntries(misplaced));
+  if (typeof options?.objects !== "function")
+    throw invalidArgument("createObjectApp() needs `objects`, such as (env) => env.THREADS.");
   const app = guardedApp(options);
   for (const path of servedPaths()) {
     app.all(path, async (c) => {
+      const owner = ownerOf(c, path);
       const { id, request } = await addressOf(path, c);
-      const response = await send(options.objects(c.env as Env), c.var.caller, id, request);
+      const response = await send(options.objects(c.env as Env), { owner, id }, request, c.var.caller);
       return new Response(response.body, response); // one whose headers CORS can add to
     });
   }

@@ -1,0 +1,31 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { createObjectApp, openStore } from "./index.js";
+import { RunKeeper } from "./run-keeper.js";
+
+afterEach(() => vi.useRealTimers());
+
+test("an alarm is brought forward when the clock is set back during a run", async () => {
+  vi.useFakeTimers();
+  const storage = { setAlarm: vi.fn(), deleteAlarm: vi.fn() };
+  const { runs } = new RunKeeper({ storage }, {});
+  runs.add("t", async function* ({ signal }) {
+    await new Promise((end) => signal.addEventListener("abort", end));
+    yield { type: "stream_end", seq: 0 };
+  });
+  vi.setSystemTime(Date.now() - 86_400_000);
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(storage.setAlarm).toHaveBeenLastCalledWith(Date.now() + 10_000);
+  await runs.abortAll();
+  await vi.advanceTimersByTimeAsync(0);
+  expect([storage.deleteAlarm.mock.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
+});
+
+test("an option that is misspelt, misplaced or a missing binding is refused", async () => {
+  const objects = () => {};
+  expect(() => createObjectApp({ objects, Auth() {} })).toThrow('Did you mean "auth"?');
+  expect(() => createObjectApp({ objects, authorize() {} })).toThrow(
+    "Return it from your AppObject's create(store).",
+  );
+  await expect(openStore({}, { share: {} })).rejects.toThrow('Did you mean "shared"?');
+  await expect(openStore({}, { shared: undefined })).rejects.toThrow("binding of SharedObject");
+});
