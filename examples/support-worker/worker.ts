@@ -14,6 +14,7 @@ const STATUSES: Record<string, 400 | 404 | 409> = {
   unknown_interrupt: 400,
   thread_not_found: 404,
   busy: 409,
+  interrupt_closed: 409,
   thread_paused: 409,
 };
 
@@ -55,6 +56,7 @@ export default new Hono<App>()
     const agent = await supportAgent(c.env);
     const result = await agent.run(c.req.valid("json").message, {
       thread: c.var.user,
+      owner: c.var.user,
       metadata: { customer: c.var.user },
       context: c.env,
       key: c.req.header("idempotency-key"),

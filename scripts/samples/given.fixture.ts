@@ -11,10 +11,11 @@ import * as z from "zod";
 
 declare global {
   type Binding = { getByName(name: string): { fetch(request: Request): Promise<Response> } };
-  type Env = Record<"MODEL" | "MODEL_URL" | "MODEL_KEY", string> & {
+  type Env = Record<"MODEL" | "MODEL_URL" | "MODEL_KEY" | "TOKEN", string> & {
     DB: never;
     CHAT: Binding;
     THREADS: Binding;
+    SHARED: Binding;
   };
 }
 

@@ -42,6 +42,11 @@ test.each([
   expect(framesOf(await unread.text()).at(-1).code).toBe("events_lost");
 });
 
+test("a run that is refused leaves no record", async () => {
+  const { ana, kept } = server();
+  expect([(await ana("/agents/other/runs", { input: " " })).status, await kept()]).toEqual([400, []]);
+});
+
 test("a thread that other code deleted is not replayed", async () => {
   const { ana, store } = server();
   await ana("/threads/t/runs", { input: "Hi" });

@@ -24,8 +24,9 @@ export async function readTarget({ records }: Store, thread: string, id: string)
   return (stored ?? (name ? [kind, new URLSearchParams(`name=${name}`).get("name")] : [])) as Target;
 }
 
-export function writeTarget({ records }: Store, thread: string, target: Target): Promise<void> {
-  return records.write(threadNamespace(thread), [[KEY, target as string[]]]);
+/** With no `target`, it removes the record. */
+export function writeTarget({ records }: Store, thread: string, target?: Target): Promise<void> {
+  return records.write(threadNamespace(thread), [[KEY, target as string[] | undefined]]);
 }
 
 export function removeOldTargets({ records }: Store, threads: readonly string[]): Promise<void> {

@@ -154,18 +154,12 @@ export class Threads {
       if (!pending.length) options.ifPaused = "throw";
     }
 
-    const keepTarget = () => this.#keepTarget(thread, offered);
-    if (!own) await keepTarget();
+    if (!own) await this.#keepTarget(thread, offered);
     const runnable = runnableOf(offered, variant);
     const metadata = this.owner === this.caller.owner ? this.caller.metadata : undefined;
-    const hasRivals = this.catalog.all.some((other) => other !== offered);
     const stream = (live: LiveOptions) =>
       runnable.stream(input as never, liveOptionsFor(runnable, { ...options, ...live, thread, metadata }));
-    return this.#launch(
-      id,
-      (live) => (hasRivals ? onBegin(stream(live), keepTarget) : stream(live)),
-      options.key,
-    );
+    return this.#launch(id, (live) => this.#settlingTarget(id, offered, stream(live)), options.key);
   }
 
   /** With no `answers` it passes the breakpoints, or continues a run that stopped. */
@@ -235,6 +229,18 @@ export class Threads {
     return { ...outcomeOf(id, history, turn), entries: history.entries };
   }
 
+  /** Only a run that gets its thread decides what that is resumed with. One that is refused leaves no record. */
+  async *#settlingTarget(id: string, offered: Offered, events: AsyncIterable<RunEvent>) {
+    const [thread, { store, all }] = [this.storedId(id), this.catalog];
+    for await (const event of events) {
+      if (event.seq === 0 && event.type === "error") {
+        if (!(await this.exists(id)) && event.code !== "busy") await writeTarget(store, thread);
+      } else if (event.seq === 0 && event.type !== "stream_end" && all.length > 1)
+        await this.#keepTarget(thread, offered);
+      yield event;
+    }
+  }
+
   #keepTarget(thread: string, offered: Offered): Promise<void> {
     const isDefault = offered.kind === "agents" && offered === this.catalog.all[0];
     return writeTarget(this.catalog.store, thread, isDefault ? [] : [offered.kind, offered.name]);
@@ -258,11 +264,3 @@ export class Threads {
 
 const runnableOf = ({ kind, runnable }: Offered, { agent }: Variant): Runnable =>
   (kind === "agents" && agent) || runnable;
-
-/** Calls `action` once a run has its thread. One that is refused must not change what the thread is resumed with. */
-async function* onBegin(events: AsyncIterable<RunEvent>, action: () => Promise<void>) {
-  for await (const event of events) {
-    if (event.seq === 0 && event.type !== "error" && event.type !== "stream_end") await action();
-    yield event;
-  }
-}

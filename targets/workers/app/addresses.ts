@@ -2,6 +2,7 @@ import { type Caller, prefixOf } from "../../../src/adapters/catalog.js";
 import { COMPLETION_PREFIX } from "../../../src/adapters/http/openai.js";
 import { isMcpThread } from "../../../src/adapters/http/targets.js";
 import { VictorError } from "../../../src/core/errors.js";
+import { pick } from "../../../src/core/options.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
 
 /** The header in which the Worker tells an object who asks. */
@@ -36,7 +37,9 @@ export function send(
 ): Promise<Response> {
   const isOwners = isInOwners(id);
   const name = isOwners ? `owner:${prefixOf({ owner })}` : `thread:${prefixOf({ owner })}${id}`;
-  const envelope: Envelope = { caller: { ...caller, context: undefined }, owner, isOwners };
+  // Spreading leaves out a getter, and a caller with no owner would be the operator.
+  const fields = pick(caller, ["owner", "staff", "name", "metadata"]);
+  const envelope: Envelope = { caller: { ...caller, ...fields, context: undefined }, owner, isOwners };
   const headers = new Headers(request.headers);
   headers.set(ENVELOPE, encodeURIComponent(JSON.stringify(envelope)));
   return objects.getByName(name).fetch(new Request(request, { headers }) as never) as Promise<Response>;

@@ -10,7 +10,7 @@ export interface ObjectId {
 /** What is used of a Durable Object binding. */
 export interface ObjectNamespace {
   getByName(name: string): { fetch(input: never): Promise<unknown> };
-  idFromName(name: string): ObjectId;
+  idFromName?(name: string): ObjectId;
 }
 
 interface Binding extends ObjectNamespace {

@@ -20,9 +20,11 @@ const nameOf = (shard: string) => `victor.shared:${shard}`;
 
 export const shardOf = async (namespace: string) => nameOf((await digestOf(namespace)).charAt(0));
 
-/** By the id, since an object is not always told its name. */
+/** Also by the id, since an object is not always told its name. */
 export const isShard = (objects: ObjectNamespace, id: ObjectId) =>
-  [...SHARDS].some((shard) => objects.idFromName(nameOf(shard)).toString() === id.toString());
+  [...SHARDS]
+    .map(nameOf)
+    .some((name) => name === id.name || objects.idFromName?.(name).toString() === id.toString());
 
 /**
  * A Worker may forward a client's request whole, to an object that the client names. So a call is marked in
