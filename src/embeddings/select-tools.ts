@@ -7,6 +7,7 @@ import { cached } from "../core/cached.js";
 import { sizeOfTools } from "../core/context/size.js";
 import { checkCounts, invalidArgument } from "../core/errors.js";
 import { isPlainObject } from "../core/json.js";
+import { checkOptions } from "../core/options.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import { type Message, type ReplyPart, type ToolCallPart, textOf } from "../core/ports/message.js";
 import type { ToolSpec } from "../core/ports/model.js";
@@ -48,7 +49,9 @@ const isOwn = ({ name }: { name: string }) => name === findTools.name || name ==
  * Offers a thread only the tools that suit its first input, up to a budget of tokens. The model finds the
  * others with `find_tools`, and their calls are stored, approved and checked under their own names.
  */
-export function selectTools({ embedder, maxTokens = 1000, always = [] }: SelectToolsOptions): Middleware {
+export function selectTools(options: SelectToolsOptions): Middleware {
+  checkOptions("selectTools()", options, ["embedder", "maxTokens", "always"]);
+  const { embedder, maxTokens = 1000, always = [] } = options ?? {};
   if (!embedder?.embed) throw invalidArgument("selectTools needs an embedder, such as onnxEmbedder().");
   checkCounts(1, { maxTokens });
   // Only a finished index is shared between runs: on Workers, one request may not wait for another's I/O.

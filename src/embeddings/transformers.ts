@@ -1,4 +1,5 @@
 import { asVictorError, invalidArgument } from "../core/errors.js";
+import { checkChoice, checkOptions } from "../core/options.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../core/ports/embedder.js";
 
 const BATCH_TEXTS = 16;
@@ -20,12 +21,15 @@ export interface TransformersOptions {
 
 /** An embedder from a Transformers.js pipeline that you have made. */
 export function transformersEmbedder(pipeline: FeatureExtractor, options: TransformersOptions): Embedder {
+  checkOptions("transformersEmbedder()", options, ["id", "pooling", "prefixes"]);
   if (typeof pipeline !== "function" || !options?.id) {
     throw invalidArgument(
       'transformersEmbedder takes `await pipeline("feature-extraction", name)` and { id }.',
     );
   }
   const { id, pooling = "mean", prefixes } = options;
+  checkChoice("pooling", pooling, ["mean", "cls"]);
+  checkOptions("prefixes", prefixes, ["query", "document"]);
   return {
     id,
     local: true,

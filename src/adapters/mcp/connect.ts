@@ -3,12 +3,29 @@ import * as v from "valibot";
 import { stdioTransport } from "#mcp-stdio";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
-import { getOwn } from "../../core/json.js";
+import { getOwn, isPlainObject } from "../../core/json.js";
+import { checkChoice, checkOptions } from "../../core/options.js";
 import { repairJson } from "../../core/written-json.js";
 import { fromMcp, type McpToolOptions } from "./tools.js";
 
 const LOG_CHARS = 500;
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
+const SETTINGS = ["command", "args", "env", "cwd", "url", "headers", "disabled", "enabled"];
+/** What editors write beside those. None of it forbids anything. */
+const PASSED_OVER = [
+  "type",
+  "transport",
+  "transportType",
+  "name",
+  "description",
+  "version",
+  "gallery",
+  "timeout",
+  "autoApprove",
+  "alwaysAllow",
+  "trust",
+  "_meta",
+];
 
 export interface ConnectOptions extends Omit<McpToolOptions, "prefix"> {
   /** The variables for `${NAME}` and `${NAME:-fallback}`. The default is none. */
@@ -25,8 +42,10 @@ export interface McpConnection {
 /** Connects to each server of an `mcpServers` configuration, or of its JSON text. If one fails, none stays open. */
 export async function connectMcp(
   config: string | object,
-  { env = {}, fetch, ...options }: ConnectOptions = {},
+  options: ConnectOptions = {},
 ): Promise<McpConnection> {
+  checkOptions("connectMcp()", options, ["env", "fetch", "effects", "needsApproval"]);
+  const { env = {}, fetch, ...toolOptions } = options;
   const clients: Client[] = [];
   const close = async () => void (await Promise.allSettled(clients.map((client) => client.close())));
 
@@ -41,7 +60,7 @@ export async function connectMcp(
       const remote = () =>
         new StreamableHTTPClientTransport(new URL(url as string), { requestInit: { headers }, fetch });
       await client.connect(command ? stdioTransport({ command, args, env, cwd }, onLog) : remote());
-      return await fromMcp(client, { ...options, prefix: name });
+      return await fromMcp(client, { ...toolOptions, prefix: name });
     } catch (cause) {
       throw new VictorError(
         "service_failed",
@@ -82,14 +101,27 @@ function serversIn(config: string | object, env: NonNullable<ConnectOptions["env
   const { mcpServers, servers = mcpServers } = (typeof config === "string" ? parsed(config) : config) ?? {};
   if (!servers || typeof servers !== "object")
     throw invalidArgument('The MCP configuration has no "mcpServers".');
-  const enabled = Object.entries<{ disabled?: boolean } | null>(servers).filter(
-    ([, entry]) => entry?.disabled !== true,
-  );
+  const enabled = Object.entries(servers).filter(([name, entry]) => isInUse(name, entry));
   const { success, output, issues } = v.safeParse(v.record(v.string(), server), Object.fromEntries(enabled));
   if (success) return Object.entries(output);
   throw invalidArgument(
     `The MCP configuration has a mistake at "${v.getDotPath(issues[0])}": ${issues[0].message}.`,
   );
+}
+
+/** Refuses what we would ignore in a server that is used. It may be a limit, such as a list of tools to leave out. */
+function isInUse(name: string, entry: unknown): boolean {
+  if (!isPlainObject(entry)) return true;
+  const where = `The MCP server "${name}"`;
+  const { disabled, enabled } = entry;
+  checkChoice(`${where}: disabled`, disabled, [true, false]);
+  checkChoice(`${where}: enabled`, enabled, [true, false]);
+  if (disabled || enabled === false) return false;
+  const own: Record<string, unknown> = Object.fromEntries(
+    Object.entries(entry).filter(([key]) => !PASSED_OVER.includes(key)),
+  );
+  checkOptions(where, own, SETTINGS);
+  return true;
 }
 
 /** Editors allow comments and trailing commas in this file. */

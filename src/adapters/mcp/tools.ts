@@ -2,10 +2,12 @@ import * as v from "valibot";
 import { jsonSchema } from "../../core/agent/json-schema.js";
 import { type Effect, type Tool, tool } from "../../core/agent/tool.js";
 import { VictorError } from "../../core/errors.js";
+import { checkOptions } from "../../core/options.js";
 
 /** A server whose list never ends is refused after this many pages. */
 const MAX_PAGES = 100;
 const ANYTHING = ["read", "write", "exec", "network"] as const;
+const OPTIONS = ["prefix", "effects", "needsApproval"] as const;
 
 interface Listed {
   name: string;
@@ -31,14 +33,13 @@ export interface McpToolOptions {
 }
 
 /** Each tool of an MCP server, as one of ours. */
-export async function fromMcp(
-  client: McpClient,
-  { prefix, ...options }: McpToolOptions = {},
-): Promise<Tool[]> {
+export async function fromMcp(client: McpClient, options: McpToolOptions = {}): Promise<Tool[]> {
+  checkOptions("fromMcp()", options, OPTIONS);
+  const { prefix, effects = ANYTHING, needsApproval } = options;
   return (await listed(client)).map(({ name, description = "", inputSchema }) =>
     tool({
-      effects: ANYTHING,
-      ...options,
+      effects,
+      needsApproval,
       name: nameOf(prefix, name),
       description,
       input: jsonSchema(inputSchema),
@@ -48,10 +49,9 @@ export async function fromMcp(
 }
 
 /** One tool that lists and calls all of a server's, for a window that their schemas would fill. */
-export function mcpBridge(
-  client: McpClient,
-  { prefix, effects = ANYTHING, needsApproval }: McpToolOptions = {},
-): Tool {
+export function mcpBridge(client: McpClient, options: McpToolOptions = {}): Tool {
+  checkOptions("mcpBridge()", options, OPTIONS);
+  const { prefix, effects = ANYTHING, needsApproval } = options;
   return tool({
     name: nameOf(prefix, "mcp"),
     description:

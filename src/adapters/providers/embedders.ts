@@ -1,12 +1,14 @@
 import * as v from "valibot";
+import { untilAborted, withTimeLimit } from "../../core/async.js";
 import { asVictorError, checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { checkChoice, checkOptions } from "../../core/options.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../../core/ports/embedder.js";
 import type { WorkersAiBinding } from "./cloud/workers-ai.js";
-import { answerFrom, endpoint, isLoopback, urlOf } from "./http/endpoint.js";
+import { answerFrom, endpoint, IDLE_TIMEOUT_MS, isLoopback, urlOf } from "./http/endpoint.js";
 import { ollamaServer } from "./local/ollama.js";
-import { rootsOf, urlAt } from "./local/server.js";
-import type { ConnectionOptions, Vendor } from "./options.js";
+import { isOnThisMachine, rootsOf, urlAt } from "./local/server.js";
+import { CONNECTION_OPTIONS, type ConnectionOptions, type Vendor } from "./options.js";
 
 export interface EndpointEmbedderOptions extends ConnectionOptions {
   prefixes?: Prefixes;
@@ -25,10 +27,22 @@ export interface EndpointEmbedderOptions extends ConnectionOptions {
 type Send = (texts: string[], signal?: AbortSignal) => Promise<unknown>;
 type Vectors = v.GenericSchema<unknown, number[][]>;
 
+const optionNames = () =>
+  [
+    ...CONNECTION_OPTIONS,
+    "prefixes",
+    "local",
+    "batchSize",
+    "maxChars",
+    "dimensions",
+    "providerOptions",
+  ] as const;
+
 const vectorSchema = () => v.array(v.number());
 
 /** An embedding model on Ollama, such as `nomic-embed-text`. */
 export function ollamaEmbedder(model: string, options: EndpointEmbedderOptions = {}): Embedder {
+  checkOptions("ollamaEmbedder()", options, optionNames());
   const vendor = { ...ollamaServer, whenModelMissing: `Run \`ollama pull ${model}\`.` };
   const url = urlAt(rootsOf(ollamaServer, options.baseURL)[0] as string, "/api/embed");
   const send = posting(vendor, url, options, (input) => ({ model, input, dimensions: options.dimensions }));
@@ -38,7 +52,7 @@ export function ollamaEmbedder(model: string, options: EndpointEmbedderOptions =
   );
   return inBatches(
     `ollama:${model.replace(/:latest$/, "")}`,
-    { local: isLoopback(url), ...options },
+    { local: isOnThisMachine(url.href, model), ...options },
     send,
     reply,
   );
@@ -49,6 +63,7 @@ export function openaiCompatibleEmbedder(
   model: string,
   options: EndpointEmbedderOptions & { baseURL: string },
 ): Embedder {
+  checkOptions("openaiCompatibleEmbedder()", options, optionNames());
   const url = urlOf(options?.baseURL, "/embeddings");
   const send = posting({ name: "openai-compatible" }, url, options, (input) => ({
     model,
@@ -67,14 +82,15 @@ export function workersAiEmbedder(
   model: string,
   options: EndpointEmbedderOptions & { binding?: WorkersAiBinding; accountId?: string },
 ): Embedder {
-  const { binding, accountId, providerOptions } = options ?? {};
+  checkOptions("workersAiEmbedder()", options, [...optionNames(), "binding", "accountId"]);
+  const { binding, accountId } = options ?? {};
   if (!binding && !accountId)
     throw invalidArgument("workersAiEmbedder needs `binding`, such as env.AI, or `accountId` and `apiKey`.");
   const {
     baseURL = `https://api.cloudflare.com/client/v4/accounts/${encodeURIComponent(accountId ?? "")}/ai`,
   } = options;
   const send: Send = binding
-    ? async (text) => ({ result: await binding.run(model as never, { text, ...providerOptions } as never) })
+    ? running(binding, model, options)
     : posting({ name: "workers-ai" }, urlOf(baseURL, `/run/${model}`), options, (text) => ({ text }));
   const reply = v.pipe(
     v.object({ result: v.object({ data: v.array(vectorSchema()) }) }),
@@ -83,19 +99,36 @@ export function workersAiEmbedder(
   return inBatches(`workers-ai:${model}`, options, send, reply);
 }
 
+function running(binding: WorkersAiBinding, model: string, options: EndpointEmbedderOptions): Send {
+  const { idleTimeoutMs = IDLE_TIMEOUT_MS, providerOptions } = options;
+  checkCounts(1, { idleTimeoutMs });
+  const late = () =>
+    new VictorError(
+      "timeout",
+      `${model} gave no answer in ${idleTimeoutMs} ms. If it is slow, raise idleTimeoutMs.`,
+      { retryable: true },
+    );
+  return (text, signal) =>
+    withTimeLimit(idleTimeoutMs, late, signal, async (limited) => ({
+      result: await untilAborted(binding.run(model as never, { text, ...providerOptions } as never), limited),
+    }));
+}
+
 function posting(
   vendor: Vendor,
   url: URL,
   options: EndpointEmbedderOptions,
   bodyOf: (texts: string[]) => object,
 ): Send {
-  const post = endpoint(vendor, url, options);
+  const post = endpoint(vendor, url, options, "whole");
   return (texts, signal) => answerFrom(post, { ...bodyOf(texts), ...options.providerOptions }, signal);
 }
 
 function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, reply: Vectors): Embedder {
   const { batchSize = 32, maxChars = 8000, dimensions, prefixes } = options;
   checkCounts(1, { batchSize, maxChars, dimensions });
+  checkChoice("local", options.local, [true, false]);
+  checkOptions("prefixes", prefixes, ["query", "document"]);
   // Servers refuse an empty text, and half of a surrogate pair.
   const sendable = (text: string) =>
     text

@@ -11,6 +11,7 @@ import type { Middleware, TurnContext } from "../../core/agent/middleware.js";
 import { VictorError } from "../../core/errors.js";
 import { scopeOf } from "../../core/journal/context.js";
 import { Halt, Pause, type Scope } from "../../core/journal/scope.js";
+import { checkChoice, checkOptions } from "../../core/options.js";
 import { callsOf, type Part } from "../../core/ports/message.js";
 import { NO_MODEL, type Usage } from "../../core/ports/model.js";
 
@@ -34,11 +35,11 @@ const PROVIDERS: Record<string, string> = {
 };
 
 /** OpenTelemetry spans for each run, model call and tool call, of subagents too, by the GenAI conventions. */
-export function telemetry({
-  tracer = trace.getTracer("victor-edge"),
-  name,
-  captureContent,
-}: TelemetryOptions = {}): Middleware {
+export function telemetry(options: TelemetryOptions = {}): Middleware {
+  checkOptions("telemetry()", options, ["tracer", "name", "captureContent"]);
+  const { tracer = trace.getTracer("victor-edge"), name, captureContent } = options;
+  // The text "false", as a variable would give it, must not record prompts.
+  checkChoice("captureContent", captureContent, [true, false]);
   // A span's parent is found through the journal's scopes, since not every runtime carries a context across `await`.
   const spans = new WeakMap<Scope, Span>();
 

@@ -1,6 +1,7 @@
 import type { InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import { sleep } from "../../core/async.js";
 import { messageOf, VictorError } from "../../core/errors.js";
+import { stopwatch } from "../../core/time.js";
 import type { ModelBytes } from "./source.js";
 
 const INSTALL = "npm install onnxruntime-web@1.31.1";
@@ -65,13 +66,13 @@ export async function loadEncoder(
     // scales each batch as a whole, so that a text's vector would depend on its neighbours.
     async encode(texts, signal) {
       const vectors: Float32Array[] = [];
-      let yieldedAt = Date.now();
+      let busyFor = stopwatch();
       for (const text of texts) {
         signal?.throwIfAborted();
         vectors.push(pool(await explained("a text", () => run(engine, session, tokensOf(text))), pooling));
-        if (Date.now() - yieldedAt < BUSY_MS) continue;
+        if (busyFor() < BUSY_MS) continue;
         await sleep(0);
-        yieldedAt = Date.now();
+        busyFor = stopwatch();
       }
       return vectors;
     },

@@ -1,5 +1,6 @@
 import { keyedQueue, untilAborted } from "../../core/async.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
+import { checkOptions } from "../../core/options.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../../core/ports/embedder.js";
 import { type Encoder, type EncoderSettings, loadEncoder } from "./encoder.js";
 import {
@@ -66,6 +67,18 @@ export function onnxEmbedder(options: OnnxOptions = {}): OnnxEmbedder {
 }
 
 export function onnxEmbedderOn(host: OnnxHost, options: OnnxOptions): OnnxEmbedder {
+  checkOptions("onnxEmbedder()", options, [
+    "model",
+    "file",
+    "id",
+    "pooling",
+    "prefixes",
+    "maxTokens",
+    "wasm",
+    "workerURL",
+    "onProgress",
+  ]);
+  checkOptions("prefixes", options.prefixes, ["query", "document"]);
   const { model = DEFAULT_MODEL, file = DEFAULT_WEIGHTS, pooling = "mean", maxTokens = 512, wasm } = options;
   checkCounts(8, { maxTokens });
   if (pooling !== "mean" && pooling !== "cls")

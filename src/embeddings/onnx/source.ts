@@ -1,4 +1,5 @@
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
+import { unlessStalled } from "./stall.js";
 
 const HUB = "https://huggingface.co";
 export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
@@ -58,7 +59,7 @@ export async function fetchBytes(
   onProgress?: Progress,
 ): Promise<Uint8Array<ArrayBuffer>> {
   const label = url.replace(/\?.*/, "");
-  try {
+  const download = async (signal: AbortSignal, report: (bytes: number) => void) => {
     const response = await fetch(url, { signal });
     // A single-page site answers every path with its page.
     if (!response.ok || response.headers.get("content-type")?.includes("html")) {
@@ -73,11 +74,15 @@ export async function fetchBytes(
     const counting = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
         done += chunk.length;
+        report(done);
         onProgress?.({ label, done, total: Math.max(total, done) });
         controller.enqueue(chunk);
       },
     });
     return new Uint8Array(await new Response(response.body?.pipeThrough(counting)).arrayBuffer());
+  };
+  try {
+    return await unlessStalled(signal, download);
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof VictorError) throw error;

@@ -9,6 +9,7 @@ import { promptedTools } from "../../../src/adapters/providers/text/prompted-too
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
 import { checkCounts, invalidArgument, messageOf, VictorError } from "../../../src/core/errors.js";
+import { checkOptions } from "../../../src/core/options.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { loadEngine } from "./engine.js";
 import type { EmbeddedOptions } from "./options.js";
@@ -29,6 +30,7 @@ export interface EmbeddedModel extends Model {
 export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
   const id = typeof url === "string" ? /([^/]+)\.gguf$/.exec(url.replace(/\?.*/, ""))?.[1] : undefined;
   if (!id) throw invalidArgument('embedded needs the URL of a .gguf file, such as "/models/small.gguf".');
+  checkOptions("embedded()", options, ["wasmURL", "contextWindow", "threads", "template", "onProgress"]);
   if (!options?.wasmURL) {
     throw invalidArgument('embedded needs wasmURL: where you serve "@wllama/wllama/esm/wasm/wllama.wasm".');
   }

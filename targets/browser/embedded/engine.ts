@@ -1,5 +1,6 @@
 import type { Wllama } from "@wllama/wllama/esm/wllama.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { unlessStalled } from "../../../src/embeddings/onnx/stall.js";
 import { isQuotaError, opfsRoot } from "../opfs.js";
 import type { EmbeddedOptions } from "./options.js";
 
@@ -31,13 +32,17 @@ export async function loadEngine(
   // Two tabs would otherwise write one file.
   const model = await navigator.locks
     .request(`victor-edge/models/${source}`, { signal }, () =>
-      engine.modelManager.getModelOrDownload(
-        { url: source.href },
-        {
-          signal,
-          progressCallback: ({ loaded, total }: { loaded: number; total: number }) =>
-            options.onProgress?.({ label, done: loaded, total }),
-        },
+      unlessStalled(signal, (signal, report) =>
+        engine.modelManager.getModelOrDownload(
+          { url: source.href },
+          {
+            signal,
+            progressCallback: ({ loaded, total }: { loaded: number; total: number }) => {
+              report(loaded);
+              options.onProgress?.({ label, done: loaded, total });
+            },
+          },
+        ),
       ),
     )
     .catch((cause) => {
@@ -76,7 +81,9 @@ export async function loadEngine(
 }
 
 async function checkEngineFile(url: string, signal: AbortSignal | undefined): Promise<void> {
-  const response = await fetch(url, { method: "HEAD", signal }).catch(() => signal?.throwIfAborted());
+  const response = await unlessStalled(signal, (signal) => fetch(url, { method: "HEAD", signal })).catch(() =>
+    signal?.throwIfAborted(),
+  );
   if (response?.ok && !response.headers.get("content-type")?.includes("html")) return;
   throw new VictorError(
     "engine_failed",

@@ -5,6 +5,7 @@ import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
 import type { Store } from "../../../src/core/ports/store.js";
+import { stopwatch } from "../../../src/core/time.js";
 import { ulid } from "../../../src/core/ulid.js";
 import { checkHost, checkLocal } from "./airgap.js";
 import { type Approvals, answerAll, askUser } from "./approvals.js";
@@ -121,15 +122,15 @@ export class Conversation {
   async #follow(first: EventStream<AgentResult>): Promise<number> {
     const { flags } = this;
     const transcript = new Transcript();
-    const startedAt = performance.now();
+    const elapsed = stopwatch();
     let askingMs = 0;
     for (let stream = first; ; ) {
       const result = await this.#drain(stream, transcript);
-      const askedAt = performance.now();
+      const asking = stopwatch();
       const answers = flags.yes ? answerAll(result.interrupts, true) : await askUser(result.interrupts);
-      askingMs += performance.now() - askedAt;
+      askingMs += asking();
       if (!Object.keys(answers ?? {}).length) {
-        summarise(result, performance.now() - startedAt - askingMs, flags);
+        summarise(result, elapsed() - askingMs, flags);
         return EXIT[result.status];
       }
       stream = this.#resumed(answers);

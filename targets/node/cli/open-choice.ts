@@ -24,7 +24,9 @@ export async function openChoice(choice: ModelChoice): Promise<Opened> {
   return {
     ...sampling,
     model,
-    use: limits && [budget({ ...limits, name: "profile", key: limits.per && choice.id?.toLowerCase() })],
+    use: limits && [
+      budget({ ...limits, name: "profile", ...(limits.per && { key: choice.id?.toLowerCase() }) }),
+    ],
   };
 }
 

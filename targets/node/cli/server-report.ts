@@ -2,6 +2,7 @@ import type { ModelInfo } from "../../../src/adapters/providers/index.js";
 import { Agent } from "../../../src/core/agent/agent.js";
 import { messageOf } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
+import { stopwatch } from "../../../src/core/time.js";
 import { ulid } from "../../../src/core/ulid.js";
 import { meritOf, type Server } from "./choose-model.js";
 import { openModel, PROVIDERS } from "./providers.js";
@@ -67,10 +68,10 @@ export async function reportOn(server: Server, named?: string): Promise<ServerRe
 /** Two requests for one token each, of which the second extends the first. */
 async function measureReuse(model: Model): Promise<CacheReuse> {
   const timed = async (system: string, text: string) => {
-    const startedAt = performance.now();
+    const elapsed = stopwatch();
     const agent = new Agent({ model, system, maxOutputTokens: 1, maxRetries: 0 });
     const { usage } = await agent.run(text, { thread: "doctor", signal: stopSignal() });
-    return { usage, ms: Math.round(performance.now() - startedAt) };
+    return { usage, ms: elapsed() };
   };
   await timed("", "Hi"); // so that loading the model is not timed
   const system = `${ulid()} ${FILLER}`;

@@ -38,7 +38,7 @@ test("with no terminal a human step pauses, and the printed command goes on", as
 
 test("what is missing is listed before a model is looked for", async () => {
   const { victor, model } = await project([], FILES);
-  const { code, stderr } = await victor(["workflow", "run", "w.yaml", ...model]);
+  const { code, stderr } = await victor(["workflow", "run", "w.yaml", "--sandbox", "off", ...model]);
   expect([code, stderr]).toEqual([
     2,
     'victor: Workflow "release" needs:\n- the handler "publish", for publish (missing_binding)\n',

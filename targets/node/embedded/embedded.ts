@@ -1,6 +1,7 @@
 import { IdleTask } from "../../../src/adapters/providers/local/idle-task.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
 import { checkCounts } from "../../../src/core/errors.js";
+import { checkOptions } from "../../../src/core/options.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { pullDefaultModel } from "../models/default.js";
 import { type PullOptions, pullModel } from "../models/index.js";
@@ -24,6 +25,15 @@ export interface EmbeddedModel extends Model {
  * take turns.
  */
 export function embedded(name?: string, options: EmbeddedOptions = {}): EmbeddedModel {
+  checkOptions("embedded()", options, [
+    "contextWindow",
+    "threads",
+    "gpu",
+    "checkpoints",
+    "template",
+    "onNotice",
+    "onProgress",
+  ]);
   checkCounts(1, { contextWindow: options.contextWindow, threads: options.threads });
   checkCounts(0, { checkpoints: options.checkpoints });
   const id = name === undefined ? "default" : locate(name).name;

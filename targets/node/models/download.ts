@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { backoff, sleep } from "../../../src/core/async.js";
 import { VictorError } from "../../../src/core/errors.js";
+import { after } from "../../../src/core/time.js";
 import type { PinnedFile } from "./catalogue.js";
 import { sizeOf } from "./disk.js";
 import { askHub, connectionFailed, urlOf } from "./hub.js";
@@ -53,7 +54,8 @@ async function transfer(
 ): Promise<void> {
   const url = urlOf(file);
   const connection = new AbortController();
-  const silence = setTimeout(() => connection.abort(`nothing came for ${silenceMs / 1000} s`), silenceMs);
+  const watch = () => after(silenceMs, () => connection.abort(`nothing came for ${silenceMs / 1000} s`));
+  let stopWatching = watch();
   let output: FileHandle | undefined;
   try {
     const response = await askHub(url, {
@@ -65,7 +67,8 @@ async function transfer(
     output = await open(path, done ? "a" : "w");
     const reader = response.body?.getReader();
     while (done < file.size) {
-      silence.refresh();
+      stopWatching();
+      stopWatching = watch();
       const chunk = await reader?.read().catch((error: unknown) => {
         throw connectionFailed(url, error);
       });
@@ -76,7 +79,7 @@ async function transfer(
     }
     await output.datasync();
   } finally {
-    clearTimeout(silence);
+    stopWatching();
     connection.abort();
     await output?.close();
   }

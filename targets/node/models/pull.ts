@@ -1,6 +1,6 @@
 import { mkdir, rename, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { withAbort } from "../../../src/core/async.js";
+import { withTimeLimit } from "../../../src/core/async.js";
 import { checkOnline } from "../offline.js";
 import type { CatalogueEntry, HubFile, PinnedFile } from "./catalogue.js";
 import { convertLlama } from "./convert/llama.js";
@@ -39,8 +39,11 @@ export async function pull(location: ModelLocation, options: DownloadOptions): P
 type Recipe = Omit<CatalogueEntry, "description">;
 
 async function recipeFor(name: string, hubFile: HubFile, signal: AbortSignal): Promise<Recipe> {
-  const file = await withAbort([signal, AbortSignal.timeout(SILENCE_MS)], (both) =>
-    pin(hubFile, both.signal),
+  const file = await withTimeLimit(
+    SILENCE_MS,
+    () => `no answer in ${SILENCE_MS / 1000} s`,
+    signal,
+    (limited) => pin(hubFile, limited),
   );
   return { name, size: file.size, files: [file] };
 }

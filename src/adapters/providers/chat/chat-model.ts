@@ -1,8 +1,7 @@
-import { checkCounts } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
 import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
-import type { ProviderOptions, Vendor } from "../options.js";
+import { checkTraits, type ProviderOptions, type Vendor } from "../options.js";
 import { ReplyReader } from "../text/reply-reader.js";
 import { type ChatChunk, ChatDecoder } from "./decode.js";
 import { chatEncoder } from "./encode.js";
@@ -15,7 +14,7 @@ export interface ChatVendor extends Vendor {
 /** A model behind the Chat Completions protocol. */
 export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptions): Model {
   const { contextWindow, price, providerOptions } = options;
-  checkCounts(1, { contextWindow });
+  checkTraits(options);
   const url = urlOf(options.baseURL, "/chat/completions");
   const post = endpoint(vendor, url, options);
   const encode = chatEncoder(vendor.name, id);

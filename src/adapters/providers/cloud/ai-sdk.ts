@@ -1,10 +1,11 @@
 import { invalidArgument, messageOf, VictorError } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import { checkOptions } from "../../../core/options.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { Model, ModelReply, ModelRequest, Usage } from "../../../core/ports/model.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { readRefusal, retryAfterMs } from "../http/refusal.js";
-import type { ProviderOptions } from "../options.js";
+import { checkTraits, type ProviderOptions } from "../options.js";
 import { Drafts, effortOf, inputOf, type Owner, ownData } from "./parts.js";
 import { cloudRefusal, filtered } from "./refusals.js";
 
@@ -40,6 +41,8 @@ export function fromAiSdk(
   model: AiSdkModel,
   options: Pick<ProviderOptions, "contextWindow" | "price" | "local" | "providerOptions"> = {},
 ): Model {
+  checkOptions("fromAiSdk()", options, ["contextWindow", "price", "local", "providerOptions"]);
+  checkTraits(options);
   const version = model?.specificationVersion;
   if (!/^v[234]$/.test(version) || !model.doStream)
     throw invalidArgument(`fromAiSdk takes a language model of specification v2 to v4, not ${version}.`);

@@ -1,10 +1,12 @@
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { urlOf } from "../http/endpoint.js";
-import { type CloudOptions, cloudModel, required } from "./cloud-model.js";
+import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
 import { messagesProtocol } from "./messages.js";
 
 export function anthropic(id: string, options: CloudOptions = {}): Model {
+  checkOptions("anthropic()", options, cloudOptionNames());
   const provider = "anthropic";
   // Anthropic's own SDK takes the address without its version.
   const base = (options.baseURL ?? "https://api.anthropic.com").replace(/^https?:\/\/[^/]+(?=\/?$)/, "$&/v1");

@@ -1,8 +1,16 @@
 import { AwsV4Signer } from "aws4fetch";
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { urlOf } from "../http/endpoint.js";
 import { patientFetch } from "../http/patient-fetch.js";
-import { type CloudOptions, cloudModel, hostLabel, required, setting } from "./cloud-model.js";
+import {
+  type CloudOptions,
+  cloudModel,
+  cloudOptionNames,
+  hostLabel,
+  required,
+  setting,
+} from "./cloud-model.js";
 import { converseProtocol } from "./converse.js";
 import { framesAsLines } from "./event-frames.js";
 import { KEYS } from "./keys.js";
@@ -22,6 +30,7 @@ export interface BedrockOptions extends CloudOptions {
 
 /** A model on Amazon Bedrock, by its id, inference profile or ARN. */
 export function bedrock(id: string, options: BedrockOptions = {}): Model {
+  checkOptions("bedrock()", options, [...cloudOptionNames(), "region", "credentials"]);
   const provider = "bedrock";
   const { fetch: send = patientFetch } = options;
   return cloudModel(provider, id, options, converseProtocol({ provider, id }, options), async () => {

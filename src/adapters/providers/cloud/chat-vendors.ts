@@ -1,19 +1,22 @@
 // The vendors that speak Chat Completions, as data.
+import { checkOptions } from "../../../core/options.js";
 import type { Model, Thinking } from "../../../core/ports/model.js";
 import { isLoopback, urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
-import { type CloudOptions, cloudModel, required, setting } from "./cloud-model.js";
+import { type CloudOptions, cloudModel, cloudOptionNames, required, setting } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
 import { effortOf, mistralId } from "./parts.js";
 
 type Provider = (modelId: string, options?: CloudOptions) => Model;
 
 function vendor(provider: keyof typeof KEYS, baseURL: string, dialect: Dialect = {}): Provider {
-  return (id, options = {}) =>
-    cloudModel(provider, id, options, chatProtocol({ provider, id }, dialect, options), () => ({
+  return (id, options = {}) => {
+    checkOptions(`${provider}()`, options, cloudOptionNames());
+    return cloudModel(provider, id, options, chatProtocol({ provider, id }, dialect, options), () => ({
       url: urlOf(options.baseURL ?? baseURL, "/chat/completions"),
       apiKey: required(provider, "apiKey", options.apiKey, ...KEYS[provider]),
     }));
+  };
 }
 
 /** For models that always reason, so that the least effort stands for none. */
@@ -92,6 +95,7 @@ export const huggingface = /* @__PURE__ */ vendor("huggingface", "https://router
 
 /** A self-hosted server, which needs a key only if it was set up with one. */
 export function inferflux(id: string, options: CloudOptions = {}): Model {
+  checkOptions("inferflux()", options, cloudOptionNames());
   const provider = "inferflux";
   const url = urlOf(options.baseURL ?? "http://127.0.0.1:8080/v1", "/chat/completions");
   const settings = { ...options, local: options.local ?? isLoopback(url) };

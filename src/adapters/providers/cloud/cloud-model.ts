@@ -1,10 +1,15 @@
 import { variable } from "#variables";
 import type { MaybePromise } from "../../../core/async.js";
-import { checkCounts, invalidArgument, VictorError } from "../../../core/errors.js";
+import { invalidArgument, VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../../../core/ports/model.js";
 import { endpoint } from "../http/endpoint.js";
 import { type ErrorBody, readRefusal } from "../http/refusal.js";
-import type { ConnectionOptions, ProviderOptions } from "../options.js";
+import {
+  type ConnectionOptions,
+  checkTraits,
+  type ProviderOptions,
+  providerOptionNames,
+} from "../options.js";
 import { cloudRefusal } from "./refusals.js";
 
 export interface CloudOptions extends ProviderOptions {
@@ -13,6 +18,8 @@ export interface CloudOptions extends ProviderOptions {
   /** `false` sends nothing that steers the vendor's prompt cache. */
   promptCache?: boolean;
 }
+
+export const cloudOptionNames = () => [...providerOptionNames(), "reasoning", "promptCache"] as const;
 
 export interface Connection extends Pick<ConnectionOptions, "apiKey" | "headers" | "fetch"> {
   url: URL;
@@ -42,7 +49,7 @@ export function cloudModel(
 ): Model {
   const { contextWindow, price, local = false, providerOptions } = options;
   if (typeof id !== "string" || !id) throw invalidArgument(`${provider} needs the id of a model.`);
-  checkCounts(1, { contextWindow });
+  checkTraits(options);
   const vendor = { name: provider, whenDown: "Check the network and baseURL.", readRefusal: cloudRefusal };
   return {
     provider,

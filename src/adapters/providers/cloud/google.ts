@@ -1,11 +1,13 @@
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { urlOf } from "../http/endpoint.js";
-import { type CloudOptions, cloudModel, required } from "./cloud-model.js";
+import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./cloud-model.js";
 import { geminiProtocol } from "./gemini.js";
 import { KEYS } from "./keys.js";
 
 /** A Gemini model through Google's own API. */
 export function google(id: string, options: CloudOptions = {}): Model {
+  checkOptions("google()", options, cloudOptionNames());
   const provider = "google";
   return cloudModel(provider, id, options, geminiProtocol({ provider, id }, options), () => {
     const base = options.baseURL ?? "https://generativelanguage.googleapis.com/v1beta";

@@ -1,3 +1,4 @@
+import { checkChoice, checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
@@ -5,6 +6,7 @@ import {
   type CloudOptions,
   type Connection,
   cloudModel,
+  cloudOptionNames,
   hostLabel,
   required,
   setting,
@@ -42,6 +44,7 @@ function modelOn(
   options: OpenAIOptions,
   connect: (path: string) => Connection | Promise<Connection>,
 ): Model {
+  checkChoice("api", options.api, ["responses", "chat"]);
   const isChat = options.api === "chat";
   const protocol = isChat
     ? chatProtocol({ provider, id }, CHAT, options)
@@ -52,6 +55,7 @@ function modelOn(
 }
 
 export function openai(modelId: string, options: OpenAIOptions = {}): Model {
+  checkOptions("openai()", options, [...cloudOptionNames(), "api"]);
   return modelOn("openai", modelId, options, (path) => ({
     url: urlOf(options.baseURL ?? "https://api.openai.com/v1", path),
     apiKey: required("openai", "apiKey", options.apiKey, ...KEYS.openai),
@@ -60,6 +64,7 @@ export function openai(modelId: string, options: OpenAIOptions = {}): Model {
 
 /** A model on Azure OpenAI, by the name of its deployment. Set `reasoning` if that name does not begin with the model's. */
 export function azure(deployment: string, options: AzureOptions = {}): Model {
+  checkOptions("azure()", options, [...cloudOptionNames(), "api", "resource", "accessToken"]);
   const { resource, accessToken } = options;
   return modelOn("azure", deployment, options, async (path) => {
     const credential = accessToken

@@ -1,11 +1,13 @@
 import { invalidArgument } from "../../../core/errors.js";
+import { checkOptions } from "../../../core/options.js";
 import { textOf } from "../../../core/ports/message.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
 import { answerFrom, endpoint, urlOf } from "../http/endpoint.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { patientFetch } from "../http/patient-fetch.js";
+import { checkTraits } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
-import { type CloudOptions, required } from "./cloud-model.js";
+import { type CloudOptions, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
 import { cloudRefusal } from "./refusals.js";
 
@@ -22,6 +24,8 @@ interface Prediction {
  * goes as a transcript and tools go in the prompt. `providerOptions` are more of the model's inputs.
  */
 export function replicate(id: string, options: CloudOptions = {}): Model {
+  checkOptions("replicate()", options, cloudOptionNames());
+  checkTraits(options);
   const [, name, version] = /^([\w.-]+\/[\w.-]+)(?::(\w+))?$/.exec(id) ?? [];
   if (!name) throw invalidArgument(`A model on Replicate is owner/name or owner/name:version, not "${id}".`);
   const {
@@ -34,7 +38,7 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
 
   async function ask(path: string, body?: object, signal?: AbortSignal): Promise<Prediction> {
     const apiKey = required(VENDOR.name, "apiKey", options.apiKey, ...KEYS.replicate);
-    const request = endpoint(VENDOR, urlOf(baseURL, path), { ...options, apiKey });
+    const request = endpoint(VENDOR, urlOf(baseURL, path), { ...options, apiKey }, "whole");
     const answer = (await answerFrom(request, body, signal)) as Prediction | undefined;
     if (answer?.id) return answer;
     throw incompleteReply();
@@ -52,6 +56,7 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
     id,
     contextWindow,
     price,
+    local: options.local,
     async generate(request, { signal, onDelta }) {
       const input = { ...inputOf(request), ...options.providerOptions };
       const prediction = await ask(

@@ -1,6 +1,7 @@
 import { fromBase64, toBase64 } from "../../../core/bytes.js";
 import { invalidArgument, VictorError } from "../../../core/errors.js";
 import { tryParseJson } from "../../../core/json.js";
+import { stopwatch } from "../../../core/time.js";
 import { patientFetch } from "../http/patient-fetch.js";
 import type { ConnectionOptions } from "../options.js";
 
@@ -26,10 +27,12 @@ export function readServiceAccount(text: string): ServiceAccount {
 /** Returns a function that gives a service account's OAuth token, and keeps it until shortly before it expires. */
 export function serviceAccountTokens({ fetch = patientFetch }: ConnectionOptions) {
   // Only a result is shared between calls: on Workers, one request may not wait for another's I/O.
-  let kept: { token: string; until: number } | undefined;
+  let kept: { token: string; until: number; isFresh(): boolean } | undefined;
   return async (account: ServiceAccount, signal: AbortSignal): Promise<string> => {
     const now = Math.floor(Date.now() / 1000);
-    if (kept && now < kept.until) return kept.token;
+    // The wall clock may have been set back, and the stopwatch stands still while the machine sleeps.
+    if (kept?.isFresh() && now < kept.until) return kept.token;
+    const elapsed = stopwatch();
     const body = new URLSearchParams({
       grant_type: "urn:ietf:params:oauth:grant-type:jwt-bearer",
       assertion: await assertionOf(account, now),
@@ -49,7 +52,8 @@ export function serviceAccountTokens({ fetch = patientFetch }: ConnectionOptions
         { retryable },
       );
     }
-    kept = { token: answer.access_token, until: now + (answer.expires_in ?? LIFETIME_S) - RENEW_BEFORE_S };
+    const seconds = (answer.expires_in ?? LIFETIME_S) - RENEW_BEFORE_S;
+    kept = { token: answer.access_token, until: now + seconds, isFresh: () => elapsed() < seconds * 1000 };
     return kept.token;
   };
 }

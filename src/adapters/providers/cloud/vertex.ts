@@ -1,6 +1,15 @@
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { urlOf } from "../http/endpoint.js";
-import { type CloudOptions, cloudModel, hostLabel, type Protocol, required, setting } from "./cloud-model.js";
+import {
+  type CloudOptions,
+  cloudModel,
+  cloudOptionNames,
+  hostLabel,
+  type Protocol,
+  required,
+  setting,
+} from "./cloud-model.js";
 import { geminiProtocol } from "./gemini.js";
 import { KEYS } from "./keys.js";
 import { messagesProtocol } from "./messages.js";
@@ -19,6 +28,13 @@ export interface VertexOptions extends CloudOptions {
 
 /** A Gemini or Claude model on Google Cloud's Vertex AI. */
 export function vertex(id: string, options: VertexOptions = {}): Model {
+  checkOptions("vertex()", options, [
+    ...cloudOptionNames(),
+    "project",
+    "location",
+    "accessToken",
+    "serviceAccount",
+  ]);
   const provider = "vertex";
   const isClaude = `${id}`.startsWith("claude");
   const protocol = isClaude

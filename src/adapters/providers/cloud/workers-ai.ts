@@ -1,10 +1,11 @@
 import { messageOf } from "../../../core/errors.js";
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { CallFragment } from "../chat/call-fragments.js";
 import type { ChatChunk } from "../chat/decode.js";
 import { urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
-import { type CloudOptions, cloudModel, required } from "./cloud-model.js";
+import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
 import { mistralId } from "./parts.js";
 
@@ -39,6 +40,7 @@ const DIALECT: Dialect = {
 
 /** A model on Cloudflare Workers AI, such as `@cf/meta/llama-3.3-70b-instruct-fp8-fast`. */
 export function workersAi(id: string, options: WorkersAiOptions = {}): Model {
+  checkOptions("workersAi()", options, [...cloudOptionNames(), "binding", "accountId"]);
   const provider = "workers-ai";
   const { binding } = options;
   return cloudModel(provider, id, options, chatProtocol({ provider, id }, DIALECT, options), () => {

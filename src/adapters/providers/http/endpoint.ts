@@ -8,11 +8,13 @@ import {
   type VictorErrorOptions,
 } from "../../../core/errors.js";
 import { tryParseJson } from "../../../core/json.js";
+import { every, stopwatch } from "../../../core/time.js";
 import type { ConnectionOptions, Vendor } from "../options.js";
 import { incompleteReply, JsonLines, replyTooLarge } from "./json-lines.js";
 import { patientFetch } from "./patient-fetch.js";
 import { type ErrorBody, readRefusal, retryAfterMs } from "./refusal.js";
 
+export const IDLE_TIMEOUT_MS = 600_000;
 const MAX_BODY_LENGTH = 256e6;
 const MAX_ERROR_LENGTH = 16e3;
 const SHORTEST_SECRET = 5;
@@ -43,8 +45,14 @@ export function isLoopback({ hostname }: URL): boolean {
   return /^(?:localhost|127[.\d]+|\[::1\])$/.test(hostname);
 }
 
-export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): Endpoint {
-  const { apiKey, idleTimeoutMs = 600_000, fetch: send = patientFetch } = options;
+/** A `whole` answer must be complete within `idleTimeoutMs`. A model's `stream` has its deadline in the core. */
+export function endpoint(
+  vendor: Vendor,
+  url: URL,
+  options: ConnectionOptions,
+  kind: "stream" | "whole" = "stream",
+): Endpoint {
+  const { apiKey, idleTimeoutMs = IDLE_TIMEOUT_MS, fetch: send = patientFetch } = options;
   checkCounts(1, { idleTimeoutMs });
   const credentials: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey.trim()}` } : {};
   for (const [name, value] of Object.entries(options.headers ?? {})) credentials[name.toLowerCase()] = value;
@@ -72,17 +80,12 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
     onObject: (object: T) => void,
   ) => {
     const { signal } = controller;
-    let heardAt = Date.now();
-    const watchdog = setInterval(
-      () => {
-        if (Date.now() - heardAt < idleTimeoutMs) return;
-        const what = `sent nothing for ${idleTimeoutMs} ms`;
-        controller.abort(
-          failure("timeout", what, "If it is slow, raise idleTimeoutMs.", { retryable: true }),
-        );
-      },
-      Math.min(idleTimeoutMs / 4, 10_000),
-    );
+    let waited = stopwatch();
+    const stopWatching = every(Math.min(idleTimeoutMs / 4, 10_000), () => {
+      if (waited() < idleTimeoutMs) return;
+      const what = `${kind === "stream" ? "sent nothing for" : "gave no whole answer in"} ${idleTimeoutMs} ms`;
+      controller.abort(failure("timeout", what, "If it is slow, raise idleTimeoutMs.", { retryable: true }));
+    });
 
     let response: Response | undefined;
     let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
@@ -110,7 +113,7 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
         const { value } = await reader.read();
         signal.throwIfAborted();
         if (!value) break;
-        heardAt = Date.now();
+        if (kind === "stream") waited = stopwatch();
         length += value.length;
         if (length > MAX_BODY_LENGTH) throw replyTooLarge();
         const text = decoder.decode(value, { stream: true });
@@ -133,7 +136,7 @@ export function endpoint(vendor: Vendor, url: URL, options: ConnectionOptions): 
       const advice = vendor.whenDown ?? "Check that the server is running, and allows CORS for a browser.";
       throw failure("server_unreachable", `cannot be reached: ${reason}`, advice, { retryable: true });
     } finally {
-      clearInterval(watchdog);
+      stopWatching();
       reader?.cancel().catch(() => {});
     }
   };

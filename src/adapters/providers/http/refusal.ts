@@ -52,9 +52,10 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   );
 }
 
-/** `Retry-After` holds seconds or a date. */
+/** `Retry-After` holds seconds, or a date by the server's clock. */
 export function retryAfterMs(headers: Headers): number | undefined {
   const value = headers.get("retry-after") || "none";
-  const ms = Number.isNaN(+value) ? Date.parse(value) - Date.now() : +value * 1000;
+  const now = Date.parse(headers.get("date") ?? "") || Date.now();
+  const ms = Number.isNaN(+value) ? Date.parse(value) - now : +value * 1000;
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }

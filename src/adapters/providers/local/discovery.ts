@@ -1,6 +1,7 @@
 import { invalidArgument } from "../../../core/errors.js";
 import { getOwn } from "../../../core/json.js";
-import type { ConnectionOptions } from "../options.js";
+import { checkOptions } from "../../../core/options.js";
+import { CONNECTION_OPTIONS, type ConnectionOptions } from "../options.js";
 import { llamacppServer } from "./llamacpp.js";
 import { lmstudioServer } from "./lmstudio.js";
 import { mlxServer } from "./mlx.js";
@@ -32,6 +33,7 @@ export async function listModels(
   provider: LocalProvider,
   options: ConnectionOptions & { signal?: AbortSignal } = {},
 ): Promise<ModelInfo[]> {
+  checkOptions("listModels()", options, [...CONNECTION_OPTIONS, "signal"]);
   const server = getOwn(SERVERS, provider);
   if (!server) throw invalidArgument(`"${provider}" is not one of ${Object.keys(SERVERS).join(", ")}.`);
   const failures: unknown[] = [];
@@ -49,6 +51,7 @@ export async function listModels(
 export async function discoverLocalServers(
   options: Pick<ConnectionOptions, "fetch"> & { signal?: AbortSignal } = {},
 ): Promise<RunningServer[]> {
+  checkOptions("discoverLocalServers()", options, ["fetch", "signal"]);
   const attempts = (Object.keys(SERVERS) as LocalProvider[]).flatMap((provider) =>
     rootsOf(SERVERS[provider]).map((baseURL) =>
       listModels(provider, { ...options, baseURL, idleTimeoutMs: DISCOVERY_TIMEOUT_MS }).then(

@@ -1,11 +1,12 @@
 import * as v from "valibot";
 import { cached } from "../../../core/cached.js";
 import { checkCounts, messageOf } from "../../../core/errors.js";
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { chatModel } from "../chat/chat-model.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { CheckpointNames } from "./checkpoint-names.js";
-import { type LocalOptions, localModel } from "./local-model.js";
+import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { ModelList, thinkingByTemplate } from "./openai-style.js";
 import { type Ask, asker, type LocalServer, type ModelInfo, notThisServer, urlAt } from "./server.js";
 import { Slots } from "./slots.js";
@@ -102,6 +103,7 @@ function connect({ id, slots: slotCount, savesCache }: ModelInfo, options: Llama
 
 /** A model on llama.cpp's `llama-server`. A server with one model takes any `modelId`. */
 export function llamacpp(modelId: string, options: LlamaCppOptions = {}): Model {
+  checkOptions("llamacpp()", options, [...localOptionNames(), "checkpoints"]);
   checkCounts(0, { checkpoints: options.checkpoints });
   return localModel(llamacppServer, modelId, options);
 }

@@ -1,7 +1,8 @@
 import * as v from "valibot";
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { GRAMMAR } from "./adapt-schema.js";
-import { type LocalOptions, localModel } from "./local-model.js";
+import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { listedModels } from "./openai-style.js";
 import type { Ask, LocalServer, ModelInfo } from "./server.js";
 
@@ -47,5 +48,6 @@ async function describedModels(ask: Ask): Promise<ModelInfo[]> {
 
 /** A model on LM Studio's server. */
 export function lmstudio(modelId: string, options: LocalOptions = {}): Model {
+  checkOptions("lmstudio()", options, localOptionNames());
   return localModel(lmstudioServer, modelId, options);
 }

@@ -1,6 +1,6 @@
 import { checkCounts, invalidArgument, type VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelRequest } from "../../../core/ports/model.js";
-import type { ProviderOptions } from "../options.js";
+import { checkTraits, type ProviderOptions, providerOptionNames } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
 import { constrainedCalls } from "./constrained-calls.js";
 import {
@@ -20,6 +20,8 @@ export interface LocalOptions extends ProviderOptions {
   slots?: number;
 }
 
+export const localOptionNames = () => [...providerOptionNames(), "toolMode", "slots"] as const;
+
 /** A server that is starting can miss one probe and then answer the request. After more, it has no answer. */
 const MAX_UNPROBED_REPLIES = 2;
 
@@ -29,6 +31,7 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
   if (!["auto", "native", "prompted"].includes(toolMode)) {
     throw invalidArgument(`toolMode must be "auto", "native" or "prompted", not "${toolMode}".`);
   }
+  checkTraits(options);
   checkCounts(1, { slots: options.slots });
   const roots = rootsOf(server, options.baseURL);
   let native = connect(server, roots[0] as string, { id }, options);

@@ -1,5 +1,6 @@
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
-import { type LocalOptions, localModel } from "./local-model.js";
+import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { listedModels, thinkingByTemplate } from "./openai-style.js";
 import type { LocalServer } from "./server.js";
 
@@ -20,5 +21,6 @@ export const mlxServer: LocalServer = {
 
 /** A model on `mlx_lm.server`. The `modelId` "default_model" is the one that it was started with. */
 export function mlx(modelId: string, options: LocalOptions = {}): Model {
+  checkOptions("mlx()", options, localOptionNames());
   return localModel(mlxServer, modelId, options);
 }

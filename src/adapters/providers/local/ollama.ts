@@ -1,7 +1,8 @@
 import * as v from "valibot";
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import { OLLAMA_TOOLS } from "./adapt-schema.js";
-import { type LocalOptions, localModel } from "./local-model.js";
+import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { ollamaChat } from "./ollama-chat.js";
 import type { LocalServer } from "./server.js";
 
@@ -48,5 +49,6 @@ export const ollamaServer: LocalServer = {
 
 /** A model on Ollama, through its own API. `contextWindow` sets `num_ctx`. */
 export function ollama(modelId: string, options: LocalOptions = {}): Model {
+  checkOptions("ollama()", options, localOptionNames());
   return localModel(ollamaServer, modelId, options);
 }

@@ -81,7 +81,7 @@ export function asker(
 ): Ask {
   return async (path, schema, body, timeoutMs = QUESTION_TIMEOUT_MS) => {
     const idleTimeoutMs = Math.min(options.idleTimeoutMs ?? Infinity, timeoutMs);
-    const request = endpoint(server, urlAt(root, path), { ...options, idleTimeoutMs });
+    const request = endpoint(server, urlAt(root, path), { ...options, idleTimeoutMs }, "whole");
     const parsed = v.safeParse(schema, await answerFrom(request, body, signal));
     if (parsed.success) return parsed.output;
     throw notThisServer(server.name);

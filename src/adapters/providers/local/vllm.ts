@@ -1,5 +1,6 @@
+import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
-import { type LocalOptions, localModel } from "./local-model.js";
+import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { listedModels, thinkingByTemplate } from "./openai-style.js";
 import type { LocalServer } from "./server.js";
 
@@ -14,5 +15,6 @@ export const vllmServer: LocalServer = {
 
 /** A model on vLLM. */
 export function vllm(modelId: string, options: LocalOptions = {}): Model {
+  checkOptions("vllm()", options, localOptionNames());
   return localModel(vllmServer, modelId, options);
 }
