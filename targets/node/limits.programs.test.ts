@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createApp } from "../../src/adapters/http/index.js";
 import { fromMcp } from "../../src/adapters/mcp/index.js";
-import { frame, OPTIONS, sse } from "../../src/adapters/providers/cloud/cloud.fixture.js";
+import { frame, sse } from "../../src/adapters/providers/cloud/cloud.fixture.js";
 import { anthropic, bedrock, openaiCompatible } from "../../src/adapters/providers/index.js";
 import { event, generate, respond } from "../../src/adapters/providers/wire.fixture.js";
 import { team } from "../../src/core/teams/index.js";
@@ -32,7 +32,7 @@ const manyFiles = (count) => Object.fromEntries(times(count, (index) => [`${inde
 const agent = () => new Agent({ model: scriptedModel(() => "Hi") });
 const replyOf = (pieces, provider = openaiCompatible) =>
   generate(
-    provider("m", { ...OPTIONS, baseURL: "http://server.test/v1", fetch: async () => respond(pieces) }),
+    provider("m", { apiKey: "key", baseURL: "http://server.test/v1", fetch: async () => respond(pieces) }),
   );
 const served = async (...request) =>
   Promise.reject((await (await createApp({ agent: agent() }).request(...request)).json()).error);

@@ -3,10 +3,11 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { explainFailure } from "../../src/adapters/sql/failures.js";
-import { sqlStore } from "../../src/adapters/sql/store.js";
+import { type SqlStoreOptions, sqlStore } from "../../src/adapters/sql/store.js";
 import { invalidArgument } from "../../src/core/errors.js";
 import { checkChoice, checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
+import { removeCheckpointsOf } from "./embedded/checkpoint-files.js";
 import { type Connection, FileDriver } from "./sqlite/driver.js";
 import { connectLibsql } from "./sqlite/libsql.js";
 
@@ -25,7 +26,7 @@ export interface FileStoreOptions {
 /** Opens or creates a store in a SQLite file, which several processes may share. `:memory:` makes no file. */
 export async function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
   checkOptions("openStore()", options, ["synchronous"]);
-  return openFile(connectLibsql, path, options);
+  return openFile(connectLibsql, path, options, removeCheckpointsOf);
 }
 
 /** `connect` is given an absolute path, or `:memory:`. */
@@ -33,6 +34,7 @@ export async function openFile(
   connect: (path: string) => Promise<Connection>,
   path: string,
   { synchronous: given = "normal" }: FileStoreOptions,
+  onDelete?: SqlStoreOptions["onDelete"],
 ): Promise<Store> {
   if (typeof path !== "string" || !path) throw invalidArgument('openStore needs a path, such as "agent.db".');
   const synchronous = String(given).toLowerCase();
@@ -44,6 +46,7 @@ export async function openFile(
     const driver = new FileDriver(await connect(file ?? IN_MEMORY));
     return await sqlStore(driver, {
       name,
+      onDelete: file ? onDelete : undefined,
       async configure() {
         if (file) closeToOthers(file);
         for (const setting of ["journal_mode = WAL", `synchronous = ${synchronous}`, "secure_delete = ON"])

@@ -1,6 +1,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { RunEvent } from "../../src/core/journal/events.js";
 import { byId } from "./dom.js";
+import { keepTypedToken, storedToken } from "./token.js";
 
 const RECONNECT_MS = 1000;
 
@@ -17,12 +18,12 @@ export const pathOf = (thread: string, rest = "") => `threads/${encodeURICompone
 
 /** A GET, or with a body a POST. It asks for the token if the server wants one. */
 export async function request(path: string, body?: object, init: RequestInit = {}): Promise<Response> {
-  const token = sessionStorage.getItem("token");
+  const token = storedToken();
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...init.headers };
   const response = await fetch(path, {
     ...init,
     headers,
-    ...(body && { method: "POST", body: JSON.stringify(body) }),
+    ...(body && { method: init.method ?? "POST", body: JSON.stringify(body) }),
   });
   if (response.ok) return response;
   if (response.status === 401) return askForToken().then(() => request(path, body, init));
@@ -36,15 +37,7 @@ function askForToken(): Promise<void> {
   const dialog = byId<HTMLDialogElement>("sign-in");
   if (!dialog.open) dialog.showModal();
   return new Promise((resolve) => {
-    const keep = () =>
-      resolve(
-        sessionStorage.setItem(
-          "token",
-          byId<HTMLInputElement>("token")
-            .value.replace(/[^ -~]/g, "")
-            .trim(),
-        ),
-      );
+    const keep = () => resolve(keepTypedToken(byId<HTMLInputElement>("token").value));
     dialog.addEventListener("close", keep, { once: true });
   });
 }

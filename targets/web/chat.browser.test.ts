@@ -22,7 +22,7 @@ test("a streamed answer, an approval, a stop and a reload", async () => {
     "Refused.",
   ];
   const { listen, read } = await project(replies, { a: "old\n", long: "line\n".repeat(5000) });
-  const page = await browser.open(await listen("ui", "--token", "t"));
+  const page = await browser.open((await listen("ui", "--token", "t")).address);
   const requested = [];
   page.on("request", (request) => requested.push(request.url()));
   await page.getByLabel("token").fill("t");
@@ -82,4 +82,49 @@ test("a streamed answer, an approval, a stop and a reload", async () => {
   );
   expect(await log.locator(".timeline").nth(1).locator(".bar").count()).toBe(5);
   expect(requested.filter((url) => url.includes("leak"))).toEqual([]);
+});
+
+test("the printed address signs in, and its token goes into no address or referrer", async () => {
+  const { address, token } = await (await project(["Hello"])).listen("ui");
+  const { origin } = new URL(address);
+  const page = await browser.open("about:blank");
+  const sent = [];
+  page.on("request", (request) => sent.push(request.url().replace(/#.*/, ""), request.headers().referer));
+  await page.goto(origin);
+  await page.getByLabel("token").waitFor();
+  await page.goto(address);
+  await page.getByLabel("approvals").waitFor();
+  expect(page.url()).toBe(`${origin}/`);
+  await page.getByLabel("Message").fill("Hi");
+  await page.keyboard.press("Enter");
+  await page.getByRole("log").getByText("Hello").waitFor();
+
+  await page.reload();
+  for (const tab of [page, await browser.open(page.url())])
+    await tab.getByRole("log").getByText("Hello").waitFor();
+  await (await browser.open(address)).getByRole("link", { name: "Hi" }).waitFor();
+  expect(sent.join()).not.toContain(token);
+});
+
+test("read only, chosen while the model writes, holds for its call", async () => {
+  let finish;
+  const rest = new Promise((resolve) => {
+    finish = resolve;
+  });
+  const { listen, read } = await project([
+    { ...calls("write_file", { path: "a", content: "x" }, "Let me"), rest },
+    "Refused.",
+  ]);
+  const page = await browser.open((await listen("ui", "--yes")).address);
+  await page.getByLabel("approvals").waitFor();
+  await page.getByLabel("Message").fill("Write");
+  await page.keyboard.press("Enter");
+  await page.getByRole("log").getByText("Let me").waitFor();
+  await Promise.all([
+    page.waitForResponse(/settings/),
+    page.getByLabel("approvals").selectOption("read only"),
+  ]);
+  finish(".");
+  await page.getByRole("log").getByText("Refused.").waitFor();
+  expect(read("a")).toBeUndefined();
 });

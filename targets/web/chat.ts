@@ -1,4 +1,5 @@
 // The page of `victor ui`. The thread is in the address, so a reload or a link restores it.
+
 import type { PastEvent } from "../../src/core/agent/replay.js";
 import { messageOf } from "../../src/core/errors.js";
 import type { Interrupt, Outcome } from "../../src/core/journal/turns.js";
@@ -6,6 +7,7 @@ import { ulid } from "../../src/core/ulid.js";
 import { eventsOf, pathOf, Refusal, read, request } from "./api.js";
 import { cardOf } from "./approval.js";
 import { byId, h } from "./dom.js";
+import { takeTokenFromAddress } from "./token.js";
 import { Transcript } from "./transcript.js";
 
 interface History {
@@ -24,6 +26,17 @@ const [log, input, stop, menu] = [
 const settings: Record<string, string> = {};
 /** The thread on the page. Leaving it ends the following, and not its run. */
 let open = { thread: "", transcript: new Transcript(log), left: new AbortController() };
+
+/** The threads that this page has shown at work. The mode that it shows holds for them all. */
+const watched = new Set<string>();
+let modeSent: Promise<unknown> = Promise.resolve();
+
+/** Tells the server the approval mode, after any earlier choice. A turn under way follows it if it is stricter. */
+function sendMode(threads: string[]): Promise<unknown> {
+  const put = () => request("settings", { threads, approvals: settings.approvals }, { method: "PUT" });
+  modeSent = modeSent.then(put, put);
+  return modeSent;
+}
 
 function setWork(status: string): void {
   byId("status").textContent = status;
@@ -57,7 +70,10 @@ async function follow(start?: [path: string, body: object]): Promise<void> {
   const { thread, transcript, left } = open;
   for (const card of Array.from(log.querySelectorAll(".approval"))) card.remove();
   setWork("Working…");
+  watched.add(thread);
   try {
+    // An answer does not undo a stricter mode that another tab has chosen, and a new message does.
+    await (start?.[0].endsWith("/runs") ? sendMode([thread]) : modeSent.catch(() => {}));
     for await (const event of eventsOf(thread, left.signal, start)) {
       transcript.show(event);
       if (!event.seq) void listThreads();
@@ -122,6 +138,7 @@ async function showSettings(): Promise<void> {
     select.onchange = () => {
       settings[name] = select.value;
       sessionStorage.setItem(name, select.value);
+      if (name === "approvals") sendMode([...watched, open.thread]).catch(report);
     };
     byId("settings").append(h("label", {}, name, select));
   }
@@ -145,5 +162,9 @@ byId("new").onclick = () => location.assign(`#${ulid()}`);
 menu.onclick = () => {
   menu.ariaExpanded = `${menu.ariaExpanded !== "true"}`;
 };
-addEventListener("hashchange", () => openThread().catch(report));
+// Pasting the address of a restarted server changes only the hash.
+addEventListener("hashchange", () =>
+  takeTokenFromAddress() ? location.reload() : openThread().catch(report),
+);
+takeTokenFromAddress();
 await showSettings().then(openThread).catch(report);

@@ -21,7 +21,7 @@ test.each([
   const fetch = mockFetch((_, body) => Response.json(answer(body)));
   const embedder = make("m", {
     baseURL,
-    accountId: "a",
+    ...(make === workersAiEmbedder && { accountId: "a" }),
     fetch,
     batchSize: 2,
     maxChars: 5,

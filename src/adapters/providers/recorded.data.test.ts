@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callsOf, textOf } from "../../core/ports/message.js";
-import { frames, OPTIONS, requestOf } from "./cloud/cloud.fixture.js";
+import { frames, optionsOf, requestOf } from "./cloud/cloud.fixture.js";
 import * as providers from "./index.js";
 import { DONE, generate, respond, user } from "./wire.fixture.js";
 
@@ -37,7 +37,7 @@ async function decode(file) {
   const outcomeOf = (pieces) => {
     const fetch = async (_, { body }) =>
       body ? respond(pieces, file.includes("overflow") ? 400 : 200) : respond([], 404);
-    return generate(providers[provider]("m", { ...OPTIONS, ...options, fetch })).catch(
+    return generate(providers[provider]("m", { ...optionsOf(provider), ...options, fetch })).catch(
       ({ code, retryable, message }) => ({ code, retryable, message }),
     );
   };

@@ -24,6 +24,8 @@ export interface SqlStoreOptions {
   /** For a database whose files we can reach. */
   wipe?: Records["wipe"];
   shared?: Records;
+  /** Runs before a thread's rows are deleted. */
+  onDelete?(thread: string, store: Store): Promise<void>;
 }
 
 /** The one SQL `Store`. A commit is one row, or several if it is large. It closes the driver if it fails to open. */
@@ -95,6 +97,7 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
     },
 
     async delete(thread) {
+      await options.onDelete?.(thread, store);
       await driver.batch([
         sql`DELETE FROM victor_commits WHERE thread = ${thread}`,
         sql`DELETE FROM victor_threads WHERE thread = ${thread}`,

@@ -101,7 +101,7 @@ async function inBatches(
 }
 
 /** The threads that were run with this owner, and those under its prefix that name no other. */
-async function threadsOf(store: Store, owner: string | undefined): Promise<ThreadInfo[]> {
+export async function threadsOf(store: Store, owner: string | undefined): Promise<ThreadInfo[]> {
   if (typeof owner !== "string" || !owner)
     throw invalidArgument(`An owner must be text, not ${JSON.stringify(owner)}.`);
   const candidates = await listAll(store, { prefix: ownerPrefix(owner) });

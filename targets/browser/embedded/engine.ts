@@ -4,6 +4,8 @@ import { unlessStalled } from "../../../src/embeddings/onnx/stall.js";
 import { isQuotaError, opfsRoot } from "../opfs.js";
 import type { EmbeddedOptions } from "./options.js";
 
+type Download = Awaited<ReturnType<Wllama["modelManager"]["getModelOrDownload"]>>;
+
 const INSTALL = "npm install @wllama/wllama@3.8.1";
 
 /** Starts wllama on a model, which it keeps in the origin private file system under its URL. */
@@ -32,7 +34,7 @@ export async function loadEngine(
   // Two tabs would otherwise write one file.
   const model = await navigator.locks
     .request(`victor-edge/models/${source}`, { signal }, () =>
-      unlessStalled(signal, (signal, report) =>
+      unlessStalled<Download>(signal, (signal, report) =>
         engine.modelManager.getModelOrDownload(
           { url: source.href },
           {

@@ -1,12 +1,12 @@
 import { Agent } from "../../../src/core/agent/agent.js";
 import type { Tool } from "../../../src/core/agent/tool.js";
 import { cached } from "../../../src/core/cached.js";
-import { policy } from "../../../src/core/policy/policy.js";
-import { denyTools } from "../../../src/core/policy/rules/tools.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { listEmbeddedModels } from "../models/index.js";
 import { checkHost, checkLocal } from "./airgap.js";
+import { APPROVAL_MODES, askingBy, readOnlyBy, stricter } from "./approval-modes.js";
 import { chooseModel, findServers, wishOf } from "./choose-model.js";
+import { rememberUse } from "./data.js";
 import type { Flags } from "./flags.js";
 import { assemble, type LocalAgent, localAgent } from "./local-agent.js";
 import { type Opened, openChoice } from "./open-choice.js";
@@ -14,24 +14,24 @@ import { readConfig } from "./profiles.js";
 import { EMBEDDED, type ModelChoice, PROFILE } from "./providers.js";
 import { windDown } from "./signals.js";
 
-export const APPROVAL_MODES = ["ask", "allow all", "read only"];
-
 const labelOf = ({ provider, id }: ModelChoice) => (id ? `${provider}:${id}` : provider);
 
 /** The agents of a command that outlasts a turn, in which the model and the approval mode can be switched. */
 export class Agents {
   readonly #opened = new Map<string, Promise<Opened>>();
   readonly #choices = new Map<string, ModelChoice>();
-  readonly #modes: string[];
+  readonly modes: string[];
+  /** The mode that the user has chosen for a thread by now. A turn that is under way follows it if it is stricter. */
+  chosenSince: (thread: string) => string | undefined = () => undefined;
 
   private constructor(
     private readonly local: LocalAgent,
     private readonly first: ModelChoice,
     private readonly store: Store,
-    flags: Flags,
+    private readonly flags: Flags,
   ) {
     this.#choices.set(labelOf(first), first);
-    this.#modes = [...new Set([flags.yes ? "allow all" : "ask", ...APPROVAL_MODES])];
+    this.modes = [...new Set([flags.yes ? "allow all" : "ask", ...APPROVAL_MODES])];
   }
 
   static async open(store: Store, flags: Flags, remembered?: ModelChoice): Promise<Agents> {
@@ -56,7 +56,7 @@ export class Agents {
     ];
     for (const choice of found)
       if (!this.#choices.has(labelOf(choice))) this.#choices.set(labelOf(choice), choice);
-    return { model: [...this.#choices.keys()], approvals: this.#modes };
+    return { model: [...this.#choices.keys()], approvals: this.modes };
   }
 
   choiceOf(model: string | undefined): ModelChoice {
@@ -65,22 +65,25 @@ export class Agents {
 
   /** Each mode offers the same tools, so switching keeps the cache. */
   async agentFor(
-    { model, approvals = this.#modes[0] }: { model?: string; approvals?: string } = {},
+    { model, approvals = this.modes[0] }: { model?: string; approvals?: string } = {},
     more: readonly Tool[] = [],
   ): Promise<Agent> {
     const choice = this.choiceOf(model);
-    const opened = await cached(this.#opened, labelOf(choice), () => openChoice(choice)).catch((error) => {
+    const opened = await cached(this.#opened, labelOf(choice), () => this.#open(choice)).catch((error) => {
       this.#opened.delete(labelOf(choice));
       throw error;
     });
     checkLocal(opened.model);
     const { options } = assemble(this.local, opened, this.store);
-    const tools = [...(options.tools ?? []), ...more].map((tool) =>
-      approvals === "allow all" ? { ...tool, needsApproval: false } : tool,
-    );
-    const readOnly =
-      approvals === "read only" ? [policy([denyTools([{ effect: "write" }, { effect: "exec" }])])] : [];
-    return new Agent({ ...options, tools, use: [...(options.use ?? []), ...readOnly] });
+    const modeOf = (thread: string) => stricter(approvals, this.chosenSince(thread));
+    const tools = [...(options.tools ?? []), ...more].map((tool) => askingBy(modeOf, tool));
+    return new Agent({ ...options, tools, use: [...(options.use ?? []), readOnlyBy(modeOf)] });
+  }
+
+  async #open(choice: ModelChoice): Promise<Opened> {
+    const opened = await openChoice(choice);
+    if (choice.provider === "llamacpp" || choice.provider === PROFILE) await rememberUse(this.flags, choice);
+    return opened;
   }
 
   async close(): Promise<void> {

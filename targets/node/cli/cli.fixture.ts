@@ -68,8 +68,8 @@ export async function project(replies: unknown[] = [], contents = {}) {
     /** The flags that name the server. Without them a new thread would look for one on the default ports. */
     model: ["--model", "openai-compatible:mock:1b", "--base-url", url],
     start,
-    /** Starts `serve` or `ui` on a free port, and gives its address. */
-    async listen(...args: string[]): Promise<string> {
+    /** Starts `serve` or `ui` on a free port, and gives what it printed: its address, and the token if it made one. */
+    async listen(...args: string[]) {
       const { child, ended } = start([
         ...args,
         "--port",
@@ -79,11 +79,13 @@ export async function project(replies: unknown[] = [], contents = {}) {
         "--base-url",
         url,
       ]);
-      const [address] = await Promise.race([
+      const [printed] = await Promise.race([
         once(child.stdout, "data"),
         ended.then(({ stderr }) => Promise.reject(new Error(stderr))),
       ]);
-      return address.trim();
+      const [address] = printed.split("\n");
+      const token = /token=(\w+)/i.exec(printed)?.[1];
+      return { printed, address, token, headers: { authorization: `Bearer ${token}` } };
     },
     victor(args: string[], stdin: string | Uint8Array = "", env = {}) {
       const { child, ended } = start(args, env);

@@ -1,16 +1,23 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { type Keeper, noteCopy } from "../../../src/core/erasure/copies.js";
 import { messageOf } from "../../../src/core/errors.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
+import { canonicalJson } from "../../../src/core/json.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";
-import { makeDataFolder } from "../data-folder.js";
+import { removeRecords } from "../../../src/core/records/pages.js";
+import { closeDataFolder, makeDataFolder } from "../data-folder.js";
+import { removeCheckpointsOf } from "../embedded/checkpoint-files.js";
 import { victorHome } from "../home.js";
-import { openStore } from "../store.js";
+import { connectLibsql } from "../sqlite/libsql.js";
+import { openFile, openStore } from "../store.js";
 import type { Flags } from "./flags.js";
 import type { ModelChoice } from "./providers.js";
 import { note } from "./terminal.js";
 
 const MODELS = "cli.models";
+/** Every model that a project has used, since its server may keep checkpoints. */
+const USED = "cli.used";
 
 export function projectDatabase({ db, folder = "." }: Flags): string {
   return db ?? join(folder, ".victor", "project.db");
@@ -26,16 +33,27 @@ export async function withThreads<T>(
   mode: "create" | "existing",
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
-  const path = projectDatabase(flags);
-  if (!existsSync(path)) {
-    if (mode === "existing") return work(memoryStore());
-    if (!flags.db) await makeDataFolder(".");
-  }
-  return withStore(path, work);
+  if (mode === "existing" && !existsSync(projectDatabase(flags))) return work(memoryStore());
+  return lend(await openThreads(flags), work);
+}
+
+/** Opens the project's threads. However one of them is deleted, the user's database forgets it too. */
+export async function openThreads(flags: Flags): Promise<Store> {
+  const [path, folder] = [projectDatabase(flags), flags.folder ?? "."];
+  if (!flags.db) await (existsSync(path) ? closeDataFolder(folder) : makeDataFolder(folder));
+  const keeper: Keeper = { name: MODELS, erase: (threads) => forgetModels(flags, threads) };
+  return openFile(connectLibsql, path, {}, async (thread, store) => {
+    await removeCheckpointsOf(thread, store);
+    // What is noted now is erased after the rows, for a whole batch of threads at once.
+    await noteCopy(store, thread, keeper, thread);
+  });
 }
 
 export async function withStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {
-  const store = await openStore(path);
+  return lend(await openStore(path), work);
+}
+
+async function lend<T>(store: Store, work: (store: Store) => Promise<T>): Promise<T> {
   try {
     return await work(store);
   } finally {
@@ -57,16 +75,48 @@ export function rememberedModel(flags: Flags, thread: string): Promise<ModelChoi
 
 export function rememberModel(flags: Flags, thread: string, choice: ModelChoice): Promise<void> {
   const keys = [keyOf(flags), keyOf(flags, thread)];
-  return withUserRecords((records) =>
-    records.write(
+  return withUserRecords(async (records) => {
+    await records.write(
       MODELS,
       keys.map((key) => [key, choice]),
-    ),
-  );
+    );
+    await addUsed(records, flags, choice);
+  });
 }
 
-export function forgetModel(flags: Flags, thread: string): Promise<void> {
-  return withUserRecords((records) => records.write(MODELS, [[keyOf(flags, thread), undefined]]));
+/** For a server or an editor, whose threads remember no model. */
+export function rememberUse(flags: Flags, choice: ModelChoice): Promise<void> {
+  return withUserRecords((records) => addUsed(records, flags, choice));
+}
+
+async function addUsed(records: Records, flags: Flags, choice: ModelChoice): Promise<void> {
+  await records.update(USED, keyOf(flags), (used = []) => distinct([choice, ...(used as ModelChoice[])]));
+}
+
+/** The models that the project has used, beginning with the one that is remembered for `thread`. */
+export async function modelsUsed(flags: Flags, thread = ""): Promise<ModelChoice[]> {
+  if (!existsSync(userDatabase())) return [];
+  const remembered = await rememberedModel(flags, thread);
+  const used = await withUserRecords((records) => records.get(USED, keyOf(flags)));
+  return distinct([remembered ?? [], (used ?? []) as ModelChoice[]].flat());
+}
+
+function distinct(choices: readonly ModelChoice[]): ModelChoice[] {
+  return [...new Map(choices.map((choice) => [canonicalJson(choice), choice])).values()];
+}
+
+async function forgetModels(flags: Flags, threads: readonly string[]): Promise<void> {
+  if (!existsSync(userDatabase())) return;
+  await withStore(userDatabase(), async ({ records }) => {
+    await removeRecords(
+      records,
+      MODELS,
+      threads.map((thread) => keyOf(flags, thread)),
+    );
+    await records.wipe?.("all");
+  }).catch((error) =>
+    note(`${userDatabase()} may still name the deleted threads. ${messageOf(error)}`, "yellow"),
+  );
 }
 
 function keyOf(flags: Flags, thread?: string): string {

@@ -26,6 +26,8 @@ test.each([
 
 test.each([
   ["profiles: {work: {model: a, budget: {cost: '2,50'}}}", /profiles\.work\.budget\.cost: must be a number/],
+  ["profiles: {work: {model: a, budget: {costs: 1}}}", /budget\.costs: is no setting here/],
+  ["trustd: [.]", /trustd: is no setting here/],
   ["profiles: {work: {model: a, budgit: {}}}", /budgit: is no setting here.*budget/],
   ["profiles: {work: {model: {model: a, apiKeyVariable: sk-secret}}}", /^(?!.*sk-secret).*not the key/],
   ["profiles: {home: {model: a}}", /no profile "Work". It has: home/],
@@ -61,4 +63,14 @@ test("the default profile falls back past a cloud with no key, keeps its budget 
   });
   expect(jsonLines(stdout).at(-1)).toMatchObject({ name: "work", kind: "profile", isDefault: true });
   expect(stdout).not.toContain("groq-key");
+});
+
+test("a profile's budget needs no period", async () => {
+  const { victor, url } = await project(["Hello"]);
+  const work = { model: { model: "openai-compatible:m", baseURL: url }, budget: { calls: 1 } };
+  const home = workspace({ "config.yaml": JSON.stringify({ profiles: { work } }) });
+  expect(await victor(["run", "Hi", "-p", "work"], "", { VICTOR_HOME: home })).toMatchObject({
+    code: 0,
+    stdout: "Hello\n",
+  });
 });

@@ -1,11 +1,14 @@
+import { hasThread, noteCheckpoint } from "../../../src/adapters/providers/local/checkpoint-notes.js";
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
+import type { Keeper } from "../../../src/core/erasure/copies.js";
 import { VictorError } from "../../../src/core/errors.js";
-import type { Model } from "../../../src/core/ports/model.js";
+import type { Model, ModelCall } from "../../../src/core/ports/model.js";
 import { ChatTemplate } from "./chat-template.js";
+import { digest } from "./checkpoint-files.js";
 import { outputGrammar } from "./grammar.js";
-import type { Runtime } from "./runtime.js";
+import type { Conversation, Runtime } from "./runtime.js";
 
 export interface ChatOptions {
   /** A Jinja chat template to use in place of the file's own. */
@@ -13,7 +16,7 @@ export interface ChatOptions {
 }
 
 /** The one path of every model: render its template, complete the text, and read the reply. */
-export function chatModel(runtime: Runtime, id: string, options: ChatOptions): Model {
+export function chatModel(runtime: Runtime, id: string, options: ChatOptions, keeper: Keeper): Model {
   const { fileInfo, tokens } = runtime.model;
   const source = options.template ?? fileInfo.metadata.tokenizer.chat_template;
   if (!source) {
@@ -31,14 +34,15 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions): M
   const model: Model = {
     provider: "embedded",
     id,
-    async generate(request, { signal, conversation, onDelta }) {
+    async generate(request, call) {
+      const { signal, onDelta } = call;
       const { output, temperature, maxOutputTokens: maxTokens } = request;
       const prompt = template.render(request);
       const opensThinking = prompt.trimEnd().endsWith("<think>");
       const reader = new ReplyReader(request, onDelta, { startsInThinking: opensThinking && !output });
       const result = await runtime.complete({
         prompt: opensThinking && output ? `${prompt}</think>\n\n` : prompt,
-        conversation,
+        conversation: conversationOf(call, keeper),
         grammar: output && outputGrammar(output),
         temperature,
         maxTokens,
@@ -49,4 +53,15 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions): M
     },
   };
   return constrainedCalls(template.hasTools ? model : promptedTools(model));
+}
+
+function conversationOf({ conversation, store, thread }: ModelCall, keeper: Keeper): Conversation {
+  const id = digest(conversation);
+  if (!store || thread === undefined) return { id, note: async () => true, isDeleted: async () => false };
+  return {
+    id,
+    note: () => noteCheckpoint(store, thread, keeper, id).catch(() => false),
+    // A store that was closed before its model cannot say, and the note was made while it could.
+    isDeleted: async () => !(await hasThread(store, thread).catch(() => true)),
+  };
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Entry } from "../../../src/core/journal/entry.js";
+import type { Store } from "../../../src/core/ports/store.js";
 import { victorHome } from "../home.js";
 
 /** The digests of a model and a conversation, and then a size or, while it is written, a process's id. */
@@ -30,7 +30,7 @@ export async function removeCheckpoints(folder: string, ids: readonly string[]):
 }
 
 /** Removes the files of a thread, its subagents and its team members. Their names follow from its entries alone. */
-export async function removeCheckpointsOf(thread: string, read: () => Promise<Entry[]>): Promise<void> {
+export async function removeCheckpointsOf(thread: string, store: Store): Promise<void> {
   let folder: string;
   try {
     folder = checkpointFolder();
@@ -38,7 +38,7 @@ export async function removeCheckpointsOf(thread: string, read: () => Promise<En
     return; // an account with no home folder has saved none
   }
   if (!(await checkpointsIn(folder)).length) return;
-  const scopes = new Set(["", ...(await read()).map(({ scope }) => scope)]);
+  const scopes = new Set(["", ...(await store.read(thread)).map(({ scope }) => scope)]);
   const paths = new Set([...scopes].flatMap(conversationPaths));
   await removeCheckpoints(
     folder,

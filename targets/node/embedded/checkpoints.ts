@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
-import { mkdir, open, readdir, rename, rm, stat, utimes } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { victorHome } from "../home.js";
+import { chmod, mkdir, open, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { checkpointFolder, checkpointsIn, digest, removeCheckpoints } from "./checkpoint-files.js";
 import type { LlamaSequence } from "./engine-types.js";
 
 /** Loading a file must spare this many tokens, and this share of those that it holds. */
@@ -9,8 +8,7 @@ const MIN_GAIN = { tokens: 128, share: 0.05 };
 /** llama.cpp's state file begins with a mark, a version, the count of its tokens, and those tokens. */
 const HEADER_WORDS = 3;
 
-const digest = (value: unknown) =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+const OWNER_ONLY = 0o600;
 
 /**
  * The KV caches of the latest conversations, on disk. A prompt takes whichever has the most in common with
@@ -18,7 +16,7 @@ const digest = (value: unknown) =>
  * for a file that is missing or damaged: that costs a prefill.
  */
 export class Checkpoints {
-  readonly #folder = resolve(process.env.VICTOR_CACHE || join(victorHome(), "cache"));
+  readonly #folder = checkpointFolder();
   readonly #model: string;
 
   /** `model` must differ for any two models, since the engine may crash on another's cache. */
@@ -30,21 +28,28 @@ export class Checkpoints {
     this.#model = digest(model);
   }
 
-  async save(conversation: string): Promise<void> {
-    const stem = join(this.#folder, `${this.#model}-${digest(conversation)}`);
+  /** `id` is the digest of the conversation's name. */
+  async save(id: string): Promise<void> {
+    const stem = join(this.#folder, `${this.#model}-${id}`);
     const partial = `${stem}.kv.${process.pid}`;
     // The files spell out conversations, so they are the user's alone.
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     try {
+      await writeFile(partial, "", { mode: OWNER_ONLY });
       await this.sequence.saveStateToFile(partial);
       const path = `${stem}-${(await stat(partial)).size}.kv`;
       await rename(partial, path);
       const others = (await this.#newestFirst()).filter((other) => other !== path);
       const kept = others.filter((other) => !other.startsWith(stem)).slice(0, this.count - 1);
       for (const other of others) if (!kept.includes(other)) await rm(other, { force: true });
+      for (const other of kept) await chmod(other, OWNER_ONLY);
     } finally {
       await rm(partial, { force: true });
     }
+  }
+
+  remove(id: string): Promise<void> {
+    return removeCheckpoints(this.#folder, [id]);
   }
 
   /** Loads the file that shares most with `prompt`, if that is much more than the cache shares now. */
@@ -72,13 +77,10 @@ export class Checkpoints {
   }
 
   async #newestFirst(): Promise<string[]> {
-    const names = await readdir(this.#folder).catch(() => []);
-    const files = names
-      .filter((name) => /\.kv(?:\.\d+)?$/.test(name))
-      .map(async (name) => {
-        const path = join(this.#folder, name);
-        return { path, usedAt: (await stat(path).catch(() => undefined))?.mtimeMs ?? 0 };
-      });
+    const files = (await checkpointsIn(this.#folder)).map(async ({ path }) => ({
+      path,
+      usedAt: (await stat(path).catch(() => undefined))?.mtimeMs ?? 0,
+    }));
     return (await Promise.all(files)).sort((a, b) => b.usedAt - a.usedAt).map(({ path }) => path);
   }
 }

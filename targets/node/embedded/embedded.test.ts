@@ -20,3 +20,7 @@ test("a wrong name or setting is refused at once", async () => {
   expect(() => embedded(undefined, { threads: 0 })).toThrow("threads must be");
   await expect(prepareEmbedded("gpt-4")).rejects.toMatchObject({ code: "model_not_found" });
 });
+
+test("a misspelt option is refused", () => {
+  expect(() => embedded("smollm2-360m", { checkpoint: 0 })).toThrow('Did you mean "checkpoints"?');
+});

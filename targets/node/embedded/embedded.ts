@@ -1,5 +1,6 @@
 import { IdleTask } from "../../../src/adapters/providers/local/idle-task.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
+import { eraseDue, type Keeper } from "../../../src/core/erasure/copies.js";
 import { checkCounts } from "../../../src/core/errors.js";
 import { checkOptions } from "../../../src/core/options.js";
 import type { Model } from "../../../src/core/ports/model.js";
@@ -7,6 +8,7 @@ import { pullDefaultModel } from "../models/default.js";
 import { type PullOptions, pullModel } from "../models/index.js";
 import { locate } from "../models/names.js";
 import type { ChatOptions } from "./chat.js";
+import { checkpointFolder, removeCheckpoints } from "./checkpoint-files.js";
 import { loadEngine } from "./engine.js";
 import { Runtime, type RuntimeOptions } from "./runtime.js";
 
@@ -42,6 +44,17 @@ export function embedded(name?: string, options: EmbeddedOptions = {}): Embedded
 
   const saving = new IdleTask(() => queue(id, async () => loaded?.runtime.save()));
 
+  const keeper: Keeper = {
+    name: "embedded",
+    place: queue,
+    async erase(ids) {
+      await loaded?.runtime.stopSaving(ids);
+      // A deletion does not wait for the answer that is being written.
+      queue(id, async () => loaded?.runtime.forget(ids)).catch(() => {});
+      await removeCheckpoints(checkpointFolder(), ids);
+    },
+  };
+
   async function load(signal: AbortSignal) {
     // The engine comes first, so that nobody downloads a model that cannot run.
     const [engine, { chatModel }] = await Promise.all([loadEngine(), import("./chat.js")]);
@@ -49,7 +62,7 @@ export function embedded(name?: string, options: EmbeddedOptions = {}): Embedded
     const file = await (name === undefined ? pullDefaultModel(pulling) : pullModel(name, pulling));
     const runtime = await Runtime.load(engine, file.path, options, signal);
     try {
-      return { runtime, model: chatModel(runtime, file.name, options) };
+      return { runtime, model: chatModel(runtime, file.name, options, keeper) };
     } catch (error) {
       await runtime.close();
       throw error;
@@ -77,19 +90,22 @@ export function embedded(name?: string, options: EmbeddedOptions = {}): Embedded
     async load({ signal = new AbortController().signal } = {}) {
       if (!loaded) await withModel(signal, async () => {});
     },
-    generate: (request, call) =>
-      withModel(call.signal, async (model) => {
+    async generate(request, call) {
+      // What cannot be erased now stays due.
+      if (call.store) await eraseDue(call.store, keeper).catch(() => {});
+      return withModel(call.signal, async (model) => {
         saving.cancel();
         const reply = await model.generate(request, call);
         saving.startAfter(reply);
         return reply;
-      }),
+      });
+    },
     close: () =>
       queue(id, async () => {
         const runtime = loaded?.runtime;
-        loaded = undefined;
         saving.cancel();
         await runtime?.save();
+        loaded = undefined;
         await runtime?.close();
       }),
   };

@@ -23,9 +23,19 @@ export interface RuntimeOptions {
   checkpoints?: number;
 }
 
+/** Whose prompt is read. */
+export interface Conversation {
+  /** The digest of its name. */
+  id: string;
+  /** Notes that it gets a checkpoint. Returns false if it must not have one. */
+  note(): Promise<boolean>;
+  /** Whether its thread has been deleted, also by another process. */
+  isDeleted(): Promise<boolean>;
+}
+
 export interface Completion {
   prompt: string;
-  conversation: string;
+  conversation: Conversation;
   /** In GBNF. */
   grammar?: string;
   temperature?: number;
@@ -38,7 +48,10 @@ export interface Completion {
 export class Runtime {
   readonly tokenizer: Tokenizer;
   /** The conversation whose cache is in memory, if that is worth saving and is not saved yet. */
-  #unsaved: string | undefined;
+  #unsaved: Conversation | undefined;
+  /** The id of the conversation whose cache is in memory. */
+  #held: string | undefined;
+  #saving: Promise<void> | undefined;
 
   private constructor(
     private readonly engine: Engine,
@@ -99,7 +112,7 @@ export class Runtime {
   }
 
   async complete(completion: Completion): Promise<Pick<ModelReply, "finish" | "usage">> {
-    const { signal, temperature = 0, maxTokens = Number.POSITIVE_INFINITY } = completion;
+    const { conversation, signal, temperature = 0, maxTokens = Number.POSITIVE_INFINITY } = completion;
     const tokens = this.tokenizer.encode(completion.prompt);
     // One token short of the window, at which the engine would drop the start of the prompt.
     const room = this.contextWindow - tokens.length - 1;
@@ -111,9 +124,11 @@ export class Runtime {
     }
     const grammar = await this.#grammarState(completion.grammar);
     // There is one cache, so this is the last chance to keep another conversation's.
-    if (this.#unsaved !== completion.conversation) await this.save();
+    if (this.#unsaved?.id !== conversation.id) await this.save();
+    this.#held = conversation.id;
     await this.checkpoints?.restoreFor(tokens);
-    this.#unsaved = tokens.length >= MIN_CHECKPOINT_TOKENS ? completion.conversation : undefined;
+    this.#unsaved = this.checkpoints && tokens.length >= MIN_CHECKPOINT_TOKENS ? conversation : undefined;
+    if (this.#unsaved && !(await conversation.note())) this.#unsaved = undefined;
     const usage = {
       inputTokens: tokens.length,
       outputTokens: 0,
@@ -134,7 +149,27 @@ export class Runtime {
   async save(): Promise<void> {
     const conversation = this.#unsaved;
     this.#unsaved = undefined;
-    if (conversation !== undefined) await this.checkpoints?.save(conversation).catch(() => {});
+    if (conversation) this.#saving = this.#write(conversation).catch(() => {});
+    await this.#saving;
+  }
+
+  async #write({ id, isDeleted }: Conversation): Promise<void> {
+    if (await isDeleted()) return;
+    await this.checkpoints?.save(id);
+    if (await isDeleted()) await this.checkpoints?.remove(id);
+  }
+
+  /** Once this resolves, no file of these conversations is being written or is due. It may be called at any time. */
+  async stopSaving(ids: readonly string[]): Promise<void> {
+    if (this.#unsaved && ids.includes(this.#unsaved.id)) this.#unsaved = undefined;
+    await this.#saving;
+  }
+
+  /** Empties the cache in memory if it is of one of these conversations. Call it between completions. */
+  async forget(ids: readonly string[]): Promise<void> {
+    if (!this.#held || !ids.includes(this.#held)) return;
+    this.#held = this.#unsaved = undefined;
+    await this.sequence.clearHistory();
   }
 
   close(): Promise<void> {

@@ -24,14 +24,22 @@ export function frame(name, payload, kind = "event") {
 
 export const frames = (...events) => Buffer.concat(events.map((event) => frame(...Object.entries(event)[0])));
 
-export const OPTIONS = { apiKey: "secret-key", resource: "shop", project: "shop", accountId: "shop" };
+const ACCOUNTS = {
+  azure: { resource: "shop" },
+  vertex: { project: "shop" },
+  workersAi: { accountId: "shop" },
+};
+
+/** The least that a provider needs. */
+export const optionsOf = (provider) => ({ apiKey: "secret-key", ...ACCOUNTS[provider] });
 
 /** The request that a provider sends. It is refused, so no reply has to be made up. */
 export async function requestOf(provider, id, request, options = {}) {
   const fetch = mockFetch(() => respond(["No"], 400));
-  const failure = await generate(providers[provider](id, { ...OPTIONS, fetch, ...options }), request).catch(
-    (error) => error,
-  );
+  const failure = await generate(
+    providers[provider](id, { ...optionsOf(provider), fetch, ...options }),
+    request,
+  ).catch((error) => error);
   if (!fetch.requests.length) throw failure;
   return fetch.requests[0];
 }

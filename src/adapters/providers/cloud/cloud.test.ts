@@ -17,14 +17,14 @@ import {
   says,
   user,
 } from "../wire.fixture.js";
-import { frame, frames, OPTIONS, RICH, requestOf, sse } from "./cloud.fixture.js";
+import { frame, frames, optionsOf, RICH, requestOf, sse } from "./cloud.fixture.js";
 import { KEYS } from "./keys.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
 const factoryOf = (name) => (name === "workers-ai" ? "workersAi" : name);
 const answering = (provider, id, body, status = 200) =>
-  providers[provider](id, { ...OPTIONS, fetch: async () => respond([body], status) });
+  providers[provider](id, { ...optionsOf(provider), fetch: async () => respond([body], status) });
 
 describe("keys", () => {
   test.each(Object.keys(KEYS).filter((name) => name !== "inferflux"))(
@@ -267,7 +267,9 @@ describe("Replicate", () => {
     const fetch = serving(
       "event: output\ndata: One\ndata: \n\nevent: output\ndata:  two\n\nevent: done\ndata: {}\n\n",
     );
-    const { parts, usage } = await generate(providers.replicate("owner/m", { ...OPTIONS, fetch }));
+    const { parts, usage } = await generate(
+      providers.replicate("owner/m", { ...optionsOf("replicate"), fetch }),
+    );
     expect([parts, usage]).toEqual([
       [{ type: "text", text: "One\n two" }],
       { inputTokens: 7, outputTokens: 3 },
@@ -277,7 +279,9 @@ describe("Replicate", () => {
 
   test("cancels a prediction whose stream breaks", async () => {
     const fetch = serving("event: output\ndata: One\n\n");
-    await expect(generate(providers.replicate("owner/m", { ...OPTIONS, fetch }))).rejects.toMatchObject({
+    await expect(
+      generate(providers.replicate("owner/m", { ...optionsOf("replicate"), fetch })),
+    ).rejects.toMatchObject({
       code: "incomplete_reply",
     });
     expect(fetch.requests.at(-1).url).toBe("https://api.replicate.com/v1/predictions/p1/cancel");
@@ -364,7 +368,8 @@ test("damaged frames give a well-formed reply or one of our errors", async () =>
     { messageStop: { stopReason: "tool_use" } },
     { metadata: { usage: { inputTokens: 3, outputTokens: 2 } } },
   ];
-  const modelOf = (pieces) => providers.bedrock("m", { ...OPTIONS, fetch: mockFetch(() => respond(pieces)) });
+  const modelOf = (pieces) =>
+    providers.bedrock("m", { ...optionsOf("bedrock"), fetch: mockFetch(() => respond(pieces)) });
   expect((await generate(modelOf([frames(...events)]))).parts).toHaveLength(2);
   const start = { toolUse: { toolUseId: null, name: "list_notes" } };
   const withoutId = events.with(1, { contentBlockStart: { contentBlockIndex: 1, start } });

@@ -46,7 +46,9 @@ export class CheckpointNames {
     root: string,
     readonly count: number,
   ) {
-    this.server = root.replace(/\?.*/, "").replace(/^(\w+:\/\/)localhost(?![^:/])/, "$1127.0.0.1");
+    this.server = root
+      .replace(/\?.*/, "")
+      .replace(/^(\w+:\/\/)localhost(?![^:/])/, (_, scheme) => `${scheme}127.0.0.1`);
   }
 
   async find(store: Store, id: string): Promise<string | undefined> {

@@ -23,6 +23,11 @@ export class IdleTask {
     this.#timer = undefined;
   }
 
+  /** Waits for the work if it has begun. */
+  async ended(): Promise<void> {
+    await this.#running;
+  }
+
   /** Does the work now if it is due, and waits for it. */
   async flush(): Promise<void> {
     if (this.#timer) this.#running = this.work().catch(() => {});

@@ -3,12 +3,22 @@ import { cached } from "../../../core/cached.js";
 import { checkCounts, messageOf } from "../../../core/errors.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
+import type { Store } from "../../../core/ports/store.js";
 import { chatModel } from "../chat/chat-model.js";
+import type { ConnectionOptions } from "../options.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { CheckpointNames } from "./checkpoint-names.js";
 import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { ModelList, thinkingByTemplate } from "./openai-style.js";
-import { type Ask, asker, type LocalServer, type ModelInfo, notThisServer, urlAt } from "./server.js";
+import {
+  type Ask,
+  asker,
+  type LocalServer,
+  type ModelInfo,
+  notThisServer,
+  rootsOf,
+  urlAt,
+} from "./server.js";
 import { Slots } from "./slots.js";
 
 export interface LlamaCppOptions extends LocalOptions {
@@ -87,18 +97,41 @@ function connect({ id, slots: slotCount, savesCache }: ModelInfo, options: Llama
         providerOptions: { id_slot: slot, ...providerOptions },
       }),
     );
-  const saves = savesCache && checkpoints > 0;
-  if (!slotCount || (slotCount === 1 && !saves)) return inSlot();
+  if (!slotCount || (slotCount === 1 && !savesCache)) return inSlot();
 
-  const slots = new Slots(
-    (signal) => naming(id, asker(llamacppServer, root, options, signal)),
-    saves ? new CheckpointNames(checkpoints) : undefined,
-  );
+  const slots = slotsOf(id, root, options, savesCache ? new CheckpointNames(root, checkpoints) : undefined);
   return {
     ...inSlot(),
     generate: (request, call) => slots.use(call, (slot) => inSlot(slot).generate(request, call)),
     close: () => slots.flush(),
   };
+}
+
+function slotsOf(id: string, root: string, options: ConnectionOptions, names?: CheckpointNames): Slots {
+  return new Slots((signal) => naming(id, asker(llamacppServer, root, options, signal)), names);
+}
+
+/**
+ * Has a server erase the checkpoints of deleted threads now, for a process that does not use the model.
+ * Returns the addresses at which it looked, where what could not be erased stays due.
+ */
+export async function eraseCheckpoints(
+  store: Store,
+  id: string,
+  options: ConnectionOptions,
+): Promise<string[]> {
+  const roots = rootsOf(llamacppServer, options.baseURL);
+  const names = roots.map((root) => new CheckpointNames(root, 0));
+  const answers = (root: string) =>
+    probe(asker(llamacppServer, root, options, undefined), id).then(
+      () => true,
+      () => false,
+    );
+  const at = roots.length > 1 ? Math.max((await Promise.all(roots.map(answers))).indexOf(true), 0) : 0;
+  await slotsOf(id, roots[at] as string, options, names[at])
+    .eraseDue(store)
+    .catch(() => {});
+  return names.map(({ server }) => server);
 }
 
 /** A model on llama.cpp's `llama-server`. A server with one model takes any `modelId`. */

@@ -15,7 +15,7 @@ function server(slotCount, { saves = true } = {}) {
   };
   state.restart();
   const refuse = (status, message) => Response.json({ error: { message } }, { status });
-  state.fetch = mockFetch(({ pathname, searchParams }, body) => {
+  state.fetch = mockFetch(async ({ pathname, searchParams }, body) => {
     if (pathname === "/props")
       return Response.json({ default_generation_settings: { n_ctx: 4096 }, total_slots: slotCount });
     if (pathname === "/slots") return Response.json(state.slots);
@@ -25,10 +25,17 @@ function server(slotCount, { saves = true } = {}) {
       if (action === "none") return refuse(400, "Invalid action");
       state.log.push(action);
       if (state.hangs) return new Promise(() => {});
-      if (action === "save") state.files.set(body.filename, slot.holds);
-      else slot.holds = state.files.get(body.filename);
+      if (state.isDown) return refuse(503, "Down");
+      if (action === "erase")
+        return Response.json(Object.assign(slot, { holds: undefined, n_prompt_tokens: 0 }));
+      if (action === "save") {
+        state.files.set(body.filename, slot.holds);
+        return Response.json({ n_saved: slot.holds ? 1000 : 0 });
+      }
+      slot.holds = state.files.get(body.filename);
       return slot.holds ? Response.json({}) : refuse(400, "Unable to restore slot");
     }
+    await state.onRequest?.();
     const first = body.messages[0].content;
     const slot =
       state.slots[body.id_slot] ?? state.slots.find(({ holds }) => holds === first) ?? state.slots[0];
@@ -37,6 +44,8 @@ function server(slotCount, { saves = true } = {}) {
     return respond([event({ content: "Yes" }), `data: {"usage":{"prompt_tokens":1000}}\n\n`, DONE]);
   });
   const store = memoryStore();
+  state.store = store;
+  state.saved = () => [...state.files.values()].filter(Boolean).sort();
   state.client = (options) => {
     const model = llamacpp("m", { fetch: state.fetch, ...options });
     const agent = new Agent({ model, store });
@@ -127,4 +136,63 @@ test("a new thread takes the slot that warm() filled", async () => {
   await agent.warm().then(() => model.close());
   await settled("b");
   expect(log).toEqual(["a cold in 0", "Hi cold in 1", "b cold in 1"]);
+});
+
+test("deleting a thread empties its slot and its file, and leaves those of others", async () => {
+  const { client, store, saved, slots } = server(2);
+  const { settled, send, model } = client();
+  for (const thread of "ab") await settled(thread);
+  await send("a");
+  await store.delete("a");
+  await model.close();
+  expect([saved(), slots.map(({ holds }) => holds)]).toEqual([["b"], [undefined, "b"]]);
+});
+
+test("a thread that is deleted while the model answers is not saved", async () => {
+  const state = server(1);
+  const { settled, model } = state.client();
+  await settled("a");
+  state.onRequest = () => state.store.delete("a");
+  await settled("a").catch(() => model.close());
+  expect([state.saved(), state.slots[0].holds]).toEqual([[], undefined]);
+});
+
+test.each([
+  ["has been saved over stays", true, ["b"]],
+  ["has only been given away is emptied", false, []],
+])("a deleted thread's file that %s", async (_, isSaved, left) => {
+  const { client, store, saved } = server(2);
+  const { settled, send } = client({ checkpoints: 1 });
+  await settled("a");
+  await (isSaved ? settled : send)("b");
+  await store.delete("a");
+  expect(saved()).toEqual(left);
+});
+
+test("what a server could not erase is erased at the next use, even with no checkpoints", async () => {
+  const state = server(1);
+  await state.client().settled("a");
+  state.isDown = true;
+  await state.store.delete("a");
+  expect(state.saved()).toEqual(["a"]);
+  state.isDown = false;
+  await state.client({ checkpoints: 0 }).settled("b");
+  expect(state.saved()).toEqual([]);
+});
+
+test("the files of version 0.1 are restored, and erased with their threads", async () => {
+  const { client, store, saved, files, log, restart } = server(1);
+  await client({ checkpoints: 0 }).settled("a/b");
+  restart();
+  const table = ["a/b", "a/b/help:1.0", "gone"].map((conversation, n) => ({
+    conversation,
+    file: `victor-${n}.bin`,
+  }));
+  for (const { conversation, file } of table) files.set(file, conversation);
+  await store.records.write("victor.checkpoints", [["llamacpp", table]]);
+
+  await client().settled("a/b");
+  expect([saved(), log.at(-2)]).toEqual([["a/b", "a/b/help:1.0"], "a/b warm in 0"]);
+  await store.delete("a/b");
+  expect([saved(), await store.records.get("victor.checkpoints", "llamacpp")]).toEqual([[], []]);
 });

@@ -1,11 +1,17 @@
 import * as v from "valibot";
+import { untilAborted } from "../../../core/async.js";
+import { digestOf } from "../../../core/digest.js";
+import { eraseDue, type Keeper } from "../../../core/erasure/copies.js";
+import { VictorError } from "../../../core/errors.js";
 import { type ModelCall, type ModelReply, WARM_THREAD } from "../../../core/ports/model.js";
-import type { CheckpointNames } from "./checkpoint-names.js";
+import type { Store } from "../../../core/ports/store.js";
+import { type CheckpointNames, keeperNameOf } from "./checkpoint-names.js";
 import { IdleTask, MIN_CHECKPOINT_TOKENS } from "./idle-task.js";
 import type { Ask } from "./server.js";
 
 const MAX_THREADS_REMEMBERED = 256;
 const FILE_TIMEOUT_MS = 120_000;
+const MAX_OVERWRITES = 3;
 
 /** `id_task` grows with each request, and is absent until a slot's first. Older servers count no tokens. */
 const SlotList = v.array(
@@ -18,8 +24,13 @@ const SlotList = v.array(
 );
 type Slot = v.InferOutput<typeof SlotList>[number];
 
+const Saved = v.object({ n_saved: v.optional(v.number(), 0) });
+
 /** What is known of a conversation's cache. */
 interface Cache {
+  /** The digest of the conversation's name. */
+  id: string;
+  store?: Store;
   /** The slot as the last reply left it. Absent until the server has said which that was. */
   slot?: Slot;
   file?: string;
@@ -36,16 +47,21 @@ export class Slots {
   readonly #caches = new Map<string, Cache>();
   readonly #reserved = new Set<number>();
   readonly #saving = new IdleTask(() => this.#save());
+  readonly #migrated = new WeakSet<Store>();
   #requests = 0;
   #marking: Promise<void> | undefined;
 
   constructor(
     private readonly asker: (signal?: AbortSignal) => Ask,
-    /** Absent where the server cannot save, or is not to. */
+    /** Absent where the server cannot save. */
     private readonly names: CheckpointNames | undefined,
   ) {}
 
   async use(call: ModelCall, send: (slot?: number) => Promise<ModelReply>): Promise<ModelReply> {
+    const { store, signal } = call;
+    // What cannot be erased now stays due.
+    if (store) await untilAborted(this.eraseDue(store), signal).catch(() => signal.throwIfAborted());
+    const cacheId = this.names ? await digestOf(call.conversation) : "";
     const before = await this.#list(call.signal);
     let slot: number | undefined;
     let reply: ModelReply | undefined;
@@ -55,18 +71,20 @@ export class Slots {
       const known = this.#caches.get(call.conversation);
       const file = known
         ? known.file
-        : call.records && (await this.names?.find(call.records, call.conversation).catch(() => undefined));
+        : store && this.names?.count
+          ? await this.names.find(store, cacheId).catch(() => undefined)
+          : undefined;
       const { id, restores } = this.#choose(before, known, !!file);
       slot = id;
       if (id !== undefined) this.#reserved.add(id);
       if (restores) await this.#transfer("restore", id, file, call.signal);
 
       reply = await send(id);
-      await this.#remember(call, reply, restores ? undefined : known?.file, { before, id });
+      await this.#remember(call, reply, { id: cacheId, store, file: known?.file }, { before, id });
       return reply;
     } finally {
       if (slot !== undefined) this.#reserved.delete(slot);
-      if (!--this.#requests && this.names) this.#saving.startAfter(reply ?? { parts: [] });
+      if (!--this.#requests && this.names?.count) this.#saving.startAfter(reply ?? { parts: [] });
     }
   }
 
@@ -74,6 +92,72 @@ export class Slots {
   async flush(): Promise<void> {
     await this.#marking;
     await this.#saving.flush();
+  }
+
+  /** Erases the checkpoints of threads that were deleted while the server was out of reach. */
+  async eraseDue(store: Store): Promise<void> {
+    if (!this.names) return;
+    const keeper = this.#keeperFor(store, this.names);
+    if (!this.#migrated.has(store)) await this.names.migrate(store, keeper);
+    this.#migrated.add(store);
+    await eraseDue(store, keeper);
+  }
+
+  #keeperFor(store: Store, names: CheckpointNames): Keeper {
+    // A model that is made for each request must not be kept for ever, so the latest one stands for all.
+    // The others save nothing more, since their file is no longer theirs.
+    return {
+      name: keeperNameOf(names.server),
+      erase: (copies) => this.#erase(store, names, names.read(copies)),
+    };
+  }
+
+  /** The server cannot delete a file, but it can empty a slot and save that in its place. */
+  async #erase(store: Store, names: CheckpointNames, copies: { id: string; file: string }[]): Promise<void> {
+    const ids = new Set(copies.map(({ id }) => id));
+    const dropped = [...this.#caches].filter(([, { id }]) => ids.has(id));
+    for (const [conversation, cache] of dropped) {
+      cache.file = undefined;
+      this.#caches.delete(conversation);
+    }
+    await this.#marking;
+    await this.#saving.ended();
+    const files = await names.release(store, copies);
+    if (!files.length && !dropped.length) return;
+
+    const slots = (await this.asker()("/slots", SlotList)).toSorted((a, b) => a.id_task - b.id_task);
+    const idle = slots.filter(({ id, is_processing }) => !is_processing && !this.#reserved.has(id));
+    const isLeftByAny = (slot: Slot, caches: Cache[]) => caches.some((cache) => isLeftBy(slot, cache));
+    const own = idle.filter((slot) =>
+      isLeftByAny(
+        slot,
+        dropped.map(([, cache]) => cache),
+      ),
+    );
+    // If another process ran the thread, it may be in any slot that we know nothing of.
+    const unknown = idle.filter((slot) => !isLeftByAny(slot, [...this.#caches.values()]));
+    const emptied = dropped.length < ids.size || !own.length ? unknown : own;
+    for (const { id } of emptied) await this.#empty(id);
+    for (const file of files) await this.#overwrite(file, (emptied[0] ?? idle[0] ?? slots[0])?.id);
+  }
+
+  async #empty(slot?: number): Promise<void> {
+    await this.asker()(`/slots/${slot}?action=erase`, v.unknown(), {}, FILE_TIMEOUT_MS);
+  }
+
+  /** A request can take the slot between the two steps, and its conversation would then be in the file. */
+  async #overwrite(filename: string, slot?: number): Promise<void> {
+    for (let tries = 0; tries < MAX_OVERWRITES; tries++) {
+      await this.#empty(slot);
+      const { n_saved } = await this.asker()(
+        `/slots/${slot}?action=save`,
+        Saved,
+        { filename },
+        FILE_TIMEOUT_MS,
+      );
+      if (!n_saved) return;
+    }
+    throw new VictorError("busy", `The server was too busy to overwrite ${filename}.`, { retryable: true });
   }
 
   #choose(slots: Slot[], known: Cache | undefined, hasFile: boolean): { id?: number; restores?: boolean } {
@@ -100,12 +184,11 @@ export class Slots {
   }
 
   async #remember(
-    { conversation, records }: ModelCall,
+    { conversation, thread }: ModelCall,
     { usage }: ModelReply,
-    file: string | undefined,
+    cache: Cache,
     sent: { before: Slot[]; id?: number },
   ): Promise<void> {
-    const cache: Cache = { file };
     this.#caches.delete(conversation);
     this.#caches.set(conversation, cache);
     for (const [oldest] of this.#caches) {
@@ -122,8 +205,9 @@ export class Slots {
       cache.slot = candidates.toSorted((a, b) => a.id_task - b.id_task).at(-1);
     });
     const isWorthSaving = usage.inputTokens >= MIN_CHECKPOINT_TOKENS && conversation !== WARM_THREAD;
-    if (isWorthSaving && records)
-      cache.file ??= await this.names?.claim(records, conversation).catch(() => undefined);
+    const [{ names }, { store, id }] = [this, cache];
+    if (isWorthSaving && names?.count && store && thread !== undefined)
+      cache.file = await names.claim(store, thread, id, this.#keeperFor(store, names)).catch(() => undefined);
   }
 
   /** A save holds up the whole server, so it waits for a time when nobody uses it. */
@@ -132,7 +216,13 @@ export class Slots {
       const slots = await this.#list();
       if (this.#requests || slots.some(({ is_processing }) => is_processing)) return;
       const slot = slots.find((slot) => holds(slot, cache, slots));
-      if (slot) cache.isSaved = await this.#transfer("save", slot.id, cache.file);
+      const { id, file, store } = cache;
+      if (!slot || !file || !store) continue;
+      // The thread may have been deleted, or its file given to another. A store that is closed cannot say.
+      if ((await this.names?.find(store, id).catch(() => file)) !== file) cache.file = undefined;
+      if (!cache.file || this.#requests) continue;
+      cache.isSaved = await this.#transfer("save", slot.id, file);
+      if (cache.isSaved) await this.names?.markSaved(store, id, file).catch(() => {});
     }
   }
 

@@ -1,6 +1,7 @@
 import type { Command } from "../flags.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
+import { erase, purge, remove } from "./erase.js";
 import { evaluate, optimize } from "./evaluation.js";
 import { init } from "./init.js";
 import { models } from "./models.js";
@@ -10,7 +11,7 @@ import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { index, search } from "./search.js";
 import { acp, mcp, serve, tui, ui } from "./serve.js";
-import { exportSession, importSession, list, remove, show } from "./sessions.js";
+import { exportSession, importSession, list, show } from "./sessions.js";
 import { resumeTeam, runTeam } from "./team.js";
 import { tools, undo } from "./tools.js";
 import { skills, verticals } from "./verticals.js";
@@ -31,6 +32,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "sessions export": exportSession,
   "sessions import": importSession,
   "sessions delete": remove,
+  "sessions erase": erase,
+  "sessions purge": purge,
   "workflow validate": validate,
   "workflow render": render,
   "workflow run": runWorkflow,

@@ -1,14 +1,14 @@
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
-import { threadNotFound } from "../../../../src/core/journal/root-run.js";
 import { tryParseJson } from "../../../../src/core/json.js";
 import type { Message } from "../../../../src/core/ports/message.js";
+import type { Store, ThreadInfo } from "../../../../src/core/ports/store.js";
 import { exportThread, importThread } from "../../../../src/core/transfer/transfer.js";
 import { showPreview } from "../approvals.js";
-import { forgetModel, withThreads } from "../data.js";
+import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
-import type { Command } from "../flags.js";
+import type { Command, Flags } from "../flags.js";
 import { readStdin } from "../stdin.js";
 import { note, oneLine, print, printJson, printTable, write } from "../terminal.js";
 import { readThread } from "../thread.js";
@@ -22,17 +22,26 @@ export const list: Command = {
   flags: ["db", "json"],
   run: (_, flags) =>
     withThreads(flags, "existing", async (store) => {
-      const rows: string[][] = [];
-      for (const info of await store.list()) {
-        const title = oneLine(titleOf(await store.read(info.thread, TITLE_ENTRIES)), 50);
-        const localTime = new Date(info.updatedAt).toLocaleString("sv").slice(0, -3); // Sweden writes ISO dates
-        if (flags.json) printJson({ ...info, title });
-        else rows.push([info.thread, info.status, localTime, title]);
-      }
-      if (rows.length) printTable([["THREAD", "STATUS", "UPDATED", "PROMPT"], ...rows]);
-      else if (!flags.json) note("There are no threads here yet.");
+      const threads = await store.list();
+      await printThreads(store, threads, flags);
+      if (!threads.length && !flags.json) note("There are no threads here yet.");
     }),
 };
+
+export async function printThreads(
+  store: Store,
+  threads: readonly ThreadInfo[],
+  flags: Flags,
+): Promise<void> {
+  const rows: string[][] = [];
+  for (const info of threads) {
+    const title = oneLine(titleOf(await store.read(info.thread, TITLE_ENTRIES)), 50);
+    const localTime = new Date(info.updatedAt).toLocaleString("sv").slice(0, -3); // Sweden writes ISO dates
+    if (flags.json) printJson({ ...info, title });
+    else rows.push([info.thread, info.status, localTime, title]);
+  }
+  if (rows.length) printTable([["THREAD", "STATUS", "UPDATED", "PROMPT"], ...rows]);
+}
 
 export const show: Command = {
   summary: "Print a thread's messages, and what it waits for",
@@ -73,7 +82,7 @@ export const exportSession: Command = {
       if (file === "-" && fstatSync(1).isFile()) writeFileSync(1, text);
       else if (file === "-") write(process.stdout, text);
       else if (existsSync(file)) throw usageError(`"${file}" exists already. Name a new file.`);
-      else await writeFile(file, text, { flag: "wx" });
+      else await writeFile(file, text, { flag: "wx", mode: 0o600 });
     }),
 };
 
@@ -86,17 +95,4 @@ export const importSession: Command = {
     const text = await (file === "-" ? readStdin(MAX_PIPED_EXPORT_MB) : readFile(file, "utf8"));
     print(await withThreads(flags, "create", (store) => importThread(store, text, { thread: flags.thread })));
   },
-};
-
-export const remove: Command = {
-  summary: "Delete a thread for good",
-  operands: ["<thread>"],
-  flags: ["db"],
-  run: ([thread = ""], flags) =>
-    withThreads(flags, "existing", async (store) => {
-      if (!(await store.read(thread, { to: 1 })).length) throw threadNotFound(thread);
-      await store.delete(thread);
-      await forgetModel(flags, thread);
-      note(`Deleted ${thread}.`);
-    }),
 };

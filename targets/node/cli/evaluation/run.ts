@@ -62,7 +62,7 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
     );
     if (flags.json) printJson(report);
     else printTable(reportTable(report));
-    if (flags.html) await writeFile(flags.html, reportPage(report));
+    if (flags.html) await writeFile(flags.html, reportPage(report), { mode: 0o600 });
 
     const errors = report.rows.flatMap(({ trials }) => trials.filter(({ error }) => error));
     for (const trial of errors.slice(0, 5))

@@ -2,10 +2,8 @@ import { Readable, Writable } from "node:stream";
 import { type McpServer, ndJsonStream } from "@agentclientprotocol/sdk";
 import { acpAgent } from "../../../../src/adapters/acp/agent.js";
 import { cached } from "../../../../src/core/cached.js";
-import { makeDataFolder } from "../../data-folder.js";
-import { openStore } from "../../store.js";
 import { Agents } from "../agents.js";
-import { projectDatabase } from "../data.js";
+import { openThreads } from "../data.js";
 import type { Flags } from "../flags.js";
 import { version } from "../help.js";
 import { toolsOf } from "../mcp-servers.js";
@@ -14,8 +12,7 @@ import { untilInputEnds } from "../stdin.js";
 export async function serveAcp(flags: Flags): Promise<void> {
   const byFolder = new Map<string, Promise<Agents>>();
   async function agentsIn(folder: string): Promise<Agents> {
-    if (!flags.db) await makeDataFolder(folder);
-    return Agents.open(await openStore(projectDatabase({ ...flags, folder })), { ...flags, folder });
+    return Agents.open(await openThreads({ ...flags, folder }), { ...flags, folder });
   }
 
   const agent = acpAgent(async (folder, servers) => {

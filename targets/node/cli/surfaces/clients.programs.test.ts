@@ -16,7 +16,8 @@ const FILES = { a: "high tide" };
 test("openai: the agent's own tool, the client's tool, and a stream", async () => {
   const { default: OpenAI } = await import(seldom("openai/index.mjs"));
   const { listen, requests } = await project([READ, "It is high.", calls("clock", {}), "At noon."], FILES);
-  const client = new OpenAI({ baseURL: `${await listen("serve", "--token", "t")}/v1`, apiKey: "t" });
+  const { address, token } = await listen("serve");
+  const client = new OpenAI({ baseURL: `${address}/v1`, apiKey: token });
   const [{ id: model }] = (await client.models.list()).data;
 
   const messages = [{ role: "user", content: "The tide?" }];
@@ -56,7 +57,8 @@ test("the AI SDK's chat: a tool, an approval and a refusal", async () => {
     replaceMessage: (index, message) => state.messages.splice(index, 1, message),
     snapshot: (value) => structuredClone(value),
   };
-  const transport = new DefaultChatTransport({ api: `${await listen("serve")}/api/chat` });
+  const { address, headers } = await listen("serve");
+  const transport = new DefaultChatTransport({ api: `${address}/api/chat`, headers });
   const chat = new (class extends AbstractChat {})({
     state,
     transport,
@@ -104,7 +106,10 @@ test.each(["stdio", "HTTP"])("MCP over %s: a tool, an approval, and the agent", 
           cwd: root,
           env: { VICTOR_HOME: join(root, "../home") },
         })
-      : new StreamableHTTPClientTransport(new URL("/mcp", await listen("serve"))),
+      : await listen("serve").then(
+          ({ address, headers }) =>
+            new StreamableHTTPClientTransport(new URL("/mcp", address), { requestInit: { headers } }),
+        ),
   );
   onTestFinished(() => client.close());
   const call = async (name, args) => (await client.callTool({ name, arguments: args })).content[0].text;
@@ -196,12 +201,4 @@ test("ACP: a turn with a permission, a cancel, and a session that is loaded agai
         "user_message_chunk",
       ]);
     });
-});
-
-test("any address but loopback needs a token", async () => {
-  const { victor, model } = await project();
-  expect(await victor(["serve", "--host", "192.0.2.1", ...model])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("needs --token"),
-  });
 });

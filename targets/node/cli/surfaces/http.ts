@@ -1,16 +1,21 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
+import * as v from "valibot";
 import { createApp } from "../../../../src/adapters/http/index.js";
+import { noContent, readBody } from "../../../../src/adapters/http/protocol.js";
 import { mcpHandler } from "../../../../src/adapters/mcp/serve.js";
 import { isLoopback } from "../../../../src/adapters/providers/http/endpoint.js";
 import { nameOf } from "../../../../src/core/agent/attempt.js";
 import { onAbort, sleep } from "../../../../src/core/async.js";
+import { getOwn } from "../../../../src/core/json.js";
 import { variable } from "../../variables.js";
 import { Agents } from "../agents.js";
+import { APPROVAL_MODES } from "../approval-modes.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -19,6 +24,8 @@ import { stopSignal } from "../signals.js";
 import { note, print } from "../terminal.js";
 
 const DEFAULT_PORT = "8765";
+/** A server can listen on these, and a client cannot open them. */
+const WILDCARDS = { "0.0.0.0": "http://127.0.0.1", "::": "http://[::1]" };
 const PAGE_FILES = {
   "/": ["index.html", "text/html"],
   "/chat.js": ["chat.js", "text/javascript"],
@@ -29,13 +36,14 @@ const PAGE_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 export async function serveHttp(files: string[], flags: Flags, withPage: boolean): Promise<void> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, token = variable("VICTOR_TOKEN") } = flags;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, token: given = variable("VICTOR_TOKEN") } = flags;
+  // Every account of this machine can reach its loopback.
+  const token = given ?? randomBytes(24).toString("hex");
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw usageError(`--port must be 0 to 65535, not "${port}".`);
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}`;
   if (!URL.canParse(origin)) throw usageError(`--host must be an address or a name, not "${host}".`);
   const isLocal = isLoopback(new URL(origin));
-  if (!isLocal && !token) throw usageError(`Listening on ${host} needs --token or VICTOR_TOKEN.`);
 
   await withThreads(flags, "create", async (store) => {
     const agents = await Agents.open(store, flags);
@@ -43,13 +51,16 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
     const signal = stopSignal();
     const app = createApp({
       ...(await offerOf(agent, files, flags)),
-      ...(token && { token }),
+      token,
       allowedHosts: isLocal ? [] : undefined,
       settings: agents,
       mcp: mcpHandler,
       signal,
     });
-    if (withPage) addPage(app);
+    if (withPage) {
+      addPage(app);
+      addModeRoute(app, agents);
+    }
 
     const server = createAdaptorServer({
       fetch: (request) => app.fetch(copyable(request)),
@@ -59,7 +70,11 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
       throw usageError(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
     });
     note(`Using ${nameOf(agent.options.model)}. Ctrl-C stops the server.`, "dim");
-    print(`${origin}:${(server.address() as AddressInfo).port}`);
+    if (!isLocal) note(`Other machines can reach ${host}, by plain HTTP. Put TLS in front of it.`, "yellow");
+    const bound = server.address() as AddressInfo;
+    const address = `${getOwn(WILDCARDS, bound.address) ?? origin}:${bound.port}`;
+    // A token that was given is known, and stays out of whatever logs this output.
+    print(given ? address : withPage ? `${address}/#token=${token}` : `${address}\nVICTOR_TOKEN=${token}`);
 
     await new Promise<void>((stop) => onAbort(signal, stop));
     server.close();
@@ -75,11 +90,24 @@ function copyable(request: Request): Request {
   return new Request(url, { method, headers, body, signal, duplex: "half" } as RequestInit);
 }
 
+/** How the page changes the approval mode of a turn that is under way. The app guards this path for every method. */
+function addModeRoute(app: Hono, agents: Agents): void {
+  const modes = new Map<string, string>();
+  agents.chosenSince = (thread) => modes.get(thread);
+  const body = v.strictObject({ threads: v.array(v.string()), approvals: v.picklist(APPROVAL_MODES) });
+  app.put("/settings", async ({ req }) => {
+    const { threads, approvals } = await readBody(req.raw, body);
+    for (const thread of threads) modes.set(thread, approvals);
+    return noContent();
+  });
+}
+
 function addPage(app: Hono): void {
   for (const [path, [file, type]] of Object.entries(PAGE_FILES)) {
     const headers = {
       "content-type": `${type}; charset=utf-8`,
       "content-security-policy": PAGE_POLICY,
+      "referrer-policy": "same-origin",
       "x-content-type-options": "nosniff",
     };
     app.get(

@@ -16,7 +16,8 @@ const setting = (name: "model" | "approvals", help: string): Slash => ({
   operand: "[name]",
   help,
   async run({ agents, settings }, wanted) {
-    const choices = (await agents.choices())[name];
+    // Looking for models takes time, and a mode must hold at once.
+    const choices = name === "approvals" ? agents.modes : (await agents.choices()).model;
     if (!wanted)
       return choices.map((choice) => `${choice === settings[name] ? "*" : " "} ${choice}`).join("\n");
     const fitting = choices.includes(wanted)

@@ -4,15 +4,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { calls, HANGS, MAIN, project } from "../cli.fixture.js";
 
-test("in tmux: Markdown, an approval, undo, a stop, a rebound key and a restored thread", async () => {
-  const answer = "# Tides\n\n- **High** at `noon`\n\n\x1b]0;title\x07 and \x1b[2J";
-  const { root, model, read, requests } = await project(
-    [calls("write_file", { path: "a", content: "new\n" }), answer, HANGS],
-    { a: "old\n" },
-  );
+/** Runs `victor tui` in a terminal, and again once it ends. */
+function inTmux(root, flags) {
   const home = join(root, "../home");
-  mkdirSync(home);
-  writeFileSync(join(home, "config.yaml"), "keys:\n  stop: Ctrl-G\n");
   const tmux = (...args) =>
     execFileSync("tmux", ["-S", join(root, "../socket"), "-f", "/dev/null", "-u", ...args], {
       encoding: "utf8",
@@ -20,7 +14,7 @@ test("in tmux: Markdown, an approval, undo, a stop, a rebound key and a restored
   const screen = () => tmux("capture-pane", "-p", "-S", "-100");
   const sees = (text) => expect.poll(screen, { timeout: 40_000 }).toMatch(text);
   const type = (...keys) => tmux("send-keys", ...keys);
-  const command = [process.execPath, MAIN, "tui", ...model, "--thread", "t"].join(" ");
+  const command = [process.execPath, MAIN, "tui", ...flags, "--thread", "t"].join(" ");
   tmux(
     "new-session",
     "-d",
@@ -35,6 +29,19 @@ test("in tmux: Markdown, an approval, undo, a stop, a rebound key and a restored
     `${command}; ${command}`,
   );
   onTestFinished(() => void tmux("kill-server"));
+  return { sees, type };
+}
+
+test("in tmux: Markdown, an approval, undo, a stop, a rebound key and a restored thread", async () => {
+  const answer = "# Tides\n\n- **High** at `noon`\n\n\x1b]0;title\x07 and \x1b[2J";
+  const { root, model, read, requests } = await project(
+    [calls("write_file", { path: "a", content: "new\n" }), answer, HANGS],
+    { a: "old\n" },
+  );
+  const home = join(root, "../home");
+  mkdirSync(home);
+  writeFileSync(join(home, "config.yaml"), "keys:\n  stop: Ctrl-G\n");
+  const { sees, type } = inTmux(root, model);
 
   await sees("ready · ask · 0 in");
   type("Change", "C-j", "it", "Enter");
@@ -61,4 +68,27 @@ test("in tmux: Markdown, an approval, undo, a stop, a rebound key and a restored
 test("without a terminal it is the plain chat", async () => {
   const { victor, model } = await project(["Hi"]);
   expect(await victor(["tui", ...model], "Hello\n")).toMatchObject({ code: 0, stdout: "Hi\n" });
+});
+
+test.each([
+  ["a key", ["BTab"]],
+  ["a command", ["/approvals read", "Enter"]],
+])("read only, chosen in mid-turn by %s, holds for the next call", async (_, keys) => {
+  let finish;
+  const rest = new Promise((resolve) => {
+    finish = resolve;
+  });
+  const { root, model, read } = await project([
+    { ...calls("write_file", { path: "a", content: "x" }, "Let me"), rest },
+    "Refused.",
+  ]);
+  const { sees, type } = inTmux(root, [...model, "--yes"]);
+  await sees("ready · allow all");
+  type("Write", "Enter");
+  await sees("Let me");
+  type(...keys);
+  await sees("· read only");
+  finish(".");
+  await sees("Refused.");
+  expect(read("a")).toBeUndefined();
 });

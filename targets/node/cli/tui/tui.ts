@@ -6,7 +6,8 @@ import type { ApprovalRequest, Interrupt } from "../../../../src/core/journal/tu
 import { getOwn } from "../../../../src/core/json.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { ulid } from "../../../../src/core/ulid.js";
-import { Agents, APPROVAL_MODES } from "../agents.js";
+import { Agents } from "../agents.js";
+import { APPROVAL_MODES } from "../approval-modes.js";
 import { type Approvals, approvalOf, showPreview } from "../approvals.js";
 import { LEASE_MS, setupOf } from "../conversation.js";
 import { rememberedModel, rememberModel } from "../data.js";
@@ -54,6 +55,7 @@ export class Tui {
     readonly settings: { model: string; approvals: string },
   ) {
     this.#editor = new Editor(process.stdin, process.stdout, keys, (action) => this.#onKey(action));
+    agents.chosenSince = () => settings.approvals;
   }
 
   async run(thread: string): Promise<void> {
@@ -134,7 +136,10 @@ export class Tui {
 
   #onKey(action: Action | "interrupt" | undefined): void {
     const isEmpty = !this.#editor.parts.join("");
-    if (action === "send" && this.#question) this.#question.answer(this.#editor.take());
+    const setsMode = /^\/approvals(?:\s|$)/i.test(this.#editor.parts.join(""));
+    if (action === "send" && this.#work && setsMode)
+      void this.#obey(this.#editor.take()).then(() => this.#screen.refresh());
+    else if (action === "send" && this.#question) this.#question.answer(this.#editor.take());
     else if (action === "send" && !this.#work && !isEmpty) this.#start(this.#editor.take());
     else if (action === "undo" && !this.#work) this.#start("/undo");
     else if (action === "approvals")
@@ -151,20 +156,24 @@ export class Tui {
     this.#work?.controller.abort();
   }
 
-  #start(text: string): void {
-    const work = async () => {
+  /** Sends a message or runs a slash command. */
+  async #obey(text: string): Promise<void> {
+    try {
       this.#view.show({ type: "input", text, at: 0 });
       const [, name, operand = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
-      if (!name) return this.turn(text);
+      if (!name) return await this.turn(text);
       const command = getOwn(SLASH_COMMANDS, name.toLowerCase());
       const said = command
         ? await command.run(this, operand)
         : `There is no command /${name}. /help lists them.`;
       if (said) this.#view.say(said);
-    };
-    const done = Promise.resolve()
-      .then(work)
-      .catch((error) => this.#view.say(messageOf(error), "red"));
+    } catch (error) {
+      this.#view.say(messageOf(error), "red");
+    }
+  }
+
+  #start(text: string): void {
+    const done = Promise.resolve().then(() => this.#obey(text));
     this.#work = { controller: new AbortController(), done };
     void done.then(() => {
       this.#view.flush();
