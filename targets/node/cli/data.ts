@@ -97,7 +97,11 @@ async function addUsed(records: Records, flags: Flags, choice: ModelChoice): Pro
 export async function modelsUsed(flags: Flags, thread = ""): Promise<ModelChoice[]> {
   if (!existsSync(userDatabase())) return [];
   const remembered = await rememberedModel(flags, thread);
-  const used = await withUserRecords((records) => records.get(USED, keyOf(flags)));
+  const used = await withUserRecords(async (records) => {
+    // Version 0.1 kept no list, and only the model of each thread.
+    const ofThreads = await records.list(MODELS, { prefix: keyOf(flags).replace(/null\]$/, "") });
+    return [(await records.get(USED, keyOf(flags))) ?? [], ofThreads.map(([, choice]) => choice)].flat();
+  });
   return distinct([remembered ?? [], (used ?? []) as ModelChoice[]].flat());
 }
 
