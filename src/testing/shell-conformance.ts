@@ -50,6 +50,28 @@ export const shellConformance = /* @__PURE__ */ suiteOf<Shell>({
     assert(stdout.length < 200 && /^start.*end$/s.test(stdout), "a short result with both ends");
   },
 
+  async "keeps to its limits if it is confined"(shell) {
+    if (!shell.confined) return;
+    await shell.run("mkdir a && echo hidden > a/key && echo old > fixed");
+    const isHidden = (path: string) => path === "a/key";
+    const limits = [{ isHidden, isReadOnly: (path: string) => path === "fixed" }];
+    let shown = "";
+    for (const command of [
+      "cat a/key",
+      "echo new > a/key",
+      "mv a b",
+      "cat b/key",
+      "echo new > fixed",
+      "rm fixed",
+    ])
+      shown += (await shell.run(command, { limits })).stdout;
+    assertEqual([shown, (await shell.run("cat a/key fixed")).stdout], ["", "hidden\nold\n"]);
+  },
+
+  async "allows a time limit that is longer than a timer holds"(shell) {
+    assertEqual((await shell.run("sleep 0.1; echo on", { timeoutMs: 2 ** 32 })).stdout, "on\n");
+  },
+
   async "ends a command at its time limit"(shell) {
     const { timedOut, exitCode } = await shell.run("sleep 30", { timeoutMs: 50 });
     assert(timedOut && exitCode !== 0, "a timeout with a failing exit code");

@@ -1,13 +1,16 @@
 // Tools of other frameworks. Their shapes are described here, so that neither is a dependency.
+
 import { jsonSchema } from "../core/agent/json-schema.js";
 import type { Schema } from "../core/agent/schema.js";
 import { type Tool, tool } from "../core/agent/tool.js";
 import { invalidArgument } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
+import { checkOptions } from "../core/options.js";
 
 /** What those frameworks do not declare. With no `effects`, a tool is taken to do anything. */
 export type ForeignOptions = Pick<Tool, "effects" | "idempotent" | "localOnly"> & { needsApproval?: boolean };
 
+const OPTIONS = ["effects", "idempotent", "localOnly", "needsApproval"] as const;
 const ANYTHING = ["read", "write", "exec", "network"] as const;
 
 export interface LangChainTool {
@@ -22,10 +25,9 @@ export interface LangChainOptions extends ForeignOptions {
   toJsonSchema?(schema: never): object;
 }
 
-export function fromLangChain(
-  tools: readonly LangChainTool[],
-  { toJsonSchema, ...options }: LangChainOptions = {},
-): Tool[] {
+export function fromLangChain(tools: readonly LangChainTool[], settings: LangChainOptions = {}): Tool[] {
+  checkOptions("fromLangChain()", settings, [...OPTIONS, "toJsonSchema"]);
+  const { toJsonSchema, ...options } = settings;
   return tools.map((foreign) => {
     const { name, description } = foreign;
     const schema = schemaOf(toJsonSchema?.(foreign.schema as never) ?? foreign.schema);
@@ -53,6 +55,7 @@ export interface AiSdkTool {
 }
 
 export function fromAiSdk(tools: Readonly<Record<string, AiSdkTool>>, options: ForeignOptions = {}): Tool[] {
+  checkOptions("fromAiSdk()", options, OPTIONS);
   const callOf = ({ callId, signal, context }: RunContext) =>
     ({ toolCallId: callId, messages: [], abortSignal: signal, context }) as never;
   return Object.entries(tools).map(([name, { description, inputSchema, needsApproval, execute }]) => {

@@ -1,4 +1,5 @@
 // What the built-in tools are made with.
+
 import * as v from "valibot";
 import { portsOf } from "../core/agent/ports.js";
 import { remark } from "../core/agent/remark.js";
@@ -10,11 +11,14 @@ import type { Files } from "../core/ports/files.js";
 import type { Shell } from "../core/ports/shell.js";
 import { cut } from "./excerpt.js";
 import { checkFiles, type Settings, settingsOf, type WorkspaceOptions } from "./options.js";
+import { withoutSecrets } from "./secrets.js";
 
 /** What one call works with. */
 export interface Bench extends Settings {
   readonly files: Files;
   readonly shell?: Shell;
+  /** The ports with files of credentials in reach, for work that shows a model none of their content. */
+  readonly withSecrets: Pick<Bench, "files" | "shell">;
   readonly ctx: RunContext;
 }
 
@@ -23,6 +27,7 @@ export interface Definition<Input> {
   description: string;
   input: Schema<Input>;
   effects: readonly Effect[];
+  idempotent?: boolean;
   preview?(input: Input, bench: Bench): MaybePromise<string>;
   execute(input: Input, bench: Bench): unknown;
 }
@@ -33,7 +38,10 @@ export function workspaceTool<Input>(options: WorkspaceOptions, definition: Defi
   const { preview, execute } = definition;
   const settings = settingsOf(options);
   const ports = { files: options.files, shell: options.shell };
-  const benchFor = (ctx: RunContext): Bench => ({ ...settings, ...portsOf(ctx, ports), ctx });
+  const benchFor = (ctx: RunContext): Bench => {
+    const withSecrets = portsOf(ctx, ports);
+    return { ...settings, ...withoutSecrets(withSecrets, options.secretFiles), withSecrets, ctx };
+  };
   return tool<Input>({
     ...definition,
     ports,

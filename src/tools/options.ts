@@ -3,8 +3,13 @@ import type { Files } from "../core/ports/files.js";
 import type { Shell } from "../core/ports/shell.js";
 
 export interface ToolOptions {
-  /** Pauses the run before each write and each command, with a diff or the command as the preview. */
+  /**
+   * By default a run pauses before a call that sends data out, or runs a program that no sandbox confines.
+   * `true` adds each write and each command, and `false` never pauses.
+   */
   needsApproval?: boolean;
+  /** Changes which files count as credentials, in the lines of a .gitignore: `"vault/"` adds, `"!.env"` allows. */
+  secretFiles?: readonly string[];
   /** About how long one result may be. The default, 4,000, is a quarter of a 4,096-token window. */
   maxOutputChars?: number;
   /** How long a command may run. The default is two minutes. */
@@ -17,7 +22,7 @@ export interface WorkspaceOptions extends ToolOptions {
   shell?: Shell;
 }
 
-export type Settings = Required<ToolOptions>;
+export type Settings = Required<Omit<ToolOptions, "secretFiles">>;
 
 export function settingsOf(options: ToolOptions): Settings {
   const { needsApproval = false, maxOutputChars = 4000, timeoutMs = 120_000 } = options;

@@ -1,4 +1,5 @@
 import type { Tool } from "../core/agent/tool.js";
+import { checkToolOptions } from "./check-options.js";
 import { fileTools } from "./files/basics.js";
 import { checkFiles } from "./options.js";
 import { type ToolboxOptions, toolRegistry } from "./registry.js";
@@ -19,7 +20,6 @@ const USUAL = [
 ];
 
 function full(options: ToolboxOptions): Tool[] {
-  checkFiles(options);
   return Object.values(toolRegistry(options)).flat();
 }
 
@@ -29,15 +29,22 @@ function usual(options: ToolboxOptions): Tool[] {
 
 /** What these tools read never reaches a remote model, even in an agent with no `airgap()` rule. */
 function airgapped(options: ToolboxOptions): Tool[] {
-  checkFiles(options);
   const shell = options.shell?.offline ? options.shell : undefined;
   return usual({ ...options, shell }).map((tool) => ({ ...tool, localOnly: true }));
 }
 
+function checked(name: string, preset: Preset): Preset {
+  return (options) => {
+    checkToolOptions(`presets.${name}()`, options);
+    checkFiles(options);
+    return preset(options);
+  };
+}
+
 /** Sets of built-in tools. Later versions may add to each. */
 export const presets: Readonly<Record<"minimal" | "default" | "full" | "airgapped", Preset>> = {
-  minimal: fileTools,
-  default: usual,
-  full,
-  airgapped,
+  minimal: /* @__PURE__ */ checked("minimal", fileTools),
+  default: /* @__PURE__ */ checked("default", usual),
+  full: /* @__PURE__ */ checked("full", full),
+  airgapped: /* @__PURE__ */ checked("airgapped", airgapped),
 };

@@ -3,6 +3,7 @@ import type { Shell } from "../core/ports/shell.js";
 import { notesTool, tasksTool } from "./agent/notes.js";
 import { auditTool, cacheTool } from "./agent/records.js";
 import { type Invocable, workflowTool } from "./agent/run-workflow.js";
+import { checkToolOptions } from "./check-options.js";
 import { type LanguageOptions, languageTools } from "./code/language-tools.js";
 import { pipelineTool } from "./code/pipeline.js";
 import { securityTool } from "./code/security.js";
@@ -23,6 +24,7 @@ import { undoTool } from "./files/undo.js";
 import { conflictTools } from "./git/conflicts.js";
 import { type GitOptions, gitPushTool, gitTools } from "./git/tools.js";
 import type { WorkspaceOptions } from "./options.js";
+import { runningPrograms, sendingOut } from "./outward.js";
 import { type CodeOptions, codeTool } from "./run/code.js";
 import { type DatabaseOptions, databaseTools } from "./run/database.js";
 import { dependenciesTool } from "./run/dependencies.js";
@@ -59,6 +61,7 @@ type Made = Tool | Tool[] | false | undefined;
 
 /** Every built-in tool that these options can make, by category. Later versions may add tools and categories. */
 export function toolRegistry(options: ToolboxOptions): Record<ToolCategory, Tool[]> {
+  checkToolOptions("toolRegistry()", options);
   const {
     shell,
     index,
@@ -76,6 +79,7 @@ export function toolRegistry(options: ToolboxOptions): Record<ToolCategory, Tool
   } = options;
   const hasPrograms = !!shell?.root;
   const each = (...makers: ((options: WorkspaceOptions) => Tool)[]) => makers.map((make) => make(options));
+  const outward = (...tools: Tool[]) => tools.map((tool) => sendingOut(options, tool));
   const present = (...made: Made[]) => made.flatMap((tools) => tools || []);
   return {
     files: present(
@@ -92,24 +96,24 @@ export function toolRegistry(options: ToolboxOptions): Record<ToolCategory, Tool
     git: present(
       gitTools(options),
       conflictTools(options),
-      hasPrograms && !shell.offline && gitPushTool(options),
+      hasPrograms && !shell.offline && outward(gitPushTool(options)),
     ),
     run: present(
       shell && shellTool(shell, options),
       quickjs && codeTool({ ...options, quickjs }),
-      hasPrograms && each(testsTool, dependenciesTool),
+      hasPrograms && each(testsTool, dependenciesTool).map((tool) => runningPrograms(options, tool)),
       docker && dockerTool(docker, options),
     ),
     database: present(database && databaseTools({ ...options, database })),
     web: present(
-      each(fetchTool, requestTool),
-      searchEngine && webSearchTool(searchEngine, options),
-      browser && browseTool(browser, options),
+      outward(...each(fetchTool, requestTool)),
+      searchEngine && outward(webSearchTool(searchEngine, options)),
+      browser && outward(browseTool(browser, options)),
     ),
     services: present(
-      jira && jiraTools(jira, options),
-      slack && slackTools(slack, options),
-      teams && teamsTool(teams, options),
+      jira && outward(...jiraTools(jira, options)),
+      slack && outward(...slackTools(slack, options)),
+      teams && outward(teamsTool(teams, options)),
     ),
     agent: present(
       each(notesTool, tasksTool, auditTool, cacheTool),

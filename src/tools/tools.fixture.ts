@@ -8,7 +8,7 @@ import { presets } from "./index.js";
 /** The full preset on a real folder. */
 export function toolsOn(
   contents: Record<string, string | Uint8Array> = {},
-  { use, sandbox, env, ...options } = {},
+  { use, sandbox = false, env, ...options } = {},
 ) {
   const root = workspace(contents);
   const ports = localWorkspace(root, { sandbox, env });
@@ -16,6 +16,6 @@ export function toolsOn(
     root,
     ...ports,
     read: (path: string) => readFileSync(join(root, path), "utf8"),
-    ...callerOf(presets.full({ ...ports, ...options }), use),
+    ...callerOf(presets.full({ ...ports, needsApproval: false, ...options }), use),
   };
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type Files, type Middleware, type RunContext, tool, VictorError } from "../index.js";
+import { checkSpelling, withoutSecrets } from "../tools/index.js";
 
 const MAX_SKILL_BYTES = 200_000;
 const MAX_DESCRIPTION_CHARS = 200;
@@ -16,6 +17,8 @@ export interface Skill {
   /** Gives a file that the instructions name. */
   read?(path: string): Promise<string>;
 }
+
+const MEMBERS = ["name", "description", "instructions", "requiredTools", "maxToolCalls", "read"];
 
 const text = v.pipe(v.string(), v.trim(), v.nonEmpty("must not be empty"));
 const FIELDS = v.object({
@@ -79,9 +82,10 @@ export async function parseSkill(content: string, name?: string): Promise<Skill>
 
 /** Each `NAME/SKILL.md` and `NAME.yaml` in a folder. One that cannot be read is a problem, and does not hide the others. */
 export async function readSkills(
-  files: Files,
+  allFiles: Files,
   folder = ".",
 ): Promise<{ skills: Skill[]; problems: string[] }> {
+  const { files } = withoutSecrets({ files: allFiles });
   const found = { skills: [] as Skill[], problems: [] as string[] };
   const textAt = async (path: string) => {
     if (((await files.stat(path))?.size ?? 0) > MAX_SKILL_BYTES)
@@ -116,6 +120,7 @@ export async function readSkills(
 
 /** Offers the tool `use_skill`. A skill arrives as its result, at the end of the prompt, so the cache holds. Of two with one name, the later counts. */
 export function skills(all: readonly Skill[]): Middleware {
+  for (const skill of all) checkSpelling(`Skill "${skill.name}"`, Object.keys(skill), MEMBERS);
   const byName = new Map(all.map((skill) => [skill.name, skill]));
   const names = [...byName.keys()].sort();
   const CALLS_LEFT = "victor.skill.calls";

@@ -13,7 +13,7 @@ import {
   type Tool,
   VictorError,
 } from "../index.js";
-import { presets, type ToolboxOptions } from "../tools/index.js";
+import { checkOptions, checkToolOptions, presets, type ToolboxOptions } from "../tools/index.js";
 import { type Skill, skills } from "./skills.js";
 
 /** What the host gives a vertical to work with. */
@@ -47,11 +47,16 @@ export interface Vertical {
   cases?: readonly Case[];
 }
 
+const PARTS = ["name", "description", "prompt", "tools", "ownTools", "stages", "policy", "skills"] as const;
+const WORK = ["workflows", "handlers", "teams", "cases"] as const;
+
 /** The options of a vertical's agent, but for its model and store. */
 export function harnessOf(
   vertical: Vertical,
   kit: Kit,
 ): Pick<AgentOptions, "tools" | "use"> & { system: string } {
+  checkOptions(`Vertical "${vertical?.name}"`, vertical, [...PARTS, ...WORK]);
+  checkToolOptions("A kit", kit);
   const { prompt, tools: names = [], stages = [], policy: rules = [] } = vertical;
   const tools = [
     ...presets.full(kit).filter(({ name }) => names.includes(name)),

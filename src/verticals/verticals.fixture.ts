@@ -7,7 +7,7 @@ import { scriptedModel } from "../testing/index.js";
 import { openVertical } from "./index.js";
 
 /** A vertical on a real folder. `model` may be a script, whose objects are answers in JSON unless they have `calls`. */
-export function opened(vertical, contents, { model = [], sandbox, ...options } = {}) {
+export function opened(vertical, contents, { model = [], sandbox = false, ...options } = {}) {
   const root = workspace(contents);
   const script =
     Array.isArray(model) &&
@@ -15,6 +15,7 @@ export function opened(vertical, contents, { model = [], sandbox, ...options } =
   const kit = {
     ...localWorkspace(root, { sandbox }),
     model: script ? scriptedModel(script) : model,
+    needsApproval: false,
     ...options,
   };
   const { workflow, ...rest } = openVertical(vertical, kit);

@@ -18,6 +18,7 @@ export function opfsFiles(name = "default"): Files {
     (await (await parentOf(steps)).getFileHandle(nameOf(steps))).getFile();
 
   return treeFiles({
+    id: `opfs:${home}`,
     async lock(mode, work) {
       await opfsRoot(); // where that is missing, so are locks
       return navigator.locks.request(home, { mode }, work);

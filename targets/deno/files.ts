@@ -1,14 +1,15 @@
-import type { Files } from "../../src/core/ports/files.js";
+import type { NamedFiles } from "../../src/adapters/files/tree-files.js";
 import { localFiles as nodeFiles } from "../node/files.js";
 import { explainRefusal } from "./permissions.js";
 
 /** The files under a folder of this machine, and no others. */
-export function localFiles(root: string): Files {
+export function localFiles(root: string): NamedFiles {
   const files = nodeFiles(root);
   const fail = explainRefusal(
     `localFiles needs --allow-read=${root}, and to change files --allow-write=${root}.`,
   );
   return {
+    id: files.id,
     resolve: (path) => files.resolve(path).catch(fail),
     stat: (path) => files.stat(path).catch(fail),
     read: (path) => files.read(path).catch(fail),

@@ -12,6 +12,7 @@ export function localShell(root: string, options: LocalShellOptions = {}): Shell
       return shell.root;
     },
     offline: shell.offline,
+    confined: shell.confined,
     async run(...args) {
       // Asked first, because with a list of programs in --allow-run a command would start and could not be ended.
       for (const permission of [{ name: "run" }, { name: "env" }, { name: "read", path: root }]) {

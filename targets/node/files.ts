@@ -1,12 +1,13 @@
 import { constants, type Dirent, type Stats } from "node:fs";
 import { mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname, join, posix } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
+import type { NamedFiles } from "../../src/adapters/files/tree-files.js";
 import { invalidArgument, VictorError } from "../../src/core/errors.js";
-import type { DirectoryEntry, FileInfo, Files } from "../../src/core/ports/files.js";
+import type { DirectoryEntry, FileInfo } from "../../src/core/ports/files.js";
 import { type Place, workspaceAt } from "./workspace.js";
 
 /** The files under a folder of this machine, and no others. */
-export function localFiles(root: string): Files {
+export function localFiles(root: string): NamedFiles {
   const locate = workspaceAt(root);
   const at = async <T>(path: string, work: (place: Place) => Promise<T>): Promise<T> => {
     try {
@@ -25,6 +26,7 @@ export function localFiles(root: string): Files {
   }
 
   return {
+    id: resolve(root),
     resolve: (path) => at(path, async ({ relative }) => relative),
     stat: statAt,
     read: (path) =>

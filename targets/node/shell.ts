@@ -6,20 +6,31 @@ import { resolve } from "node:path";
 import process from "node:process";
 import { pipeline, Readable } from "node:stream";
 import { onAbort } from "../../src/core/async.js";
-import { checkCounts, invalidArgument, VictorError } from "../../src/core/errors.js";
+import { cached } from "../../src/core/cached.js";
+import { invalidArgument, VictorError } from "../../src/core/errors.js";
+import { checkChoice, checkOptions } from "../../src/core/options.js";
 import type { Shell, ShellOptions, ShellResult } from "../../src/core/ports/shell.js";
+import { after } from "../../src/core/time.js";
 import { Excerpt } from "../../src/tools/excerpt.js";
+import { checkShellOptions } from "../../src/tools/run/shell-options.js";
+import { inheritedVariables } from "./environment.js";
 import { endGroup, endTree } from "./process-tree.js";
+import { limiterOf } from "./sandbox/limits.js";
 import { confinement } from "./sandbox/sandbox.js";
-import type { SandboxOptions } from "./sandbox/view.js";
+import { type SandboxOptions, viewOf } from "./sandbox/view.js";
 import { workspaceAt } from "./workspace.js";
 
-/** What programs need to find their tools and language. A list of what may pass cannot miss a new key. */
-const INHERITED =
-  /^(\w*PATH|\w*HOME|USER(NAME|PROFILE)?|LOGNAME|SHELL|LANG(UAGE)?|LC_\w+|TZ|TMP(DIR)?|TEMP|XDG_\w+|CI|VIRTUAL_ENV|CONDA_PREFIX|GOROOT|NVM_DIR|SYSTEMROOT|COMSPEC|PATHEXT|(LOCAL)?APPDATA)$/i;
 /** How long the output may stay open after the command ended, held by a process that left its group. */
 const DRAIN_MS = 500;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const NO_HISTORY =
+  "[Git does not work in this shell, since its history may hold credentials or a path that is off limits. Use the git tools.]\n";
+const FOR_THE_TOOLS =
+  "It belongs to the preset, as in presets.default({ ...localWorkspace(root), needsApproval }).";
+const MISPLACED = {
+  network: "It belongs inside sandbox, as in { sandbox: { network: true } }.",
+  needsApproval: FOR_THE_TOOLS,
+  secretFiles: FOR_THE_TOOLS,
+};
 
 export interface LocalShellOptions {
   /** Variables for every command. Of this process's own, only paths, user and locale are passed on. */
@@ -28,50 +39,71 @@ export interface LocalShellOptions {
   sandbox?: boolean | SandboxOptions;
 }
 
-export function inheritedVariables(): Record<string, string | undefined> {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
+/** The settings of the sandbox that these options ask for, if they ask for one. */
+export function sandboxOf(where: string, options: LocalShellOptions): SandboxOptions | undefined {
+  checkOptions(where, options, ["env", "sandbox"], MISPLACED);
+  const { sandbox } = options;
+  if (typeof sandbox === "boolean" || sandbox === undefined) return sandbox ? {} : undefined;
+  checkOptions("sandbox", sandbox, ["network", "read", "write"]);
+  checkChoice("sandbox.network", sandbox.network, [true, false]);
+  if (![sandbox.read ?? [], sandbox.write ?? []].every(Array.isArray))
+    throw invalidArgument("sandbox.read and sandbox.write are lists of paths.");
+  return sandbox;
 }
 
 /** Runs commands on this machine, starting in `root`. Without `sandbox`, a command can do what the user can. */
-export function localShell(root: string, { env, sandbox: wish }: LocalShellOptions = {}): Shell {
+export function localShell(root: string, settings: LocalShellOptions = {}): Shell {
   const locate = workspaceAt(root);
-  const sandbox = wish === true ? {} : wish;
+  const sandbox = sandboxOf("localShell()", settings);
+  const limiters = new Map<string, ReturnType<typeof limiterOf>>();
+
+  async function confined(command: string | readonly string[], cwd: string, options: ShellOptions) {
+    const { real } = await locate(".");
+    const limiter = cached(limiters, real, () => limiterOf(real, run));
+    const { view, hidesHistory } = await limiter(viewOf(real, sandbox as SandboxOptions), options);
+    // A program goes through `exec`, so that a missing one ends with 127 as it does outside.
+    const inside = typeof command === "string" ? [command] : ['exec "$@"', "sh", ...command];
+    return { words: [...(await confinement(real, cwd, view)), "/bin/sh", "-c", ...inside], hidesHistory };
+  }
+
+  async function run(command: string | readonly string[], options: ShellOptions = {}): Promise<ShellResult> {
+    checkShellOptions(options);
+    const { cwd = ".", signal } = options;
+    const given = [command].flat();
+    if (!given[0] || given.some((word) => word.includes("\0"))) {
+      throw invalidArgument("A command must not be empty or hold a NUL character.");
+    }
+    const { real } = await locate(cwd);
+    if (!(await stat(real).catch(() => undefined))?.isDirectory()) {
+      throw new VictorError("not_a_directory", `"${cwd}" is not a folder, so nothing can run there.`);
+    }
+    const { words, hidesHistory } = sandbox
+      ? await confined(command, real, options)
+      : { words: given, hidesHistory: false };
+    signal?.throwIfAborted();
+
+    const child = spawn(words[0] as string, words.slice(1), {
+      cwd: real,
+      env: { ...inheritedVariables(), TERM: "dumb", ...settings.env, ...options.env },
+      shell: typeof command === "string" && !sandbox,
+      // A group of its own can be ended as one, and has no terminal on which to ask for a password.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    const result = await supervise(child, options);
+    signal?.throwIfAborted();
+    if (!hidesHistory || !/^(?:fatal|error): /m.test(result.stderr + result.stdout)) return result;
+    options.onOutput?.(NO_HISTORY, "stderr");
+    return { ...result, stderr: result.stderr + NO_HISTORY };
+  }
+
   return {
     get root() {
       return realPathOf(root);
     },
     offline: !!sandbox && !sandbox.network,
-    async run(command, options = {}) {
-      const { cwd = ".", timeoutMs, maxOutputChars, signal } = options;
-      checkCounts(1, { timeoutMs, maxOutputChars });
-      const words = [command].flat();
-      if (!words[0] || words.some((word) => word.includes("\0"))) {
-        throw invalidArgument("A command must not be empty or hold a NUL character.");
-      }
-      const { real } = await locate(cwd);
-      if (!(await stat(real).catch(() => undefined))?.isDirectory()) {
-        throw new VictorError("not_a_directory", `"${cwd}" is not a folder, so nothing can run there.`);
-      }
-      const isLine = typeof command === "string";
-      // A program goes through `exec`, so that a missing one ends with 127 as it does outside.
-      const inside = ["/bin/sh", "-c", ...(isLine ? words : ['exec "$@"', "sh", ...words])];
-      const [program = "", ...args] = sandbox
-        ? [...(await confinement((await locate(".")).real, real, sandbox)), ...inside]
-        : words;
-      signal?.throwIfAborted();
-
-      const child = spawn(program, args, {
-        cwd: real,
-        env: { ...inheritedVariables(), TERM: "dumb", ...env, ...options.env },
-        shell: isLine && !sandbox,
-        // A group of its own can be ended as one, and has no terminal on which to ask for a password.
-        detached: process.platform !== "win32",
-        windowsHide: true,
-      });
-      const result = await supervise(child, options);
-      signal?.throwIfAborted();
-      return result;
-    },
+    confined: !!sandbox,
+    run,
   };
 }
 
@@ -79,7 +111,7 @@ export function localShell(root: string, { env, sandbox: wish }: LocalShellOptio
 const realPathOf = (folder: string) => (existsSync(folder) ? realpathSync(folder) : resolve(folder));
 
 async function supervise(child: ChildProcessWithoutNullStreams, options: ShellOptions): Promise<ShellResult> {
-  const { stdin, timeoutMs = LONGEST_TIMER_MS, maxOutputChars = 1_000_000, signal, onOutput } = options;
+  const { stdin, timeoutMs, maxOutputChars = 1_000_000, signal, onOutput } = options;
   const output = { stdout: new Excerpt(maxOutputChars), stderr: new Excerpt(maxOutputChars) };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream].setEncoding("utf8").on("data", (text: string) => {
@@ -93,22 +125,19 @@ async function supervise(child: ChildProcessWithoutNullStreams, options: ShellOp
   else child.stdin.on("error", () => {}).end(stdin);
 
   let timedOut = false;
-  let timer = setTimeout(
-    () => {
-      timedOut = true;
-      endTree(child);
-    },
-    Math.min(timeoutMs, LONGEST_TIMER_MS),
-  );
+  let cancel = after(timeoutMs ?? Infinity, () => {
+    timedOut = true;
+    endTree(child);
+  });
   const unsubscribe = onAbort(signal, () => endTree(child));
   child.on("exit", () => {
     unsubscribe();
-    clearTimeout(timer);
+    cancel();
     endGroup(child);
-    timer = setTimeout(() => {
+    cancel = after(DRAIN_MS, () => {
       child.stdout.destroy();
       child.stderr.destroy();
-    }, DRAIN_MS);
+    });
   });
 
   const exitCode = await new Promise<number>((end) => {
@@ -119,6 +148,6 @@ async function supervise(child: ChildProcessWithoutNullStreams, options: ShellOp
     });
   });
   unsubscribe();
-  clearTimeout(timer);
+  cancel();
   return { exitCode, stdout: `${output.stdout}`, stderr: `${output.stderr}`, timedOut };
 }

@@ -2,6 +2,7 @@ import { keyedQueue } from "../../core/async.js";
 import { fromBase64, toBase64 } from "../../core/bytes.js";
 import { VictorError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
+import { checkOptions } from "../../core/options.js";
 import type { FileInfo, Files } from "../../core/ports/files.js";
 import type { Store } from "../../core/ports/store.js";
 import { type Steps, treeFiles } from "./tree-files.js";
@@ -21,12 +22,15 @@ const ENTRY = "entry:";
 const CONTENT = "content:";
 
 /** A workspace in the records of a store, for hosts that have no disk. */
-export function storeFiles({ records }: Store, { name = "default" }: StoreFilesOptions = {}): Files {
+export function storeFiles({ records }: Store, options: StoreFilesOptions = {}): Files {
+  checkOptions("storeFiles()", options, ["name"]);
+  const { name = "default" } = options;
   const namespace = `files:${name}`;
   const inOrder = keyedQueue();
   const entriesAt = (prefix: string) => records.list(namespace, { prefix: ENTRY + prefix });
 
   return treeFiles({
+    id: namespace,
     lock: (mode, work) => (mode === "shared" ? work() : inOrder(namespace, work)),
 
     async stat(steps) {

@@ -3,11 +3,17 @@ import type { DirectoryEntry, FileInfo, Files } from "../../core/ports/files.js"
 
 const MAX_PATH_LENGTH = 4096;
 
+export interface NamedFiles extends Files {
+  /** Tells this workspace from others, also after a restart. What is stored about it is kept under this. */
+  readonly id?: string;
+}
+
 /** The names from the root down to a file or folder. The root has none. */
 export type Steps = readonly string[];
 
 /** Folders and files with no links. Each method is called only where `stat` showed that it makes sense. */
 export interface Tree {
+  readonly id: string;
   /** Runs `work` so that no other work changes the tree under it. */
   lock<T>(mode: "shared" | "exclusive", work: () => Promise<T>): Promise<T>;
   stat(steps: Steps): Promise<FileInfo | undefined>;
@@ -19,7 +25,7 @@ export interface Tree {
 }
 
 /** Adds the paths, checks and errors of the `Files` port to a tree. */
-export function treeFiles(tree: Tree): Files {
+export function treeFiles(tree: Tree): NamedFiles {
   async function at<T>(path: string, mode: "shared" | "exclusive", work: (steps: Steps) => Promise<T>) {
     const steps = stepsOf(path);
     try {
@@ -50,6 +56,7 @@ export function treeFiles(tree: Tree): Files {
     });
 
   return {
+    id: tree.id,
     resolve: async (path) => stepsOf(path).join("/") || ".",
     stat: (path) => at(path, "shared", tree.stat),
     read: (path) => get(path, "file", tree.read),

@@ -1,6 +1,7 @@
 import { sleep } from "../../core/async.js";
 import { VictorError } from "../../core/errors.js";
 import type { Shell } from "../../core/ports/shell.js";
+import { stopwatch } from "../../core/time.js";
 import { Connection } from "./connection.js";
 import {
   CAPABILITIES,
@@ -26,7 +27,7 @@ export class Session {
   readonly #connection: Connection;
   readonly #root: string;
   readonly #applied: WorkspaceEdit[] = [];
-  readonly #diagnostics: { found?: Diagnostic[]; at: number } = { at: 0 };
+  readonly #diagnostics: { found?: Diagnostic[]; age(): number } = { age: () => 0 };
   #uri = "";
 
   constructor(
@@ -66,7 +67,7 @@ export class Session {
 
   async diagnostics(): Promise<Diagnostic[]> {
     const heard = this.#diagnostics;
-    while (!heard.found || Date.now() - heard.at < QUIET_MS)
+    while (!heard.found || heard.age() < QUIET_MS)
       await this.#connection.whileAlive(sleep(100, this.limits.signal));
     return heard.found;
   }
@@ -116,7 +117,7 @@ export class Session {
       this.#uri &&
       this.pathOf(params.uri) === this.pathOf(this.#uri)
     )
-      Object.assign(this.#diagnostics, { found: params.diagnostics, at: Date.now() });
+      Object.assign(this.#diagnostics, { found: params.diagnostics, age: stopwatch() });
     if (method === "workspace/applyEdit") return { applied: this.#applied.push(params.edit) > 0 };
     return method === "workspace/configuration" ? params.items.map(() => null) : null;
   }

@@ -1,14 +1,15 @@
 // What the framework itself has stored.
+
 import * as v from "valibot";
 import { type Tool, tool } from "../../core/agent/tool.js";
 import { scopeOf } from "../../core/journal/context.js";
 import { verdictsIn } from "../../core/policy/audit.js";
 import { ALLOW, ASK, DENY } from "../../core/policy/rule.js";
+import { sharedRecordsOf } from "../../core/ports/store.js";
+import { pagesOf, removeRecords } from "../../core/records/pages.js";
 import { REPLIES } from "../../core/routing/response-cache.js";
 import { counted, fitted } from "../kit.js";
 import { settingsOf, type ToolOptions } from "../options.js";
-
-const PAGE = 500;
 
 export function auditTool(options: ToolOptions): Tool {
   const { maxOutputChars } = settingsOf(options);
@@ -34,7 +35,7 @@ export function auditTool(options: ToolOptions): Tool {
   });
 }
 
-/** It never shows a cached answer, which may be another tenant's. */
+/** It covers the replies of the thread's owner, or those with no owner. It never shows one. */
 export function cacheTool(options: ToolOptions): Tool {
   const { needsApproval } = settingsOf(options);
   return tool({
@@ -44,20 +45,17 @@ export function cacheTool(options: ToolOptions): Tool {
     effects: ["write"],
     idempotent: true,
     needsApproval: ({ action }) => needsApproval && action === "clear",
-    preview: () => "Clear every cached reply in the store.",
+    preview: () => "Clear this user's cached replies.",
     async execute({ action }, ctx) {
-      const { records } = scopeOf(ctx).run.journal.store;
+      const records = sharedRecordsOf(scopeOf(ctx).run.journal.store);
       let count = 0;
-      let keys: string[] = [];
-      do {
-        keys = (await records.list(REPLIES, { after: keys.at(-1), limit: PAGE })).map(([key]) => key);
+      for await (const page of pagesOf(records, REPLIES)) {
+        const keys = page.flatMap(([key, kept]) =>
+          (kept as { owner?: string }).owner === ctx.owner ? key : [],
+        );
         count += keys.length;
-        if (action === "clear")
-          await records.write(
-            REPLIES,
-            keys.map((key) => [key, undefined]),
-          );
-      } while (keys.length === PAGE);
+        if (action === "clear") await removeRecords(records, REPLIES, keys);
+      }
       return `${action === "clear" ? "Cleared" : "The cache holds"} ${counted(count, "answer")}.`;
     },
   });

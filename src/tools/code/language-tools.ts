@@ -12,6 +12,8 @@ import { find } from "../files/find.js";
 import { BOM, lineEndingOf, linesOf, readText, textAt, withLineEnding } from "../files/text-file.js";
 import { type Bench, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
+import { isSealed, runningPrograms } from "../outward.js";
+import { typed } from "../run/command.js";
 
 export interface LanguageOptions extends WorkspaceOptions {
   languageServers: readonly LanguageServer[];
@@ -27,6 +29,17 @@ const ACTIONS = {
 
 /** `inspect_code` and `refactor`. They need a shell that runs real programs. */
 export function languageTools(options: LanguageOptions): Tool[] {
+  function serverFor(path: string) {
+    const extension = path.split(".").at(-1)?.toLowerCase() ?? "";
+    const server = options.languageServers.find(({ languages }) => getOwn(languages, extension));
+    if (server) return { server, language: server.languages[extension] as string };
+    throw invalidArgument(`No language server is set up for .${extension} files.`);
+  }
+
+  /** A server can run the project's own code, so whoever approves is shown which one would start. */
+  const starting = (input: { path: string }) =>
+    `${typed(serverFor(input.path).server.command)}\n${JSON.stringify(input)}`;
+
   async function withSession<T>(
     path: string,
     bench: Bench,
@@ -34,15 +47,13 @@ export function languageTools(options: LanguageOptions): Tool[] {
   ) {
     const file = await find(bench.files, path);
     const text = await readText(bench.files, file);
-    const extension = file.path.split(".").at(-1)?.toLowerCase() ?? "";
-    const server = options.languageServers.find(({ languages }) => getOwn(languages, extension));
-    if (!server) throw invalidArgument(`No language server is set up for .${extension} files.`);
+    const { server, language } = serverFor(file.path);
     const session = new Session(bench.shell as Shell, server, {
       signal: bench.ctx.signal,
       timeoutMs: bench.timeoutMs,
     });
     try {
-      await session.open(file.path, server.languages[extension] as string, text);
+      await session.open(file.path, language, text);
       return await work(session, linesOf(text));
     } finally {
       await session.close();
@@ -88,6 +99,7 @@ export function languageTools(options: LanguageOptions): Tool[] {
       new_name: maybeText(),
     }),
     effects: ["write", "exec"],
+    instead: (input, { shell }) => (isSealed(shell) ? undefined : starting(input)),
     plan: ({ action, path, symbol, line, new_name }, draft, bench) =>
       withSession(path, bench, async (session, lines) => {
         let edits: WorkspaceEdit[];
@@ -117,7 +129,7 @@ export function languageTools(options: LanguageOptions): Tool[] {
         }
       }),
   });
-  return [inspect, refactor];
+  return [{ ...inspect, preview: starting }, refactor].map((tool) => runningPrograms(options, tool));
 }
 
 /** Where `symbol` first stands as whole words, from `line` on. A model cannot count columns. */

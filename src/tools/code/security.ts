@@ -74,7 +74,7 @@ export function securityTool(options: WorkspaceOptions): Tool {
       );
       const wanted = SEVERITIES.slice(0, SEVERITIES.indexOf(severity) + 1);
       const findings: string[][] = wanted.map(() => []);
-      for await (const file of textFilesIn(bench, path)) {
+      for await (const file of textFilesIn({ ...bench, ...bench.withSecrets }, path)) {
         const checks = [
           ...(CODE.test(file.path) ? RISKS : []),
           ...(SETTINGS.test(file.path) ? [BARE_PASSWORD] : []),

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { localOnlyError } from "../../core/agent/attempt.js";
 import type { Tool } from "../../core/agent/tool.js";
-import type { MaybePromise } from "../../core/async.js";
+import { keyedQueue, type MaybePromise } from "../../core/async.js";
+import { cached } from "../../core/cached.js";
 import type { SearchIndex } from "../../embeddings/search/search-index.js";
 import { shorten } from "../excerpt.js";
 import { documentsIn } from "../files/documents.js";
@@ -9,6 +10,9 @@ import { workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 
 const HITS = 5;
+
+/** Calls that share an index may see other files, so each has it to itself from its update to its search. */
+const queues = /* @__PURE__ */ new WeakMap<SearchIndex, ReturnType<typeof keyedQueue>>();
 
 type Place = { document: string; line: number };
 
@@ -27,11 +31,16 @@ export function semanticSearchTool(options: SemanticOptions): Tool {
       const { signal } = ctx;
       const index = typeof options.index === "function" ? await options.index() : options.index;
       if (ctx.isLocalOnly() && !index.local) throw localOnlyError("the index's embedder");
-      // From the files that this call may see, so what a path rule hides leaves the index.
-      const { documents, total } = await documentsIn(files, signal);
-      await index.sync(documents, { signal, onProgress: ({ done }) => ctx.emit({ indexed: done, total }) });
-
-      const hits = await index.search({ text: query, k: HITS, signal });
+      const hits = await cached(
+        queues,
+        index,
+        keyedQueue,
+      )("", async () => {
+        // From the files that this call may see, so credentials and what a path rule hides leave the index.
+        const { documents, total } = await documentsIn(files, signal);
+        await index.sync(documents, { signal, onProgress: ({ done }) => ctx.emit({ indexed: done, total }) });
+        return index.search({ text: query, k: HITS, signal });
+      });
       const shown = hits.map(({ text = "", metadata }) => {
         const { document, line } = metadata as Place;
         return `${document}:${line}\n${shorten(text, maxOutputChars / HITS - 100)}`;

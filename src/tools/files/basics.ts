@@ -1,4 +1,5 @@
 import type { Tool } from "../../core/agent/tool.js";
+import { checkToolOptions } from "../check-options.js";
 import type { WorkspaceOptions } from "../options.js";
 import { editFileTool } from "./edit-file.js";
 import { listFilesTool } from "./list-files.js";
@@ -8,5 +9,6 @@ import { writeFileTool } from "./write-file.js";
 
 /** The five tools that read, list, search, write and edit. They are all that a small model should be shown. */
 export function fileTools(options: WorkspaceOptions): Tool[] {
+  checkToolOptions("fileTools()", options);
   return [readFileTool, listFilesTool, searchTool, writeFileTool, editFileTool].map((make) => make(options));
 }

@@ -1,6 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { messageOf, VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
+import { fingerprintOf } from "./history.js";
 
 /** A write to git's folder can run code through a hook, and one to ours can forge an approval. */
 const PROTECTED = [".git", ".victor"];
@@ -33,6 +34,13 @@ export async function writablePath(files: Files, path: string): Promise<string> 
   return resolved;
 }
 
+/** A file's bytes, or nothing if it is not there. */
+export async function contentAt(files: Files, path: string): Promise<Uint8Array | undefined> {
+  return (await files.stat(path)) && files.read(path);
+}
+
+const isRefusal = (error: unknown) => ["protected_path", "secret_file"].includes((error as VictorError).code);
+
 /** Makes all of the changes or, if one fails, takes back those before it. */
 export async function applyChanges(files: Files, changes: readonly Change[]): Promise<void> {
   const put = ({ path, mode }: Change, content: Content | undefined) =>
@@ -40,13 +48,18 @@ export async function applyChanges(files: Files, changes: readonly Change[]): Pr
   const made: Change[] = [];
   try {
     for (const change of changes) {
-      await put(change, change.after);
       made.unshift(change);
+      await put(change, change.after);
     }
   } catch (cause) {
+    // A write that failed may have been made all the same, as when a store's answer is lost.
+    const { path, before } = made[0] as Change;
+    const isAsBefore = async () =>
+      (await fingerprintOf(await contentAt(files, path))) === (await fingerprintOf(before));
+    if (isRefusal(cause) || (await isAsBefore().catch(() => false))) made.shift();
     const stuck: string[] = [];
     for (const change of made) await put(change, change.before).catch(() => stuck.push(change.path));
-    const state = stuck.length ? `These stay changed: ${stuck.join(", ")}.` : "Nothing was changed.";
+    const state = stuck.length ? `These may stay changed: ${stuck.join(", ")}.` : "Nothing was changed.";
     throw new VictorError((cause as VictorError).code ?? "file_failed", `${messageOf(cause)} ${state}`, {
       cause,
     });

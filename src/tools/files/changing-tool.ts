@@ -1,18 +1,32 @@
 import type { Effect, Tool } from "../../core/agent/tool.js";
+import { keyedQueue } from "../../core/async.js";
+import { cached } from "../../core/cached.js";
+import { digestOf } from "../../core/digest.js";
 import { VictorError } from "../../core/errors.js";
 import { scopeOf } from "../../core/journal/context.js";
 import { dataOf } from "../../core/journal/entry.js";
+import type { Files } from "../../core/ports/files.js";
 import { type Bench, type Definition, fitted, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
-import { applyChanges, type Change, diffOf } from "./change.js";
+import { applyChanges, type Change, contentAt, diffOf } from "./change.js";
 import { Draft } from "./draft.js";
 import { type FilesEntry, fingerprintOf, reversalOf } from "./history.js";
+import { checkFresh, noteChanged, type Reliance } from "./seen.js";
 
 interface Changing<Input> extends Pick<Definition<Input>, "name" | "description" | "input"> {
   effects?: readonly Effect[];
+  /** Set if the call does not name the text that it replaces, and so relies on what the model read earlier. */
+  reliesOn?: Reliance;
+  /** A preview in place of the diff, for when planning would do what needs the approval. */
+  instead?(input: Input, bench: Bench): string | undefined;
   /** Plans the changes, and may return what to tell the model. It runs for the preview, and again for the call. */
   plan(input: Input, draft: Draft, bench: Bench): Promise<string | void>;
 }
+
+type Versions = NonNullable<FilesEntry["previewed"]>;
+
+/** In one process, the calls on a workspace check and write one after another. */
+const queues = /* @__PURE__ */ new WeakMap<Files, ReturnType<typeof keyedQueue>>();
 
 /**
  * A tool that changes files. Its preview is their diff, it makes all of its changes or none, it refuses a file
@@ -20,34 +34,56 @@ interface Changing<Input> extends Pick<Definition<Input>, "name" | "description"
  */
 export function changingTool<Input>(
   options: WorkspaceOptions,
-  { plan, ...definition }: Changing<Input>,
+  { plan, reliesOn, instead, ...definition }: Changing<Input>,
 ): Tool {
   async function planned(input: Input, bench: Bench) {
     const draft = new Draft(bench.files);
     const summary = await plan(input, draft, bench);
+    if (reliesOn) await checkFresh(bench.ctx, draft.changes, reliesOn);
     return { changes: draft.changes, summary };
+  }
+
+  async function make(changes: readonly Change[], { ctx, files }: Bench) {
+    const scope = scopeOf(ctx);
+    const changed = await Promise.all(changes.map(reversalOf));
+    const position = scope.run.journal.under("").length;
+    scope.write("files", { changed });
+    await scope.commit();
+    await cached(
+      queues,
+      options.files,
+      keyedQueue,
+    )("", async () => {
+      await checkUnchanged(await versionsOf(changes), files, "this call began").catch((error) => {
+        scope.write("files", { undone: [position] });
+        throw error;
+      });
+      await applyChanges(files, changes);
+    });
+    await noteChanged(ctx, changes, reliesOn === "whole");
   }
 
   return workspaceTool<Input>(options, {
     effects: ["write"],
     ...definition,
     async preview(input, bench) {
+      const other = instead?.(input, bench);
+      if (other) return other;
       const { changes } = await planned(input, bench);
-      const previewed = await Promise.all(
-        changes.map(async ({ path, before }) => [path, await fingerprintOf(before)]),
-      );
-      scopeOf(bench.ctx).write("files", { previewed });
+      scopeOf(bench.ctx).write("files", {
+        previewed: await versionsOf(changes),
+        input: await digestOf(input),
+      });
       return changes.map(diffOf).join("") || "No file would change.";
     },
     async execute(input, bench) {
-      const scope = scopeOf(bench.ctx);
-      await checkUnchanged(dataOf<FilesEntry>(scope, "files").at(-1), bench);
+      const { previewed = [], input: shownFor } =
+        dataOf<FilesEntry>(scopeOf(bench.ctx), "files").at(-1) ?? {};
+      await checkUnchanged(previewed, bench.files, "the preview");
       const { changes, summary } = await planned(input, bench);
-      if (changes.length) {
-        scope.write("files", { changed: await Promise.all(changes.map(reversalOf)) });
-        await scope.commit();
-        await applyChanges(bench.files, changes);
-      }
+      const unshown = changes.find((change) => !previewed.some(([path]) => path === change.path));
+      if (unshown && shownFor === (await digestOf(input))) throw changedSince(unshown.path, "the preview");
+      if (changes.length) await make(changes, bench);
       return (
         summary ?? fitted(changes.map(describe).join("\n") || "No file changed.", bench, "All were made.")
       );
@@ -55,13 +91,18 @@ export function changingTool<Input>(
   });
 }
 
-async function checkUnchanged({ previewed = [] }: FilesEntry = {}, { files }: Bench): Promise<void> {
-  for (const [path, seen] of previewed) {
-    const now = (await files.stat(path)) && (await files.read(path));
-    if ((await fingerprintOf(now)) === seen) continue;
-    const advice = "Nothing was written. Read it again, and repeat the call if it still fits.";
-    throw new VictorError("file_changed", `"${path}" has changed since the preview. ${advice}`);
-  }
+function versionsOf(changes: readonly Change[]): Promise<Versions> {
+  return Promise.all(changes.map(async ({ path, before }) => [path, await fingerprintOf(before)]));
+}
+
+async function checkUnchanged(versions: Versions, files: Files, since: string): Promise<void> {
+  for (const [path, fingerprint] of versions)
+    if ((await fingerprintOf(await contentAt(files, path))) !== fingerprint) throw changedSince(path, since);
+}
+
+function changedSince(path: string, since: string): VictorError {
+  const advice = "Nothing was written. Read it again, and repeat the call if it still fits.";
+  return new VictorError("file_changed", `"${path}" has changed since ${since}. ${advice}`);
 }
 
 function describe({ path, before, after }: Change): string {

@@ -1,18 +1,37 @@
 import { fromBase64, toBase64 } from "../../core/bytes.js";
-import { VictorError } from "../../core/errors.js";
-import type { Entry } from "../../core/journal/entry.js";
-import type { Files } from "../../core/ports/files.js";
 import type { Change, Content } from "./change.js";
 
 /** The data of a `files` entry, which has one of these. */
 export interface FilesEntry {
   /** Each file that a preview showed, with its fingerprint then. */
   previewed?: [path: string, fingerprint: string][];
+  /** With `previewed`: a digest of the arguments, which an approver may then replace. */
+  input?: string;
   /** Stored just before the changes are made. */
   changed?: Reversal[];
   /** The positions in the thread of the entries whose changes were undone. */
   undone?: number[];
+  /** With `undone`: the paths. */
+  restored?: string[];
+  /** The positions of the commands of which an undo said that it cannot take them back. */
+  told?: number[];
+  /** With `told`: what it said. */
+  refusal?: string;
+  /** The files that changed while a command ran. */
+  touched?: string[];
+  /** What the model was shown, or wrote. */
+  seen?: Sight[];
 }
+
+export interface Sight {
+  path: string;
+  fingerprint: string;
+  /** Absent if it was all of the file. */
+  lines?: [first: number, last: number, total: number];
+}
+
+/** The scope of the agent that made the call in `scope`. */
+export const callerOf = (scope: string) => scope.slice(0, Math.max(scope.lastIndexOf("/"), 0));
 
 /** How to get a file back. It holds only the part that was replaced, so it grows with the change and not the file. */
 export interface Reversal {
@@ -54,47 +73,20 @@ export async function reversalOf({ path, before, after, mode }: Change): Promise
   };
 }
 
-/** What takes back the latest turn that changed files and was not undone, and the entries that this covers. */
-export async function planUndo(entries: readonly Entry[], files: Files) {
-  const standing = latestChanges(entries);
-  if (!standing.size) throw new VictorError("nothing_to_undo", "No file changes are left to undo.");
-
-  const changes = new Map<string, Change>();
-  for (const reversal of [...standing.values()].flat().reverse()) {
-    const { path, mode } = reversal;
-    let change = changes.get(path);
-    if (!change) {
-      const now = (await files.stat(path)) && (await files.read(path));
-      change = { path, before: now, after: now };
-    }
-    changes.set(path, { ...change, after: await reversed(change.after, reversal), mode });
+/** What a file held before these changes to it, the oldest first. Nothing if it has changed in another way. */
+export async function reversed(now: Content | undefined, reversals: readonly Reversal[]) {
+  const [first] = reversals as [Reversal];
+  let content = now;
+  for (const { before, after, kept, replaced } of reversals.toReversed()) {
+    const fingerprint = await fingerprintOf(content);
+    // An undo that was cut short has restored it already.
+    if (fingerprint === first.before) break;
+    // A crash or a failure came between the entry and the write.
+    if (fingerprint === before) continue;
+    if (fingerprint !== after) return undefined;
+    const [bytes, [head, tail]] = [bytesOf(content), kept];
+    const pieces = [bytes.slice(0, head), fromBase64(replaced), bytes.slice(bytes.length - tail)];
+    content = before === ABSENT ? undefined : new Uint8Array(await new Blob(pieces).arrayBuffer());
   }
-  const real = [...changes.values()].filter(({ before, after }) => before !== after);
-  return { changes: real, undone: [...standing.keys()] };
-}
-
-function latestChanges(entries: readonly Entry[]): Map<number, Reversal[]> {
-  const turns = [new Map<number, Reversal[]>()];
-  entries.forEach(({ type, scope, data }, position) => {
-    if (type === "run.start" && !scope && turns.at(-1)?.size) turns.push(new Map());
-    if (type !== "files") return;
-    const { changed, undone = [] } = data as FilesEntry;
-    if (changed) turns.at(-1)?.set(position, changed);
-    for (const gone of undone) turns.findLast((turn) => turn.has(gone))?.delete(gone);
-  });
-  return turns.findLast(({ size }) => size) ?? new Map();
-}
-
-async function reversed(content: Content | undefined, reversal: Reversal): Promise<Content | undefined> {
-  const fingerprint = await fingerprintOf(content);
-  // A crash or a failure came between the entry and the write.
-  if (fingerprint === reversal.before) return content;
-  if (fingerprint !== reversal.after) {
-    const problem = `"${reversal.path}" has changed since, and undoing would lose that.`;
-    throw new VictorError("file_changed", `${problem} Nothing was undone.`);
-  }
-  if (reversal.before === ABSENT) return undefined;
-  const [bytes, [head, tail]] = [bytesOf(content), reversal.kept];
-  const pieces = [bytes.slice(0, head), fromBase64(reversal.replaced), bytes.slice(bytes.length - tail)];
-  return new Uint8Array(await new Blob(pieces).arrayBuffer());
+  return { content, mode: first.mode };
 }

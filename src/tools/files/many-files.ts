@@ -92,6 +92,7 @@ export function deleteFileTool(options: WorkspaceOptions): Tool {
     name: "delete_file",
     description: "Delete a file.",
     input: v.object({ path: v.string() }),
+    reliesOn: "whole",
     plan: async ({ path }, draft) => void (await draft.remove(path)),
   });
 }

@@ -7,7 +7,8 @@ import { fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { changingTool } from "./changing-tool.js";
 import { find } from "./find.js";
-import { BOM, readText, styledAs } from "./text-file.js";
+import { NO_LINES, noteSeen } from "./seen.js";
+import { BOM, decoded, readBytes, styledAs } from "./text-file.js";
 
 const MAX_OUTPUT_CHARS = 300;
 
@@ -37,7 +38,9 @@ export function readNotebookTool(options: WorkspaceOptions): Tool {
     input: v.object({ path: v.string(), first_cell: v.optional(whole()) }),
     effects: ["read"],
     async execute({ path, first_cell = 1 }, bench) {
-      const { cells } = notebookOf(await readText(bench.files, await find(bench.files, path)), path);
+      const file = await find(bench.files, path);
+      const bytes = await readBytes(bench.files, file);
+      const { cells } = notebookOf(decoded(bytes, file), path);
       const shown = cells.map(({ cell_type, source, outputs = [] }, index) => {
         const printed = outputs
           .map(({ text, evalue, data }) => joined(text ?? evalue ?? data?.["text/plain"]))
@@ -45,11 +48,10 @@ export function readNotebookTool(options: WorkspaceOptions): Tool {
         const output = printed && `\nOutput: ${shorten(printed.trimEnd(), MAX_OUTPUT_CHARS)}`;
         return `[Cell ${index + 1}, ${cell_type}]\n${joined(source)}${output}`;
       });
-      return fitted(
-        shown.slice(Math.max(first_cell - 1, 0)).join("\n") || "[No cells.]",
-        bench,
-        "Use first_cell.",
-      );
+      const text = shown.slice(Math.max(first_cell - 1, 0)).join("\n") || "[No cells.]";
+      const isAll = first_cell <= 1 && text.length <= bench.maxOutputChars;
+      await noteSeen(bench.ctx, file.path, bytes, isAll ? undefined : NO_LINES);
+      return fitted(text, bench, "Use first_cell.");
     },
   });
 }
@@ -65,6 +67,7 @@ export function editNotebookTool(options: WorkspaceOptions): Tool {
       source: maybeText(),
       type: v.optional(v.picklist(["code", "markdown"])),
     }),
+    reliesOn: "latest",
     plan: ({ path, action, cell, source, type }, draft) =>
       draft.edit(path, (text) => {
         const notebook = notebookOf(text, path);

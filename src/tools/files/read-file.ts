@@ -6,7 +6,8 @@ import { cut } from "../excerpt.js";
 import { whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { find } from "./find.js";
-import { linesOf, readText } from "./text-file.js";
+import { noteSeen } from "./seen.js";
+import { decoded, linesOf, readBytes } from "./text-file.js";
 
 export function readFileTool(options: WorkspaceOptions): Tool {
   const line = v.optional(whole());
@@ -16,14 +17,17 @@ export function readFileTool(options: WorkspaceOptions): Tool {
     input: v.object({ path: v.string(), start_line: line, end_line: line }),
     effects: ["read"],
     async execute({ path, start_line = 1, end_line = 0 }, { files, maxOutputChars, ctx }) {
-      const lines = linesOf(await readText(files, await find(files, path)));
-      if (!lines.length) return "[The file is empty.]";
+      const file = await find(files, path);
+      const bytes = await readBytes(files, file);
+      const lines = linesOf(decoded(bytes, file));
+      if (!lines.length) return noteSeen(ctx, file.path, bytes).then(() => "[The file is empty.]");
       // Models write 0 and -1 for "from the start" and "to the end".
       const first = Math.max(start_line, 1);
       const last = end_line > 0 ? Math.min(end_line, lines.length) : lines.length;
       if (first > last)
         throw invalidArgument(`No lines are in that range. "${path}" has lines 1-${lines.length}.`);
-      const { text, ...remarks } = page(lines, first, last, maxOutputChars);
+      const { text, end, ...remarks } = page(lines, first, last, maxOutputChars);
+      await noteSeen(ctx, file.path, bytes, [first, end, lines.length]);
       return text + remark(ctx, remarks);
     },
   });
@@ -42,5 +46,5 @@ function page(lines: readonly string[], first: number, last: number, maxChars: n
   }
   if (first > 1 || end < lines.length) notes.push(`Lines ${first}-${end} of ${lines.length}.`);
   const hint = end < lines.length ? `For more, use start_line ${end + 1}.` : undefined;
-  return { text: cut(text, 0, maxChars), pruned: notes.join(" "), hint };
+  return { text: cut(text, 0, maxChars), end, pruned: notes.join(" "), hint };
 }

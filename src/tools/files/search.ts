@@ -3,12 +3,13 @@ import { remark } from "../../core/agent/remark.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
+import { stopwatch } from "../../core/time.js";
 import { cut } from "../excerpt.js";
 import { workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { type Existing, find } from "./find.js";
 import { compileRegex, type Regex } from "./regex.js";
-import { linesOf, MAX_FILE_MB, readText } from "./text-file.js";
+import { linesOf, readText, whySkipped } from "./text-file.js";
 import { walk } from "./walk.js";
 
 const TIME_LIMIT_MS = 10_000;
@@ -57,7 +58,7 @@ async function* hitsIn(
   notes: Set<string>,
   signal: AbortSignal,
 ) {
-  const deadline = Date.now() + TIME_LIMIT_MS;
+  const elapsed = stopwatch();
   for await (const { path, kind } of start.kind === "file" ? [start] : walk(files, start.path, signal)) {
     if (kind !== "file") continue;
     signal.throwIfAborted();
@@ -68,12 +69,12 @@ async function* hitsIn(
       .then((file) => readText(files, file))
       .catch((error) => {
         if (start.kind === "file") throw error;
-        if (error.code !== "not_text")
-          notes.add(`Files that are unreadable or over ${MAX_FILE_MB} MB were skipped.`);
+        const reason = whySkipped(error);
+        if (reason) notes.add(reason);
         return "";
       });
     for (const [index, line] of linesOf(text).entries()) {
-      if (Date.now() > deadline) {
+      if (elapsed() > TIME_LIMIT_MS) {
         notes.add(`The search stopped after ${TIME_LIMIT_MS / 1000} s. Narrow the path.`);
         return;
       }

@@ -3,11 +3,17 @@ import { remark } from "../../core/agent/remark.js";
 import type { Files } from "../../core/ports/files.js";
 import type { Bench } from "../kit.js";
 import { type Existing, find } from "./find.js";
-import { MAX_FILE_MB, readText } from "./text-file.js";
+import { decoded, readBytes, whySkipped } from "./text-file.js";
 import { walk } from "./walk.js";
 
 export interface TextFile extends Existing {
+  bytes: Uint8Array;
   text: string;
+}
+
+async function textFileOf(files: Files, file: Existing): Promise<TextFile> {
+  const bytes = await readBytes(files, file);
+  return { ...file, bytes, text: decoded(bytes, file) };
 }
 
 /** The file at `path`, or each text file under it that git would not ignore and that fits the .gitignore-style `glob`. */
@@ -17,17 +23,15 @@ export async function* textFilesIn(
   glob?: string,
 ): AsyncGenerator<TextFile> {
   const start = await find(files, path);
-  if (start.kind === "file") return yield { ...start, text: await readText(files, start) };
+  if (start.kind === "file") return yield await textFileOf(files, start);
   const wanted = glob ? ignore({ allowRelativePaths: true }).add(glob) : undefined;
   for await (const found of walk(files, start.path, ctx.signal)) {
     if (found.kind !== "file" || found.link || wanted?.ignores(found.path) === false) continue;
     ctx.signal.throwIfAborted();
     try {
-      const file = await find(files, found.path);
-      yield { ...file, text: await readText(files, file) };
+      yield await textFileOf(files, await find(files, found.path));
     } catch (error) {
-      if ((error as { code?: string }).code !== "not_text")
-        remark(ctx, { pruned: `Files that are unreadable or over ${MAX_FILE_MB} MB were skipped.` });
+      remark(ctx, { pruned: whySkipped(error) });
     }
   }
 }

@@ -21,8 +21,11 @@ export async function readBytes(files: Files, { path, kind, size }: Existing): P
  * are refused, because writing the text back would change them.
  */
 export async function readText(files: Files, file: Existing, exact = false): Promise<string> {
-  const { path, size } = file;
-  const bytes = await readBytes(files, file);
+  return decoded(await readBytes(files, file), file, exact);
+}
+
+/** As `readText`, for bytes that were read already. */
+export function decoded(bytes: Uint8Array, { path, size }: Existing, exact = false): string {
   const notText = (what: string) => new VictorError("not_text", `"${path}" (${size} bytes) is ${what}.`);
   if (bytes.includes(0)) throw notText("binary or UTF-16, not UTF-8 text");
   try {
@@ -30,6 +33,15 @@ export async function readText(files: Files, file: Existing, exact = false): Pro
   } catch {
     throw notText("not UTF-8, so changing it would damage it");
   }
+}
+
+/** What to say of a file that could not be read, when going through many. Nothing for a binary one. */
+export function whySkipped(error: unknown): string | undefined {
+  const { code } = error as VictorError;
+  if (code === "secret_file") return "Files that may hold credentials were skipped.";
+  return code === "not_text"
+    ? undefined
+    : `Files that are unreadable or over ${MAX_FILE_MB} MB were skipped.`;
 }
 
 export function linesOf(text: string): string[] {

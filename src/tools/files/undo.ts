@@ -2,68 +2,86 @@ import * as v from "valibot";
 import { Session } from "../../core/agent/session.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { closeOpenCalls } from "../../core/agent/tool-calls.js";
+import { invalidArgument, VictorError } from "../../core/errors.js";
 import { scopeOf } from "../../core/journal/context.js";
+import { type Draft, dataOf } from "../../core/journal/entry.js";
 import type { Program } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
 import { Runner } from "../../core/journal/runner.js";
-import { turnsOf } from "../../core/journal/turns.js";
+import { throwStoreFailure } from "../../core/journal/store-failures.js";
+import { latestTurnOf, turnsOf } from "../../core/journal/turns.js";
+import { checkOptions } from "../../core/options.js";
 import type { Files } from "../../core/ports/files.js";
 import type { Store } from "../../core/ports/store.js";
 import { type Bench, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
-import { applyChanges, diffOf, writablePath } from "./change.js";
-import { planUndo } from "./history.js";
+import { applyChanges, diffOf } from "./change.js";
+import type { FilesEntry } from "./history.js";
+import { planUndo } from "./undo-plan.js";
 
-/** A thread can be imported, so its paths are checked as a model's are. */
-async function checkedPlan(...args: Parameters<typeof planUndo>) {
-  const plan = await planUndo(...args);
-  for (const { path } of plan.changes) await writablePath(args[1], path);
-  return { ...plan, paths: plan.changes.map(({ path }) => path).sort() };
+export interface UndoOptions {
+  /** A repeated key gives the first undo's result, and takes back no further turn. Use it if you retry. */
+  key?: string;
 }
 
 export function undoTool(options: WorkspaceOptions): Tool {
-  const plan = ({ ctx, files }: Bench) => checkedPlan(scopeOf(ctx).run.journal.under(""), files);
+  // A file of credentials that the model created can go again. Its content is never shown to the model.
+  const plan = ({ ctx, withSecrets }: Bench) =>
+    planUndo(scopeOf(ctx).run.journal.under(""), withSecrets.files);
   return workspaceTool(options, {
     name: "undo_changes",
     description: "Undo the file changes of the latest turn that made any.",
     input: v.object({}),
     effects: ["write"],
-    preview: async (_, bench) => (await plan(bench)).changes.map(diffOf).join(""),
+    idempotent: true,
+    async preview(_, bench) {
+      const { changes, entry } = await plan(bench);
+      return entry.refusal ?? changes.map(diffOf).join("");
+    },
     async execute(_, bench) {
-      const { changes, undone, paths } = await plan(bench);
-      await applyChanges(bench.files, changes);
-      scopeOf(bench.ctx).write("files", { undone });
-      return `Restored ${paths.join(", ") || "nothing"}.`;
+      const { changes, entry } = await plan(bench);
+      await applyChanges(bench.withSecrets.files, changes);
+      scopeOf(bench.ctx).write("files", entry);
+      return `Restored ${restoredBy(entry).join(", ") || "nothing"}.`;
     },
   });
 }
 
 /**
- * Takes back what the built-in tools wrote in the latest turn of a thread that has changes left, and
- * tells its agent so. Returns the paths. It changes nothing if one of those files has changed since.
+ * Takes back what the built-in tools wrote in the latest turn of a thread that has changes left, and tells its
+ * agent so. Returns the paths. It changes nothing if one of those files has changed since. If the turn ran
+ * commands that may have changed files, it throws `cannot_undo` once, and the next call goes on.
  */
-export async function undoTurn(store: Store, thread: string, files: Files): Promise<string[]> {
-  let restored: string[] = [];
-  const entries = await store.read(thread, { to: 1 });
+export async function undoTurn(
+  store: Store,
+  thread: string,
+  files: Files,
+  options: UndoOptions = {},
+): Promise<string[]> {
+  checkOptions("undoTurn()", options, ["key"]);
+  const entries = await store.read(thread, { to: 1 }).catch(throwStoreFailure);
   const kind = turnsOf({ path: "", entries })[0]?.kind as Program<object>["kind"] | undefined;
   if (!kind) throw threadNotFound(thread);
-  const program: Program<object> = {
+  const program: Program<{ entry?: FilesEntry }> = {
     kind,
     async begin(history) {
-      const { changes, undone, paths } = await checkedPlan(history.entries, files);
+      const { changes, entry } = await planUndo(history.entries, files);
+      // The entry comes last. Until it is stored, every undo is about this same turn.
       await applyChanges(files, changes);
-      restored = paths;
-      if (kind !== "agent") return [["files", { undone }]];
-      const text = `[I have undone your changes to: ${paths.join(", ")}]`;
-      return [
-        ...closeOpenCalls(new Session(history)),
-        ["files", { undone }],
-        ["agent.input", { parts: [{ type: "text", text }] }],
-      ];
+      if (kind !== "agent") return [["files", entry]];
+      const text = `[I have undone your changes to: ${entry.restored?.join(", ")}]`;
+      const input: Draft[] = entry.restored ? [["agent.input", { parts: [{ type: "text", text }] }]] : [];
+      return [...closeOpenCalls(new Session(history)), ["files", entry], ...input];
     },
     advance: async () => undefined,
-    report: () => ({}),
+    report: (history) => ({ entry: dataOf<FilesEntry>(latestTurnOf(history), "files")[0] }),
   };
-  await new Runner(store).run(program, { thread, ifPaused: "decline" });
-  return restored;
+  const { entry } = await new Runner(store).run(program, { thread, ifPaused: "decline", key: options.key });
+  if (!entry) throw invalidArgument(`The key "${options.key}" belongs to a run of this thread. Use another.`);
+  return restoredBy(entry);
+}
+
+function restoredBy({ refusal, restored = [] }: FilesEntry): string[] {
+  if (refusal) throw new VictorError("cannot_undo", refusal);
+  return [...restored];
 }

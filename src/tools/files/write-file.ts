@@ -10,6 +10,7 @@ export function writeFileTool(options: WorkspaceOptions): Tool {
     name: "write_file",
     description: "Create a file, or replace all of it.",
     input: v.object({ path: v.string(), content: v.string() }),
+    reliesOn: "whole",
     async plan({ path, content }, draft) {
       if (path.endsWith("/"))
         throw invalidArgument("The path needs a file name. Folders are created as needed.");

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import { changingTool } from "../files/changing-tool.js";
+import { NO_LINES, noteSeen } from "../files/seen.js";
 import { textFilesIn } from "../files/sources.js";
 import { lineEndingOf, withLineEnding } from "../files/text-file.js";
 import { counted, fitted, maybeText, whole, workspaceTool } from "../kit.js";
@@ -50,7 +51,9 @@ export function conflictTools(options: WorkspaceOptions): Tool[] {
     async execute({ path = "." }, bench) {
       const shown: string[] = [];
       for await (const file of textFilesIn(bench, path)) {
-        for (const [index, { ours, theirs }] of conflictsIn(file.text).entries())
+        const conflicts = conflictsIn(file.text);
+        if (conflicts.length) await noteSeen(bench.ctx, file.path, file.bytes, NO_LINES);
+        for (const [index, { ours, theirs }] of conflicts.entries())
           shown.push(`${file.path}, conflict ${index + 1}\nours:\n${ours}theirs:\n${theirs}`);
       }
       return fitted(shown.join("\n").trimEnd() || "No conflicts.", bench, "Narrow the path.");
@@ -66,6 +69,7 @@ export function conflictTools(options: WorkspaceOptions): Tool[] {
       conflict: v.optional(whole()),
       text: maybeText(),
     }),
+    reliesOn: "latest",
     async plan({ path, keep, conflict, text: own }, draft) {
       const text = await draft.text(path);
       const all = conflictsIn(text);

@@ -17,3 +17,11 @@ export interface Git {
   commit(message: string, author: Author | undefined): Promise<string>;
   switch(branch: string, create: boolean): Promise<void>;
 }
+
+/**
+ * Gives those of the paths that must be left out. `names` asks which may not even be named. `contents` adds files
+ * of credentials, and tells the model that they were left out. `unsaid` is the same, with no word to the model.
+ */
+export type Sift = (paths: readonly string[], what: "names" | "contents" | "unsaid") => Promise<string[]>;
+
+export const NOTHING_TO_COMMIT = "There is nothing to commit. Stage files first.";

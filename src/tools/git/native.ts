@@ -1,40 +1,64 @@
-import { VictorError } from "../../core/errors.js";
-import type { Shell, ShellOptions } from "../../core/ports/shell.js";
+import { messageOf, VictorError } from "../../core/errors.js";
 import { operand } from "../run/command.js";
-import type { Git } from "./git.js";
+import { type Git, NOTHING_TO_COMMIT, type Sift } from "./git.js";
+import { namesIn, type RunGit } from "./runner.js";
 
-/** A repository's own settings can name programs, and looking at it must not run them. */
-const SETTINGS = ["-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "color.ui=false"];
-const ENV = { GIT_LITERAL_PATHSPECS: "1", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
+/** A submodule has settings of its own, so git must not look inside one. */
+const NO_SUBMODULES = "--ignore-submodules=dirty";
+const DIFF = ["diff", "--no-ext-diff", "--no-textconv", NO_SUBMODULES, "--submodule=short", "--relative"];
 
-export type RunGit = (args: readonly string[], options?: ShellOptions) => Promise<string>;
+/** The `git` program. `read` runs nothing that the repository names, and `change` runs its hooks and filters. */
+export function nativeGit(read: RunGit, change: RunGit, sift: Sift): Git {
+  const only = (paths: readonly string[], except: readonly string[] = []) => [
+    "--",
+    ...paths.map((path) => `:(literal)${path}`),
+    ...except.map((path) => `:(exclude,literal)${path}`),
+  ];
+  const differing = async (...args: string[]) =>
+    namesIn(await read([...DIFF, "--name-only", "--no-renames", "-z", ...args]));
+  /** A repository's settings can put its files elsewhere. Outside any, `diff` would compare paths. */
+  async function checkInside() {
+    if ((await read(["rev-parse", "--is-inside-work-tree"])) !== "true")
+      throw new VictorError("outside_workspace", "The repository's files are not those of the workspace.");
+  }
+  async function changedPaths(paths: readonly string[]) {
+    await checkInside();
+    const lists = await Promise.all([
+      differing(...only(paths)),
+      differing("--cached", ...only(paths)),
+      read(["ls-files", "--others", "--exclude-standard", "-z", ...only(paths)]).then(namesIn),
+    ]);
+    return [...new Set(lists.flat())];
+  }
 
-export function gitRunner(shell: Shell, limits: ShellOptions): RunGit {
-  return async (args, options) => {
-    const settings = { ...limits, ...options, env: { ...ENV, ...options?.env } };
-    const { exitCode, stdout, stderr, timedOut } = await shell.run(["git", ...SETTINGS, ...args], settings);
-    if (timedOut) throw new VictorError("timeout", `git ${args[0]} ran out of time.`);
-    if (exitCode)
-      throw new VictorError(
-        "command_failed",
-        `git ${args[0]} failed: ${(stderr || stdout).trim().slice(0, 2000)}`,
-      );
-    return stdout.trimEnd();
-  };
-}
-
-/** The `git` program. */
-export function nativeGit(git: RunGit): Git {
-  const only = (path: string | undefined) => ["--", ...(path ? [path] : [])];
   return {
-    status: () => git(["status", "--short", "--branch", "--untracked-files=all"]),
-    diff: ({ staged, path }) =>
-      git(["diff", "--no-ext-diff", "--no-textconv", ...(staged ? ["--cached"] : []), ...only(path)]),
+    async status() {
+      const except = await sift(await changedPaths(["."]), "names");
+      const flags = ["--short", "--branch", "--untracked-files=all", NO_SUBMODULES];
+      return read(["status", ...flags, ...only(["."], except)]);
+    },
+    async diff({ staged, path = "." }) {
+      await checkInside();
+      const which = staged ? ["--cached"] : [];
+      const except = await sift(await differing(...which, ...only([path])), "contents");
+      return read([...DIFF, ...which, ...only([path], except)]);
+    },
     log: ({ count, path }) =>
-      git(["log", `--max-count=${count}`, "--no-show-signature", "--format=%h %as %an: %s", ...only(path)]),
-    branches: () => git(["branch", "--list"]),
-    init: async () => void (await git(["init", "--initial-branch=main"])),
-    stage: async (paths) => void (await git(["add", "--all", "--", ...paths])),
+      read([
+        "log",
+        `--max-count=${count}`,
+        "--no-show-signature",
+        "--format=%h %as %an: %s",
+        ...only(path ? [path] : []),
+      ]),
+    branches: () => read(["branch", "--list"]),
+    init: async () => void (await change(["init", "--initial-branch=main"])),
+    async stage(paths) {
+      const except = await sift(await changedPaths(paths), "contents");
+      // A sandbox covers these too, and git would take that for a change.
+      const covered = await sift(namesIn(await read(["ls-files", "-z", ...only(paths)])), "unsaid");
+      await change(["add", "--all", ...only(paths, [...new Set([...except, ...covered])])]);
+    },
     async commit(message, author) {
       const env = author && {
         GIT_AUTHOR_NAME: author.name,
@@ -42,10 +66,27 @@ export function nativeGit(git: RunGit): Git {
         GIT_COMMITTER_NAME: author.name,
         GIT_COMMITTER_EMAIL: author.email,
       };
-      await git(["commit", "--file=-"], { stdin: message, env });
-      return git(["rev-parse", "--short", "HEAD"]);
+      await change(["commit", "--file=-"], { stdin: message, env }).catch((error) => {
+        // Git's own words list every changed file.
+        const isEmpty = /^git commit failed: (?:On branch|HEAD detached|Not currently)/.test(
+          messageOf(error),
+        );
+        throw isEmpty ? new VictorError("command_failed", NOTHING_TO_COMMIT) : error;
+      });
+      return read(["rev-parse", "--short", "HEAD"]);
     },
-    switch: async (branch, create) =>
-      void (await git(["switch", ...(create ? ["--create"] : []), operand(branch)])),
+    async switch(branch, create) {
+      // A branch that only a remote has yet is found under that remote's name.
+      const refs = [`refs/heads/${operand(branch)}`, `refs/remotes/*/${branch}`];
+      const [target] = create
+        ? []
+        : (await read(["for-each-ref", "--format=%(objectname)", ...refs])).split("\n");
+      if (target && (await sift(await differing("--cached", target, "--"), "unsaid")).length)
+        throw new VictorError(
+          "protected_path",
+          `Switching to ${branch} would change a file that is off limits.`,
+        );
+      await change(["switch", ...(create ? ["--create"] : []), branch]);
+    },
   };
 }

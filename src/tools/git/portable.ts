@@ -1,7 +1,7 @@
 import { VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
 import { diffOf } from "../files/change.js";
-import type { Git } from "./git.js";
+import { type Git, NOTHING_TO_COMMIT, type Sift } from "./git.js";
 import { gitFileSystem } from "./portable-fs.js";
 
 const COMMANDS = [
@@ -32,7 +32,7 @@ type Walked = { type(): Promise<string>; oid(): Promise<string> } | null;
 const SHORT_ID = 7;
 
 /** Git with no program, over any `Files`. It knows no links, hooks, filters or remotes. */
-export function portableGit(library: IsomorphicGit, files: Files): Git {
+export function portableGit(library: IsomorphicGit, files: Files, sift: Sift): Git {
   const repository = { fs: gitFileSystem(files), dir: "/", cache: {} };
   const git = async <T>(command: keyof IsomorphicGit, options?: object) => {
     if (command !== "init" && !(await files.stat(".git")))
@@ -43,6 +43,15 @@ export function portableGit(library: IsomorphicGit, files: Files): Git {
     (await git<Row[]>("statusMatrix", { filepaths: paths })).filter(([, ...marks]) =>
       marks.some((mark) => mark !== 1),
     );
+  async function without(rows: Row[], what: Parameters<Sift>[1]): Promise<Row[]> {
+    const except = new Set(
+      await sift(
+        rows.map(([path]) => path),
+        what,
+      ),
+    );
+    return rows.filter(([path]) => !except.has(path));
+  }
   const letter = (from: number, to: number) => (from === to ? " " : !from ? "A" : !to ? "D" : "M");
 
   /** What HEAD or the index holds at a path. */
@@ -55,15 +64,17 @@ export function portableGit(library: IsomorphicGit, files: Files): Git {
 
   return {
     async status() {
-      const lines = (await changedRows()).map(([path, head, work, index]) =>
+      const lines = (await without(await changedRows(), "names")).map(([path, head, work, index]) =>
         head || index ? `${letter(head, index)}${letter(index, work)} ${path}` : `?? ${path}`,
       );
       return [`## ${await git("currentBranch")}`, ...lines].join("\n");
     },
     async diff({ staged, path: only }) {
       const diffs: string[] = [];
-      for (const [path, head, work, index] of await changedRows(only ? [only] : undefined)) {
-        if (staged ? head === index : !index || index === work) continue;
+      const rows = (await changedRows(only ? [only] : undefined)).filter(([, head, work, index]) =>
+        staged ? head !== index : index && index !== work,
+      );
+      for (const [path, head, work] of await without(rows, "contents")) {
         const indexed = await contentIn("STAGE", path);
         if (staged)
           diffs.push(
@@ -89,12 +100,12 @@ export function portableGit(library: IsomorphicGit, files: Files): Git {
     },
     init: () => git("init", { defaultBranch: "main" }),
     async stage(paths) {
-      for (const [filepath, , work] of await changedRows(paths))
+      for (const [filepath, , work] of await without(await changedRows(paths), "contents"))
         await git(work ? "add" : "remove", { filepath });
     },
     async commit(message, author) {
       if ((await changedRows()).every(([, head, , index]) => head === index))
-        throw new VictorError("command_failed", "There is nothing to commit. Stage files first.");
+        throw new VictorError("command_failed", NOTHING_TO_COMMIT);
       return (await git<string>("commit", { message, author })).slice(0, SHORT_ID);
     },
     switch: (ref, create) => (create ? git("branch", { ref, checkout: true }) : git("checkout", { ref })),

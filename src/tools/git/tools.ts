@@ -1,12 +1,19 @@
 import * as v from "valibot";
+import { remark } from "../../core/agent/remark.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { Shell } from "../../core/ports/shell.js";
+import { shorten } from "../excerpt.js";
 import { type Bench, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
-import type { Author, Git } from "./git.js";
-import { gitRunner, nativeGit } from "./native.js";
+import { runningPrograms } from "../outward.js";
+import { secretLimits } from "../secrets.js";
+import type { Author, Git, Sift } from "./git.js";
+import { nativeGit } from "./native.js";
 import { type IsomorphicGit, portableGit } from "./portable.js";
+import { gitRunner, inertGit } from "./runner.js";
+
+const MAX_NAMES_CHARS = 300;
 
 export interface GitOptions extends WorkspaceOptions {
   /** For a workspace with no `git` program: `() => import("isomorphic-git")`. */
@@ -15,17 +22,45 @@ export interface GitOptions extends WorkspaceOptions {
   gitAuthor?: Author;
 }
 
-const runnerOf = ({ shell, timeoutMs, ctx }: Bench) =>
-  gitRunner(shell as Shell, { timeoutMs, signal: ctx.signal });
+const boundsOf = ({ timeoutMs, ctx }: Bench) => ({ timeoutMs, signal: ctx.signal });
+
+/** The repository as one call may see it, and a line on the files of credentials that were left out. */
+async function gitFor({ isomorphicGit, secretFiles }: GitOptions, bench: Bench) {
+  const { files, shell } = bench.withSecrets;
+  const isSecret = secretLimits(secretFiles).isHidden;
+  const isOffLimits = (path: string) =>
+    files.resolve(path).then(
+      () => false,
+      (error) => error.code === "protected_path",
+    );
+  const secrets = new Set<string>();
+  const sift: Sift = async (paths, what) => {
+    const offLimits = await Promise.all(paths.map(isOffLimits));
+    return paths.filter((path, index) => {
+      if (offLimits[index]) return true;
+      if (what === "contents" && isSecret(path)) secrets.add(path);
+      return what !== "names" && isSecret(path);
+    });
+  };
+  const git: Git =
+    isomorphicGit && !shell?.root
+      ? portableGit(await isomorphicGit(), files, sift)
+      : nativeGit(
+          await inertGit(shell as Shell, boundsOf(bench)),
+          gitRunner(bench.shell as Shell, boundsOf(bench)),
+          sift,
+        );
+  const leftOut = () => {
+    const names = shorten([...secrets].join(", "), MAX_NAMES_CHARS);
+    return remark(bench.ctx, { pruned: names && `Left out, since they may hold credentials: ${names}.` });
+  };
+  return { git, leftOut };
+}
 
 /** `git_view` and `git_change`, or none if there is neither a real shell nor isomorphic-git. */
 export function gitTools(options: GitOptions): Tool[] {
   const { shell, isomorphicGit, gitAuthor } = options;
   if (!shell?.root && !isomorphicGit) return [];
-  const gitFor = async (bench: Bench): Promise<Git> =>
-    isomorphicGit && !bench.shell?.root
-      ? portableGit(await isomorphicGit(), bench.files)
-      : nativeGit(runnerOf(bench));
 
   const view = workspaceTool(options, {
     name: "git_view",
@@ -37,7 +72,7 @@ export function gitTools(options: GitOptions): Tool[] {
     }),
     effects: ["read"],
     async execute({ show, path: given, count = 10 }, bench) {
-      const git = await gitFor(bench);
+      const { git, leftOut } = await gitFor(options, bench);
       const path = given && given !== "." ? await bench.files.resolve(given) : undefined;
       const views = {
         status: () => git.status(),
@@ -46,7 +81,7 @@ export function gitTools(options: GitOptions): Tool[] {
         log: () => git.log({ path, count: Math.max(count, 1) }),
         branches: () => git.branches(),
       };
-      return fitted((await views[show]()) || "[Nothing.]", bench, "Narrow it with path.");
+      return fitted((await views[show]()) || "[Nothing.]", bench, "Narrow it with path.") + leftOut();
     },
   });
 
@@ -65,7 +100,7 @@ export function gitTools(options: GitOptions): Tool[] {
     preview: ({ action, paths = [], message, branch }) =>
       [`git ${action} ${branch ?? paths.join(" ")}`.trim(), message].filter(Boolean).join("\n"),
     async execute({ action, paths = [], message, branch }, bench) {
-      const git = await gitFor(bench);
+      const { git, leftOut } = await gitFor(options, bench);
       if (action === "init") return git.init().then(() => "Made a repository.");
       if (action.endsWith("_branch")) {
         await git.switch(needed(branch, "branch"), action === "create_branch");
@@ -74,11 +109,11 @@ export function gitTools(options: GitOptions): Tool[] {
       if (action === "commit") needed(message?.trim(), "message");
       else needed(paths[0], "paths");
       if (paths.length) await git.stage(await Promise.all(paths.map((path) => bench.files.resolve(path))));
-      if (action === "stage") return fitted(await git.status(), bench, "All were staged.");
-      return `Committed ${await git.commit(message as string, gitAuthor)}.`;
+      if (action === "stage") return fitted(await git.status(), bench, "It was all done.") + leftOut();
+      return `Committed ${await git.commit(message as string, gitAuthor)}.${leftOut()}`;
     },
   });
-  return [view, change];
+  return [view, runningPrograms(options, change)];
 }
 
 export function gitPushTool(options: WorkspaceOptions): Tool {
@@ -89,7 +124,7 @@ export function gitPushTool(options: WorkspaceOptions): Tool {
     effects: ["exec", "network"],
     preview: ({ remote = "origin" }) => `git push ${remote} HEAD`,
     async execute({ remote = "origin" }, bench) {
-      const git = runnerOf(bench);
+      const git = gitRunner(bench.shell as Shell, boundsOf(bench));
       // A URL in its place would send the repository anywhere.
       const known = (await git(["remote"])).split("\n").filter(Boolean);
       if (!known.includes(remote)) throw invalidArgument(`The remotes are: ${known.join(", ") || "none"}.`);

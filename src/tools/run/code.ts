@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Tool } from "../../core/agent/tool.js";
 import { checkCounts, messageOf, VictorError } from "../../core/errors.js";
+import { stopwatch } from "../../core/time.js";
 import { Excerpt } from "../excerpt.js";
 import { find } from "../files/find.js";
 import { readText } from "../files/text-file.js";
@@ -52,9 +53,9 @@ export function codeTool(options: CodeOptions): Tool {
       const engine = await options.quickjs(new WebAssembly.Memory({ initial, maximum }));
       const context = engine.newContext();
 
-      const deadline = Date.now() + timeoutMs;
+      const elapsed = stopwatch();
       let pollsLeft = timeoutMs * MOST_POLLS_A_MS;
-      const isLate = () => Date.now() > deadline || pollsLeft < 0;
+      const isLate = () => elapsed() > timeoutMs || pollsLeft < 0;
       context.runtime.setMaxStackSize(STACK_BYTES);
       context.runtime.setInterruptHandler(() => pollsLeft-- < 0 || isLate());
 

@@ -8,6 +8,7 @@ import { writablePath } from "../files/change.js";
 import { find } from "../files/find.js";
 import { type Bench, counted, fitted, maybeText, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
+import { secretLimits } from "../secrets.js";
 
 const MAX_ROWS = 200;
 const MAX_CELL_CHARS = 300;
@@ -48,9 +49,12 @@ type Input = { path?: string; sql?: string; params?: Json[] };
 
 export function databaseTools(options: DatabaseOptions): Tool[] {
   const { database } = options;
+  const { isHidden } = secretLimits(options.secretFiles);
   async function run({ path, sql, params = [] }: Input, bench: Bench, write: boolean) {
     const { files, shell, ctx, timeoutMs } = bench;
     const found = path === undefined ? undefined : (await find(files, path)).path;
+    // The query's own process opens the file, on a shell that may keep to no limits. The port refuses it.
+    if (path && [path, found as string].some(isHidden)) await files.read(path);
     if (found && write) await writablePath(files, found);
     const query = {
       path: found,

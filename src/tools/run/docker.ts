@@ -4,6 +4,7 @@ import { invalidArgument } from "../../core/errors.js";
 import type { Shell } from "../../core/ports/shell.js";
 import { maybeText } from "../kit.js";
 import { settingsOf, type ToolOptions } from "../options.js";
+import { sendingOut } from "../outward.js";
 import { operand, outputOf, typed } from "./command.js";
 
 const MEMORY = "1g";
@@ -29,14 +30,19 @@ function commandOf({ action, name, args = [] }: v.InferOutput<typeof INPUT>): st
 /** The tool `docker`. Its shell must reach the engine, which one in a sandbox does not. */
 export function dockerTool(shell: Shell, options: ToolOptions = {}): Tool {
   const settings = settingsOf(options);
-  return tool({
+  const docker = tool({
     name: "docker",
     description:
       "Manage images and containers. build uses the Dockerfile here, and run passes args to the image.",
     input: INPUT,
     effects: ["read", "write", "exec", "network"],
-    needsApproval: ({ action }) => settings.needsApproval && action !== "ps" && action !== "images",
     preview: (input) => typed(commandOf(input)),
     execute: (input, ctx) => outputOf(commandOf(input), { ...settings, shell, ctx }),
   });
+  const { needsApproval = true } = options;
+  return {
+    ...sendingOut(options, docker),
+    needsApproval: ({ action }: v.InferOutput<typeof INPUT>) =>
+      needsApproval && action !== "ps" && action !== "images",
+  };
 }

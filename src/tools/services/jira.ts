@@ -35,7 +35,7 @@ const CHANGE = v.object({
 });
 
 export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOptions): Tool[] {
-  const { needsApproval, maxOutputChars } = settingsOf(options);
+  const { maxOutputChars } = settingsOf(options);
   const authorization = email
     ? `Basic ${toBase64(new TextEncoder().encode(`${email}:${token}`))}`
     : `Bearer ${token}`;
@@ -72,7 +72,6 @@ export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOp
     description: "Create an issue in the project key, or update or comment on the issue key.",
     input: CHANGE,
     effects: ["write", "network"],
-    needsApproval,
     preview: ({ action, key, type, summary, text }) =>
       [`${action} ${key}`, type, summary, text].filter(Boolean).join("\n"),
     async execute({ action, key, summary, text, type = "Task" }, { signal }) {

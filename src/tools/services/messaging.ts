@@ -14,7 +14,7 @@ type SlackMessage = { text: string; ts: string; username?: string; channel?: { n
 
 /** Searching needs a user's token. A bot's can only send. */
 export function slackTools({ token }: { token: string }, options: WebOptions): Tool[] {
-  const { needsApproval, maxOutputChars } = settingsOf(options);
+  const { maxOutputChars } = settingsOf(options);
   async function call(url: URL, json: object | undefined, signal: AbortSignal) {
     const request = { url, json, headers: { authorization: `Bearer ${token}` }, secret: token };
     const reply = await callService<SlackReply>("Slack", request, options, signal);
@@ -42,7 +42,6 @@ export function slackTools({ token }: { token: string }, options: WebOptions): T
     description: "Send a Slack message, in a thread if its ts is given.",
     input: v.object({ channel: v.string(), text: v.string(), thread_ts: maybeText() }),
     effects: ["write", "network"],
-    needsApproval,
     preview: ({ channel, text }) => `To ${channel}:\n${text}`,
     async execute({ text, ...place }, { signal }) {
       // Unescaped, "<!channel>" would call everyone. An unfurled link would be fetched, with whatever it carries.
@@ -61,7 +60,6 @@ export function teamsTool({ webhookURL }: { webhookURL: string }, options: WebOp
     description: "Send a message to the Microsoft Teams channel.",
     input: v.object({ text: v.string() }),
     effects: ["write", "network"],
-    needsApproval: settingsOf(options).needsApproval,
     preview: ({ text }) => text,
     async execute({ text }, { signal }) {
       // A TextRun is not read as Markdown, as a TextBlock is.

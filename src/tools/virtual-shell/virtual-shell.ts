@@ -1,8 +1,12 @@
+import { limitedFiles } from "../../core/agent/path-limits.js";
 import { withAbort } from "../../core/async.js";
-import { checkCounts, invalidArgument, messageOf, VictorError } from "../../core/errors.js";
+import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
+import { checkOptions } from "../../core/options.js";
 import type { Files } from "../../core/ports/files.js";
 import type { Shell, ShellOptions, ShellResult } from "../../core/ports/shell.js";
+import { after, stopwatch } from "../../core/time.js";
 import { Excerpt } from "../excerpt.js";
+import { checkShellOptions } from "../run/shell-options.js";
 import { fileSystemOn } from "./file-system.js";
 
 const MOUNT = "/workspace";
@@ -19,12 +23,16 @@ export interface VirtualShellOptions {
  * A bash that is interpreted in this process, by just-bash. It has `files` at /workspace, and no network or
  * programs of the host. Output arrives when the command has ended.
  */
-export function virtualShell(files: Files, { env }: VirtualShellOptions = {}): Shell {
+export function virtualShell(allFiles: Files, settings: VirtualShellOptions = {}): Shell {
+  checkOptions("virtualShell()", settings, ["env"]);
+  const { env } = settings;
   return {
     offline: true,
+    confined: true,
     async run(command, options = {}) {
-      const { cwd = ".", timeoutMs, maxOutputChars = 1_000_000, signal, onOutput } = options;
-      checkCounts(1, { timeoutMs, maxOutputChars });
+      checkShellOptions(options);
+      const files = (options.limits ?? []).reduce(limitedFiles, allFiles);
+      const { cwd = ".", maxOutputChars = 1_000_000, signal, onOutput } = options;
       if (![command].flat()[0]) throw invalidArgument("A command must not be empty.");
       const folder = await files.resolve(cwd);
       if ((await files.stat(folder))?.kind !== "directory") {
@@ -60,7 +68,6 @@ async function interpret(
   const line = typeof command === "string" ? command : command.map(quoted).join(" ");
   const input =
     typeof stdin === "object" ? await new Response(stdin.pipeThrough(new TextEncoderStream())).text() : stdin;
-  const limitMs = Math.min(timeoutMs, HOUR_MS);
 
   return withAbort([signal], async (controller) => {
     const base = new InMemoryFs({ "/dev/null": "" });
@@ -71,17 +78,17 @@ async function interpret(
       cwd,
       env,
       // A loop that never waits gives the timer no turn.
-      executionLimits: { maxExecutionTimeMs: limitMs },
+      executionLimits: { maxExecutionTimeMs: timeoutMs },
       // It would patch globals that the rest of the program is using.
       defenseInDepth: false,
     });
-    const deadline = Date.now() + limitMs;
-    const timer = setTimeout(() => controller.abort(), limitMs);
+    const elapsed = stopwatch();
+    const cancel = after(timeoutMs, () => controller.abort());
     const { exitCode, stdout, stderr } = await bash
       .exec(line, { stdin: input, signal: controller.signal, rawScript: true })
       .catch((error) => ({ exitCode: 1, stdout: "", stderr: `bash: ${messageOf(error)}\n` }));
-    clearTimeout(timer);
-    const timedOut = controller.signal.aborted || (exitCode === TIMED_OUT && Date.now() >= deadline);
+    cancel();
+    const timedOut = controller.signal.aborted || (exitCode === TIMED_OUT && elapsed() >= timeoutMs - 1);
     return { exitCode: timedOut ? TIMED_OUT : exitCode, stdout, stderr, timedOut };
   });
 }

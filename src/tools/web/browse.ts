@@ -34,14 +34,13 @@ const STEP = v.object({
 
 /** Nothing is kept between calls, so a call means the same after a pause or a crash. */
 export function browseTool(browser: Browser, options: WebOptions): Tool {
-  const { needsApproval, maxOutputChars, timeoutMs } = settingsOf(options);
+  const { maxOutputChars, timeoutMs } = settingsOf(options);
   return tool({
     name: "browse",
     description:
       "Open a page in a fresh browser, take steps on targets named by their visible text, and read it.",
     input: v.object({ url: v.string(), steps: v.optional(v.array(STEP)), offset: v.optional(whole()) }),
     effects: ["read", "write", "network"],
-    needsApproval,
     preview: ({ url, steps = [] }) =>
       [url, ...steps.map(({ action, target, text = "" }) => `${action} "${target}" ${text}`.trim())].join(
         "\n",

@@ -1,5 +1,5 @@
 import { fetchAt } from "#network";
-import { untilAborted, withAbort } from "../../core/async.js";
+import { untilAborted, withTimeLimit } from "../../core/async.js";
 import { messageOf, VictorError } from "../../core/errors.js";
 import { checkedAddresses, type WebOptions, webUrl } from "./guard.js";
 
@@ -34,13 +34,12 @@ export function timely<T>(
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const limitMs = Math.min(timeoutMs, LONGEST_MS);
-  return withAbort([outer, AbortSignal.timeout(limitMs)], async ({ signal }) => {
+  const late = () => new VictorError("timeout", `There was no whole answer in ${limitMs / 1000} s.`);
+  return withTimeLimit(limitMs, late, outer, async (signal) => {
     try {
       return await untilAborted(work(signal), signal);
     } catch (cause) {
-      outer.throwIfAborted();
-      if (signal.aborted)
-        throw new VictorError("timeout", `There was no whole answer in ${limitMs / 1000} s.`);
+      signal.throwIfAborted();
       if (cause instanceof VictorError) throw cause;
       throw new VictorError(
         "fetch_failed",

@@ -59,6 +59,7 @@ export function webSearchTool(engine: SearchEngine, options: WebOptions): Tool {
     input: v.object({ query: v.pipe(v.string(), v.nonEmpty()) }),
     effects: ["read", "network"],
     idempotent: true,
+    preview: ({ query }) => `Search the web for: ${query}`,
     async execute({ query }, ctx) {
       const hits = await engine(query, { signal: ctx.signal, fetch: options.fetch });
       const shown = hits

@@ -13,16 +13,14 @@ import { markdownOf, paged } from "./page.js";
 const cutNote = ({ isCut }: Download, ctx: RunContext) =>
   isCut ? remark(ctx, { pruned: `Only the first ${MAX_BODY_MB} MB were read.` }) : "";
 
-/** A URL can carry data out, so `needsApproval` covers reading too. */
 export function fetchTool(options: WebOptions): Tool {
-  const { needsApproval, maxOutputChars } = settingsOf(options);
+  const { maxOutputChars } = settingsOf(options);
   return tool({
     name: "web_fetch",
     description: "Read a web page as Markdown.",
     input: v.object({ url: v.string(), offset: v.optional(whole()) }),
     effects: ["read", "network"],
     idempotent: true,
-    needsApproval,
     preview: ({ url }) => `GET ${url}`,
     async execute({ url, offset = 0 }, ctx) {
       const page = await download({ url }, options, ctx.signal);
@@ -37,7 +35,7 @@ export function fetchTool(options: WebOptions): Tool {
 }
 
 export function requestTool(options: WebOptions): Tool {
-  const { needsApproval, maxOutputChars } = settingsOf(options);
+  const { maxOutputChars } = settingsOf(options);
   return tool({
     name: "http_request",
     description: "Send an HTTP request, and get the status and body.",
@@ -48,7 +46,6 @@ export function requestTool(options: WebOptions): Tool {
       body: maybeText(),
     }),
     effects: ["write", "network"],
-    needsApproval,
     preview: ({ method, url, headers = {}, body = "" }) =>
       [`${method} ${url}`, ...Object.entries(headers).map((header) => header.join(": ")), "", body]
         .join("\n")

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { evaluate, parseCases, type Scorer, scorers } from "../../core/evaluation/index.js";
 import { portsOf, type RunContext, tool } from "../../index.js";
-import { presets } from "../../tools/index.js";
+import { presets, withoutSecrets } from "../../tools/index.js";
 import { readText } from "../shared/findings.js";
 import type { Kit, Vertical } from "../vertical.js";
 
@@ -70,8 +70,10 @@ export const benchmark: Vertical = {
       effects: ["read"],
       ports: { files: kit.files },
       needsApproval: kit.needsApproval && !kit.model.local,
-      execute: async ({ path, tries }, ctx) =>
-        runSuite(kit, await readText(portsOf(ctx, { files: kit.files }).files, path), path, tries ?? 5, ctx),
+      execute: async ({ path, tries }, ctx) => {
+        const { files } = withoutSecrets(portsOf(ctx, { files: kit.files }), kit.secretFiles);
+        return runSuite(kit, await readText(files, path), path, tries ?? 5, ctx);
+      },
     }),
   ],
   workflows: `

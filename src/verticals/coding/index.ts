@@ -1,4 +1,4 @@
-import { commandRules, pathRules } from "../../index.js";
+import { commandRules } from "../../index.js";
 import type { Vertical } from "../vertical.js";
 
 const WORKFLOWS = `
@@ -62,10 +62,7 @@ export const coding: Vertical = {
     { name: "Change", goal: "edit it" },
     { name: "Verify", goal: "run the tests, and say what they showed" },
   ],
-  policy: /* @__PURE__ */ (() => [
-    pathRules({ deny: [".env", ".env.*", "!.env.example"] }),
-    commandRules({ ask: ["git push", "git reset --hard", "rm -rf"] }),
-  ])(),
+  policy: /* @__PURE__ */ (() => [commandRules({ ask: ["git push", "git reset --hard", "rm -rf"] })])(),
   workflows: WORKFLOWS,
   handlers: () => ({
     async test({ callTool }) {

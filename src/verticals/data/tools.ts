@@ -1,12 +1,13 @@
 import * as v from "valibot";
 import { type Json, portsOf, type RunContext, type Tool, tool, VictorError } from "../../index.js";
+import { withoutSecrets } from "../../tools/index.js";
+import { hexDigestOf } from "../shared/digest.js";
 import type { Kit } from "../vertical.js";
 import { chartOf } from "./chart.js";
 import { identifier, readTable, type Table } from "./table.js";
 
 /** Loaded tables are copies, so they are kept apart from the user's own files. */
 const FOLDER = ".victor-tables";
-const DATABASE = `${FOLDER}/tables.db`;
 const MAX_FILE_MB = 50;
 const [SHOWN_ROWS, CHART_POINTS, EXPORTED_ROWS] = [50, 1000, 100_000];
 const QUERY_MS = 120_000;
@@ -18,20 +19,28 @@ export interface Loaded {
   notes: string[];
 }
 
+/** Each owner has a database of their own. */
+async function databaseOf({ owner }: RunContext): Promise<string> {
+  const own = owner === undefined ? "" : `-${await hexDigestOf(new TextEncoder().encode(owner))}`;
+  return `${FOLDER}/tables${own}.db`;
+}
+
 export function dataTools(kit: Kit): Tool[] {
   const { database, needsApproval } = kit;
   if (!database) return [];
   const ports = { files: kit.files, shell: kit.shell };
+  const portsFor = (ctx: RunContext) => withoutSecrets(portsOf(ctx, ports), kit.secretFiles);
 
   async function query(ctx: RunContext, sql: string, { params = [] as Json[], write = false, maxRows = 0 }) {
-    const { files, shell } = portsOf(ctx, ports);
-    if (!(await files.stat(DATABASE))) {
+    const { files, shell } = portsFor(ctx);
+    const path = await databaseOf(ctx);
+    if (!(await files.stat(path))) {
       if (!write) throw new Error("No table is loaded. Call load_table first.");
       await files.write(`${FOLDER}/.gitignore`, "*\n");
-      await files.write(DATABASE, "");
+      await files.write(path, "");
     }
     const found = await (database as NonNullable<Kit["database"]>).query({
-      path: DATABASE,
+      path,
       shell,
       sql,
       params,
@@ -41,6 +50,23 @@ export function dataTools(kit: Kit): Tool[] {
       signal: ctx.signal,
     });
     return { columns: found.columns, rows: found.rows.slice(0, maxRows), isCut: found.rows.length > maxRows };
+  }
+
+  /** Runs a model's query. A copy must not outlive a rule that has since hidden its file, so that goes first. */
+  async function ask(ctx: RunContext, sql: string, maxRows: number) {
+    const { files } = portsFor(ctx);
+    const { rows } = await query(ctx, "SELECT name, source FROM _sources", { maxRows: EXPORTED_ROWS });
+    for (const [name, source] of rows as [string, string][]) {
+      const [path] = JSON.parse(source) as [string];
+      const refusal = await files.read(path).then(
+        () => "",
+        ({ code }) => code,
+      );
+      if (refusal !== "protected_path" && refusal !== "secret_file") continue;
+      await query(ctx, `DROP TABLE IF EXISTS "${identifier(name)}"`, { write: true });
+      await query(ctx, "DELETE FROM _sources WHERE name = ?", { write: true, params: [name] });
+    }
+    return query(ctx, sql, { maxRows });
   }
 
   /** A table is named after its file, with a number if another file has that name. */
@@ -72,10 +98,10 @@ export function dataTools(kit: Kit): Tool[] {
     maxRows: number,
     make: (columns: string[], rows: Json[][]) => Promise<string> | string,
   ) {
-    const { files } = portsOf(ctx, ports);
+    const { files } = portsFor(ctx);
     if (/(?:^|\/)\./.test(await files.resolve(path)) || (await files.stat(path)))
       throw new VictorError("file_exists", `"${path}" exists already, or is hidden. Choose another name.`);
-    const { columns, rows, isCut } = await query(ctx, sql, { maxRows });
+    const { columns, rows, isCut } = await ask(ctx, sql, maxRows);
     if (isCut) throw new Error(`The query gives over ${maxRows} rows. Narrow or aggregate it.`);
     await files.write(path, await make(columns, rows));
     return `Wrote ${path}, from ${rows.length} rows.`;
@@ -96,7 +122,7 @@ export function dataTools(kit: Kit): Tool[] {
       idempotent: true,
       ports,
       async execute({ path, ...hints }, ctx): Promise<Loaded> {
-        const { files } = portsOf(ctx, ports);
+        const { files } = portsFor(ctx);
         if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
           throw new VictorError("file_too_large", `"${path}" has over ${MAX_FILE_MB} MB.`);
         const read = await readTable(path, await files.read(path), hints);
@@ -120,7 +146,7 @@ export function dataTools(kit: Kit): Tool[] {
       input: v.object({ sql: v.string() }),
       effects: ["read"],
       ports,
-      execute: ({ sql }, ctx) => query(ctx, sql, { maxRows: SHOWN_ROWS }),
+      execute: ({ sql }, ctx) => ask(ctx, sql, SHOWN_ROWS),
     }),
     tool({
       name: "draw_chart",

@@ -23,6 +23,7 @@ const compose: Checker = {
     const { exitCode, stderr } = await run(["docker-compose", ...args], ["docker", "compose", ...args]);
     if (/not a docker command|unknown (?:flag|command)/.test(stderr))
       throw new Error("It needs Docker's compose plugin.");
+    if (/permission denied/i.test(stderr)) throw new Error(stderr.trim());
     return exitCode ? [{ message: stderr.replace(/^validating .*?: /, "").trim() }] : [];
   },
 };

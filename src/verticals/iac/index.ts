@@ -1,4 +1,3 @@
-import { pathRules } from "../../index.js";
 import { type Checker, checkingTool, findingsOf } from "../shared/findings.js";
 import type { Vertical } from "../vertical.js";
 import { kubernetes } from "./kubernetes.js";
@@ -44,7 +43,6 @@ export const iac: Vertical = {
       [terraform, { fits: /\.tf$/, check: ({ text }) => findingsOf(text, RISKS) }, kubernetes],
     ),
   ],
-  policy: [/* @__PURE__ */ pathRules({ deny: ["*.tfstate", "*.tfstate.*"] })],
   workflows:
     "workflows:\n  check:\n    nodes:\n      - { id: report, type: compute, tools: [check_infrastructure], timeout: 600 }",
 };

@@ -1,4 +1,5 @@
 import { type Files, VictorError } from "../../index.js";
+import { hexDigestOf } from "../shared/digest.js";
 
 const MAX_FILE_MB = 50;
 
@@ -66,9 +67,18 @@ const READERS: [RegExp, (bytes: Uint8Array) => Promise<Piece[]>][] = [
 export const isDocument = (path: string) =>
   READERS.some(([fits]) => fits.test(path)) && !/(?:^|\/)~\$/.test(path);
 
-export async function readDocument(files: Files, path: string): Promise<Piece[]> {
+async function bytesAt(files: Files, path: string): Promise<Uint8Array> {
   if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
     throw new VictorError("file_too_large", `It has over ${MAX_FILE_MB} MB.`);
+  return files.read(path);
+}
+
+/** Empty for a document that cannot be read. */
+export function digestAt(files: Files, path: string): Promise<string> {
+  return bytesAt(files, path).then(hexDigestOf, () => "");
+}
+
+export async function readDocument(files: Files, path: string): Promise<Piece[]> {
   const [, read] = READERS.find(([fits]) => fits.test(path)) ?? [];
-  return (await read?.(await files.read(path))) ?? [];
+  return (await read?.(await bytesAt(files, path))) ?? [];
 }

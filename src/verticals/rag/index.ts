@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import { openIndex, type SearchIndex } from "../../embeddings.js";
+import type { SearchIndex } from "../../embeddings.js";
 import { type Files, portsOf, type RunContext, tool } from "../../index.js";
-import { pathsIn } from "../../tools/index.js";
+import { folderIndex, pathsIn, withoutSecrets } from "../../tools/index.js";
 import { ask, needed } from "../shared/ask.js";
 import { isQuoted } from "../shared/quotes.js";
 import type { Kit, Vertical } from "../vertical.js";
-import { isDocument, readDocument } from "./documents.js";
+import { digestAt, isDocument, readDocument } from "./documents.js";
 
 const PASSAGES = 4;
 
@@ -23,41 +23,37 @@ workflows:
       - { id: cited, type: compute, tools: [search_documents], constraints: { llm_allowed: true }, timeout: 1800 }
 `;
 
-function ownTools({ files: own, embedder, store }: Kit) {
+function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
   const ports = { files: own };
-  // Only an open index is shared between calls, so that a failure to open it is not kept.
-  let opened: SearchIndex<Place> | undefined;
-  const indexOf = async (ctx: RunContext) => {
-    if (ctx.isLocalOnly() && embedder && !embedder.local)
-      throw new Error("This thread is local-only, and the embedder is remote.");
-    const name = `rag ${embedder?.id ?? ""}`;
-    const index = opened ?? (await openIndex<Place>({ embedder: embedder ?? "none", store, name }));
-    opened ??= index;
-    return opened;
-  };
+  const withIndex = folderIndex<Place>({ name: "rag", files: own, embedder, store });
 
-  async function ingest(files: Files, ctx: RunContext) {
+  async function ingest(index: SearchIndex<Place>, files: Files, paths: readonly string[], ctx: RunContext) {
     const unreadable: string[] = [];
     async function* documents() {
-      for await (const path of pathsIn(files, ".", ctx.signal)) {
-        if (!isDocument(path)) continue;
+      for (const path of paths) {
         const pieces = await readDocument(files, path).catch((error) => {
           unreadable.push(`${path}: ${error.message}`);
           return [];
         });
         for (const { text, page } of pieces)
-          yield {
-            id: page ? `${path}, page ${page}` : path,
-            text,
-            metadata: { path, ...(page && { page }) },
-          };
+          yield { id: sourceOf({ path, page }), text, metadata: { path, ...(page && { page }) } };
       }
     }
-    const report = await (await indexOf(ctx)).sync(documents(), {
+    const report = await index.sync(documents(), {
       signal: ctx.signal,
       onProgress: ({ done }) => ctx.emit({ ingested: Math.floor(done) }),
     });
     return { ...report, unreadable };
+  }
+
+  /** The documents that this call may see, and what tells whether the index holds just those. */
+  async function documentsOf(ctx: RunContext) {
+    const { files } = withoutSecrets(portsOf(ctx, ports), secretFiles);
+    const version: [path: string, digest: string][] = [];
+    for await (const path of pathsIn(files, ".", ctx.signal))
+      if (isDocument(path)) version.push([path, await digestAt(files, path)]);
+    const paths = version.map(([path]) => path);
+    return { version, update: (index: SearchIndex<Place>) => ingest(index, files, paths, ctx) };
   }
 
   return [
@@ -66,7 +62,10 @@ function ownTools({ files: own, embedder, store }: Kit) {
       description: "Bring the index up to date with the folder's Markdown, text, HTML, PDF and Word files.",
       effects: ["read"],
       ports,
-      execute: (_, ctx) => ingest(portsOf(ctx, ports).files, ctx),
+      async execute(_, ctx) {
+        const { version, update } = await documentsOf(ctx);
+        return withIndex(ctx, { version, work: update });
+      },
     }),
     tool({
       name: "search_documents",
@@ -75,25 +74,22 @@ function ownTools({ files: own, embedder, store }: Kit) {
       effects: ["read"],
       ports,
       async execute({ query }, ctx): Promise<Passage[]> {
-        const [index, { files }] = [await indexOf(ctx), portsOf(ctx, ports)];
-        if (!index.size) await ingest(files, ctx);
-        const passages: Passage[] = [];
-        for (const { text = "", metadata } of await index.search({
-          text: query,
-          k: PASSAGES,
-          mode: embedder ? "hybrid" : "keyword",
-          signal: ctx.signal,
-        })) {
-          const { path, page } = metadata as Place;
-          // It may have been deleted since, or be hidden from this call.
-          if (await files.stat(path).catch(() => undefined))
-            passages.push({ source: page ? `${path}, page ${page}` : path, text });
-        }
-        return passages;
+        const { version, update } = await documentsOf(ctx);
+        const mode = embedder ? "hybrid" : "keyword";
+        const hits = await withIndex(ctx, {
+          version,
+          async work(index, isCurrent) {
+            if (!isCurrent) await update(index);
+            return index.search({ text: query, k: PASSAGES, mode, signal: ctx.signal });
+          },
+        });
+        return hits.map(({ text = "", metadata }) => ({ source: sourceOf(metadata as Place), text }));
       },
     }),
   ];
 }
+
+const sourceOf = ({ path, page }: Place) => (page ? `${path}, page ${page}` : path);
 
 export const rag: Vertical = {
   name: "rag",

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Files, portsOf, type ShellResult, type Tool, tool } from "../../index.js";
-import { pathsIn } from "../../tools/index.js";
+import { pathsIn, runningPrograms, withoutSecrets } from "../../tools/index.js";
 import type { Kit } from "../vertical.js";
 
 const TIME_LIMIT_MS = 60_000;
@@ -37,16 +37,14 @@ export function checkingTool(
   checkers: readonly Checker[],
 ): Tool {
   const ports = { files: kit.files, shell: kit.shell };
-  return tool({
+  const checking = tool({
     name,
     description,
     input: v.object({ path: v.optional(v.string()) }),
     effects: ["read", "exec"],
     ports,
-    // A validator can load a project's plugins.
-    needsApproval: !!kit.needsApproval && !!kit.shell && !kit.shell.offline,
     async execute({ path: start = "." }, ctx) {
-      const { files, shell } = portsOf(ctx, ports);
+      const { files, shell } = withoutSecrets(portsOf(ctx, ports), kit.secretFiles);
       async function run(...commands: string[][]): Promise<ShellResult> {
         for (const command of shell?.root ? commands : []) {
           const ran = await shell?.run(command, { signal: ctx.signal, timeoutMs: TIME_LIMIT_MS });
@@ -77,6 +75,8 @@ export function checkingTool(
       };
     },
   });
+  // A validator can load a project's plugins.
+  return runningPrograms(kit, checking);
 }
 
 /** A finding for each line that a pattern fits. */

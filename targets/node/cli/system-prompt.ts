@@ -3,6 +3,7 @@ import type { Files } from "../../../src/core/ports/files.js";
 import { shorten } from "../../../src/tools/excerpt.js";
 import { listing } from "../../../src/tools/files/list-files.js";
 import { textAt } from "../../../src/tools/files/text-file.js";
+import { withoutSecrets } from "../../../src/tools/secrets.js";
 import { note } from "./terminal.js";
 
 const VIEW_CHARS = 600;
@@ -17,7 +18,8 @@ const leaveOut = (error: unknown) => void note(`AGENTS.md is left out. ${message
 /** Short enough for a 4,096-token window. The view of the folder keeps a small model from inventing paths. */
 export async function systemPrompt(files: Files, opening = USUAL): Promise<string> {
   const { paths, next } = await listing(files, ".", { maxChars: VIEW_CHARS });
-  const instructions = (await textAt(files, "AGENTS.md").catch(leaveOut))?.trim();
+  // It could be a link to a file of credentials.
+  const instructions = (await textAt(withoutSecrets({ files }).files, "AGENTS.md").catch(leaveOut))?.trim();
   const isCut = !!instructions && instructions.length > INSTRUCTION_CHARS;
   return [
     opening,

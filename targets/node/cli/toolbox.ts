@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
+import { relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import type { Tool } from "../../../src/core/agent/tool.js";
 import { messageOf } from "../../../src/core/errors.js";
 import { getOwn } from "../../../src/core/json.js";
 import { braveSearch, presets, searxng, type ToolboxOptions } from "../../../src/tools/index.js";
-import { programFolders } from "../sandbox/view.js";
+import { victorHome } from "../home.js";
+import { isWithin, programFolders } from "../sandbox/view.js";
 import { type LocalShellOptions, localShell } from "../shell.js";
 import { localWorkspace, programIn } from "../tools/local-workspace.js";
 import { variable } from "../variables.js";
@@ -35,12 +37,28 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
   const options: ToolboxOptions = {
     ...localWorkspace(flags.folder ?? ".", { sandbox }),
     needsApproval: !flags.yes,
+    secretFiles: secretFilesOf(flags),
     allowPrivate: allowedHosts(flags),
     ...((preset === "full" || flags.vertical) && (await extras(flags, !!sandbox))),
   };
-  // A language server runs a project's own compiler and plugins, before any approval.
+  // A language server runs a project's own compiler and plugins, which --yes alone should not allow.
   if (!sandbox && !(await isTrusted(flags.folder))) options.languageServers = [];
   return { preset, options, sandbox, tools: toolsOf(options) };
+}
+
+/** Our own data where it lies in the folder, and then the patterns of VICTOR_SECRET_FILES, such as "!.env,vault/". */
+export function secretFilesOf({ folder = ".", db }: Flags): string[] {
+  const inside = (path: string | undefined, rest: string) => {
+    if (!path || !isWithin(resolve(folder), resolve(path))) return [];
+    const steps = relative(folder, path).split(sep).filter(Boolean);
+    return steps.map((step) => `/${step.replace(/[\\*?[\]]/g, "\\$&")}`).join("") + rest;
+  };
+  const own = [
+    ...["", "-wal", "-shm", "-journal"].map((ending) => inside(db, ending)),
+    ...["/victor.db*", "/config.yaml", "/mcp.json"].map((name) => inside(victorHome(), name)),
+  ];
+  const listed = variable("VICTOR_SECRET_FILES")?.split(",") ?? [];
+  return [...own.flat(), ...listed.map((pattern) => pattern.trim())];
 }
 
 /** What keeps commands from being confined here, if anything does. */

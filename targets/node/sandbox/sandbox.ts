@@ -1,13 +1,13 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
 import { cached } from "../../../src/core/cached.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import { bubblewrapArguments } from "./bubblewrap.js";
 import { seatbeltArguments } from "./seatbelt.js";
-import { isWithin, programFolders, type SandboxOptions, viewOf } from "./view.js";
+import { isWithin, programFolders, type View, viewOf } from "./view.js";
 
 const KINDS = {
   linux: { name: "bwrap", argumentsOf: bubblewrapArguments, advice: "Install bubblewrap." },
@@ -16,10 +16,34 @@ const KINDS = {
 
 const trials = new Map<string, Promise<unknown>>();
 
+const refusal = (why: string) =>
+  new VictorError("sandbox_unavailable", `There is no sandbox for commands. ${why}`);
+const NOTHING = ["/bin/sh", "-c", ":"];
+
 /** The words that confine the command after them. It throws `sandbox_unavailable` if this machine cannot. */
-export async function confinement(root: string, cwd: string, options: SandboxOptions): Promise<string[]> {
-  const refusal = (why: string) =>
-    new VictorError("sandbox_unavailable", `There is no sandbox for commands. ${why}`);
+export async function confinement(root: string, cwd: string, view: View): Promise<string[]> {
+  const [program, ...words] = wordsFor(root, cwd, view);
+  // Otherwise a container that forbids namespaces would look like a command that failed.
+  await cached(trials, root, () => promisify(execFile)(program, [...words, ...NOTHING])).catch((error) => {
+    trials.delete(root);
+    throw refusal(`${basename(program)} does not work here: ${error.stderr?.trim() || messageOf(error)}`);
+  });
+  return [program, ...words];
+}
+
+const working = new Map<string, boolean>();
+
+/** Whether this machine can confine commands. The first call runs one to find out. */
+export function hasSandbox(root: string): boolean {
+  try {
+    const [program, ...words] = wordsFor(root, "/", viewOf(root, {}));
+    return cached(working, program, () => spawnSync(program, [...words, ...NOTHING]).status === 0);
+  } catch {
+    return false;
+  }
+}
+
+function wordsFor(root: string, cwd: string, view: View): [program: string, ...words: string[]] {
   const kind = KINDS[process.platform as keyof typeof KINDS];
   if (!kind) throw refusal("Only Linux and macOS have one.");
   // Never one from the workspace, which a command could have put there.
@@ -27,14 +51,5 @@ export async function confinement(root: string, cwd: string, options: SandboxOpt
     .map((folder) => join(folder, kind.name))
     .find((path) => existsSync(path) && !isWithin(root, path));
   if (!program) throw refusal(`${kind.name} was not found. ${kind.advice}`);
-
-  const words = kind.argumentsOf(viewOf(root, options), cwd);
-  // Otherwise a container that forbids namespaces would look like a command that failed.
-  await cached(trials, root, () => promisify(execFile)(program, [...words, "/bin/sh", "-c", ":"])).catch(
-    (error) => {
-      trials.delete(root);
-      throw refusal(`${kind.name} does not work here: ${error.stderr?.trim() || messageOf(error)}`);
-    },
-  );
-  return [program, ...words];
+  return [program, ...kind.argumentsOf(view, cwd)];
 }

@@ -17,7 +17,7 @@ const NETWORK = `(allow network* system-socket)
 let scratch: string | undefined;
 
 /** The arguments of `sandbox-exec` that come before the command. Paths are parameters, so that none becomes a rule. */
-export function seatbeltArguments({ read, write, fixed, hidden, network }: View): string[] {
+export function seatbeltArguments({ read, write, fixed, hidden, replaced, network }: View): string[] {
   scratch ??= mkdtempSync(join(tmpdir(), "victor-sandbox-"));
   const parameters: string[] = [];
   const rule = (verdict: string, paths: readonly string[]) =>
@@ -29,7 +29,7 @@ export function seatbeltArguments({ read, write, fixed, hidden, network }: View)
     ...rule("allow file-read* file-map-executable", read),
     ...rule("allow file-read* file-map-executable file-write*", [...write, scratch]),
     ...rule("deny file-write*", fixed),
-    ...rule("deny file-read* file-write*", hidden),
+    ...rule("deny file-read* file-write*", [...hidden, ...replaced.map(([path]) => path)]),
   ];
   const definitions = parameters.flatMap((path, index) => ["-D", `P${index + 1}=${path}`]);
   return ["-p", profile.join("\n"), ...definitions, "--", "/usr/bin/env", `TMPDIR=${scratch}`];

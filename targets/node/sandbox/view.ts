@@ -19,8 +19,10 @@ export interface View {
   write: string[];
   /** Not changed, since git would run what they name outside the sandbox. */
   fixed: string[];
-  /** Our own data, where a write could forge an approval. */
+  /** Our own data, where a write could forge an approval, and what the command's limits hide. */
   hidden: string[];
+  /** Files for which the command gets a copy that has no password. */
+  replaced: [path: string, copy: string][];
   network: boolean;
 }
 
@@ -64,6 +66,7 @@ export function viewOf(root: string, { network = false, read = [], write = [] }:
     // In a worktree, .git is a file that says where the repository is.
     fixed: existing(existsSync(join(root, ".git/HEAD")) ? [".git/hooks", ".git/config"] : [".git"]),
     hidden: existing([".victor"]),
+    replaced: [],
     network,
   };
 }

@@ -2,8 +2,9 @@ import process from "node:process";
 import type { Page } from "playwright-core";
 import { untilAborted, withAbort } from "../../../src/core/async.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { after } from "../../../src/core/time.js";
 import type { Browser, BrowserStep, Visit } from "../../../src/tools/index.js";
-import { inheritedVariables } from "../shell.js";
+import { inheritedVariables } from "../environment.js";
 import { guardProxy, REFUSED_HEADER } from "./guard-proxy.js";
 
 const STEP_MS = 10_000;
@@ -22,10 +23,8 @@ export function chromiumAt(executablePath: string): Browser {
     visit: (visit) =>
       withAbort([visit.signal], async (stop) => {
         const { chromium } = await import("playwright-core");
-        const timer = setTimeout(
-          () =>
-            stop.abort(new VictorError("timeout", `The page was closed after ${visit.timeoutMs / 1000} s.`)),
-          visit.timeoutMs,
+        const cancel = after(visit.timeoutMs, () =>
+          stop.abort(new VictorError("timeout", `The page was closed after ${visit.timeoutMs / 1000} s.`)),
         );
         const proxy = await guardProxy(visit.addressesOf, (reason) => stop.abort(reason));
         const launching = chromium.launch({
@@ -44,7 +43,7 @@ export function chromiumAt(executablePath: string): Browser {
           if (cause instanceof VictorError || stop.signal.aborted) throw cause;
           throw new VictorError("fetch_failed", messageOf(cause).split("\n")[0] as string, { cause });
         } finally {
-          clearTimeout(timer);
+          cancel();
           proxy.close();
           await launching.then((browser) => browser.close()).catch(() => {});
         }

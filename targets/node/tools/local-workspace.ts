@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import process from "node:process";
 import type { Shell } from "../../../src/core/ports/shell.js";
 import type {
@@ -10,8 +10,9 @@ import type {
   TreeSitterLoader,
 } from "../../../src/tools/index.js";
 import { localFiles } from "../files.js";
+import { hasSandbox } from "../sandbox/sandbox.js";
 import { programFolders } from "../sandbox/view.js";
-import { type LocalShellOptions, localShell } from "../shell.js";
+import { type LocalShellOptions, localShell, sandboxOf } from "../shell.js";
 import { chromiumAt } from "./chromium.js";
 import { sqliteFiles } from "./sqlite.js";
 
@@ -38,16 +39,24 @@ const SERVERS: readonly LanguageServer[] = [
   { command: ["gopls"], languages: { go: "go" } },
 ];
 
-/** The options for a preset on a folder of this machine: its files and shell, and each engine that is installed. */
-export function localWorkspace(root: string, options?: LocalShellOptions): ToolboxOptions & { shell: Shell } {
-  const shell = localShell(root, options);
+/**
+ * The options for a preset on a folder of this machine: its files and shell, and each engine that is installed.
+ * The shell is sandboxed where this machine can do that, unless `sandbox` says otherwise.
+ */
+export function localWorkspace(
+  root: string,
+  options: LocalShellOptions = {},
+): ToolboxOptions & { shell: Shell } {
+  sandboxOf("localWorkspace()", options);
+  const files = localFiles(root);
+  const shell = localShell(root, { ...options, sandbox: options.sandbox ?? hasSandbox(resolve(root)) });
   const folders = [join(shell.root as string, "node_modules", ".bin"), ...programFolders()];
   const browser = [...BROWSERS.map((name) => programIn(programFolders(), name)), CHROME_ON_MACOS].find(
     (path) => path && existsSync(path),
   );
   const grammars = installed("@vscode/tree-sitter-wasm");
   return {
-    files: localFiles(root),
+    files,
     shell,
     quickjs,
     database: sqliteFiles(shell),

@@ -8,6 +8,7 @@ import type { Query } from "../../../src/tools/index.js";
 const MAX_CELL_CHARS = 10_000;
 const TABLES =
   "SELECT sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%' ORDER BY name";
+const OURS = "SELECT 1 FROM sqlite_schema WHERE name = 'victor_commits'";
 
 function cellOf(value: unknown): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
@@ -18,6 +19,8 @@ function cellOf(value: unknown): unknown {
 function answer({ path, sql = TABLES, params, write, maxRows }: Query) {
   const database = new Database(`./${path}`);
   database.exec(`PRAGMA busy_timeout = 5000; PRAGMA query_only = ${!write}`);
+  if (database.prepare(OURS).all().length)
+    throw new Error("This is a store of threads, which may hold credentials and other people's data.");
   const statement = database.prepare(sql);
   // The driver binds every number as a real, and 1.0 is not equal to the text "1".
   const values = params.map((value) => (Number.isSafeInteger(value) ? BigInt(value as number) : value));

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { VictorError } from "../../../../src/core/errors.js";
 import { documentsIn } from "../../../../src/tools/files/documents.js";
+import { secretLimits, withoutSecrets } from "../../../../src/tools/secrets.js";
 import { makeDataFolder } from "../../data-folder.js";
 import type { SearchIndex, SearchQuery } from "../../embeddings.js";
 import { localFiles } from "../../files.js";
@@ -14,6 +15,7 @@ import { progressBar } from "../progress.js";
 import { stopSignal } from "../signals.js";
 import { commandLine } from "../summary.js";
 import { note, oneLine, print, printJson } from "../terminal.js";
+import { secretFilesOf } from "../toolbox.js";
 
 type Place = { document: string; line: number };
 
@@ -22,7 +24,7 @@ export const index: Command = {
   operands: ["[folder]"],
   flags: ["embedder", "json"],
   async run([folder = "."], flags) {
-    const files = localFiles(folder);
+    const { files } = withoutSecrets({ files: localFiles(folder) }, secretFilesOf({ folder }));
     if (!existsSync(folder) || (await files.stat("."))?.kind !== "directory")
       throw usageError(`"${folder}" is not a folder.`);
 
@@ -61,9 +63,13 @@ export const search: Command = {
       const advice = `Run \`${commandLine("index", folder)}\`, or name an indexed one with --folder.`;
       throw new VictorError("index_not_found", `${resolve(folder)} has no index. ${advice}`);
     }
-    const hits = await withIndex(folder, flags, (index) =>
-      index.search({ text: words.join(" "), k: Number(limit), mode, signal: stopSignal() }),
-    );
+    const { isHidden } = secretLimits(secretFilesOf({ folder }));
+    const hits = await withIndex(folder, flags, async (index) => {
+      // The file may have been indexed before it counted as credentials.
+      const secrets = (await index.list()).filter(({ metadata }) => isHidden((metadata as Place).document));
+      if (secrets.length) await index.remove(secrets.map(({ id }) => id));
+      return index.search({ text: words.join(" "), k: Number(limit), mode, signal: stopSignal() });
+    });
     for (const { score, text = "", metadata } of hits) {
       const { document, line } = metadata as Place;
       const path = join(folder, document);

@@ -14,7 +14,11 @@ export function harnessIn(
   return async ({ files = {} }) => {
     const workspace = localWorkspace(await mkdtemp(join(scratch, "case-")), { sandbox: local.sandbox });
     for (const [path, text] of Object.entries(files as object)) await workspace.files.write(path, `${text}`);
-    const options = { ...workspace, shell: local.sandbox ? workspace.shell : undefined };
+    const options = {
+      ...workspace,
+      needsApproval: false,
+      shell: local.sandbox ? workspace.shell : undefined,
+    };
     const { system, tools, use } = assemble(
       { ...local, options, mcpTools: [] },
       { model },

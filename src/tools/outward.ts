@@ -1,0 +1,57 @@
+// Tools that reach past the workspace ask first, and do not run on a local-only thread.
+import { portsOf } from "../core/agent/ports.js";
+import { effectsOf, type Tool } from "../core/agent/tool.js";
+import { VictorError } from "../core/errors.js";
+import type { RunContext } from "../core/journal/context.js";
+import type { Shell } from "../core/ports/shell.js";
+import { notingTouched } from "./files/touched.js";
+import type { ToolOptions } from "./options.js";
+
+/** Whether a command can neither leave the workspace nor reach a network. */
+export function isSealed(shell: Shell | undefined): boolean {
+  return !shell || (!!shell.confined && !!shell.offline);
+}
+
+/** The tool, which asks first unless `needsApproval` is false, and refuses a local-only thread. */
+export function sendingOut(options: ToolOptions, tool: Tool): Tool {
+  return { ...keptHome(tool, () => true), needsApproval: options.needsApproval ?? true };
+}
+
+/**
+ * For a tool that runs programs on the shell of its `ports`. Unless that is a sandbox with no network, the tool
+ * asks first, except where `needsApproval` is false. With a network, it refuses a local-only thread.
+ */
+export function runningPrograms({ needsApproval }: ToolOptions, tool: Tool): Tool {
+  const shellOf = (ctx: RunContext) => portsOf(ctx, tool.ports ?? {}).shell;
+  const own = tool.needsApproval;
+  return {
+    ...keptHome(effectsOf(tool).includes("write") ? notingTouched(tool) : tool, (ctx) => {
+      const shell = shellOf(ctx);
+      return !!shell && !shell.offline;
+    }),
+    needsApproval:
+      needsApproval === false || own === true
+        ? own
+        : async (input, ctx) => !isSealed(shellOf(ctx)) || (!!own && (await own(input, ctx))),
+  };
+}
+
+/** The preview refuses too, so that nobody is asked about a call that cannot run. */
+function keptHome(tool: Tool, canSend: (ctx: RunContext) => boolean): Tool {
+  const check = (ctx: RunContext) => {
+    if (!ctx.isLocalOnly() || !canSend(ctx)) return;
+    const problem = `The thread has local-only data, and ${tool.name} could send it out, so it did not run.`;
+    throw new VictorError("local_only", problem);
+  };
+  return {
+    ...tool,
+    preview(input, ctx) {
+      check(ctx);
+      return tool.preview?.(input, ctx) ?? `${tool.name} ${JSON.stringify(input)}`;
+    },
+    execute(input, ctx) {
+      check(ctx);
+      return tool.execute(input, ctx);
+    },
+  };
+}

@@ -1,0 +1,109 @@
+// Files of credentials are kept from a model at the ports, so that no tool has to remember them.
+import { limitedPorts, normalisedPath, pathMatcher } from "../core/agent/path-limits.js";
+import type { Workspace } from "../core/agent/tool.js";
+import { cached } from "../core/cached.js";
+import { VictorError } from "../core/errors.js";
+import type { Files } from "../core/ports/files.js";
+import type { PathLimits, Shell } from "../core/ports/shell.js";
+
+/** The lines of a .gitignore, with spaces between them. A later one overrules an earlier. */
+const SECRET_FILES = `
+  .env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars .dev.vars.*
+  id_rsa* id_dsa* id_ecdsa* id_ed25519* *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+  *.pem !*cert*.pem !*chain.pem !ca.pem *key*.pem !*public*.pem **/.ssh/** **/.gnupg/**
+  .npmrc .pypirc .netrc _netrc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto
+  **/.aws/** **/.azure/** **/.kube/** **/.config/gcloud/** **/.config/gh/hosts.yml **/.docker/config.json
+  **/.cargo/credentials* **/.gem/credentials .dockercfg .terraformrc credentials.tfrc.json kubeconfig *.kubeconfig
+  credentials.json .credentials.json *_credentials.json client_secret*.json service-account*.json
+  service_account*.json serviceAccount*.json *-firebase-adminsdk-*.json **/.streamlit/secrets.toml
+  *.tfstate *.tfstate.* **/.victor/* **/.git/**/config **/.git/**/objects/**
+  !*.pub !*.example !*.sample !*.template !*.dist !.env.example.* !example.env !sample.env
+  !**/node_modules/** !**/site-packages/** !*/`;
+
+/** The keys in installed packages are public ones, for their tests. Git's own folder needs other care. */
+const NOT_SEARCHED = /(?:^|\/)(?:node_modules|site-packages|\.git)$/;
+const WHY = "may hold credentials, so no tool reads or changes it";
+const HOW_TO_LIFT = "Only the user can allow it, with the option secretFiles or VICTOR_SECRET_FILES.";
+const NO_PATTERNS: readonly string[] = [];
+const MAX_SEARCHED_CHARS = 10_000;
+
+export interface SecretLimits extends PathLimits {
+  /** Whether a sandbox may pass over this folder when it looks for what to hide. */
+  isPassedOver(folder: string): boolean;
+}
+
+/** One object for each list, so that a sandbox can remember what it found for it. */
+const limitsByList = /* @__PURE__ */ new WeakMap<object, SecretLimits>();
+
+export function secretLimits(secretFiles = NO_PATTERNS): SecretLimits {
+  if (!Array.isArray(secretFiles)) pathMatcher(secretFiles); // throws the usual advice
+  return cached(limitsByList, secretFiles, () => {
+    const namesPackages = secretFiles.some((pattern) => /node_modules|site-packages/.test(pattern));
+    return {
+      isHidden: pathMatcher([...SECRET_FILES.trim().split(/\s+/), ...secretFiles]),
+      isReadOnly: () => false,
+      isPassedOver: (folder) => (namesPackages ? /(?:^|\/)\.git$/ : NOT_SEARCHED).test(folder),
+    };
+  });
+}
+
+/**
+ * The same ports, on which no file of credentials can be read, replaced or removed. Its name is still listed,
+ * and a new one can be made. `secretFiles` changes the list, as the option of that name does.
+ */
+export function withoutSecrets<Ports extends Workspace>(
+  ports: Ports,
+  secretFiles?: readonly string[],
+): Ports {
+  const limits = secretLimits(secretFiles);
+  const { shell } = limitedPorts({ shell: ports.shell }, limits);
+  return {
+    ...ports,
+    files: ports.files && guardedFiles(ports.files, limits),
+    shell: shell && explainingShell(shell, limits),
+  };
+}
+
+function guardedFiles(files: Files, { isHidden }: PathLimits): Files {
+  async function checked(path: string): Promise<string> {
+    const isSecret = [normalisedPath(path), await files.resolve(path)].some(isHidden);
+    if (isSecret && (await files.stat(path))?.kind === "file")
+      throw new VictorError("secret_file", `"${path}" ${WHY}. ${HOW_TO_LIFT}`);
+    return path;
+  }
+  async function removable(path: string): Promise<string> {
+    const isFolder = (await files.stat(await checked(path)))?.kind === "directory";
+    for (const { name, link } of isFolder ? await files.list(path) : [])
+      if (!link) await removable(`${path}/${name}`);
+    return path;
+  }
+  return {
+    resolve: (path) => files.resolve(path),
+    stat: (path) => files.stat(path),
+    list: (path) => files.list(path),
+    makeDirectory: (path) => files.makeDirectory(path),
+    read: async (path) => files.read(await checked(path)),
+    write: async (path, data, options) => files.write(await checked(path), data, options),
+    remove: async (path) => files.remove(await removable(path)),
+  };
+}
+
+/** A program says only "Permission denied" of a file that is hidden from it. This adds the reason. */
+function explainingShell(shell: Shell, { isHidden }: PathLimits): Shell {
+  return {
+    ...shell,
+    async run(command, options) {
+      const result = await shell.run(command, options);
+      const complaints = result.stderr
+        .slice(0, MAX_SEARCHED_CHARS)
+        .split("\n")
+        .filter((line) => /denied|no such file|off limits|read-only|busy|regular files/i.test(line));
+      const words = (shell.confined && complaints.join(" ").match(/[\w./-]+/g)) || [];
+      const named = words.find((word) => isHidden(normalisedPath(word)));
+      if (!named) return result;
+      const reason = `["${named}" ${WHY}. ${HOW_TO_LIFT}]\n`;
+      options?.onOutput?.(reason, "stderr");
+      return { ...result, stderr: result.stderr + reason };
+    },
+  };
+}
