@@ -29,7 +29,9 @@ test("files are changed, committed and restored with no disk and no programs", a
 
 test("a page is read, and a private name is refused", async () => {
   const fetch = async () => new Response("<h1>Tides</h1>", { headers: { "content-type": "text/html" } });
-  const { call } = callerOf(presets.full({ files: storeFiles(await newStore()), fetch }));
+  const { call } = callerOf(
+    presets.full({ files: storeFiles(await newStore()), fetch, needsApproval: false }),
+  );
   expect(await call("web_fetch", { url: "http://93.184.216.34" })).toBe("# Tides");
   expect(await call("web_fetch", { url: "http://localhost" })).toMatch(/private network/);
 });

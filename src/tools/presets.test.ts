@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { localFiles, localShell, localWorkspace } from "../../targets/node/index.js";
 import { Agent } from "../index.js";
 import { scriptedModel } from "../testing/index.js";
+import { RECORDED, UNRECORDED } from "./files/undo-turns.js";
 import { presets, searxng } from "./index.js";
 import { virtualShell } from "./virtual-shell/index.js";
 
@@ -49,7 +50,7 @@ test("what an airgapped tool has read never goes to a remote model", async () =>
 
 test("the docs name every tool", () => {
   const all = presets.full({
-    ...localWorkspace("."),
+    ...localWorkspace(".", { sandbox: false }),
     ...{ index: {}, browser: {}, docker: localShell("."), searchEngine: searxng("http://search.test") },
     ...{
       jira: {},
@@ -60,6 +61,11 @@ test("the docs name every tool", () => {
       languageServers: [{}],
     },
   });
+  const known = [...RECORDED, ...UNRECORDED];
+  expect(
+    names(all).filter((name) => !known.includes(name)),
+    "tools that undo does not know",
+  ).toEqual([]);
   const docs = readFileSync("docs/tools.md", "utf8");
   expect(names(all).filter((name) => !docs.includes(`\`${name}\``))).toEqual([]);
   expect(new Agent({ model: scriptedModel([]), tools: all }).tools).toHaveLength(50);

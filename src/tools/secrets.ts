@@ -16,7 +16,8 @@ const SECRET_FILES = `
   **/.cargo/credentials* **/.gem/credentials .dockercfg .terraformrc credentials.tfrc.json kubeconfig *.kubeconfig
   credentials.json .credentials.json *_credentials.json client_secret*.json service-account*.json
   service_account*.json serviceAccount*.json *-firebase-adminsdk-*.json **/.streamlit/secrets.toml
-  *.tfstate *.tfstate.* **/.victor/* **/.git/**/config **/.git/**/objects/**
+  *.tfstate *.tfstate.* **/.victor/*.db* **/.victor/*.yaml **/.victor/*.json
+  **/.git/**/config **/.git/**/objects/**
   !*.pub !*.example !*.sample !*.template !*.dist !.env.example.* !example.env !sample.env
   !**/node_modules/** !**/site-packages/** !*/`;
 
@@ -78,7 +79,12 @@ function guardedFiles(files: Files, { isHidden }: PathLimits): Files {
     return path;
   }
   return {
-    resolve: (path) => files.resolve(path),
+    async resolve(path) {
+      // Past a link called ".env", the name that marks the file would be lost.
+      const resolved = await files.resolve(path);
+      if (isHidden(normalisedPath(path)) && !isHidden(resolved)) await checked(path);
+      return resolved;
+    },
     stat: (path) => files.stat(path),
     list: (path) => files.list(path),
     makeDirectory: (path) => files.makeDirectory(path),

@@ -34,6 +34,17 @@ export async function writablePath(files: Files, path: string): Promise<string> 
   return resolved;
 }
 
+/** Whether a path rule keeps this file as it is. For a change that a program makes, and not the port. */
+export async function isFixed(files: Files, path: string): Promise<boolean> {
+  try {
+    // No folder can be made where a file is, and a rule refuses before that is found out.
+    if ((await files.stat(path))?.kind === "file") await files.makeDirectory(path);
+    return false;
+  } catch (error) {
+    return (error as VictorError).code === "protected_path";
+  }
+}
+
 /** A file's bytes, or nothing if it is not there. */
 export async function contentAt(files: Files, path: string): Promise<Uint8Array | undefined> {
   return (await files.stat(path)) && files.read(path);

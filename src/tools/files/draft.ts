@@ -20,8 +20,8 @@ export class Draft {
     if (typeof planned?.after === "string") return planned.after;
     if (planned) throw new VictorError("file_not_found", `"${path}" is moved or deleted by an earlier step.`);
     const file = await find(this.files, path);
-    const before = await readText(this.files, file, true);
     const resolved = await writablePath(this.files, path);
+    const before = await readText(this.files, file, true);
     this.#changes.set(resolved, { path: resolved, before, after: before, mode: file.mode });
     return before;
   }

@@ -52,7 +52,9 @@ test("nothing is written into .git or .victor, or outside", async () => {
   symlinkSync("data", join(root, ".victor"));
   const paths = [".git/config", "x/../.git/config", "alias/config", ".victor/project.db", "data/project.db"];
   for (const path of [...paths, "dangling", ".GIT/config", "sub/.git", join(root, ".git/config")]) {
-    expect(await call("write_file", { path, content: "x" }), path).toMatch(/^error: .*may not change/);
+    expect(await call("write_file", { path, content: "x" }), path).toMatch(
+      /^error: .*(?:may not change|no tool reads or changes it)/,
+    );
   }
   for (const path of paths) {
     expect(await call("edit_file", { path, old_text: "kept", new_text: "x" })).toMatch(/may not change/);

@@ -1,16 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { toolsOn } from "../tools.fixture.js";
-
-const gitAuthor = { name: "Test", email: "test@example.com" };
-const git = (root, ...args) =>
-  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
-    cwd: root,
-    encoding: "utf8",
-    stdio: "pipe",
-  });
+import { git, gitAuthor } from "./git.fixture.js";
 
 test.each([
   ["git", {}],

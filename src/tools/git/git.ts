@@ -21,7 +21,11 @@ export interface Git {
 /**
  * Gives those of the paths that must be left out. `names` asks which may not even be named. `contents` adds files
  * of credentials, and tells the model that they were left out. `unsaid` is the same, with no word to the model.
+ * `fixed` adds to that the files that may be read and not changed.
  */
-export type Sift = (paths: readonly string[], what: "names" | "contents" | "unsaid") => Promise<string[]>;
+export type Sift = (
+  paths: readonly string[],
+  what: "names" | "contents" | "unsaid" | "fixed",
+) => Promise<string[]>;
 
 export const NOTHING_TO_COMMIT = "There is nothing to commit. Stage files first.";

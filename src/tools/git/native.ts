@@ -81,7 +81,7 @@ export function nativeGit(read: RunGit, change: RunGit, sift: Sift): Git {
       const [target] = create
         ? []
         : (await read(["for-each-ref", "--format=%(objectname)", ...refs])).split("\n");
-      if (target && (await sift(await differing("--cached", target, "--"), "unsaid")).length)
+      if (target && (await sift(await differing("--cached", target, "--"), "fixed")).length)
         throw new VictorError(
           "protected_path",
           `Switching to ${branch} would change a file that is off limits.`,

@@ -4,6 +4,7 @@ import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { Shell } from "../../core/ports/shell.js";
 import { shorten } from "../excerpt.js";
+import { isFixed } from "../files/change.js";
 import { type Bench, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { runningPrograms } from "../outward.js";
@@ -35,7 +36,9 @@ async function gitFor({ isomorphicGit, secretFiles }: GitOptions, bench: Bench) 
     );
   const secrets = new Set<string>();
   const sift: Sift = async (paths, what) => {
-    const offLimits = await Promise.all(paths.map(isOffLimits));
+    const offLimits = await Promise.all(
+      paths.map((path) => (what === "fixed" ? isFixed(files, path) : isOffLimits(path))),
+    );
     return paths.filter((path, index) => {
       if (offLimits[index]) return true;
       if (what === "contents" && isSecret(path)) secrets.add(path);

@@ -1,10 +1,11 @@
 import * as v from "valibot";
 import { remark } from "../../core/agent/remark.js";
 import type { Tool } from "../../core/agent/tool.js";
+import { VictorError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { Shell } from "../../core/ports/shell.js";
 import { shorten } from "../excerpt.js";
-import { writablePath } from "../files/change.js";
+import { isFixed, writablePath } from "../files/change.js";
 import { find } from "../files/find.js";
 import { type Bench, counted, fitted, maybeText, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
@@ -54,8 +55,9 @@ export function databaseTools(options: DatabaseOptions): Tool[] {
     const { files, shell, ctx, timeoutMs } = bench;
     const found = path === undefined ? undefined : (await find(files, path)).path;
     // The query's own process opens the file, on a shell that may keep to no limits. The port refuses it.
-    if (path && [path, found as string].some(isHidden)) await files.read(path);
-    if (found && write) await writablePath(files, found);
+    if (found && isHidden(found)) await files.read(found);
+    if (found && write && (await isFixed(files, await writablePath(files, found))))
+      throw new VictorError("protected_path", `"${path}" may not be changed by this call.`);
     const query = {
       path: found,
       shell,

@@ -65,7 +65,7 @@ test("npm lists a project's packages, and a name is never an option", async () =
 test("docker's command lines take no option from the model", async () => {
   const ran = [];
   const shell = { run: async (command) => ran.push(command.join(" ")) && { exitCode: 0 } };
-  const { call } = callerOf([dockerTool(shell)]);
+  const { call } = callerOf([dockerTool(shell, { needsApproval: false })]);
   await call("docker", { action: "run", name: "alpine", args: ["-v", "/:/host"] });
   expect(await call("docker", { action: "run", name: "--privileged" })).toMatch(/begin with a dash/);
   expect(ran).toEqual(["docker run --rm --network=none --cap-drop=ALL --memory=1g alpine -v /:/host"]);

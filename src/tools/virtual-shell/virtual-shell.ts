@@ -11,7 +11,7 @@ import { fileSystemOn } from "./file-system.js";
 
 const MOUNT = "/workspace";
 const HOUR_MS = 3_600_000;
-/** What just-bash exits with when it runs out of time. */
+/** What `timeout` exits with. */
 const TIMED_OUT = 124;
 
 export interface VirtualShellOptions {
@@ -77,20 +77,27 @@ async function interpret(
       fs: new MountableFs({ base, mounts }),
       cwd,
       env,
-      // A loop that never waits gives the timer no turn.
-      executionLimits: { maxExecutionTimeMs: timeoutMs },
+      // Its own limit goes by the wall clock, which can jump.
+      executionLimits: { maxExecutionTimeMs: Infinity },
       // It would patch globals that the rest of the program is using.
       defenseInDepth: false,
     });
-    const elapsed = stopwatch();
-    const cancel = after(timeoutMs, () => controller.abort());
+    const cancel = abortAfter(timeoutMs, controller);
     const { exitCode, stdout, stderr } = await bash
       .exec(line, { stdin: input, signal: controller.signal, rawScript: true })
       .catch((error) => ({ exitCode: 1, stdout: "", stderr: `bash: ${messageOf(error)}\n` }));
     cancel();
-    const timedOut = controller.signal.aborted || (exitCode === TIMED_OUT && elapsed() >= timeoutMs - 1);
+    const timedOut = controller.signal.aborted;
     return { exitCode: timedOut ? TIMED_OUT : exitCode, stdout, stderr, timedOut };
   });
+}
+
+/** A loop that never waits gives a timer no turn. It does ask the signal, which therefore looks at the time itself. */
+function abortAfter(ms: number, controller: AbortController): () => void {
+  const [{ signal }, elapsed] = [controller, stopwatch()];
+  const isAborted = () => Reflect.get(AbortSignal.prototype, "aborted", signal);
+  Object.defineProperty(signal, "aborted", { get: () => isAborted() || elapsed() > ms });
+  return after(ms, () => controller.abort());
 }
 
 function quoted(word: string): string {
