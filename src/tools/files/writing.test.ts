@@ -57,7 +57,9 @@ test("nothing is written into .git or .victor, or outside", async () => {
     );
   }
   for (const path of paths) {
-    expect(await call("edit_file", { path, old_text: "kept", new_text: "x" })).toMatch(/may not change/);
+    expect(await call("edit_file", { path, old_text: "kept", new_text: "x" })).toMatch(
+      /may not change|no tool reads or changes it/,
+    );
   }
   expect(await call("write_file", { path: "../out", content: "x" })).toMatch(/outside the workspace/);
   expect([read(".git/config"), read("data/project.db")]).toEqual(["kept", "kept"]);

@@ -39,7 +39,7 @@ test("a command's output goes back to the model until it passes", async () => {
   const model = scriptedModel(["Done", call("shell", { command: "touch ready" }), "Done"]);
   const agent = new Agent({
     model,
-    tools: [shellTool(shell)],
+    tools: [shellTool(shell, { needsApproval: false })],
     use: [completion([commandCheck(shell, ["ls", "ready"])])],
   });
   expect((await agent.run("Go")).status).toBe("done");
