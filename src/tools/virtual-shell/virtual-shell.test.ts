@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { storeFiles } from "../../adapters/files/store-files.js";
 import { newStore } from "../../core/journal/store.fixture.js";
 import { shellConformance } from "../../testing/index.js";
@@ -44,12 +44,11 @@ test("a loop that never waits ends", async () => {
 test("a clock that jumps ends no command", async () => {
   const { shell } = await open({ a: "[1]" });
   const running = shell.run("sleep 0.2; jq -c . a", { timeoutMs: 60_000 });
-  let now = Date.now();
-  const clock = vi.spyOn(Date, "now").mockImplementation(() => (now += 86_400_000));
-  expect(await running.finally(() => clock.mockRestore())).toMatchObject({
-    stdout: "[1]\n",
-    timedOut: false,
-  });
+  const { now } = Date;
+  let days = 0;
+  Date.now = () => now() + ++days * 86_400_000;
+  const result = await running.finally(() => Object.assign(Date, { now }));
+  expect(result).toMatchObject({ stdout: "[1]\n", timedOut: false });
 });
 
 test("a write that is refused fails the command", async () => {
