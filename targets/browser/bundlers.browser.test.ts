@@ -27,7 +27,14 @@ afterAll(async () => {
 function project(peers, files) {
   const root = mkdtempSync(join(scratch, "app-"));
   cpSync(join(scratch, "package"), join(root, "node_modules/victor-edge"), { recursive: true });
-  for (const name of ["valibot", "@cfworker/json-schema", "aws4fetch", "ignore", ...peers]) {
+  for (const name of [
+    "valibot",
+    "@cfworker/json-schema",
+    "aws4fetch",
+    "ignore",
+    "fastest-levenshtein",
+    ...peers,
+  ]) {
     const filter = (path) => !/just-bash\/(vendor|node_modules|dist\/bin)/.test(path);
     cpSync(installed(name), join(root, "node_modules", name), { recursive: true, filter });
   }
