@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Files, type Middleware, type RunContext, tool, VictorError } from "../index.js";
-import { checkSpelling, withoutSecrets } from "../tools/index.js";
+import { checkSpelling, decodeText, withoutSecrets } from "../tools/index.js";
 
 const MAX_SKILL_BYTES = 200_000;
 const MAX_DESCRIPTION_CHARS = 200;
@@ -90,7 +90,7 @@ export async function readSkills(
   const textAt = async (path: string) => {
     if (((await files.stat(path))?.size ?? 0) > MAX_SKILL_BYTES)
       throw new VictorError("file_too_large", `It has over ${MAX_SKILL_BYTES / 1000} kB.`);
-    return new TextDecoder().decode(await files.read(path));
+    return decodeText(await files.read(path));
   };
   for (const { name, kind } of (await files.stat(folder))?.kind === "directory"
     ? await files.list(folder)

@@ -1,3 +1,4 @@
+import { decodeText } from "../../tools/index.js";
 import type { Cell } from "./columns.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
@@ -13,8 +14,7 @@ export async function cellsOf(path: string, bytes: Uint8Array, sheet?: string): 
 async function rowsOf(path: string, bytes: Uint8Array, sheet?: string): Promise<unknown[][]> {
   if (/\.xls[xm]$/i.test(path)) return sheetOf(bytes, sheet);
   if (/\.(?:xlsb?|ods|numbers)$/i.test(path)) throw new Error("Save it as .xlsx or .csv.");
-  const text = new TextDecoder().decode(bytes);
-  if (/[\0\ufffd]/.test(text)) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
+  const text = decodeText(bytes);
   if (/\.json$/i.test(path)) return recordsOf(parseJson(text));
   return /\.(?:jsonl|ndjson)$/i.test(path) ? recordsOf(jsonLines(text)) : delimited(text);
 }

@@ -1,4 +1,5 @@
 import { type Files, VictorError } from "../../index.js";
+import { decodeText } from "../../tools/index.js";
 import { hexDigestOf } from "../shared/digest.js";
 
 const MAX_FILE_MB = 50;
@@ -11,23 +12,14 @@ export interface Piece {
 
 const unreadable = (message: string) => new VictorError("not_text", message);
 
-function decoded(bytes: Uint8Array): string {
-  try {
-    if (!bytes.includes(0)) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    // Reported below.
-  }
-  throw unreadable("It is not UTF-8 text. Save it as UTF-8.");
-}
-
 async function fromHtml(html: string): Promise<Piece[]> {
   const { htmlToMarkdown } = await import("@mdream/js");
   return [{ text: htmlToMarkdown(html, { plugins: { filter: { exclude: ["nav", "img", "svg"] } } }) }];
 }
 
 const READERS: [RegExp, (bytes: Uint8Array) => Promise<Piece[]>][] = [
-  [/\.(?:md|markdown|mdx|txt|text|rst)$/i, async (bytes) => [{ text: decoded(bytes) }]],
-  [/\.html?$/i, (bytes) => fromHtml(decoded(bytes))],
+  [/\.(?:md|markdown|mdx|txt|text|rst)$/i, async (bytes) => [{ text: decodeText(bytes) }]],
+  [/\.html?$/i, (bytes) => fromHtml(decodeText(bytes))],
   [
     /\.pdf$/i,
     async (bytes) => {

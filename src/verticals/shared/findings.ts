@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Files, portsOf, type ShellResult, type Tool, tool } from "../../index.js";
-import { pathsIn, runningPrograms, withoutSecrets } from "../../tools/index.js";
+import { decodeText, pathsIn, runningPrograms, withoutSecrets } from "../../tools/index.js";
 import type { Kit } from "../vertical.js";
 
 const TIME_LIMIT_MS = 60_000;
@@ -26,8 +26,7 @@ export interface Checker {
   check(subject: Subject): Promise<Finding[]> | Finding[];
 }
 
-export const readText = async (files: Files, path: string) =>
-  new TextDecoder().decode(await files.read(path));
+export const readText = async (files: Files, path: string) => decodeText(await files.read(path));
 
 /** A tool that shows each file to the checkers that fit it. What could not be checked is named, and so never passes for clean. */
 export function checkingTool(
