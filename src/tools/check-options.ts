@@ -1,6 +1,6 @@
+import { secretLimits } from "../core/agent/secret-files.js";
 import { checkChoice, checkOptions } from "../core/options.js";
 import type { ToolboxOptions } from "./registry.js";
-import { secretLimits } from "./secrets.js";
 
 const SETTINGS = ["needsApproval", "secretFiles", "maxOutputChars", "timeoutMs", "codeLimits"] as const;
 const PORTS = ["files", "shell", "docker", "browser", "database", "fetch", "resolve"] as const;

@@ -1,4 +1,5 @@
 export type { LanguageServer } from "../adapters/lsp/session.js";
+export { withoutSecrets } from "../core/agent/secret-files.js";
 export { checkOptions, checkSpelling } from "../core/options.js";
 export { checkToolOptions } from "./check-options.js";
 export type { TreeSitterLoader } from "./code/tree-sitter.js";
@@ -16,6 +17,5 @@ export { type ToolboxOptions, type ToolCategory, toolRegistry } from "./registry
 export type { Database, Query } from "./run/database.js";
 export type { QuickJsLoader } from "./run/quickjs.js";
 export { shellTool } from "./run/shell.js";
-export { withoutSecrets } from "./secrets.js";
 export type { Browser, BrowserStep, Visit } from "./web/browse.js";
 export { braveSearch, type SearchEngine, searxng, type WebHit } from "./web/search.js";

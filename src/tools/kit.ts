@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { portsOf } from "../core/agent/ports.js";
 import { remark } from "../core/agent/remark.js";
 import type { Schema } from "../core/agent/schema.js";
+import { withoutSecrets } from "../core/agent/secret-files.js";
 import { type Effect, type Tool, tool } from "../core/agent/tool.js";
 import type { MaybePromise } from "../core/async.js";
 import type { RunContext } from "../core/journal/context.js";
@@ -11,7 +12,6 @@ import type { Files } from "../core/ports/files.js";
 import type { Shell } from "../core/ports/shell.js";
 import { cut } from "./excerpt.js";
 import { checkFiles, type Settings, settingsOf, type WorkspaceOptions } from "./options.js";
-import { withoutSecrets } from "./secrets.js";
 
 /** What one call works with. */
 export interface Bench extends Settings {

@@ -5,12 +5,14 @@ import { systemPrompt } from "../../targets/node/cli/system-prompt.js";
 import { secretFilesOf } from "../../targets/node/cli/toolbox.js";
 import { localFiles, localShell } from "../../targets/node/index.js";
 import { workspace } from "../../targets/node/scratch.fixture.js";
+import { secretLimits } from "../core/agent/secret-files.js";
+import { commandCheck, completion } from "../core/evaluation/index.js";
 import { openIndex } from "../embeddings.js";
-import { pathRules, policy } from "../index.js";
+import { Agent, pathRules, policy } from "../index.js";
+import { scriptedModel } from "../testing/index.js";
 import { readSkills } from "../verticals/index.js";
 import { callerOf } from "./caller.fixture.js";
 import { presets } from "./index.js";
-import { secretLimits } from "./secrets.js";
 import { toolsOn } from "./tools.fixture.js";
 import { virtualShell } from "./virtual-shell/index.js";
 
@@ -112,6 +114,14 @@ test("the virtual shell keeps credentials and path rules, with nobody asked", as
     expect(await call("shell", { command })).not.toContain("plum");
   expect(await call("shell", { command: "cat fixed a/.env" })).toMatch(/old.*may hold credentials/s);
   expect((await files.stat("a/.env")).size).toBe(SECRET.length);
+});
+
+test("a check's command cannot show credentials to the model", async () => {
+  const shell = virtualShell(localFiles(workspace({ ".env": SECRET })));
+  const model = scriptedModel(() => "Done");
+  await new Agent({ model, use: [completion([commandCheck(shell, "cat .env; exit 1")])] }).run("Go");
+  expect(JSON.stringify(model.requests)).toContain("may hold credentials");
+  expect(JSON.stringify(model.requests)).not.toContain("plum");
 });
 
 test("a command inherits no variable that only looks like a path", async () => {

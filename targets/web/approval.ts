@@ -27,8 +27,9 @@ export function cardOf({ kind, value }: Interrupt, onAnswer: (answer: unknown) =
     "form.choices",
     { onsubmit: (event) => event.preventDefault() ?? answer(false) },
     !!kind && h("button.primary", { type: "button", onclick: () => answer(true) }, "Allow"),
-    h("button", {}, kind ? "Decline" : "Answer"),
-    words,
+    // Any answer passes a breakpoint. A new message declines it.
+    kind !== "breakpoint" && h("button", {}, kind ? "Decline" : "Answer"),
+    kind !== "breakpoint" && words,
   );
   const title = kind ? `Allow ${tool ?? "this"}?` : "A question";
   return h(

@@ -75,6 +75,7 @@ async function follow(start?: [path: string, body: object]): Promise<void> {
     // An answer does not undo a stricter mode that another tab has chosen, and a new message does.
     await (start?.[0].endsWith("/runs") ? sendMode([thread]) : modeSent.catch(() => {}));
     for await (const event of eventsOf(thread, left.signal, start)) {
+      if (event.type === "error" && event.code === "events_lost") return await openThread();
       transcript.show(event);
       if (!event.seq) void listThreads();
       if (event.type === "tool_call") setWork(`Running ${event.name}…`);

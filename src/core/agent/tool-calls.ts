@@ -108,7 +108,7 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
       return execute(toolCall, scope, ctx, async () => {
         scope.paused ||= onlyAsk;
         if (scope.paused) throw new Pause();
-        turn.record("tool.start", { call: call.index });
+        turn.record("tool.start", { call: call.index, effects: toolCall.tool.effects });
         await scope.commit();
         executing = true;
       });

@@ -3,6 +3,8 @@ export interface PathLimits {
   /** Neither read, listed nor changed. */
   isHidden(path: string): boolean;
   isReadOnly(path: string): boolean;
+  /** Whether a sandbox may pass over this folder when it looks for what to hide. */
+  isPassedOver?(folder: string): boolean;
 }
 
 export interface ShellOptions {
@@ -20,6 +22,8 @@ export interface ShellOptions {
   maxOutputChars?: number;
   /** What the command must not see or change. Only a shell that is `confined` can keep to them. */
   limits?: readonly PathLimits[];
+  /** Set by the git tools, which leave out what is hidden by themselves. A sandbox then leaves git's folder whole. */
+  needsHistory?: boolean;
   /** Gets all output: as it comes, or at the end from a shell that cannot stream. */
   onOutput?(text: string, stream: "stdout" | "stderr"): void;
 }

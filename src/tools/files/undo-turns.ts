@@ -21,6 +21,8 @@ export const RECORDED = /* @__PURE__ */ words(`
 /** A call that may have changed files in a way that cannot be undone. */
 export interface Command {
   name: string;
+  /** Whether it is known to run programs or to change files, and does not merely come from elsewhere. */
+  isKnown: boolean;
   /** Where in the thread it started. */
   position: number;
   /** The files that it changed, less those that git ignores. Absent if that is not known. */
@@ -44,8 +46,8 @@ export function latestChangedTurn(entries: readonly Entry[]): ChangedTurn | unde
     const hadChanges = changes.size > 0;
     for (const position of changes.keys()) if (settled.has(position)) changes.delete(position);
     // Passing over a turn takes back an earlier one, so then any doubt counts.
-    const matters = ({ name, touched }: Command) =>
-      !hadChanges || (touched ? touched.length > 0 : UNRECORDED.includes(name));
+    const matters = ({ isKnown, touched }: Command) =>
+      !hadChanges || (touched ? touched.length > 0 : isKnown);
     const untold = commands.filter((command) => !settled.has(command.position) && matters(command));
     const hasUnwatched = commands.some(({ name, touched }) => !touched && UNRECORDED.includes(name));
     if (changes.size || untold.length) return { changes, commands, untold, hasUnwatched };
@@ -88,8 +90,11 @@ function turnsIn(entries: readonly Entry[]): Pick<ChangedTurn, "changes" | "comm
       turn.commands = turn.commands.filter((command) => command !== outer);
     } else if (type === "agent.reply") replies.set(scope, (data as unknown as { parts: ReplyPart[] }).parts);
     else if (type === "tool.start") {
-      const { name = "" } = callsOf(replies.get(scope) ?? [])[(data as { call: number }).call] ?? {};
-      const command = RECORDED.includes(name) ? undefined : { name, position };
+      const { call, effects } = data as { call: number; effects?: string[] };
+      const { name = "" } = callsOf(replies.get(scope) ?? [])[call] ?? {};
+      const isKnown = UNRECORDED.includes(name) || !!effects?.includes("exec");
+      const isHarmless = RECORDED.includes(name) || (!!effects && !isKnown && !effects.includes("write"));
+      const command = isHarmless ? undefined : { name, position, isKnown };
       running.set(scope, command);
       if (command) turn.commands.push(command);
     } else if (type === "files") {

@@ -16,7 +16,15 @@ function agentOn(store) {
     return role === "user" ? { calls: JSON.parse(parts[0].text) } : parts.at(-1).text;
   });
   const own = tool({ name: "format", description: "", execute: () => files.write("a", "formatted") });
-  return new Agent({ model, store, tools: [...presets.default({ files, shell: virtualShell(files) }), own] });
+  const others = [
+    { ...own, name: "build", effects: ["exec"] },
+    { ...own, name: "weather", effects: ["read", "network"], execute: () => "Sunny" },
+  ];
+  return new Agent({
+    model,
+    store,
+    tools: [...presets.default({ files, shell: virtualShell(files) }), own, ...others],
+  });
 }
 
 async function after(...turns) {
@@ -46,6 +54,14 @@ test("a turn that only ran a command is never passed over in silence", async () 
 test("nor is one that called a tool of the user's own", async () => {
   const { undo } = await after([write("b", "1")], [{ name: "format", args: {} }]);
   expect(await undo()).toMatch(/^cannot_undo: The latest turn called format/);
+});
+
+test("a tool of the user's own counts by the effects that it declares", async () => {
+  const { undo } = await after(
+    [write("b", "1"), { name: "build", args: {} }],
+    [{ name: "weather", args: {} }],
+  );
+  expect(await undo()).toMatch(/^cannot_undo: .*build/);
 });
 
 test("a turn with edits and commands says what would stay, unless the commands changed nothing", async () => {

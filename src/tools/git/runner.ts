@@ -1,6 +1,5 @@
 import { VictorError } from "../../core/errors.js";
 import type { Shell, ShellOptions } from "../../core/ports/shell.js";
-import type { CommandOptions } from "../run/shell-options.js";
 
 const SETTINGS = ["core.fsmonitor=false", "core.quotePath=false", "color.ui=false"];
 const ENV = { GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
@@ -18,7 +17,7 @@ export type RunGit = (args: readonly string[], options?: ShellOptions) => Promis
 export function gitRunner(shell: Shell, bounds: ShellOptions, settings: readonly string[] = []): RunGit {
   const git = ["git", "--no-pager", ...[...SETTINGS, ...settings].flatMap((setting) => ["-c", setting])];
   return async (args, options) => {
-    const all: CommandOptions = {
+    const all: ShellOptions = {
       ...bounds,
       ...options,
       env: { ...ENV, ...bounds.env, ...options?.env },

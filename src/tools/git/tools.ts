@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { remark } from "../../core/agent/remark.js";
+import { secretLimits } from "../../core/agent/secret-files.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { Shell } from "../../core/ports/shell.js";
@@ -8,7 +9,6 @@ import { isFixed } from "../files/change.js";
 import { type Bench, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { runningPrograms } from "../outward.js";
-import { secretLimits } from "../secrets.js";
 import type { Author, Git, Sift } from "./git.js";
 import { nativeGit } from "./native.js";
 import { type IsomorphicGit, portableGit } from "./portable.js";

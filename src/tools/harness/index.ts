@@ -1,7 +1,7 @@
 import type { Middleware } from "../../core/agent/middleware.js";
+import { withoutSecrets } from "../../core/agent/secret-files.js";
 import { checkToolOptions } from "../check-options.js";
 import { checkFiles, type WorkspaceOptions } from "../options.js";
-import { withoutSecrets } from "../secrets.js";
 import { answerInstead } from "./answer-instead.js";
 import { changeInstead } from "./change-instead.js";
 import { followReferences, readNamed, searchFirst } from "./look-first.js";

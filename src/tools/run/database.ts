@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { remark } from "../../core/agent/remark.js";
+import { secretLimits } from "../../core/agent/secret-files.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { VictorError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
@@ -9,7 +10,6 @@ import { isFixed, writablePath } from "../files/change.js";
 import { find } from "../files/find.js";
 import { type Bench, counted, fitted, maybeText, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
-import { secretLimits } from "../secrets.js";
 
 const MAX_ROWS = 200;
 const MAX_CELL_CHARS = 300;

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { portsOf } from "../../core/agent/ports.js";
+import { withoutSecrets } from "../../core/agent/secret-files.js";
 import { type Tool, tool } from "../../core/agent/tool.js";
 import type { RunContext } from "../../core/journal/context.js";
 import type { Files } from "../../core/ports/files.js";
@@ -8,7 +9,6 @@ import { checkToolOptions } from "../check-options.js";
 import { noteSeen } from "../files/seen.js";
 import { settingsOf, type WorkspaceOptions } from "../options.js";
 import { runningPrograms } from "../outward.js";
-import { withoutSecrets } from "../secrets.js";
 import { effectsOn, outputOf } from "./command.js";
 
 const MAX_WORDS = 20;

@@ -1,9 +1,9 @@
+import { withoutSecrets } from "../../../src/core/agent/secret-files.js";
 import { messageOf } from "../../../src/core/errors.js";
 import type { Files } from "../../../src/core/ports/files.js";
 import { shorten } from "../../../src/tools/excerpt.js";
 import { listing } from "../../../src/tools/files/list-files.js";
 import { textAt } from "../../../src/tools/files/text-file.js";
-import { withoutSecrets } from "../../../src/tools/secrets.js";
 import { note } from "./terminal.js";
 
 const VIEW_CHARS = 600;

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { cached } from "../../../src/core/cached.js";
 import { VictorError } from "../../../src/core/errors.js";
-import type { CommandOptions } from "../../../src/tools/run/shell-options.js";
+import type { ShellOptions } from "../../../src/core/ports/shell.js";
 import { gitFolderOf, History, type RunBare, settingsWithoutPasswords } from "./history.js";
 import { Scanner } from "./scan.js";
 import { isWithin, type View } from "./view.js";
@@ -21,7 +21,7 @@ export function limiterOf(root: string, runBare: RunBare) {
   const scanner = new Scanner(root);
   const histories = new Map<string, History>();
 
-  return async (view: View, { limits = [], needsHistory }: CommandOptions): Promise<Limited> => {
+  return async (view: View, { limits = [], needsHistory }: ShellOptions): Promise<Limited> => {
     if (!limits.length) return { view, hidesHistory: false };
     const { hidden, readOnly, pinned, repositories } = await scanner.covered(limits);
     const isShown = (path: string) =>

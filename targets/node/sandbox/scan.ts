@@ -4,7 +4,6 @@ import { join, posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { cached } from "../../../src/core/cached.js";
 import type { PathLimits } from "../../../src/core/ports/shell.js";
-import type { SecretLimits } from "../../../src/tools/secrets.js";
 import { isWithin } from "./view.js";
 
 /** A folder's time is coarse, so one that changed this lately may change again and keep its time. */
@@ -109,7 +108,7 @@ export class Scanner {
   }
 }
 
-function judged(folder: string, entries: readonly Dirent[], limits: PathLimits & Partial<SecretLimits>) {
+function judged(folder: string, entries: readonly Dirent[], limits: PathLimits) {
   return entries.flatMap((entry): [Dirent, Verdict][] => {
     const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
     const isFolder = entry.isDirectory();

@@ -196,14 +196,10 @@ async function undo(world) {
   );
   if (`${await snapshot()}` === `${before}`) return;
 
-  // A user who is not sure that it worked looks at the files.
-  await world.persist(
-    async ({ store }) => `${await snapshot()}` === `${before}` || undoTurn(store, "t", storeFiles(store)),
-  );
+  await world.persist(({ store }) => undoTurn(store, "t", storeFiles(store), { key: "undo" }));
   expect(await snapshot()).toEqual(before);
-  // The thread is not stuck, and the turn before is next. An undo that was cut short is finished first.
-  for (let left = 2; left-- && `${await snapshot()}` === `${before}`; )
-    await undoTurn(world.store, "t", files);
+  // The thread is not stuck, and the turn before is next.
+  await undoTurn(world.store, "t", files);
   expect(new TextDecoder().decode(await files.read("a"))).toBe("one");
 }
 

@@ -1,4 +1,5 @@
 import { portsOf } from "../../agent/ports.js";
+import { withoutSecrets } from "../../agent/secret-files.js";
 import type { Effect } from "../../agent/tool.js";
 import { checkOptions } from "../../options.js";
 import type { Shell } from "../../ports/shell.js";
@@ -12,12 +13,12 @@ const MAX_OUTPUT_CHARS = 2000;
 export function commandCheck(
   shell: Shell,
   command: string | readonly string[],
-  options: { timeoutMs?: number } = {},
+  options: { timeoutMs?: number; secretFiles?: readonly string[] } = {},
 ): Check {
-  checkOptions("commandCheck()", options, ["timeoutMs"]);
+  checkOptions("commandCheck()", options, ["timeoutMs", "secretFiles"]);
   const { timeoutMs = 300_000 } = options;
   return async (_, turn) => {
-    const ran = await portsOf(turn, { shell }).shell.run(command, {
+    const ran = await withoutSecrets(portsOf(turn, { shell }), options.secretFiles).shell.run(command, {
       timeoutMs,
       signal: turn.signal,
       maxOutputChars: MAX_OUTPUT_CHARS,

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { secretLimits, withoutSecrets } from "../../../../src/core/agent/secret-files.js";
 import { VictorError } from "../../../../src/core/errors.js";
 import { documentsIn } from "../../../../src/tools/files/documents.js";
-import { secretLimits, withoutSecrets } from "../../../../src/tools/secrets.js";
 import { makeDataFolder } from "../../data-folder.js";
 import type { SearchIndex, SearchQuery } from "../../embeddings.js";
 import { localFiles } from "../../files.js";

@@ -1,10 +1,11 @@
 // Files of credentials are kept from a model at the ports, so that no tool has to remember them.
-import { limitedPorts, normalisedPath, pathMatcher } from "../core/agent/path-limits.js";
-import type { Workspace } from "../core/agent/tool.js";
-import { cached } from "../core/cached.js";
-import { VictorError } from "../core/errors.js";
-import type { Files } from "../core/ports/files.js";
-import type { PathLimits, Shell } from "../core/ports/shell.js";
+
+import { cached } from "../cached.js";
+import { VictorError } from "../errors.js";
+import type { Files } from "../ports/files.js";
+import type { PathLimits, Shell } from "../ports/shell.js";
+import { limitedPorts, normalisedPath, pathMatcher } from "./path-limits.js";
+import type { Workspace } from "./tool.js";
 
 /** The lines of a .gitignore, with spaces between them. A later one overrules an earlier. */
 const SECRET_FILES = `
@@ -28,15 +29,10 @@ const HOW_TO_LIFT = "Only the user can allow it, with the option secretFiles or 
 const NO_PATTERNS: readonly string[] = [];
 const MAX_SEARCHED_CHARS = 10_000;
 
-export interface SecretLimits extends PathLimits {
-  /** Whether a sandbox may pass over this folder when it looks for what to hide. */
-  isPassedOver(folder: string): boolean;
-}
-
 /** One object for each list, so that a sandbox can remember what it found for it. */
-const limitsByList = /* @__PURE__ */ new WeakMap<object, SecretLimits>();
+const limitsByList = /* @__PURE__ */ new WeakMap<object, PathLimits>();
 
-export function secretLimits(secretFiles = NO_PATTERNS): SecretLimits {
+export function secretLimits(secretFiles = NO_PATTERNS): PathLimits {
   if (!Array.isArray(secretFiles)) pathMatcher(secretFiles); // throws the usual advice
   return cached(limitsByList, secretFiles, () => {
     const namesPackages = secretFiles.some((pattern) => /node_modules|site-packages/.test(pattern));
