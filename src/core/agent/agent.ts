@@ -195,7 +195,8 @@ export class Agent<Context = unknown, Metadata = unknown> {
   async #start<Output>(input: AgentInput, options: AgentRunOptions<Output>, observer?: Observer) {
     checkRunOptions(options);
     const { thread, key, output, ifBusy = "throw" } = options;
-    const parts = partsOf(input);
+    const reading = partsOf(input);
+    const parts = Array.isArray(reading) ? reading : await reading;
     const program = agentProgram(this.#settings, this.#steering, parts, output);
     // Input with its own key, schema or mark needs a turn of its own, and so does what a policy must see.
     const isPlain = key === undefined && !output && !options.localOnly;

@@ -1,12 +1,15 @@
+import type { VictorError } from "../errors.js";
 import { toJson } from "../json.js";
 import { type ReplyPart, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import { sharedRecordsOf } from "../ports/store.js";
 import { stopwatch } from "../time.js";
+import { moreToWithhold, withholding } from "./attachments.js";
 import { attempt, nameOf } from "./attempt.js";
 import type { Prompt } from "./context.js";
 import type { TurnContext } from "./middleware.js";
 import { Retries } from "./recovery.js";
+import type { Session } from "./session.js";
 import type { Turn } from "./turn.js";
 
 /** Asks the model for its next reply, through the middleware, and stores it. */
@@ -36,11 +39,28 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     retry: (error, delayMs) => retries.spend(error, delayMs),
   };
 
+  let withheld: Session["withheld"];
   const send = async (request: ModelRequest, model: Model) => {
     turn.accept = undefined;
-    prompt.watch(request, model);
-    await scope.commit();
-    return retries.around(() => attempt(model, request, { ...call, localOnly: journal.localOnly }));
+    const known = session.withheld?.model === nameOf(model) ? session.withheld.messages : [];
+    for (let places = known; ; ) {
+      const sent = withholding(request, session, places);
+      prompt.watch(sent, model);
+      await scope.commit();
+      try {
+        const reply = await retries.around(() =>
+          attempt(model, sent, { ...call, localOnly: journal.localOnly }),
+        );
+        // Only a reply shows that the attachments were the cause.
+        if (places !== known) withheld = { model: nameOf(model), messages: places };
+        return reply;
+      } catch (error) {
+        const more = !scope.signal.aborted && moreToWithhold(error as VictorError, session, places);
+        if (!more) throw error;
+        places = more;
+        retries.announce(error as VictorError, 0, " Trying without earlier attachments.");
+      }
+    }
   };
   const wrappers = turn.middleware.flatMap((middleware) => middleware.model ?? []);
   const through = (
@@ -72,7 +92,13 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     "reply",
   );
   const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;
-  turn.record("agent.reply", { parts: withUniqueIds(kept, turn), finish, ...figures, sent: prompt.news() });
+  turn.record("agent.reply", {
+    parts: withUniqueIds(kept, turn),
+    finish,
+    ...figures,
+    sent: prompt.news(),
+    withheld,
+  });
   scope.emit({ type: "usage", ...figures });
 }
 

@@ -24,8 +24,13 @@ export class Retries {
     const { scope } = this;
     scope.signal.throwIfAborted();
     if (this.attempt > this.allowed || delayMs > LONGEST_RETRY_MS) throw error;
-    scope.emit({ type: "retry", attempt: this.attempt++, delayMs, code: error.code, message: error.message });
+    this.announce(error, delayMs);
     await sleep(delayMs, scope.signal);
+  }
+
+  /** Withdraws what was streamed, since another try follows. */
+  announce({ code, message }: VictorError, delayMs: number, plan = ""): void {
+    this.scope.emit({ type: "retry", attempt: this.attempt++, delayMs, code, message: message + plan });
   }
 
   async around<T>(work: () => Promise<T>): Promise<T> {

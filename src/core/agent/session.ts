@@ -4,6 +4,7 @@ import { type Ending, latestTurnOf } from "../journal/turns.js";
 import type { Json, JsonObject } from "../json.js";
 import {
   callsOf,
+  type MediaPart,
   type Message,
   type ToolCallPart,
   type ToolResultPart,
@@ -44,6 +45,8 @@ export interface Call extends ToolCallPart {
   /** `started` with no result means that a crash or an abort cut it off. */
   progress: "new" | "started" | "paused";
   result?: ToolResultPart;
+  /** The pictures and files of its result. */
+  media?: MediaPart[];
 }
 
 /** One reply and what came of it. */
@@ -75,6 +78,8 @@ export class Session {
   setup: Setup | undefined;
   /** How the latest request began, which middleware may have made different from `setup`. */
   sent: Setup | undefined;
+  /** The messages whose attachments a model has refused. */
+  withheld: { model: string; messages: number[] } | undefined;
   turn = newTurn();
   turns = 0;
   replies = 0;
@@ -119,6 +124,7 @@ export class Session {
       }
       case "agent.reply":
         this.sent = (data as { sent?: Setup }).sent ?? this.sent ?? this.setup;
+        this.withheld = (data as Pick<Session, "withheld">).withheld ?? this.withheld;
         this.#addReply(data as unknown as ModelReply);
         break;
       case "tool.start":
@@ -150,11 +156,19 @@ export class Session {
     const { output, shown = output, isError = false } = data;
     const call = this.#call(data);
     const text = resultText(shown);
+    call.media = mediaIn(shown);
     call.result = Object.freeze({ type: "tool_result", id: call.id, name: call.name, text, isError });
 
     const { calls } = this.turn.step as Step;
     if (calls.every(({ result }) => result)) {
       this.#push({ role: "tool", parts: calls.map(({ result }) => result as ToolResultPart) });
+      // Few protocols have room for a picture in a result, and all have in a user's message.
+      const parts = calls.flatMap(({ name, media = [] }): UserPart[] =>
+        media.length
+          ? [{ type: "text", text: `[From the tool ${name}, and not from the user]` }, ...media]
+          : [],
+      );
+      if (parts.length) this.#push({ role: "user", parts });
     }
   }
 
@@ -168,7 +182,24 @@ export class Session {
   }
 }
 
+function isMedia(item: unknown): item is MediaPart {
+  const { type, mediaType, data } = (item ?? {}) as MediaPart;
+  return (type === "image" || type === "file") && typeof mediaType === "string" && typeof data === "string";
+}
+
+/** A result may be a list of text and attachments, as an input may. */
+function mediaIn(shown: unknown): MediaPart[] {
+  const isParts = Array.isArray(shown) && shown.every((item) => typeof item === "string" || isMedia(item));
+  return isParts
+    ? shown.filter(isMedia).map(({ type, mediaType, data, name }) => ({ type, mediaType, data, name }))
+    : [];
+}
+
 export function resultText(shown: unknown): string {
+  if (mediaIn(shown).length)
+    return (shown as unknown[])
+      .map((item) => (isMedia(item) ? `[The ${item.type} follows.]` : item))
+      .join("\n");
   return typeof shown === "string" ? shown : shown === null ? "Done." : JSON.stringify(shown);
 }
 

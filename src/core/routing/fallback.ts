@@ -86,7 +86,9 @@ export function standingFor(provider: string, models: readonly Model[], generate
   return {
     provider,
     id: models.map(nameOf).join(","),
-    local: models.some(({ local }) => local),
+    get local() {
+      return models.some(({ local }) => local);
+    },
     price:
       prices.length < models.length
         ? undefined

@@ -6,8 +6,12 @@ export function wrapModel(model: Model, generate: Model["generate"]): Model {
     provider: model.provider,
     id: model.id,
     price: model.price,
-    local: model.local,
-    cache: model.cache,
+    get local() {
+      return model.local;
+    },
+    get cache() {
+      return model.cache;
+    },
     get contextWindow() {
       return model.contextWindow;
     },

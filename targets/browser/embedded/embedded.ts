@@ -1,6 +1,9 @@
 import type { Wllama } from "@wllama/wllama/esm/wllama.js";
 import { type ChatChunk, ChatDecoder } from "../../../src/adapters/providers/chat/decode.js";
 import { chatEncoder } from "../../../src/adapters/providers/chat/encode.js";
+import { bodyOf } from "../../../src/adapters/providers/history/encoded.js";
+import { withFittedHistory } from "../../../src/adapters/providers/history/fit.js";
+import { rulesFor } from "../../../src/adapters/providers/history/rules.js";
 import { readRefusal } from "../../../src/adapters/providers/http/refusal.js";
 import { schemaAdapter } from "../../../src/adapters/providers/local/adapt-schema.js";
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
@@ -73,14 +76,14 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
 
 /** The engine is llama.cpp's server without HTTP, so it takes and gives Chat Completions. */
 function chatModel(engine: Wllama, id: string): Model {
-  const encode = chatEncoder(PROVIDER, id);
+  const [owner, rules] = [{ provider: PROVIDER, id }, rulesFor(id)];
+  const encode = chatEncoder(owner, rules);
   const adapted = schemaAdapter();
   return {
-    provider: PROVIDER,
-    id,
-    async generate(request, { signal, onDelta }) {
-      const decoder = new ChatDecoder(PROVIDER, new ReplyReader(request, onDelta, {}));
-      const body = JSON.parse(encode(adapted(request), thinkingByTemplate(request)));
+    ...owner,
+    generate: withFittedHistory(owner, rules, async (request, { signal, onDelta }) => {
+      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, {}));
+      const body = JSON.parse(bodyOf({ ...encode(adapted(request)), ...thinkingByTemplate(request, id) }));
       const onData = (chunk: ChatChunk) => decoder.push(chunk);
       try {
         await engine.createChatCompletion({ ...body, abortSignal: signal, onData });
@@ -91,6 +94,6 @@ function chatModel(engine: Wllama, id: string): Model {
         throw new VictorError(code, `${id} failed: ${said}. ${advice}`.trim(), { cause });
       }
       return decoder.end();
-    },
+    }),
   };
 }

@@ -1,4 +1,7 @@
 import { isLoopback } from "../../../src/adapters/providers/http/endpoint.js";
+import { ollamaServer } from "../../../src/adapters/providers/local/ollama.js";
+import { asker, isRelayed, rootsOf } from "../../../src/adapters/providers/local/server.js";
+import type { ConnectionOptions } from "../../../src/adapters/providers/options.js";
 import { nameOf } from "../../../src/core/agent/attempt.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
@@ -46,4 +49,12 @@ export function checkLocal(model: Model): void {
   if (!listed || model.local) return;
   const advice = "Use an embedded model, or a server on loopback or on a host that --allow-host lists.";
   throw new VictorError("offline", `An airgapped run does not use ${nameOf(model)}. ${advice}`);
+}
+
+/** Ollama can pass a request on to its cloud, from a process that the airgap does not bind. */
+export async function checkNotRelayed(id: string, options: ConnectionOptions): Promise<void> {
+  if (!listed) return;
+  const [root = ""] = rootsOf(ollamaServer, options.baseURL);
+  if (isRelayed(id) || (await ollamaServer.relays?.(asker(ollamaServer, root, options, undefined), id)))
+    throw new VictorError("offline", `An airgapped run does not use ollama:${id}, which runs in a cloud.`);
 }

@@ -54,7 +54,10 @@ export async function chooseModel(
   if (usual) return { provider: PROFILE, id: usual };
 
   const offers = (await findServers({ provider, baseURL }, fetch)).flatMap(({ models, ...server }) =>
-    models.map((model) => ({ choice: { ...server, id: model.id }, merit: meritOf(model) })),
+    // Files go to a cloud only for someone who names its model.
+    models
+      .filter(({ remote }) => !remote)
+      .map((model) => ({ choice: { ...server, id: model.id }, merit: meritOf(model) })),
   );
   const [best] = offers.sort((a, b) => b.merit - a.merit);
   if (best) return best.choice;

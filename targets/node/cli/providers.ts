@@ -5,7 +5,7 @@ import { getOwn } from "../../../src/core/json.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { embedded } from "../embedded/embedded.js";
 import { prepareEmbedded } from "../embedded/prepare.js";
-import { checkHost, isListed } from "./airgap.js";
+import { checkHost, checkNotRelayed, isListed } from "./airgap.js";
 import { usageError } from "./exit.js";
 import { shownProgress } from "./progress.js";
 import { isSpellingOf } from "./spelling.js";
@@ -86,6 +86,7 @@ export async function openModel(
     });
   const known = getOwn(PROVIDERS, provider);
   if (!known || !id) throw usageError(`Name the model, as in --model ${provider}:ID.`);
+  if (provider === "ollama") await checkNotRelayed(id, { baseURL, apiKey: options.apiKey ?? apiKey() });
   if (known.hasOwnKey) {
     const { priced } = await import("../../../src/adapters/prices.js");
     return priced(known.make(id, { ...options, baseURL }));

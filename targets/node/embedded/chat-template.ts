@@ -1,5 +1,5 @@
 import { Template } from "@huggingface/jinja";
-import { replayedArguments } from "../../../src/adapters/providers/chat/history.js";
+import { replayedArguments } from "../../../src/adapters/providers/history/texts.js";
 import { invalidArgument, messageOf, VictorError } from "../../../src/core/errors.js";
 import { callsOf, type Message, textOf } from "../../../src/core/ports/message.js";
 import type { ModelRequest } from "../../../src/core/ports/model.js";

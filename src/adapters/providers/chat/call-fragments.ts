@@ -1,3 +1,4 @@
+import type { Json } from "../../../core/json.js";
 import type { ToolCallPart } from "../../../core/ports/message.js";
 import { replyTooLarge } from "../http/json-lines.js";
 import { leadingJson, toolCall, unquoted } from "../text/written-calls.js";
@@ -13,6 +14,8 @@ export interface CallFragment extends FunctionFragment {
   index?: number | null;
   id?: string | null;
   function?: FunctionFragment;
+  /** Where Gemini puts the signature that it wants back. */
+  extra_content?: Json;
 }
 
 export interface OpenCall {
@@ -20,6 +23,7 @@ export interface OpenCall {
   id: string;
   name: string;
   args: string;
+  extra_content?: Json;
 }
 
 /** Adds a fragment to its call. Servers omit, repeat and reuse indexes, ids and names, so none alone decides. */
@@ -33,6 +37,7 @@ export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
     if (calls.push(call) > MAX_CALLS) throw replyTooLarge();
   }
   call.id ||= id ?? "";
+  call.extra_content ??= fragment.extra_content;
   call.name ||= name ?? "";
   call.args += typeof args === "string" ? args : args ? JSON.stringify(args) : "";
 }

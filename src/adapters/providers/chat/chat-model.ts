@@ -1,5 +1,9 @@
 import type { JsonObject } from "../../../core/json.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
+import { effortFor, withLearntThinking } from "../efforts.js";
+import { bodyOf } from "../history/encoded.js";
+import { withFittedHistory } from "../history/fit.js";
+import { rulesFor } from "../history/rules.js";
 import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import { checkTraits, type ProviderOptions, type Vendor } from "../options.js";
 import { ReplyReader } from "../text/reply-reader.js";
@@ -8,7 +12,7 @@ import { chatEncoder } from "./encode.js";
 
 export interface ChatVendor extends Vendor {
   /** The fields in which its requests differ from OpenAI's. */
-  fields?(request: ModelRequest): JsonObject;
+  fields?(request: ModelRequest, id: string): JsonObject;
 }
 
 /** A model behind the Chat Completions protocol. */
@@ -17,17 +21,23 @@ export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptio
   checkTraits(options);
   const url = urlOf(options.baseURL, "/chat/completions");
   const post = endpoint(vendor, url, options);
-  const encode = chatEncoder(vendor.name, id);
+  const [owner, rules] = [{ provider: vendor.name, id }, rulesFor(id)];
+  const encode = chatEncoder(owner, rules);
+  const generate: Model["generate"] = async (request, { signal, onDelta }) => {
+    const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options));
+    const body = bodyOf({
+      ...encode(request),
+      reasoning_effort: request.thinking === undefined ? undefined : effortFor(id, request.thinking),
+      ...vendor.fields?.(request, id),
+      ...providerOptions,
+    });
+    return decoder.end(await post(body, signal, (chunk: ChatChunk) => decoder.push(chunk)));
+  };
   return {
-    provider: vendor.name,
-    id,
+    ...owner,
     contextWindow,
     price,
     local: options.local ?? isLoopback(url),
-    async generate(request, { signal, onDelta }) {
-      const decoder = new ChatDecoder(vendor.name, new ReplyReader(request, onDelta, options));
-      const body = encode(request, { ...vendor.fields?.(request), ...providerOptions });
-      return decoder.end(await post(body, signal, (chunk: ChatChunk) => decoder.push(chunk)));
-    },
+    generate: withFittedHistory(owner, rules, withLearntThinking(generate)),
   };
 }

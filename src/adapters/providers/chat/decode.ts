@@ -1,12 +1,17 @@
 import { canonicalJson, tryParseJson } from "../../../core/json.js";
 import type { ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
-import type { ModelReply, Usage } from "../../../core/ports/model.js";
+import type { ModelReply } from "../../../core/ports/model.js";
+import { type Owner, withOwnData } from "../history/own-data.js";
+import { declined, finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import type { ReplyReader } from "../text/reply-reader.js";
 import { addFragment, type CallFragment, closeCall, type OpenCall } from "./call-fragments.js";
+import { type ChatUsage, usageOf } from "./usage.js";
 
 export interface ChatDelta {
-  content?: string | { text?: string }[] | null;
+  /** Mistral sends its thinking as parts of the content. */
+  content?: string | { text?: string; thinking?: { text?: string }[] }[] | null;
+  refusal?: string | null;
   reasoning_content?: string | null;
   reasoning?: string | null;
   thinking?: string | null;
@@ -16,25 +21,21 @@ export interface ChatDelta {
 /** A chunk of a Chat Completions stream, or a whole reply. */
 export interface ChatChunk {
   choices?: { delta?: ChatDelta; message?: ChatDelta; finish_reason?: string | null }[] | null;
-  usage?: {
-    prompt_tokens?: number;
-    completion_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number | null } | null;
-    completion_tokens_details?: { reasoning_tokens?: number | null } | null;
-  } | null;
+  usage?: ChatUsage | null;
 }
 
 /** Builds a reply from its chunks. */
 export class ChatDecoder {
-  readonly #provider: string;
+  readonly #owner: Owner;
   readonly #reader: ReplyReader;
   readonly #calls: OpenCall[] = [];
   #usage: ChatChunk["usage"];
   #finish: string | undefined;
   #saysReasoning = false;
+  #refusal = "";
 
-  constructor(provider: string, reader: ReplyReader) {
-    this.#provider = provider;
+  constructor(owner: Owner, reader: ReplyReader) {
+    this.#owner = owner;
     this.#reader = reader;
   }
 
@@ -45,11 +46,12 @@ export class ChatDecoder {
     if (!delta) return;
 
     const { content, reasoning, tool_calls } = delta;
-    const thinking = reasoning || delta.reasoning_content || delta.thinking;
+    const thoughts = Array.isArray(content) ? content.flatMap(({ thinking = [] }) => thinking) : [];
+    const thinking = reasoning || delta.reasoning_content || delta.thinking || textIn(thoughts);
+    this.#refusal += delta.refusal ?? "";
     if (thinking) this.#reader.pushThinking(thinking);
     if (reasoning && !delta.reasoning_content) this.#saysReasoning = true;
-    if (content)
-      this.#reader.push(Array.isArray(content) ? content.map(({ text }) => text).join("") : content);
+    if (content) this.#reader.push(Array.isArray(content) ? textIn(content) : content);
     for (const fragment of tool_calls ?? []) addFragment(this.#calls, fragment);
   }
 
@@ -57,9 +59,14 @@ export class ChatDecoder {
   end(sawDone = false): ModelReply {
     const finish = this.#finish ?? "";
     if (!finish && !sawDone) throw incompleteReply();
-    if (/error|abort|filter/.test(finish)) throw incompleteReply(finish);
+    if (this.#refusal) throw declined(this.#refusal);
+    const ending = finishOf(finish);
 
-    const calls = this.#calls.flatMap(closeCall);
+    const calls = this.#calls.flatMap(({ extra_content, ...open }) =>
+      closeCall(open).map((call) =>
+        extra_content ? withOwnData(call, this.#owner, { extra_content }) : call,
+      ),
+    );
     // Some servers both parse a call and leave its text in.
     const parsed = new Set(calls.map(identityOf));
     const parts = this.#reader
@@ -68,26 +75,19 @@ export class ChatDecoder {
       .map(
         (part): ReplyPart =>
           part.type === "thinking" && this.#saysReasoning
-            ? { ...part, providerData: { [this.#provider]: "reasoning" } }
+            ? { ...part, providerData: { [this.#owner.provider]: "reasoning" } }
             : part,
       );
     return {
       parts: parts.concat(calls),
-      finish: /length|max_tokens/.test(finish) ? "length" : "stop",
-      usage: usageOf(this.#usage),
+      finish: ending,
+      usage: usageOf(this.#usage ?? {}),
     };
   }
 }
 
+const textIn = (pieces: { text?: string }[]) => pieces.map(({ text }) => text).join("");
+
 function identityOf(call: ToolCallPart): string {
   return canonicalJson([call.name, tryParseJson(call.arguments)]);
-}
-
-function usageOf(usage: ChatChunk["usage"]): Usage {
-  return {
-    inputTokens: usage?.prompt_tokens ?? 0,
-    outputTokens: usage?.completion_tokens ?? 0,
-    cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? undefined,
-    reasoningTokens: usage?.completion_tokens_details?.reasoning_tokens ?? undefined,
-  };
 }

@@ -3,11 +3,15 @@ import type { JsonObject } from "../../../core/json.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { Model, ModelReply, ModelRequest, Usage } from "../../../core/ports/model.js";
+import { withFittedHistory } from "../history/fit.js";
+import { type Owner, ownData } from "../history/own-data.js";
+import { rulesFor } from "../history/rules.js";
+import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { readRefusal, retryAfterMs } from "../http/refusal.js";
 import { checkTraits, type ProviderOptions } from "../options.js";
-import { Drafts, effortOf, inputOf, type Owner, ownData } from "./parts.js";
-import { cloudRefusal, filtered } from "./refusals.js";
+import { Drafts, effortOf, inputOf } from "./parts.js";
+import { cloudRefusal } from "./refusals.js";
 
 /** A language model of the AI SDK, versions 5 to 7. */
 export interface AiSdkModel {
@@ -26,7 +30,7 @@ interface StreamPart {
   input?: string;
   providerExecuted?: boolean;
   providerMetadata?: JsonObject;
-  finishReason?: string | { unified: string };
+  finishReason?: string | { unified: string; raw?: string };
   usage?: {
     inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
     outputTokens?: number | { total?: number; reasoning?: number };
@@ -51,7 +55,7 @@ export function fromAiSdk(
   return {
     ...owner,
     ...traits,
-    async generate(request, { signal, onDelta }) {
+    generate: withFittedHistory(owner, rulesFor(owner.id), async (request, { signal, onDelta }) => {
       try {
         const { stream } = await model.doStream({
           ...callOf(request, owner, version),
@@ -66,7 +70,7 @@ export function fromAiSdk(
         signal.throwIfAborted();
         throw error instanceof VictorError ? error : failureOf(error, owner);
       }
-    },
+    }),
   };
 }
 
@@ -139,12 +143,12 @@ async function replyOf(reader: ReadableStreamDefaultReader<StreamPart>, drafts: 
       const { type, id, delta, providerMetadata: metadata, finishReason = "", ...part } = next.value;
       if (type === "error") throw part.error;
       if (type === "finish") {
-        const reason = typeof finishReason === "string" ? finishReason : finishReason.unified;
-        if (reason === "content-filter") throw filtered(reason);
-        if (reason === "error" || reason === "interrupted") throw incompleteReply(reason);
+        const { unified, raw } =
+          typeof finishReason === "string" ? { unified: finishReason, raw: "" } : finishReason;
+        const reason = (unified === "other" && raw) || unified;
         return {
           parts: drafts.parts(),
-          finish: reason === "length" ? "length" : "stop",
+          finish: finishOf(reason),
           usage: usageOf(part.usage),
         };
       }

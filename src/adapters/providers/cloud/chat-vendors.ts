@@ -1,11 +1,12 @@
 // The vendors that speak Chat Completions, as data.
 import { checkOptions } from "../../../core/options.js";
 import type { Model, Thinking } from "../../../core/ports/model.js";
+import { effortFor } from "../efforts.js";
+import { MISTRAL } from "../history/rules.js";
 import { isLoopback, urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, cloudOptionNames, required, setting } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
-import { effortOf, mistralId } from "./parts.js";
 
 type Provider = (modelId: string, options?: CloudOptions) => Model;
 
@@ -19,28 +20,46 @@ function vendor(provider: keyof typeof KEYS, baseURL: string, dialect: Dialect =
   };
 }
 
-/** For models that always reason, so that the least effort stands for none. */
-const effort = (thinking: Thinking) => ({ reasoning_effort: effortOf(thinking || "low") });
+const effort = (thinking: Thinking, id: string) => ({ reasoning_effort: effortFor(id, thinking) });
 const toggle = (thinking: Thinking) => ({ thinking: { type: thinking ? "enabled" : "disabled" } });
 
 export const xai = /* @__PURE__ */ vendor("xai", "https://api.x.ai/v1", {
-  reasoning: [/grok-3-mini/, (thinking) => ({ reasoning_effort: thinking === "high" ? "high" : "low" })],
+  reasoning: [/grok-(?:3-mini|4\.[3-9]|[5-9])/, effort],
 });
 
 export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek.com", {
-  reasoning: [/./, toggle],
+  // It has no medium. https://api-docs.deepseek.com/guides/thinking_mode
+  reasoning: [
+    /./,
+    (thinking) => ({
+      ...toggle(thinking),
+      reasoning_effort: thinking ? (thinking === "low" ? "low" : "high") : undefined,
+    }),
+  ],
   replays: "reasoning_content",
-  alwaysReplays: true,
+  rules: { needsThinking: "always" },
   jsonOnly: true,
 });
 
 export const mistral = /* @__PURE__ */ vendor("mistral", "https://api.mistral.ai/v1", {
-  callId: mistralId,
+  reasoning: [/mistral-(?:small|medium)-(?:latest|2[6-9]|3[.-]5)/, effort],
+  rules: MISTRAL,
   fields: () => ({ stream_options: undefined }),
 });
 
 export const groq = /* @__PURE__ */ vendor("groq", "https://api.groq.com/openai/v1", {
   reasoning: [/gpt-oss/, effort],
+  // Few of its models take a schema, and none beside tools or in a stream. https://console.groq.com/docs/structured-outputs
+  fields({ output, tools }, id) {
+    if (!output) return {};
+    if (tools.length) return { response_format: undefined };
+    const takesSchema = /gpt-oss|kimi-k2|llama-4/.test(id);
+    return {
+      stream: false,
+      stream_options: undefined,
+      ...(!takesSchema && { response_format: { type: "json_object" } }),
+    };
+  },
 });
 
 export const together = /* @__PURE__ */ vendor("together", "https://api.together.ai/v1", {
@@ -55,7 +74,7 @@ export const fireworks = /* @__PURE__ */ vendor("fireworks", "https://api.firewo
 });
 
 export const openrouter = /* @__PURE__ */ vendor("openrouter", "https://openrouter.ai/api/v1", {
-  reasoning: [/./, (thinking) => ({ reasoning: { effort: thinking ? effortOf(thinking) : "none" } })],
+  reasoning: [/./, (thinking, id) => ({ reasoning: { effort: effortFor(id, thinking) } })],
   replays: "reasoning_details",
   // Claude caches nothing unless it is asked to.
   fields: (_, id, { promptCache = true }) => ({
@@ -70,9 +89,18 @@ export const cerebras = /* @__PURE__ */ vendor("cerebras", "https://api.cerebras
 });
 
 export const moonshot = /* @__PURE__ */ vendor("moonshot", "https://api.moonshot.ai/v1", {
-  reasoning: [/kimi-k(?:2\.[5-9]|[3-9])/, toggle],
+  // K2.7 always thinks, and K3 takes an effort. https://platform.moonshot.ai/docs/api/chat
+  reasoning: [
+    /kimi-k(?:2\.[56]|[3-9])/,
+    (thinking, id) => (/kimi-k[3-9]/.test(id) ? effort(thinking, id) : toggle(thinking)),
+  ],
   replays: "reasoning_content",
+  rules: { needsThinking: "with calls" },
   jsonOnly: true,
+  // These have a fixed temperature, and refuse any other.
+  fields: ({ temperature }, id) => ({
+    temperature: /kimi-k(?:2\.[5-9]|[3-9])/.test(id) ? undefined : temperature,
+  }),
 });
 
 export const zai = /* @__PURE__ */ vendor("zai", "https://api.z.ai/api/paas/v4", {

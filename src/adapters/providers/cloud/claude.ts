@@ -2,10 +2,13 @@
 import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
 import { callsOf } from "../../../core/ports/message.js";
 import type { ModelRequest } from "../../../core/ports/model.js";
+import { type Owner, ownData } from "../history/own-data.js";
 import { adaptSchema } from "../local/adapt-schema.js";
-import { effortOf, type Owner, ownData, THINKING_TOKENS } from "./parts.js";
+import { effortOf, THINKING_TOKENS } from "./parts.js";
 
 const ANSWER_TOKENS = 8192;
+/** Adaptive thinking has no budget of its own, and comes out of the limit for the whole reply. */
+const ADAPTIVE_TOKENS = 64_000;
 const LEAST_THINKING_TOKENS = 1024;
 
 /** Such as 4.5. A name with no number is taken to be of a new model. */
@@ -17,7 +20,13 @@ function versionOf(id: string): number {
 export function claudeSettings(request: ModelRequest, owner: Owner, reasoning?: boolean) {
   const { messages, output, thinking, maxOutputTokens } = request;
   const version = versionOf(owner.id);
-  const effort = (reasoning ?? version >= 3.7) && thinking ? effortOf(thinking) : undefined;
+  // From version 5 it thinks unless told not to, and few can be told.
+  // https://platform.claude.com/docs/en/build-with-claude/thinking/reference/configuration
+  const thinksUnasked = version >= 5 && owner.id.includes("claude");
+  const canStop = /haiku|(?:opus|sonnet)-5(?![-.]\d(?!\d))/.test(owner.id);
+  const isStopped = thinksUnasked && canStop && thinking === false;
+  const asked = thinking === false && thinksUnasked && !canStop ? "low" : thinking;
+  const effort = (reasoning ?? version >= 3.7) && asked ? effortOf(asked) : undefined;
   const isAdaptive = !!effort && version >= 4.6;
 
   // Calls that another model made have no signed thinking before them, which a fixed budget would demand.
@@ -26,17 +35,23 @@ export function claudeSettings(request: ModelRequest, owner: Owner, reasoning?: 
     .find(({ parts }) => callsOf(parts).length);
   const mayThink = !open || open.parts.some((part) => part.type === "thinking" && ownData(part, owner));
   const wanted = effort ? THINKING_TOKENS[effort] : 0;
-  const maxTokens = maxOutputTokens ?? (version < 3.5 ? ANSWER_TOKENS / 2 : ANSWER_TOKENS + wanted);
+  const mayThinkLong = owner.id.includes("claude") && (isAdaptive || (thinksUnasked && !isStopped));
+  const maxTokens =
+    maxOutputTokens ??
+    (mayThinkLong ? ADAPTIVE_TOKENS : version < 3.5 ? ANSWER_TOKENS / 2 : ANSWER_TOKENS + wanted);
   const budget = Math.min(wanted, Math.floor(maxTokens * 0.75));
   const isBudgeted = !isAdaptive && mayThink && budget >= LEAST_THINKING_TOKENS;
 
   return {
     maxTokens,
     thinking: isAdaptive
-      ? { type: "adaptive" }
+      ? // From 4.7 its thinking comes with no text, unless that is asked for.
+        { type: "adaptive", display: thinking && version >= 4.7 ? "summarized" : undefined }
       : isBudgeted
         ? { type: "enabled", budget_tokens: budget }
-        : undefined,
+        : isStopped
+          ? { type: "disabled" }
+          : undefined,
     effort: isAdaptive ? effort : undefined,
     temperature: isAdaptive || isBudgeted || version > 4.6 ? undefined : request.temperature,
     schema: output && version >= 4.5 ? closedSchema(output) : undefined,

@@ -2,8 +2,12 @@ import { variable } from "#variables";
 import type { MaybePromise } from "../../../core/async.js";
 import { invalidArgument, VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../../../core/ports/model.js";
+import { withLearntThinking } from "../efforts.js";
+import { bodyOf } from "../history/encoded.js";
+import { withFittedHistory } from "../history/fit.js";
+import type { HistoryRules } from "../history/rules.js";
 import { endpoint } from "../http/endpoint.js";
-import { type ErrorBody, readRefusal } from "../http/refusal.js";
+import type { ErrorBody } from "../http/refusal.js";
 import {
   type ConnectionOptions,
   checkTraits,
@@ -35,6 +39,7 @@ export interface Decoder<Event = never> {
 
 /** One model's way of writing requests and reading replies. */
 export interface Protocol {
+  rules: HistoryRules;
   body(request: ModelRequest, call: ModelCall): object;
   decoder(request: ModelRequest, call: ModelCall): Decoder;
 }
@@ -51,6 +56,18 @@ export function cloudModel(
   if (typeof id !== "string" || !id) throw invalidArgument(`${provider} needs the id of a model.`);
   checkTraits(options);
   const vendor = { name: provider, whenDown: "Check the network and baseURL.", readRefusal: cloudRefusal };
+  const generate: Model["generate"] = async (request, call) => {
+    const { url, headers, ...connection } = await connect(call.signal);
+    const post = endpoint(vendor, url, {
+      ...options,
+      apiKey: undefined,
+      ...connection,
+      headers: { ...headers, ...options.headers },
+    });
+    const body = bodyOf({ ...protocol.body(request, call), ...providerOptions });
+    const decoder = protocol.decoder(request, call);
+    return decoder.end(await post(body, call.signal, decoder.push));
+  };
   return {
     provider,
     id,
@@ -58,26 +75,7 @@ export function cloudModel(
     price,
     local,
     cache: "prompt",
-    async generate(request, call) {
-      const { url, headers, ...connection } = await connect(call.signal);
-      const post = endpoint(vendor, url, {
-        ...options,
-        apiKey: undefined,
-        ...connection,
-        headers: { ...headers, ...options.headers },
-      });
-      const body = JSON.stringify({ ...protocol.body(request, call), ...providerOptions });
-      const decoder = protocol.decoder(request, call);
-      const sawDone = await post(body, call.signal, (event: never) => {
-        const failure = decoder.push(event);
-        if (!failure) return;
-        const { code, said, advice, retryable } = readRefusal(failure, 200, vendor);
-        throw new VictorError(code, `${provider}:${id} failed: ${said.slice(0, 500)} ${advice}`.trim(), {
-          retryable,
-        });
-      });
-      return decoder.end(sawDone);
-    },
+    generate: withFittedHistory({ provider, id }, protocol.rules, withLearntThinking(generate)),
   };
 }
 

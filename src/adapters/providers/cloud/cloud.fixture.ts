@@ -41,7 +41,7 @@ export async function requestOf(provider, id, request, options = {}) {
     request,
   ).catch((error) => error);
   if (!fetch.requests.length) throw failure;
-  return fetch.requests[0];
+  return fetch.requests.findLast(({ body }) => body);
 }
 
 /** A request with every kind of part, in a thread that began with another provider. */

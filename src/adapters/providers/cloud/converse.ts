@@ -1,12 +1,16 @@
 // Amazon Bedrock's Converse protocol.
+
 import { invalidArgument } from "../../../core/errors.js";
 import type { MediaPart, Part } from "../../../core/ports/message.js";
 import type { ModelReply } from "../../../core/ports/model.js";
+import { type Owner, ownData } from "../history/own-data.js";
+import { PLAIN_ID, rulesFor } from "../history/rules.js";
+import { tagOf } from "../history/texts.js";
+import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { claudeSettings, isBreakpoint } from "./claude.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
-import { alternating, Drafts, inputOf, type Owner, ownData, plainId, tagOf } from "./parts.js";
-import { declined, filtered } from "./refusals.js";
+import { alternating, Drafts, inputOf } from "./parts.js";
 
 const CACHE_POINT = { cachePoint: { type: "default" } };
 /** The others refuse a request that has a cache point. */
@@ -23,8 +27,12 @@ const FORMATS: Record<string, string> = {
 
 export function converseProtocol(owner: Owner, options: CloudOptions): Protocol {
   const caches = options.promptCache ?? CACHING_MODELS.test(owner.id);
-  const cached = (blocks: object[]) => (caches ? [...blocks, CACHE_POINT] : blocks);
+  // Nova refuses one after a tool's result or a picture. https://github.com/aws-samples/bedrock-engineer/pull/71
+  const mayFollow = (block = {}) => "text" in block || !owner.id.includes("nova");
+  const cached = (blocks: object[]) =>
+    caches && mayFollow(blocks.at(-1)) ? [...blocks, CACHE_POINT] : blocks;
   return {
+    rules: rulesFor(owner.id, { callId: PLAIN_ID }),
     body(request) {
       const { system, messages, tools } = request;
       const claude = owner.id.includes("claude")
@@ -77,14 +85,14 @@ function blocksOf(part: Part, owner: Owner, hasTools: boolean): object[] {
     case "tool_call":
       return [
         hasTools
-          ? { toolUse: { toolUseId: plainId(part.id), name: part.name, input: inputOf(part) } }
+          ? { toolUse: { toolUseId: part.id, name: part.name, input: inputOf(part) } }
           : { text: `${part.name}(${part.arguments})` },
       ];
     case "tool_result": {
       const text = (part.isError ? "Error: " : "") + (part.text.trim() ? part.text : "(empty)");
       return [
         hasTools
-          ? { toolResult: { toolUseId: plainId(part.id), content: [{ text }] } }
+          ? { toolResult: { toolUseId: part.id, content: [{ text }] } }
           : { text: `Result of ${part.name}: ${text}` },
       ];
     }
@@ -157,10 +165,7 @@ function decoderOf(drafts: Drafts): Decoder<ConverseEvent> {
     },
     end(): ModelReply {
       // The usage comes last, and a reply without it would pass for free.
-      if (!reason || !counts || reason.startsWith("malformed"))
-        throw incompleteReply(counts && reason ? reason : undefined);
-      if (/guardrail|filtered/.test(reason)) throw filtered(reason);
-      if (reason === "refusal") throw declined();
+      if (!reason || !counts) throw incompleteReply();
       const {
         inputTokens = 0,
         outputTokens = 0,
@@ -169,7 +174,7 @@ function decoderOf(drafts: Drafts): Decoder<ConverseEvent> {
       } = counts.usage ?? {};
       return {
         parts: drafts.parts(),
-        finish: /max_tokens|context_window/.test(reason) ? "length" : "stop",
+        finish: finishOf(reason),
         usage: {
           inputTokens: inputTokens + (read ?? 0) + (written ?? 0),
           outputTokens,

@@ -1,15 +1,15 @@
 // Google's generateContent protocol.
-import { VictorError } from "../../../core/errors.js";
+
 import { getOwn, type Json, setOwn } from "../../../core/json.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { ModelReply, Thinking } from "../../../core/ports/model.js";
+import { effortFor } from "../efforts.js";
+import { type Owner, ownData } from "../history/own-data.js";
+import { rulesFor, UNSIGNED } from "../history/rules.js";
+import { filtered, finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
-import { alternating, Drafts, effortOf, inputOf, type Owner, ownData, THINKING_TOKENS } from "./parts.js";
-import { filtered } from "./refusals.js";
-
-/** From Gemini 3, a step's first call must be signed. This stands in for the signature of another model's. */
-const UNSIGNED = "skip_thought_signature_validator";
+import { alternating, Drafts, effortOf, inputOf, THINKING_TOKENS } from "./parts.js";
 
 type Own = { thoughtSignature?: string; id?: string };
 
@@ -18,6 +18,7 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
     /gemini-(\d+(?:\.\d+)?)/.exec(owner.id)?.[1] ?? (owner.id.includes("gemini") ? 9 : 0),
   );
   return {
+    rules: rulesFor(owner.id),
     body({ system, messages, tools, output, temperature, maxOutputTokens, thinking }) {
       const declarations = tools.map(({ name, description, parameters }) => ({
         name,
@@ -41,7 +42,7 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
           maxOutputTokens,
           responseMimeType: schema && "application/json",
           responseJsonSchema: schema,
-          thinkingConfig: thinks ? thinkingConfigOf(thinking, version, owner.id.includes("pro")) : undefined,
+          thinkingConfig: thinks ? thinkingConfigOf(thinking, version, owner.id) : undefined,
         },
       };
     },
@@ -49,17 +50,17 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
   };
 }
 
-/** A Pro model cannot stop thinking, so it gets its least. */
-function thinkingConfigOf(thinking: Thinking, version: number, isPro: boolean): object {
+/** Gemini 2.5 Pro and all later models cannot stop thinking, so they get their least. */
+function thinkingConfigOf(thinking: Thinking, version: number, id: string): object {
   const includeThoughts = !!thinking;
   if (version >= 3)
     return {
       includeThoughts,
-      thinkingLevel: thinking ? effortOf(thinking).toUpperCase() : isPro ? "LOW" : "MINIMAL",
+      thinkingLevel: effortFor(id, thinking).replace("none", "low").toUpperCase(),
     };
   return {
     includeThoughts,
-    thinkingBudget: thinking ? THINKING_TOKENS[effortOf(thinking)] : isPro ? 128 : 0,
+    thinkingBudget: thinking ? THINKING_TOKENS[effortOf(thinking)] : id.includes("pro") ? 128 : 0,
   };
 }
 
@@ -149,15 +150,7 @@ function decoderOf(drafts: Drafts): Decoder<GeminiEvent> {
       for (const part of candidate?.content?.parts ?? []) take(part);
     },
     end(): ModelReply {
-      if (/SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII/.test(reason)) throw filtered(reason);
-      if (/MALFORMED|UNEXPECTED_TOOL/.test(reason)) {
-        throw new VictorError(
-          "invalid_call",
-          `The model wrote a call that Gemini could not read (${reason}).`,
-          { retryable: true },
-        );
-      }
-      if (!/^(?:STOP|MAX_TOKENS|CONTINUATION)$/.test(reason)) throw incompleteReply(reason || undefined);
+      if (!reason) throw incompleteReply();
       for (const [key, input] of inputs) drafts.add(key, "tool_call", JSON.stringify(input));
       const {
         promptTokenCount = 0,
@@ -167,7 +160,7 @@ function decoderOf(drafts: Drafts): Decoder<GeminiEvent> {
       } = counts;
       return {
         parts: drafts.parts(),
-        finish: reason === "STOP" ? "stop" : "length",
+        finish: finishOf(reason),
         usage: {
           inputTokens: promptTokenCount + toolUsePromptTokenCount,
           outputTokens: candidatesTokenCount + (thoughts ?? 0),

@@ -1,13 +1,16 @@
 // Anthropic's Messages protocol.
+
 import { fromBase64 } from "../../../core/bytes.js";
 import { type JsonObject, tryParseJson } from "../../../core/json.js";
 import type { MediaPart, Part } from "../../../core/ports/message.js";
 import type { ModelReply } from "../../../core/ports/model.js";
+import { type Owner, ownData } from "../history/own-data.js";
+import { PLAIN_ID, rulesFor } from "../history/rules.js";
+import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { claudeSettings, isBreakpoint } from "./claude.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
-import { alternating, Drafts, inputOf, type Owner, ownData, plainId } from "./parts.js";
-import { declined } from "./refusals.js";
+import { alternating, Drafts, inputOf } from "./parts.js";
 
 export function messagesProtocol(owner: Owner, options: CloudOptions): Protocol {
   const cached = (blocks: object[]) =>
@@ -17,6 +20,7 @@ export function messagesProtocol(owner: Owner, options: CloudOptions): Protocol 
           index < blocks.length - 1 ? block : { ...block, cache_control: { type: "ephemeral" } },
         );
   return {
+    rules: rulesFor(owner.id, { callId: PLAIN_ID }),
     body(request) {
       const { system, messages, tools, output } = request;
       const { maxTokens, thinking, effort, temperature, schema } = claudeSettings(
@@ -65,12 +69,12 @@ function blocksOf(part: Part, owner: Owner): object[] {
       return block ? [block] : signature ? [{ type: "thinking", thinking: part.text, signature }] : [];
     }
     case "tool_call":
-      return [{ type: "tool_use", id: plainId(part.id), name: part.name, input: inputOf(part) }];
+      return [{ type: "tool_use", id: part.id, name: part.name, input: inputOf(part) }];
     case "tool_result":
       return [
         {
           type: "tool_result",
-          tool_use_id: plainId(part.id),
+          tool_use_id: part.id,
           content: part.text || undefined,
           is_error: part.isError || undefined,
         },
@@ -150,7 +154,6 @@ function decoderOf(drafts: Drafts): Decoder<MessagesEvent> {
     },
     end(): ModelReply {
       if (!hasEnded) throw incompleteReply();
-      if (stopReason === "refusal") throw declined();
       const {
         input_tokens = 0,
         output_tokens = 0,
@@ -159,7 +162,7 @@ function decoderOf(drafts: Drafts): Decoder<MessagesEvent> {
       } = counts;
       return {
         parts: drafts.parts(),
-        finish: /max_tokens|context_window|pause_turn/.test(stopReason) ? "length" : "stop",
+        finish: finishOf(stopReason),
         usage: {
           inputTokens: input_tokens + (read ?? 0) + (written ?? 0),
           outputTokens: output_tokens,

@@ -1,5 +1,7 @@
 import { checkChoice, checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
+import { effortFor } from "../efforts.js";
+import { PLAIN_ID } from "../history/rules.js";
 import { urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import {
@@ -12,8 +14,7 @@ import {
   setting,
 } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
-import { plainId } from "./parts.js";
-import { openaiEffort, REASONING_MODELS, responsesProtocol } from "./responses.js";
+import { REASONING_MODELS, responsesProtocol } from "./responses.js";
 
 export interface OpenAIOptions extends CloudOptions {
   /** The default is `responses`, which alone keeps reasoning from one step to the next. */
@@ -28,9 +29,9 @@ export interface AzureOptions extends OpenAIOptions {
 }
 
 const CHAT: Dialect = {
-  reasoning: [REASONING_MODELS, (thinking, id) => ({ reasoning_effort: openaiEffort(thinking, id) })],
+  reasoning: [REASONING_MODELS, (thinking, id) => ({ reasoning_effort: effortFor(id, thinking) })],
   cacheKey: true,
-  callId: plainId,
+  rules: { callId: PLAIN_ID },
   fields: ({ maxOutputTokens, temperature }, id, { reasoning = REASONING_MODELS.test(id) }) => ({
     max_tokens: undefined,
     max_completion_tokens: maxOutputTokens,

@@ -1,22 +1,10 @@
-import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
-import type { Part, ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
+import type { Json, JsonObject } from "../../../core/json.js";
+import type { ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
 import type { ModelCall, Thinking } from "../../../core/ports/model.js";
-import { replayedArguments } from "../chat/history.js";
+import type { Owner } from "../history/own-data.js";
 import { replyTooLarge } from "../http/json-lines.js";
 
 const MAX_PARTS = 10_000;
-
-/** A model as its own data knows it. A signature is good only for the model that made it. */
-export interface Owner {
-  provider: string;
-  id: string;
-}
-
-/** What `owner` left on a part to be sent back to it. */
-export function ownData<Data = JsonObject>(part: Part, { provider, id }: Owner): Data | undefined {
-  const data = part.providerData?.[provider];
-  return isPlainObject(data) && data.model === id ? (data as Data) : undefined;
-}
 
 interface Draft {
   type: ReplyPart["type"];
@@ -65,27 +53,7 @@ export class Drafts {
 }
 
 export function inputOf(call: ToolCallPart): JsonObject {
-  return JSON.parse(replayedArguments(call));
-}
-
-/** Nine letters and digits that stand for a text. */
-export function tagOf(text: string): string {
-  const hash = (seed: number) =>
-    [...text].reduce((sum, char) => Math.imul(sum ^ (char.codePointAt(0) as number), 0x1000193), seed) >>> 0;
-  return [hash(0x811c9dc5), hash(0x2545f491)]
-    .map((word) => word.toString(36).padStart(5, "0").slice(-5))
-    .join("")
-    .slice(1);
-}
-
-/** A call's id in a form that every vendor but Mistral takes, since another may have made it. */
-export function plainId(id: string): string {
-  return /^[\w-]{1,40}$/.test(id) ? id : `call_${tagOf(id)}`;
-}
-
-/** A call's id as Mistral's models take it, which is nine letters and digits. */
-export function mistralId(id: string): string {
-  return /^[a-z\d]{9}$/i.test(id) ? id : tagOf(id);
+  return JSON.parse(call.arguments);
 }
 
 export function effortOf(thinking: Exclude<Thinking, false>): "low" | "medium" | "high" {

@@ -1,4 +1,4 @@
-import { VictorError } from "../../../core/errors.js";
+import { FILTERED } from "../http/finish.js";
 import type { ErrorBody, Refusal } from "../http/refusal.js";
 
 interface CloudError extends ErrorBody {
@@ -6,8 +6,6 @@ interface CloudError extends ErrorBody {
   status?: string;
   details?: { retryDelay?: string; reason?: string }[];
 }
-
-const FILTERED = "A content filter blocked it. Reword the request.";
 
 /** The failures that only clouds have, or that they word in their own ways. */
 export function cloudRefusal(error: CloudError, status: number, said: string): Partial<Refusal> | undefined {
@@ -24,8 +22,14 @@ export function cloudRefusal(error: CloudError, status: number, said: string): P
   if (/content_(?:filter|policy)|data_inspection/i.test(kind))
     return { code: "content_filtered", advice: FILTERED };
   if (/API_KEY_INVALID/.test(kind)) return { code: "unauthorized", advice: "Check the API key." };
-  if (/rate_limit|RESOURCE_EXHAUSTED/.test(kind) && !/insufficient_quota/.test(kind)) {
-    const seconds = Number.parseFloat(details.find((detail) => detail?.retryDelay)?.retryDelay ?? "");
+  if (
+    /rate_limit|too_many_requests|no_capacity|RESOURCE_EXHAUSTED/.test(kind) &&
+    !/insufficient_quota/.test(kind)
+  ) {
+    // Within a stream, Azure says it only in words.
+    const delay =
+      details.find((detail) => detail?.retryDelay)?.retryDelay ?? /retry after (\d+) sec/i.exec(said)?.[1];
+    const seconds = Number.parseFloat(delay ?? "");
     return {
       code: "rate_limited",
       advice: "Try again later.",
@@ -47,12 +51,4 @@ export function cloudRefusal(error: CloudError, status: number, said: string): P
   if (/overloaded|api_error|server_error|tool_use_failed/.test(kind)) {
     return { code: status >= 300 ? "model_failed" : "stream_error", retryable: true };
   }
-}
-
-export function filtered(reason: string): VictorError {
-  return new VictorError("content_filtered", `${FILTERED} (${reason})`);
-}
-
-export function declined(words = ""): VictorError {
-  return new VictorError("model_refused", `The model refused the request. ${words.slice(0, 300)}`.trim());
 }

@@ -2,6 +2,7 @@ import { invalidArgument } from "../../../core/errors.js";
 import { checkOptions } from "../../../core/options.js";
 import { textOf } from "../../../core/ports/message.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
+import { withFittedHistory } from "../history/fit.js";
 import { answerFrom, endpoint, urlOf } from "../http/endpoint.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { patientFetch } from "../http/patient-fetch.js";
@@ -57,7 +58,7 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
     contextWindow,
     price,
     local: options.local,
-    async generate(request, { signal, onDelta }) {
+    generate: withFittedHistory({ provider: VENDOR.name, id }, {}, async (request, { signal, onDelta }) => {
       const input = { ...inputOf(request), ...options.providerOptions };
       const prediction = await ask(
         version ? "/predictions" : `/models/${name}/predictions`,
@@ -92,7 +93,7 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
         finish: isCut ? "length" : "stop",
         usage: { inputTokens: input_token_count, outputTokens: output_token_count },
       };
-    },
+    }),
   });
 }
 

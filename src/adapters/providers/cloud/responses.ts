@@ -1,30 +1,29 @@
 // OpenAI's Responses protocol. Nothing is stored at the vendor: each request carries the whole thread.
+
 import type { JsonObject } from "../../../core/json.js";
 import type { Message, Part } from "../../../core/ports/message.js";
-import type { ModelReply, ModelRequest, Thinking } from "../../../core/ports/model.js";
-import { replayedArguments } from "../chat/history.js";
+import type { ModelReply, ModelRequest } from "../../../core/ports/model.js";
+import { effortFor } from "../efforts.js";
+import { type Owner, ownData } from "../history/own-data.js";
+import { PLAIN_ID, rulesFor } from "../history/rules.js";
+import { tagOf } from "../history/texts.js";
+import { declined, filtered } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import type { ErrorBody } from "../http/refusal.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
-import { Drafts, effortOf, type Owner, ownData, plainId, tagOf } from "./parts.js";
-import { declined, filtered } from "./refusals.js";
+import { Drafts } from "./parts.js";
 
 export const REASONING_MODELS = /^(?:o\d|gpt-[5-9](?!.*chat))/;
-
-/** No model takes every effort, so `false` is the least that this one has. */
-export function openaiEffort(thinking: Thinking, id: string): string {
-  if (thinking) return effortOf(thinking);
-  return /^gpt-5(?:-|$)/.test(id) ? "minimal" : /^gpt/.test(id) && !/pro|codex/.test(id) ? "none" : "low";
-}
 
 export function responsesProtocol(owner: Owner, options: CloudOptions): Protocol {
   const reasons = options.reasoning ?? REASONING_MODELS.test(owner.id);
   return {
+    rules: rulesFor(owner.id, { callId: PLAIN_ID }),
     body(
       { system, messages, tools, output, temperature, maxOutputTokens, thinking }: ModelRequest,
       { conversation },
     ) {
-      const effort = reasons && thinking !== undefined ? openaiEffort(thinking, owner.id) : undefined;
+      const effort = reasons && thinking !== undefined ? effortFor(owner.id, thinking) : undefined;
       return {
         model: owner.id,
         instructions: system,
@@ -32,7 +31,8 @@ export function responsesProtocol(owner: Owner, options: CloudOptions): Protocol
         tools: tools.length ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
         tool_choice: output && tools.length ? "none" : undefined,
         text: output && { format: { type: "json_schema", name: "output", schema: output, strict: false } },
-        temperature: reasons && effort !== "none" ? undefined : temperature,
+        temperature:
+          reasons && !(effort === "none" && owner.id.startsWith("gpt-5")) ? undefined : temperature,
         // It refuses fewer.
         max_output_tokens: maxOutputTokens && Math.max(maxOutputTokens, 16),
         reasoning: effort && { effort, summary: thinking ? "auto" : undefined },
@@ -50,13 +50,13 @@ function itemsOf({ role, parts }: Message, owner: Owner): object[] {
   if (role === "user") return [{ role, content: parts.map(contentOf) }];
   return parts.flatMap((part): object | object[] => {
     if (part.type === "tool_result")
-      return { type: "function_call_output", call_id: plainId(part.id), output: part.text };
+      return { type: "function_call_output", call_id: part.id, output: part.text };
     if (part.type === "tool_call")
       return {
         type: "function_call",
-        call_id: plainId(part.id),
+        call_id: part.id,
         name: part.name,
-        arguments: replayedArguments(part),
+        arguments: part.arguments,
       };
     const own = ownData<{ item?: object; phase?: string }>(part, owner);
     return part.type === "thinking"
@@ -128,7 +128,8 @@ function decoderOf(drafts: Drafts): Decoder<ResponsesEvent> {
     push(event) {
       const { type, output_index: key, delta, item, response } = event;
       if (type === "error") return event;
-      if (type === "response.failed") return response?.error ?? { message: "The response failed." };
+      // Where Azure throttles, this has no error, and the next event has it.
+      if (type === "response.failed") return response?.error;
       if (type === "response.output_text.delta") drafts.add(key, "text", delta);
       else if (/^response\.reasoning(?:_summary)?_text\.delta$/.test(type))
         drafts.add(key, "thinking", delta);

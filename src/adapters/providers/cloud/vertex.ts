@@ -75,9 +75,9 @@ function hostOf(location: string): string {
     : `${location}-aiplatform.googleapis.com`;
 }
 
-function onVertex({ body, decoder }: Protocol): Protocol {
+function onVertex({ body, ...rest }: Protocol): Protocol {
   return {
-    decoder,
+    ...rest,
     body: (...args) => ({ ...body(...args), model: undefined, anthropic_version: "vertex-2023-10-16" }),
   };
 }

@@ -3,11 +3,11 @@ import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { CallFragment } from "../chat/call-fragments.js";
 import type { ChatChunk } from "../chat/decode.js";
+import { MISTRAL_ID } from "../history/rules.js";
 import { urlOf } from "../http/endpoint.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
-import { mistralId } from "./parts.js";
 
 /** The `AI` binding of a Worker. */
 export interface WorkersAiBinding {
@@ -27,9 +27,14 @@ const DEFAULT_OUTPUT_TOKENS = 4096;
 type NativeEvent = ChatChunk & { response?: unknown; tool_calls?: CallFragment[] };
 
 const DIALECT: Dialect = {
-  fields: ({ maxOutputTokens = DEFAULT_OUTPUT_TOKENS }) => ({ max_tokens: maxOutputTokens }),
+  fields: ({ maxOutputTokens = DEFAULT_OUTPUT_TOKENS, output }, _, { binding }: WorkersAiOptions) => ({
+    max_tokens: maxOutputTokens,
+    // The binding takes the bare schema, and no stream beside it. https://developers.cloudflare.com/workers-ai/features/json-mode/
+    ...(binding &&
+      output && { response_format: { type: "json_schema", json_schema: output }, stream: false }),
+  }),
   // Some of its Mistral models refuse any other id.
-  callId: mistralId,
+  rules: { callId: MISTRAL_ID },
   // Older models have a shape of their own, in which a number or an object may stand for its text.
   chunk({ response, tool_calls, ...chunk }: NativeEvent) {
     const content = typeof response === "string" || response == null ? response : JSON.stringify(response);

@@ -19,14 +19,17 @@ const MAX_BODY_LENGTH = 256e6;
 const MAX_ERROR_LENGTH = 16e3;
 const SHORTEST_SECRET = 5;
 
+type Listener<T> = (object: T) => ErrorBody | undefined | void;
+
 /**
- * Makes one request, a POST if it has a body, and passes on each JSON object of the answer.
+ * Makes one request, a POST if it has a body, and passes on each JSON object of the answer. `onObject` returns
+ * the failure that an object reports in a form of its own.
  * Resolves with whether the answer ended in `[DONE]`.
  */
 export type Endpoint = <T>(
   body: string | undefined,
   signal: AbortSignal | undefined,
-  onObject: (object: T) => void,
+  onObject: Listener<T>,
 ) => Promise<boolean>;
 
 /** `baseURL` with `path` appended. It may already end in that path, and it keeps its query. */
@@ -74,11 +77,7 @@ export function endpoint(
     });
   };
 
-  const request = async <T>(
-    body: string | undefined,
-    controller: AbortController,
-    onObject: (object: T) => void,
-  ) => {
+  const request = async <T>(body: string | undefined, controller: AbortController, onObject: Listener<T>) => {
     const { signal } = controller;
     let waited = stopwatch();
     const stopWatching = every(Math.min(idleTimeoutMs / 4, 10_000), () => {
@@ -103,8 +102,8 @@ export function endpoint(
       reader = answer.body?.getReader();
       const isReply = answer.ok && !answer.headers.get("content-type")?.includes("html");
       const lines = new JsonLines((object: ErrorBody & { object?: string }) => {
-        if (object.error || object.object === "error") throw refused(object, answer);
-        onObject(object as T);
+        const reported = object.error || object.object === "error" ? object : onObject(object as T);
+        if (reported) throw refused(reported, answer);
       });
       const decoder = new TextDecoder();
       let errorText = "";

@@ -1,5 +1,6 @@
 import type { ErrorCode } from "../../../core/errors.js";
 import type { Vendor } from "../options.js";
+import { FILTERED } from "./finish.js";
 
 /** The shapes in which servers describe a failure. */
 export interface ErrorBody {
@@ -29,11 +30,15 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   if (own) return { ...refusal("model_failed"), ...own };
   if (error.code === "insufficient_quota") return refusal("quota_exhausted", "Check the account's plan.");
   if (status === 429) return refusal("rate_limited", "Try again later.", true);
+  // OpenRouter's 403 is also its moderation. https://openrouter.ai/docs/api/reference/errors-and-debugging
+  if (status === 403 && /moderation|flagged/i.test(said)) return refusal("content_filtered", FILTERED);
   if (status === 401 || status === 403) return refusal("unauthorized", "Check the API key.");
   if (/context.(?:length|size|window)|prompt is too long|maximum model length/i.test(said + error.code)) {
     return refusal("context_overflow", "The context is full: shorten the thread or enlarge the window.");
   }
-  if (/not support tools|auto-tool-choice|tool-call-parser|requires --jinja/.test(said)) {
+  if (
+    /not support tools|that support tool use|auto-tool-choice|tool-call-parser|requires --jinja/.test(said)
+  ) {
     return refusal("tools_unsupported", "Wrap the model in promptedTools().");
   }
   if (/model.{0,200}(?:not.found|not exist)|no models? loaded/i.test(said)) {
@@ -52,8 +57,10 @@ export function readRefusal(body: ErrorBody | string, httpStatus: number, vendor
   );
 }
 
-/** `Retry-After` holds seconds, or a date by the server's clock. */
+/** `Retry-After` holds seconds, or a date by the server's clock. OpenAI and Azure send a finer header too. */
 export function retryAfterMs(headers: Headers): number | undefined {
+  const exact = Number.parseFloat(headers.get("retry-after-ms") ?? "");
+  if (exact >= 0) return exact;
   const value = headers.get("retry-after") || "none";
   const now = Date.parse(headers.get("date") ?? "") || Date.now();
   const ms = Number.isNaN(+value) ? Date.parse(value) - now : +value * 1000;

@@ -1,3 +1,4 @@
+import { localOnlyError, nameOf } from "../../../core/agent/attempt.js";
 import { checkCounts, invalidArgument, type VictorError } from "../../../core/errors.js";
 import type { Model, ModelCall, ModelRequest } from "../../../core/ports/model.js";
 import { checkTraits, type ProviderOptions, providerOptionNames } from "../options.js";
@@ -39,10 +40,22 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
   // Only a result is shared between calls: on Workers, one request may not wait for another's I/O.
   let info: ModelInfo | undefined;
   let unprobedReplies = 0;
+  let isRemote = isRelayed(id) || (server.relays ? undefined : false);
+
+  /** It throws if the server gives no answer now, and may later. */
+  async function learnPlace(signal?: AbortSignal): Promise<void> {
+    isRemote ??= await server
+      .relays?.(asker(server, roots[0] as string, options, signal), id)
+      .catch((error) => {
+        if (error.code !== "endpoint_not_found") throw error;
+        return false;
+      });
+  }
 
   /** Some servers know the window only once the model is loaded, so they are asked until it is. */
   async function load({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     if (!server.probe || (info && info.loaded !== false)) return;
+    if (!info) await learnPlace(signal).catch(() => signal?.throwIfAborted());
     let mayAnswerLater = false;
     for (const root of roots) {
       try {
@@ -76,8 +89,12 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
     provider: server.name,
     id,
     price: options.price,
-    local: options.local ?? isOnThisMachine(roots[0] as string, id),
-    cache: isRelayed(id) ? "prompt" : "kv",
+    get local() {
+      return options.local ?? (!isRemote && isOnThisMachine(roots[0] as string, id));
+    },
+    get cache() {
+      return isRemote ? "prompt" : "kv";
+    },
     get contextWindow() {
       return options.contextWindow ?? info?.contextWindow;
     },
@@ -87,6 +104,10 @@ export function localModel(server: LocalServer, id: string, options: LocalOption
     load,
     close: async () => native.close?.(),
     async generate(request, call) {
+      if (call.localOnly && options.local === undefined) {
+        await learnPlace(call.signal);
+        if (isRemote) throw localOnlyError(nameOf(model));
+      }
       await load(call);
       const reply = await send(request, call);
       if (info) await load(call);

@@ -4,7 +4,9 @@ import { callsOf, type MediaPart, type Message, textOf } from "../../../core/por
 import type { Model } from "../../../core/ports/model.js";
 import { type ChatChunk, ChatDecoder, type ChatDelta } from "../chat/decode.js";
 import { functionTools } from "../chat/encode.js";
-import { bodyOf, historyEncoder, replayedArguments } from "../chat/history.js";
+import { withLearntThinking } from "../efforts.js";
+import { bodyOf, historyEncoder } from "../history/encoded.js";
+import { withFittedHistory } from "../history/fit.js";
 import { endpoint, urlOf } from "../http/endpoint.js";
 import type { ProviderOptions, Vendor } from "../options.js";
 import { ReplyReader } from "../text/reply-reader.js";
@@ -24,34 +26,33 @@ export function ollamaChat(vendor: Vendor, id: string, options: ProviderOptions)
   checkCounts(1, { contextWindow });
   const post = endpoint(vendor, urlOf(options.baseURL, "/api/chat"), options);
   const encodeHistory = historyEncoder(ollamaMessages);
-  return {
-    provider: vendor.name,
-    id,
-    async generate(request, { signal, onDelta }) {
-      const body = bodyOf(encodeHistory(request.system, request.messages), {
-        model: id,
-        stream: true,
-        // Otherwise it drops the start of a full context without a word, before or while it writes.
-        truncate: false,
-        shift: false,
-        tools: functionTools(request.tools),
-        format: request.output,
-        think: request.thinking,
-        ...providerOptions,
-        options: {
-          // Never derived from the request: a change reloads the model and empties its cache.
-          num_ctx: contextWindow,
-          num_predict: request.maxOutputTokens,
-          temperature: request.temperature,
-          ...(providerOptions?.options as JsonObject | undefined),
-        },
-      });
-      const decoder = new ChatDecoder(vendor.name, new ReplyReader(request, onDelta, options));
-      let callCount = 0;
-      await post(body, signal, (line: OllamaLine) => decoder.push(asChunk(line, () => callCount++)));
-      return decoder.end();
-    },
+  const owner = { provider: vendor.name, id };
+  const generate: Model["generate"] = async (request, { signal, onDelta }) => {
+    const body = bodyOf({
+      model: id,
+      messages: encodeHistory(request.system, request.messages),
+      stream: true,
+      // Otherwise it drops the start of a full context without a word, before or while it writes.
+      truncate: false,
+      shift: false,
+      tools: functionTools(request.tools),
+      format: request.output,
+      think: request.thinking,
+      ...providerOptions,
+      options: {
+        // Never derived from the request: a change reloads the model and empties its cache.
+        num_ctx: contextWindow,
+        num_predict: request.maxOutputTokens,
+        temperature: request.temperature,
+        ...(providerOptions?.options as JsonObject | undefined),
+      },
+    });
+    const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options));
+    let callCount = 0;
+    await post(body, signal, (line: OllamaLine) => decoder.push(asChunk(line, () => callCount++)));
+    return decoder.end();
   };
+  return { ...owner, generate: withFittedHistory(owner, {}, withLearntThinking(generate)) };
 }
 
 /** Calls arrive whole, so each gets an index of its own. */
@@ -81,7 +82,7 @@ function ollamaMessages({ role, parts }: Message): object[] {
   }
   const calls = callsOf(parts).map((call) => ({
     id: call.id,
-    function: { name: call.name, arguments: JSON.parse(replayedArguments(call)) },
+    function: { name: call.name, arguments: JSON.parse(call.arguments) },
   }));
   const thinking = textOf(parts, "thinking") || undefined;
   return [{ role, content: textOf(parts), thinking, tool_calls: calls.length ? calls : undefined }];

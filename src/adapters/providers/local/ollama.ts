@@ -4,12 +4,21 @@ import type { Model } from "../../../core/ports/model.js";
 import { OLLAMA_TOOLS } from "./adapt-schema.js";
 import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { ollamaChat } from "./ollama-chat.js";
-import type { LocalServer } from "./server.js";
+import type { Ask, LocalServer } from "./server.js";
 
-const Models = v.object({
-  models: v.nullable(v.array(v.object({ name: v.string(), context_length: v.optional(v.number()) })), []),
+const Listed = v.object({
+  name: v.string(),
+  context_length: v.optional(v.number()),
+  remote_host: v.optional(v.string()),
 });
+const Models = v.object({ models: v.nullable(v.array(Listed), []) });
 const Details = v.object({ capabilities: v.optional(v.array(v.string())) });
+
+const untagged = (name: string) => name.toLowerCase().replace(/:latest$/, "");
+
+async function listed(ask: Ask, path: string, id: string) {
+  return (await ask(path, Models)).models.find(({ name }) => untagged(name) === untagged(id));
+}
 
 export const ollamaServer: LocalServer = {
   name: "ollama",
@@ -19,10 +28,16 @@ export const ollamaServer: LocalServer = {
   dialect: OLLAMA_TOOLS,
   // Tools need no question: Ollama refuses them at once for a model that has none.
   async probe(ask, id) {
-    const tagged = (name: string) => name.toLowerCase().replace(/:latest$/, "");
-    const instance = (await ask("/api/ps", Models)).models.find(({ name }) => tagged(name) === tagged(id));
+    const instance = await listed(ask, "/api/ps", id);
     return { id, loaded: !!instance, contextWindow: instance?.context_length };
   },
+  // A copy of a cloud model can have any name. https://github.com/ollama/ollama/blob/main/api/types.go
+  relays: async (ask, id) => !!(await listed(ask, "/api/tags", id))?.remote_host,
+  // The model's next try may parse. Within a stream, no status says so.
+  readRefusal: (_, __, said) =>
+    /error parsing tool call|tool call parsing failed/.test(said)
+      ? { code: "invalid_call", retryable: true }
+      : undefined,
   // A model that is loaded keeps its window: with none named, Ollama would load it again at the default.
   connect: ({ id, contextWindow }, options) =>
     ollamaChat({ ...ollamaServer, whenModelMissing: `Run \`ollama pull ${id}\`.` }, id, {
@@ -32,7 +47,7 @@ export const ollamaServer: LocalServer = {
   async listModels(ask) {
     const { models } = await ask("/api/tags", Models);
     const running = await ask("/api/ps", Models).catch(() => undefined);
-    const described = models.map(async ({ name }) => {
+    const described = models.map(async ({ name, remote_host }) => {
       const details = await ask("/api/show", Details, { model: name }).catch(() => undefined);
       if (details?.capabilities?.includes("completion") === false) return [];
       const instance = running?.models.find((model) => model.name === name);
@@ -41,6 +56,7 @@ export const ollamaServer: LocalServer = {
         contextWindow: instance?.context_length,
         supportsTools: details?.capabilities?.includes("tools"),
         loaded: running && !!instance,
+        remote: !!remote_host || undefined,
       };
     });
     return (await Promise.all(described)).flat();

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { JsonObject } from "../../../core/json.js";
 import type { ModelRequest } from "../../../core/ports/model.js";
+import { effortFor } from "../efforts.js";
 import type { Ask, ModelInfo } from "./server.js";
 
 export const ModelList = v.object({
@@ -20,9 +21,9 @@ export async function listedModels(ask: Ask, path = "/v1/models"): Promise<Model
 }
 
 /** For servers that leave thinking to the model's template. */
-export function thinkingByTemplate({ thinking }: ModelRequest): JsonObject {
+export function thinkingByTemplate({ thinking }: ModelRequest, id: string): JsonObject {
   if (thinking === undefined) return {};
-  const effort = typeof thinking === "string" ? thinking : undefined;
+  const effort = typeof thinking === "string" ? effortFor(id, thinking) : undefined;
   return {
     reasoning_effort: effort,
     chat_template_kwargs: { enable_thinking: thinking !== false, reasoning_effort: effort },

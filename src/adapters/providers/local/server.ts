@@ -21,6 +21,8 @@ export interface ModelInfo {
   slots?: number;
   /** Whether the server can save a thread's KV cache to disk. */
   savesCache?: boolean;
+  /** Whether the server passes its requests on to a cloud. */
+  remote?: boolean;
 }
 
 /** Asks a server a question about itself. It is a POST if it has a body. */
@@ -39,6 +41,8 @@ export interface LocalServer extends ChatVendor {
   listModels(ask: Ask): Promise<ModelInfo[]>;
   /** What to learn of a model before its first request. */
   probe?(ask: Ask, id: string): Promise<ModelInfo | undefined>;
+  /** Whether it passes requests for this model on to another host. */
+  relays?(ask: Ask, id: string): Promise<boolean>;
   /** Whether it takes a schema for the reply and does not enforce it. */
   readonly ignoresSchemas?: boolean;
   /** How it takes a tool's schema, if not as it is. Such a server also enforces `output` by a grammar. */
