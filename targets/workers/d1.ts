@@ -14,6 +14,8 @@ export interface D1Binding {
 export function d1Driver(database: D1Binding): SqlDriver {
   const prepare = ({ sql, args }: Statement) => database.prepare(sql).bind(...args);
   return {
+    // A result may have 50 MB. https://developers.cloudflare.com/d1/platform/limits/
+    pageBytes: 12e6,
     execute: async (statement) => (await prepare(statement).all()).results as Row[],
     batch: async (statements) =>
       (await database.batch(statements.map(prepare))).map(({ results }) => results as Row[]),

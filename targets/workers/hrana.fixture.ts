@@ -22,14 +22,14 @@ function answer(database, requests) {
     const cols = statement.columns().map(({ name }) => ({ name }));
     const values = args.map(decode);
     if (!cols.length) return { cols, rows: [], affected_row_count: statement.run(values).changes };
-    return {
-      cols,
-      rows: statement
-        .raw(true)
-        .all(values)
-        .map((row) => row.map(encode)),
-      affected_row_count: 0,
-    };
+    const rows = statement
+      .raw(true)
+      .all(values)
+      .map((row) => row.map(encode));
+    // The default of SQLD_MAX_RESPONSE_SIZE. https://github.com/tursodatabase/libsql/blob/main/libsql-server/src/main.rs
+    if (Buffer.byteLength(JSON.stringify(rows)) > 10e6)
+      throw { message: "Response is too large", code: "RESPONSE_TOO_LARGE" };
+    return { cols, rows, affected_row_count: 0 };
   };
 
   const batch = ({ steps }) => {

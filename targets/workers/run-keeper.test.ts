@@ -20,6 +20,22 @@ test("an alarm is brought forward when the clock is set back during a run", asyn
   expect([storage.deleteAlarm.mock.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
 });
 
+// https://developers.cloudflare.com/durable-objects/api/alarms/
+test("an alarm whose work fails sets the next one, for longer than the platform's six retries", async () => {
+  vi.useFakeTimers({ now: 0 });
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  const storage = { setAlarm: vi.fn() };
+  const keeper = Object.assign(new RunKeeper({ storage }, {}), {
+    wake: () => Promise.reject(new Error("Bad deploy")),
+  });
+  for (let rings = 0; rings < 8; rings++) await keeper.alarm();
+  keeper.wake = async () => {};
+  await keeper.alarm();
+  expect(storage.setAlarm.mock.calls.flat().map((at) => at / 1000)).toEqual([
+    10, 20, 40, 80, 160, 300, 300, 300,
+  ]);
+});
+
 test("an option that is misspelt, misplaced or a missing binding is refused", async () => {
   const objects = () => {};
   expect(() => createObjectApp({ objects, Auth() {} })).toThrow('Did you mean "auth"?');

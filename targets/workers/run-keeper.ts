@@ -16,6 +16,8 @@ import { isShard } from "./shared/protocol.js";
 import { SharedObject } from "./shared/shared-object.js";
 import { openSharingStore } from "./store.js";
 
+const LONGEST_RETRY_MS = 300_000;
+
 /** What is used of a Durable Object's `ctx`. */
 export interface ObjectState {
   readonly id: ObjectId;
@@ -62,11 +64,13 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
           this.#stopWatching = undefined;
         }
         await this.onChange?.(thread);
-        if (this.runs.isIdle) await this.ctx.storage.deleteAlarm();
+        if (this.runs.isIdle && !this.#failures) await this.ctx.storage.deleteAlarm();
       }),
   });
   readonly #inOrder = keyedQueue();
   #alarmAt = 0;
+  /** How often in a row the runs that were cut short could not be carried on. */
+  #failures = 0;
   #stopWatching: (() => void) | undefined;
   /** Set if this object keeps shared records. It then has no thread, whatever a client asks of it. */
   #shard: SharedObject | false | undefined;
@@ -105,8 +109,22 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
   }
 
   async alarm(): Promise<void> {
-    await this.wake();
+    try {
+      await this.wake();
+      this.#failures = 0;
+    } catch (error) {
+      return this.wakeLater(error);
+    }
     if (!this.runs.isIdle) await this.#setAlarm();
+  }
+
+  /**
+   * @internal An alarm that throws is tried only six times, and a bad deploy can last longer.
+   * https://developers.cloudflare.com/durable-objects/api/alarms/
+   */
+  protected wakeLater(error: unknown): Promise<void> {
+    console.error(error);
+    return this.#setAlarm(Math.min(this.alarmMs * 2 ** this.#failures++ || Infinity, LONGEST_RETRY_MS));
   }
 
   /** @internal */
@@ -148,8 +166,8 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     return this.objects ?? ownNamespace(this.ctx, this.env);
   }
 
-  #setAlarm(): Promise<void> {
-    this.#alarmAt = Date.now() + this.alarmMs;
+  #setAlarm(delayMs = this.alarmMs): Promise<void> {
+    this.#alarmAt = Date.now() + delayMs;
     return this.ctx.storage.setAlarm(this.#alarmAt);
   }
 }

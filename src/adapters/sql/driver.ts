@@ -8,6 +8,8 @@ export type Row = Readonly<Record<string, unknown>>;
 
 /** The little that libSQL, D1, Durable Object SQLite and sqlite-wasm have in common. */
 export interface SqlDriver {
+  /** For a server that caps its responses: about how much to read at a time. It must be over one row's 1.5 MB. */
+  readonly pageBytes?: number;
   execute(statement: Statement): Promise<Row[]>;
   /** Runs the statements in one write transaction, and returns the rows of each. */
   batch(statements: readonly Statement[]): Promise<Row[][]>;

@@ -5,8 +5,14 @@ const LOCKED = /SQLITE_BUSY|database is locked/i;
 
 /** SQLite's failures by their wording, which all its hosts pass on, while each has its own error codes. */
 const FAILURES: [pattern: RegExp, code: string, advice: string][] = [
+  // https://developers.cloudflare.com/d1/observability/debug-d1/#error-list
   [
-    /SQLITE_FULL|disk is full|no space left|quota|maximum (db|database) size/i,
+    /exceeded.*(?:free tier|daily)/i,
+    "store_limit",
+    "has used what its plan allows for today. Upgrade the plan, or resume tomorrow",
+  ],
+  [
+    /SQLITE_FULL|disk is full|no space left|quota|maximum (db|database|account) (size|storage)/i,
     "store_full",
     "is full. Free some space, then resume: what was stored is intact",
   ],
@@ -45,6 +51,7 @@ export function explaining(driver: SqlDriver, name: string): SqlDriver {
     throw explainFailure(error, name);
   };
   return {
+    pageBytes: driver.pageBytes,
     execute: (statement) => driver.execute(statement).catch(fail),
     batch: (statements) => driver.batch(statements).catch(fail),
     close: () => driver.close().catch(fail),

@@ -4,6 +4,7 @@ import { type Json, toJson } from "../../core/json.js";
 import type { Records } from "../../core/ports/store.js";
 import { ulid } from "../../core/ulid.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
+import { RECORDS, readRows } from "./pages.js";
 
 export function sqlRecords(driver: SqlDriver): Records {
   // Updates of one key take turns here, so that only other processes can make one start again.
@@ -11,8 +12,7 @@ export function sqlRecords(driver: SqlDriver): Records {
 
   const read = async (namespace: string, key: string) => {
     const [found] = joinParts(
-      await driver.execute(sql`SELECT part, revision, body FROM victor_records
-        WHERE namespace = ${namespace} AND key = ${key} ORDER BY part`),
+      await readRows(driver, RECORDS, sql`namespace = ${namespace} AND key = ${key}`),
     );
     return found && { revision: found.row.revision as string, value: JSON.parse(found.text) as Json };
   };
@@ -28,12 +28,14 @@ export function sqlRecords(driver: SqlDriver): Records {
         limit = -1,
       }: { prefix?: string; after?: string | null; limit?: number } = {},
     ) {
-      const rows = await driver.execute(sql`SELECT key, part, body FROM victor_records
-        WHERE namespace = ${namespace} AND key IN (
+      const rows = await readRows(
+        driver,
+        RECORDS,
+        sql`namespace = ${namespace} AND key IN (
           SELECT key FROM victor_records WHERE namespace = ${namespace} AND part = 0
             AND key >= max(${prefix}, coalesce(${after}, '')) AND key < ${endOfPrefix(prefix)} AND key IS NOT ${after}
-          ORDER BY key LIMIT ${limit})
-        ORDER BY key, part`);
+          ORDER BY key LIMIT ${limit})`,
+      );
       return joinParts(rows).map(({ row, text }) => [row.key as string, JSON.parse(text)]);
     },
 

@@ -13,6 +13,7 @@ import type {
 } from "../../core/ports/store.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { explainFailure, explaining } from "./failures.js";
+import { COMMITS, readRows } from "./pages.js";
 import { sqlRecords } from "./records.js";
 import { migrate, schemaVersion } from "./schema.js";
 
@@ -74,10 +75,12 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
     },
 
     async read(thread, { from = 0, to = Number.MAX_SAFE_INTEGER } = {}) {
-      const rows = await driver.execute(sql`SELECT position, part, body FROM victor_commits
-        WHERE thread = ${thread} AND position < ${to} AND position >= coalesce(
-          (SELECT max(position) FROM victor_commits WHERE thread = ${thread} AND position <= ${from}), 0)
-        ORDER BY position, part`);
+      const rows = await readRows(
+        driver,
+        COMMITS,
+        sql`thread = ${thread} AND position < ${to} AND position >= coalesce(
+          (SELECT max(position) FROM victor_commits WHERE thread = ${thread} AND position <= ${from}), 0)`,
+      );
       const first = Number(rows[0]?.position ?? 0);
       return joinParts(rows)
         .flatMap(({ text }) => JSON.parse(text) as Entry[])

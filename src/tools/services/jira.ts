@@ -26,6 +26,32 @@ interface Issue {
   };
 }
 
+/** Data Center counts the matches, and Cloud only says that more follow. */
+interface Found {
+  issues?: Issue[];
+  total?: number;
+  nextPageToken?: string | null;
+}
+
+/** With a bad token, Jira answers 200 with what a visitor may see, which is often nothing. */
+function problemIn(headers: Headers): string | undefined {
+  const reason = /AUTHENTICAT\w+_(?:FAILED|DENIED)/.exec(headers.get("x-seraph-loginreason") ?? "")?.[0];
+  return reason && `refused the token (${reason}). It may have expired.`;
+}
+
+/**
+ * Wiki markup that shows as this text, so that it mentions nobody and loads no picture.
+ * https://jira.atlassian.com/secure/WikiRendererHelpAction.jspa?section=advanced
+ */
+function asWiki(text: string): string {
+  return text
+    .replace(/&(?=#?\w+;)|\\|(?<=^[ \t]*(?:h[1-6]|bq))\./gm, (sign) => `&#${sign.charCodeAt(0)};`)
+    .replace(
+      /[{}[\]|!^~]|\?(?=\?)|(?<![\p{L}\d])[*_+-]|[*_+-](?![\p{L}\d])|(?<=^[ \t]*)#|[:;](?=[()PD](?!\w))|\((?=[ynix/?]\))/gmu,
+      "\\$&",
+    );
+}
+
 const CHANGE = v.object({
   action: v.picklist(["create", "update", "comment"]),
   key: v.pipe(v.string(), v.regex(/^[A-Za-z]\w*(?:-\d+)?$/)),
@@ -39,11 +65,16 @@ export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOp
   const authorization = email
     ? `Basic ${toBase64(new TextEncoder().encode(`${email}:${token}`))}`
     : `Bearer ${token}`;
-  // Version 2 takes plain text, where version 3 takes a document tree.
+  // Data Center has only version 2.
   const at = (path: string, query?: Record<string, string | number>) =>
     urlWith(baseURL, `/rest/api/2${path}`, query);
   const call = <T>(request: ServiceRequest, signal: AbortSignal) =>
-    callService<T>("Jira", { ...request, headers: { authorization }, secret: token }, options, signal);
+    callService<T>(
+      "Jira",
+      { ...request, headers: { authorization }, secret: token, problemIn },
+      options,
+      signal,
+    );
 
   const search = tool({
     name: "jira_search",
@@ -57,12 +88,16 @@ export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOp
         maxResults: MAX_ISSUES,
         fields: "summary,status,assignee,description",
       });
-      const { issues = [] } = await call<{ issues?: Issue[] }>({ url }, ctx.signal);
+      const { issues = [], total = 0, nextPageToken } = await call<Found>({ url }, ctx.signal);
       const lines = issues.map(
         ({ key, fields: { summary, status, assignee } }) =>
           `${key} [${status?.name}] ${summary} (${assignee?.displayName ?? "unassigned"})`,
       );
       if (issues.length === 1) lines.push(issues[0]?.fields.description ?? "");
+      if (nextPageToken || total > issues.length)
+        lines.unshift(
+          `[These are the first ${issues.length}${total ? ` of ${total}` : ", and there are more"}. Narrow the query.]`,
+        );
       return fitted(lines.join("\n").trim() || "No issues.", { maxOutputChars, ctx }, "Narrow the query.");
     },
   });
@@ -77,14 +112,14 @@ export function jiraTools({ baseURL, token, email }: JiraAccount, options: WebOp
     async execute({ action, key, summary, text, type = "Task" }, { signal }) {
       if (!{ create: summary, update: summary ?? text, comment: text }[action])
         throw invalidArgument(`${action} needs ${action === "comment" ? "text" : "a summary"}.`);
-      const fields = { summary, description: text };
+      const fields = { summary, description: text && asWiki(text) };
       if (action === "create") {
         const json = { fields: { ...fields, project: { key }, issuetype: { name: type } } };
         return `Created ${(await call<Issue>({ url: at("/issue"), json }, signal)).key}.`;
       }
       if (action === "update")
         await call({ url: at(`/issue/${key}`), method: "PUT", json: { fields } }, signal);
-      else await call({ url: at(`/issue/${key}/comment`), json: { body: text } }, signal);
+      else await call({ url: at(`/issue/${key}/comment`), json: { body: asWiki(text as string) } }, signal);
       return `Changed ${key}.`;
     },
   });

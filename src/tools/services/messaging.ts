@@ -9,7 +9,12 @@ import { callService, urlWith } from "../web/service.js";
 
 const SLACK = "https://slack.com/api";
 
-type SlackReply = { ok?: boolean; error?: string; ts?: string; messages?: { matches: SlackMessage[] } };
+type SlackReply = {
+  ok?: boolean;
+  error?: string;
+  ts?: string;
+  messages?: { matches: SlackMessage[]; total?: number };
+};
 type SlackMessage = { text: string; ts: string; username?: string; channel?: { name: string } };
 
 /** Searching needs a user's token. A bot's can only send. */
@@ -30,10 +35,13 @@ export function slackTools({ token }: { token: string }, options: WebOptions): T
     idempotent: true,
     async execute({ query }, ctx) {
       const { messages } = await call(urlWith(SLACK, "/search.messages", { query }), undefined, ctx.signal);
-      const lines = messages?.matches.map(
+      const { matches = [], total = 0 } = messages ?? {};
+      const lines = matches.map(
         ({ channel, username, ts, text }) => `#${channel?.name} ${ts} ${username}: ${shorten(text, 300)}`,
       );
-      return fitted(lines?.join("\n") || "No messages.", { maxOutputChars, ctx }, "Narrow the query.");
+      if (total > matches.length)
+        lines.unshift(`[These are the first ${matches.length} of ${total}. Narrow the query.]`);
+      return fitted(lines.join("\n") || "No messages.", { maxOutputChars, ctx }, "Narrow the query.");
     },
   });
 

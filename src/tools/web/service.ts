@@ -11,6 +11,8 @@ export interface ServiceRequest {
   json?: object;
   /** Taken out of whatever the service says back. */
   secret?: string;
+  /** Says what is wrong, for a service that reports a failure in a header. */
+  problemIn?(headers: Headers): string | undefined;
 }
 
 export function urlWith(base: string, path: string, query: Record<string, string | number> = {}): URL {
@@ -49,6 +51,8 @@ export function callService<T>(
     const { text = "" } = await bodyOf(response);
     const said = secret ? text.replaceAll(secret, "[key]") : text;
     const parsed = tryParseJson(said);
+    const reported = request.problemIn?.(response.headers);
+    if (reported) throw new VictorError("service_failed", `${name} ${reported}`);
     // A page in place of data is usually a login form.
     if (response.ok && (parsed !== undefined || json)) return (parsed ?? {}) as T;
     const problem = response.ok ? "did not answer with JSON" : `answered HTTP ${response.status}`;

@@ -127,6 +127,18 @@ test("a schedule gives each run a thread", async () => {
   await schedule.delete();
 });
 
+test("each firing of a cron is a turn", async () => {
+  server.hold(false);
+  const handle = await client.workflow.start("victorRun", {
+    ...actionFor("cron", "graph"),
+    cronSchedule: "@every 2s",
+  });
+  const turns = async () =>
+    (await store.read("cron")).filter(({ type, scope }) => type === "run.start" && !scope).length;
+  await expect.poll(turns, SOON).toBeGreaterThan(1);
+  await handle.terminate();
+});
+
 test("a worker that shuts down after an approval hands the run on", async () => {
   const handle = await start("handed", "approved");
   await handle.signal(answerSignal, { [await pausedAt(handle)]: { approved: true } });

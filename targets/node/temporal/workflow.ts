@@ -48,7 +48,10 @@ interface Waiting {
 
 /** Takes one run to its end, through every crash and pause. */
 export async function victorRun(request: RunRequest): Promise<Standing> {
-  const { workflowId, firstExecutionRunId: key } = workflowInfo();
+  const { workflowId, cronSchedule, firstExecutionRunId, originalExecutionRunId } = workflowInfo();
+  // A retry goes on with the same turn. But a cron's firings are one chain too, and each needs a turn of its own.
+  // https://docs.temporal.io/workflow-execution/workflowid-runid
+  const key = cronSchedule ? originalExecutionRunId : firstExecutionRunId;
   const { runnable, input, thread = workflowId, metadata, activity } = request;
   const { victorAdvance } = proxyActivities<Activities>({
     heartbeatTimeout: "30 s",

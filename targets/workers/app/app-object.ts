@@ -48,6 +48,7 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
   protected abstract override readonly objects: ObjectNamespace;
 
   #opened: Opened | undefined;
+  #hasUnrecovered = false;
   #requests = 0;
   #isErased = false;
   readonly #inOrder = keyedQueue();
@@ -72,7 +73,9 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
 
   /** @internal */
   protected async wake(): Promise<void> {
-    const { store } = await this.#open();
+    const opened = await this.#open();
+    const { store } = opened;
+    if (this.#hasUnrecovered) await this.alone(() => this.#recover(opened));
     // The eviction may have come between a run's end and its report.
     const [latest] = await store.list({ limit: 1 });
     if (latest) await this.onChange(latest.thread);
@@ -114,10 +117,24 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
       addRoutes(app, served, host, objectCollection(this.objects, store, list));
       await list.publish();
       this.#opened = opened;
-      for (const { thread } of await opened.local.list(owner, { status: "running" }))
-        await threads.recover(thread, await this.recoveryOf(store, threads.storedId(thread)));
+      await this.#recover(opened).catch((error) => this.wakeLater(error));
       return opened;
     });
+  }
+
+  /** Carries on each run that was cut short. One that cannot be, as when a deploy lacks its agent, holds up no other. */
+  async #recover({ local, owner, store, threads }: Opened): Promise<void> {
+    const failures: unknown[] = [];
+    this.#hasUnrecovered = true;
+    for (const { thread } of await local.list(owner, { status: "running" })) {
+      const stored = threads.storedId(thread);
+      if (this.runs.get(stored)?.isIdle === false) continue;
+      await threads
+        .recover(thread, await this.recoveryOf(store, stored))
+        .catch((error) => failures.push(error));
+    }
+    this.#hasUnrecovered = failures.length > 0;
+    if (failures.length) throw failures[0];
   }
 
   /** What differs from one server with one store. */
