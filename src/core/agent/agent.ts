@@ -1,3 +1,4 @@
+import { withCompaction } from "../context/compacting.js";
 import { invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
@@ -16,9 +17,9 @@ import type { Middleware } from "./middleware.js";
 import { type AgentReport, agentProgram, compactionProgram, reportOn } from "./program.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
+import { type Settings, type SystemPrompt, settingsOf } from "./settings.js";
 import { Steering } from "./steering.js";
-import { type Tool, toolboxOf } from "./tool.js";
-import type { Settings, SystemPrompt } from "./turn.js";
+import type { Tool } from "./tool.js";
 
 export interface AgentOptions<Context = unknown, Metadata = unknown> {
   model: Model;
@@ -71,23 +72,10 @@ export class Agent<Context = unknown, Metadata = unknown> {
 
   constructor(options: AgentOptions<Context, Metadata>) {
     checkAgentOptions(options as AgentOptions);
-    const {
-      model,
-      system,
-      tools = [],
-      store,
-      use = [],
-      maxSteps = 25,
-      maxRetries = 2,
-      modelTimeoutMs = 3_600_000,
-    } = options as AgentOptions;
-    const { temperature, maxOutputTokens, thinking } = options;
-
-    const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
-    const sampling = { temperature, maxOutputTokens, thinking };
-    this.#settings = { model, system, toolbox, use, maxSteps, maxRetries, modelTimeoutMs, sampling };
-    this.#runner = new Runner(store);
-    this.tools = tools;
+    const { model, use = [] } = options as AgentOptions;
+    this.#settings = settingsOf({ ...(options as AgentOptions), use: withCompaction(use, model) });
+    this.#runner = new Runner(options.store);
+    this.tools = options.tools ?? [];
     this.options = options;
   }
 
@@ -176,7 +164,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
   async state(thread: string): Promise<AgentState> {
     const { history, outcome } = await this.#runner.read(thread, "agent");
     const session = new Session(history);
-    const { messages, turns } = session;
+    const { transcript: messages, turns } = session;
     const { metadata } = turnsOf(history).at(-1) ?? {};
     return { ...outcome, ...(await reportOn(history, undefined, session)).report, messages, metadata, turns };
   }

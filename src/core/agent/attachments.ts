@@ -16,7 +16,7 @@ const MAY_BE_ABOUT_ONE = [
 const isMedia = (part: Part) => "mediaType" in part;
 const stripped = /* @__PURE__ */ new WeakMap<Message, Message>();
 
-/** The request with a note in place of each attachment of the session's messages at `places`. */
+/** The request with a note in place of each attachment of the prompt's messages at `places`. */
 export function withholding(
   request: ModelRequest,
   session: Session,
@@ -24,7 +24,7 @@ export function withholding(
 ): ModelRequest {
   if (!places.length) return request;
   const withheld = new Set(
-    places.flatMap((place): readonly Part[] => session.messages[place]?.parts ?? []).filter(isMedia),
+    places.flatMap((place): readonly Part[] => session.prompt[place]?.parts ?? []).filter(isMedia),
   );
   const noted = (part: Part) =>
     isMedia(part)
@@ -44,16 +44,18 @@ export function withholding(
  */
 export function moreToWithhold(
   { code, retryable, message }: VictorError,
-  { messages, turn: { inputAt = 0 } }: Session,
+  { prompt: messages, messages: ofTurn, turn: { inputAt = 0 } }: Session,
   withheld: readonly number[],
 ): number[] | undefined {
   // llama.cpp answers 500 to a picture for a model that has no eyes. Any other 500 is an outage.
   if (!MAY_BE_ABOUT_ONE.includes(code) || (retryable && !/image|audio|file|modal/i.test(message)))
     return undefined;
-  const isFromTool = (place: number) => place > inputAt && messages[place - 1]?.role === "tool";
+  const sent = ofTurn.filter(
+    (_, place) => place === inputAt || (place > inputAt && ofTurn[place - 1]?.role !== "tool"),
+  );
   const left = [...messages.keys()].filter(
     (place) =>
-      (place < inputAt || isFromTool(place)) &&
+      !sent.includes(messages[place] as Message) &&
       messages[place]?.parts.some(isMedia) &&
       !withheld.includes(place),
   );

@@ -2,8 +2,8 @@ import type { Model, Thinking } from "../ports/model.js";
 import type { Store } from "../ports/store.js";
 import { Agent, type AgentOptions } from "./agent.js";
 import type { Middleware } from "./middleware.js";
+import type { SystemPrompt } from "./settings.js";
 import type { Tool } from "./tool.js";
-import type { SystemPrompt } from "./turn.js";
 
 /** Collects an agent's options step by step. Each method returns a new builder, so one can serve as a base. */
 export class AgentBuilder<Context = unknown, Metadata = unknown> {

@@ -34,7 +34,7 @@ export class Prompt {
     const { system, tools = [] } = session.setup ?? {};
     // A schema would rule out calls, so with tools it is enforced only once an answer has missed it.
     const output = !tools.length || session.turn.corrections ? session.turn.output : undefined;
-    return { system, tools, messages: [...session.messages], output, ...settings.sampling };
+    return { system, tools, messages: [...session.prompt], output, ...settings.sampling };
   }
 
   /** Call with each request as it goes out, after middleware. */
@@ -42,6 +42,7 @@ export class Prompt {
     const start = { model: nameOf(model), system, tools };
     const cause =
       resetBy ??
+      (this.#turn.session.isCompacted ? "compaction" : undefined) ??
       changeFrom(this.#start, start) ??
       (this.#messages.some((message, index) => differ(message, messages[index])) && "messages");
     this.#start = start;

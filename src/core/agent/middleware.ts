@@ -14,12 +14,15 @@ export interface TurnContext<Context = unknown, Metadata = unknown> extends RunC
   readonly model: Model;
   /** Where this agent runs in its thread: "" at the root. Subagents share `state`, so put it in your keys. */
   readonly path: string;
+  /** The prompt as this turn found it, and all that the turn has added. */
   readonly messages: readonly Message[];
   /** Where this turn's input is in `messages`. */
   readonly inputAt: number;
   readonly tools: readonly ToolSpec[];
   /** What the turn has used so far, with its subagents. */
   usage(): Usage;
+  /** From the next request on, the model gets these in place of all messages so far. Returns them as stored. */
+  replacePrompt(messages: readonly Message[]): Message[];
   /** Ends the run as `stopped`. */
   stop(reason: StopReason): never;
 }

@@ -11,9 +11,10 @@ import { loop } from "./loop.js";
 import { answerOf, outputInstruction, readOutput } from "./output.js";
 import { describeSchema, type Schema } from "./schema.js";
 import { Session, usageOf } from "./session.js";
+import type { Settings } from "./settings.js";
 import type { Steering } from "./steering.js";
 import { closeOpenCalls } from "./tool-calls.js";
-import { middlewareOf, type Settings, Turn } from "./turn.js";
+import { middlewareOf, Turn } from "./turn.js";
 
 export interface AgentReport<Output> {
   /** The text of the model's latest reply. */
@@ -37,12 +38,16 @@ export async function reportOn<Output>(
   return problem === undefined ? { report: { ...report, output } } : { report, problem };
 }
 
+const fold = (history: History) => new Session(history).fold();
+
 /** A turn with no input and no reply, in which middleware shortens the prompt. */
 export function compactionProgram(settings: Settings): Program<object> {
   const compact = settings.use.find((middleware) => middleware.compact)?.compact;
-  if (!compact) throw invalidArgument("compact() needs fitContext() in `use`.");
+  if (!compact)
+    throw invalidArgument("compact() needs a model whose window is known, or fitContext() in `use`.");
   return {
     kind: "agent",
+    fold,
     begin: (history) => closeOpenCalls(new Session(history)),
     advance: async (scope) => void (await new Turn(scope, settings).hook("compact", compact)),
     report: () => ({}),
@@ -66,6 +71,7 @@ export function agentProgram<Output>(
   };
   return {
     kind: "agent",
+    fold,
     begin: parts && begin,
     advance(scope) {
       const turn = new Turn(scope, settings);

@@ -69,23 +69,59 @@ interface TurnState {
   phases: Set<string>;
 }
 
+/** The data of `agent.compaction`: what stands in the prompt for all the messages so far. */
+interface Compaction {
+  messages: readonly Message[];
+}
+
+type Folded = Pick<
+  Session,
+  "prompt" | "isCompacted" | "setup" | "sent" | "withheld" | "turns" | "replies"
+> & {
+  /** The latest, if it has calls that are still open. */
+  step: Step | undefined;
+  callIds: string[];
+};
+
+const FIRST_IDS_KEPT = 32;
+
 const newTurn = (): TurnState => ({ recent: [], corrections: 0, phases: new Set() });
 
 /** The conversation, as a fold over a scope's entries. Live and loaded entries take the same path. */
 export class Session {
-  readonly messages: Message[] = [];
-  readonly callIds = new Set<string>();
+  /** Every message in the entries that were read. After a snapshot, that is not the whole thread. */
+  readonly transcript: Message[] = [];
+  /** What the model is sent: the latest compaction, and the messages since. */
+  prompt: Message[] = [];
+  /** The prompt as this turn found it, and all that the turn has added. */
+  messages: Message[] = [];
+  /** Whether the prompt was replaced since the latest reply. */
+  isCompacted = false;
+  /** The ids that a new call may not have. */
+  callIds = new Set<string>();
   setup: Setup | undefined;
   /** How the latest request began, which middleware may have made different from `setup`. */
   sent: Setup | undefined;
-  /** The messages whose attachments a model has refused. */
+  /** The places in the prompt of the messages whose attachments a model has refused. */
   withheld: { model: string; messages: number[] } | undefined;
   turn = newTurn();
   turns = 0;
   replies = 0;
+  #wasReplaced = false;
 
-  constructor({ path, entries }: History) {
-    for (const entry of entries) if (entry.scope === path) this.apply(entry);
+  constructor({ path, entries, folded }: History) {
+    if (folded) this.#restore(folded as unknown as Folded);
+    for (const entry of entries) {
+      if (entry.scope === path) this.apply(entry);
+      else if (entry.type === "state") this.#applyOldCompaction(entry, path);
+    }
+  }
+
+  /** What the next turn needs, for a snapshot. */
+  fold(): Folded {
+    const { prompt, isCompacted, setup, sent, withheld, turns, replies } = this;
+    const step = this.openCalls.length ? this.turn.step : undefined;
+    return { prompt, isCompacted, setup, sent, withheld, turns, replies, step, callIds: [...this.callIds] };
   }
 
   /** The calls of the latest reply that have no result. */
@@ -103,6 +139,9 @@ export class Session {
     switch (type as EntryType) {
       case "run.start":
         this.turns++;
+        // Unless the prompt was replaced, the two are equal already.
+        if (this.#wasReplaced) this.messages = [...this.prompt];
+        this.#wasReplaced = false;
         // Its first entries may still close the calls of the turn before.
         this.turn = { ...newTurn(), step: turn.step };
         break;
@@ -127,6 +166,9 @@ export class Session {
         this.withheld = (data as Pick<Session, "withheld">).withheld ?? this.withheld;
         this.#addReply(data as unknown as ModelReply);
         break;
+      case "agent.compaction":
+        this.#replacePrompt(data as unknown as Compaction);
+        break;
       case "tool.start":
       case "tool.pause":
         this.#call(data as { call: number }).progress = type === "tool.start" ? "started" : "paused";
@@ -134,6 +176,26 @@ export class Session {
       case "tool.result":
         this.#addResult(data as unknown as ResultData);
     }
+  }
+
+  #restore({ prompt, step, callIds, ...rest }: Folded): void {
+    Object.assign(this, rest, { prompt: [...prompt], messages: [...prompt], callIds: new Set(callIds) });
+    this.turn.step = step && { ...step, calls: step.calls.map((call) => ({ ...call })) };
+  }
+
+  /** Format 1 kept a compaction in the thread's shared state. */
+  #applyOldCompaction({ data }: Entry, path: string): void {
+    const { slot, value } = data as { slot?: string; value?: unknown };
+    if (slot === `state:conversation::victor.compaction:${path}`) this.#replacePrompt(value as Compaction);
+  }
+
+  #replacePrompt({ messages }: Compaction): void {
+    this.prompt = [...messages];
+    this.isCompacted = this.#wasReplaced = true;
+    this.withheld = undefined;
+    // A server that repeats its ids repeats its first ones, so those stay taken.
+    const shown = messages.flatMap(({ parts }) => callsOf(parts).map(({ id }) => id));
+    this.callIds = new Set([...[...this.callIds].slice(0, FIRST_IDS_KEPT), ...shown]);
   }
 
   #addInput({ parts, output, correction }: InputData): void {
@@ -148,6 +210,7 @@ export class Session {
     const calls = callsOf(reply.parts).map((call, index): Call => ({ ...call, index, progress: "new" }));
     this.turn.step = { number: ++this.replies, reply, calls };
     this.turn.recent.push(this.turn.step);
+    this.isCompacted = false;
     for (const { id } of calls) this.callIds.add(id);
     if (reply.parts.length) this.#push({ role: "assistant", parts: reply.parts });
   }
@@ -178,7 +241,8 @@ export class Session {
 
   #push(message: Message): void {
     Object.freeze(message.parts);
-    this.messages.push(Object.freeze(message));
+    Object.freeze(message);
+    for (const list of [this.transcript, this.prompt, this.messages]) list.push(message);
   }
 }
 

@@ -1,27 +1,11 @@
 import type { MaybePromise } from "../async.js";
+import { invalidArgument } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
 import type { EntryType } from "../journal/entry.js";
 import { Halt, type Heritage, type Scope } from "../journal/scope.js";
-import type { Model, Thinking } from "../ports/model.js";
 import type { Middleware, TurnContext } from "./middleware.js";
 import { Session, usageOf } from "./session.js";
-import type { Toolbox } from "./tool.js";
-
-/** A function is rendered once for a thread and then stored, so a date in it never breaks the cache. */
-export type SystemPrompt<Context = unknown, Metadata = unknown> =
-  string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
-
-/** An agent's options, checked and with their defaults. */
-export interface Settings {
-  readonly model: Model;
-  readonly system?: SystemPrompt;
-  readonly toolbox: Toolbox;
-  readonly use: readonly Middleware[];
-  readonly maxSteps: number;
-  readonly maxRetries: number;
-  readonly modelTimeoutMs: number;
-  readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
-}
+import type { Settings } from "./settings.js";
 
 /** What is inherited comes after an agent's own, and policies after all, so that each sees what the others did. */
 export function middlewareOf({ use }: Settings, { binding = [] }: Heritage): Middleware[] {
@@ -72,6 +56,12 @@ export class Turn {
       inputAt: this.session.turn.inputAt ?? 0,
       tools: this.settings.toolbox.specs,
       usage: () => usageOf(this.scope),
+      replacePrompt: (messages) => {
+        if (this.session.openCalls.length)
+          throw invalidArgument("A prompt cannot be replaced while a call has no result.");
+        this.record("agent.compaction", { messages });
+        return [...this.session.prompt];
+      },
       stop(reason) {
         throw new Halt(reason);
       },

@@ -33,9 +33,9 @@ export function runLedger(ctx: RunContext, name: string): Ledger {
   const { journal } = scope.run;
   const key = `${NAMESPACE}:${name}`;
   // A hook that starts again normally skips the changes that it made before, but each try at a model must count.
-  const state = () => sharedState(scope, "workflow", { questions: 0, changes: journal.under("").length });
+  const state = () => sharedState(scope, "workflow", { questions: 0, changes: journal.length });
   // A thread has one writer, so only the holds of this very run are under way. Its place in the thread names it.
-  const stamp = cached(runStamps, scope.run, () => journal.under("").length);
+  const stamp = cached(runStamps, scope.run, () => journal.length);
   const isLive: IsLive = ({ at }) => at === stamp;
   return {
     read: async () => accountIn(await state().get(key)),

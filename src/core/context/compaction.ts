@@ -5,17 +5,9 @@ import { clipResults, prune } from "./prune.js";
 import { sizeOf } from "./size.js";
 import { summarise } from "./summary.js";
 
-const STATE_KEY = "victor.compaction";
 const NOTES_HEADING = "Notes on our conversation so far:\n";
 /** Pruning costs no model call, so it may miss the goal by this much. */
 const PRUNING_SLACK = 1.4;
-
-/** What stands in the prompt for the first `replaces` messages of the thread. */
-interface Compaction {
-  count: number;
-  replaces: number;
-  messages: readonly Message[];
-}
 
 export interface Goal {
   /** The tokens that the messages may have afterwards. */
@@ -26,45 +18,20 @@ export interface Goal {
   thorough?: boolean;
 }
 
-/** Subagents share the thread's state, so each conversation has a key of its own. */
-const keyOf = ({ path }: TurnContext) => `${STATE_KEY}:${path}`;
+/** Shortens a prompt, stores the replacement and returns it. The thread keeps every message. */
+export async function compact(turn: TurnContext, prompt: readonly Message[], goal: Goal): Promise<Message[]> {
+  const start = startOfRecent(prompt, goal.tokens / 2);
+  const recent = clipResults(prompt.slice(start), goal.tokens / 2);
+  const old = prompt.slice(0, start);
+  let messages = [...prune(old, recent), ...recent];
 
-async function latest(turn: TurnContext): Promise<Compaction> {
-  return (
-    (await turn.state("conversation").get<Compaction>(keyOf(turn))) ?? { count: 0, replaces: 0, messages: [] }
-  );
-}
-
-/** The messages to send for a thread that has these. */
-export async function compacted(turn: TurnContext, all: readonly Message[]): Promise<readonly Message[]> {
-  const { replaces, messages } = await latest(turn);
-  return replaces ? [...messages, ...all.slice(replaces)] : all;
-}
-
-/** Whether the model has not replied since the latest compaction. */
-export async function isFresh(turn: TurnContext, all: readonly Message[]): Promise<boolean> {
-  const { replaces } = await latest(turn);
-  return replaces > all.findLastIndex(({ role }) => role === "assistant") && replaces > 0;
-}
-
-/** Shortens the prompt and stores the replacement. The thread keeps every message. */
-export async function compact(turn: TurnContext, all: readonly Message[], goal: Goal): Promise<void> {
-  const count = (await latest(turn)).count + 1;
-  const current = await compacted(turn, all);
-  await turn.step(`compaction ${count}`, async (ctx) => {
-    const start = startOfRecent(current, goal.tokens / 2);
-    const recent = clipResults(current.slice(start), goal.tokens / 2);
-    const old = current.slice(0, start);
-    let messages = [...prune(old, recent), ...recent];
-
-    if (old.length && (goal.thorough || sizeOf(messages) > goal.tokens * PRUNING_SLACK)) {
-      const room = Math.min(goal.tokens / 3, 2000);
-      const notes = await summarise(old, { model: goal.summariser, window: goal.window, room }, ctx);
-      const summary: Message = { role: "user", parts: [{ type: "text", text: NOTES_HEADING + notes }] };
-      messages = [summary, ...taskOf(old, recent, room), ...recent];
-    }
-    await ctx.state("conversation").set(keyOf(turn), { count, replaces: all.length, messages });
-  });
+  if (old.length && (goal.thorough || sizeOf(messages) > goal.tokens * PRUNING_SLACK)) {
+    const room = Math.min(goal.tokens / 3, 2000);
+    const notes = await summarise(old, { model: goal.summariser, window: goal.window, room }, turn);
+    const summary: Message = { role: "user", parts: [{ type: "text", text: NOTES_HEADING + notes }] };
+    messages = [summary, ...taskOf(old, recent, room), ...recent];
+  }
+  return turn.replacePrompt(messages);
 }
 
 /** Where the latest messages that fit in `tokens` begin. They hold at least one, and a result keeps its call. */

@@ -36,6 +36,15 @@ export function sizeOf(messages: readonly Message[]): number {
   return messages.reduce((sum, message) => sum + cached(sizes, message, () => ofMessage(message)), 0);
 }
 
+/** Counts tokens only if the characters could be too many. */
+export function isOver(messages: readonly Message[], tokens: number): boolean {
+  let most = 0;
+  for (const { parts } of messages)
+    for (const part of parts)
+      most += PART_TOKENS + ("mediaType" in part ? MEDIA_TOKENS : textIn(part).length);
+  return most > tokens && sizeOf(messages) > tokens;
+}
+
 export function sizeOfTools(tools: readonly ToolSpec[]): number {
   return tokensIn(JSON.stringify(tools).replace(/["{}:,]+/g, " "));
 }

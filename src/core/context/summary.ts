@@ -1,6 +1,10 @@
-import { Agent } from "../agent/agent.js";
 import { nameOf } from "../agent/attempt.js";
+import { agentProgram } from "../agent/program.js";
+import { settingsOf } from "../agent/settings.js";
+import { Steering } from "../agent/steering.js";
+import { digestOf } from "../digest.js";
 import { VictorError } from "../errors.js";
+import { runChild } from "../journal/child-run.js";
 import { type RunContext, scopeOf } from "../journal/context.js";
 import { dataOf, type Entry } from "../journal/entry.js";
 import { Halt } from "../journal/scope.js";
@@ -46,11 +50,13 @@ export async function summarise(
     }
   }
 
+  // One request may need two compactions, and a resume finds each by its key.
+  const name = await digestOf([room, pieces[0]?.text]);
   let notes = "";
   for (const [index, { text }] of pieces.entries()) {
     const earlier = notes && `Notes on what came before:\n${notes}\n\n`;
     const prompt = `${earlier}${text}\n${INSTRUCTION}`;
-    notes = clip(await notesOn(prompt, `${index}`, { model, window, room }, parent), room);
+    notes = clip(await notesOn(prompt, `${name}.${index}`, { model, window, room }, parent), room);
   }
   return notes;
 }
@@ -66,9 +72,9 @@ async function notesOn(prompt: string, key: string, { model, window, room }: Wri
   const limits = [room, room + Math.min(window / 4, THINKING_TOKENS)];
 
   for (const [index, limit] of limits.entries()) {
-    const writer = new Agent({ model, maxOutputTokens: Math.ceil(limit), temperature: 0, thinking });
-    const { status, reason, text } = await writer.run(prompt, {
-      parent,
+    const settings = settingsOf({ model, maxOutputTokens: Math.ceil(limit), temperature: 0, thinking });
+    const writing = agentProgram(settings, new Steering(), [{ type: "text", text: prompt }], undefined);
+    const { status, reason, text } = await runChild(scopeOf(parent), writing, {
       key: index || failures ? `${key}.${failures}.${index}` : key,
     });
     // Notes that ran into their limit are still notes. A budget or a policy stops the run that asked for them.

@@ -8,10 +8,19 @@ export type Change = readonly [operation: "set" | "append", path: readonly strin
 /** Shorter text is cheaper to set than to compare. */
 const SHORTEST_TEXT_APPENDED_TO = 100;
 
-/** What `after` adds to the end of `before`, if that is all that it does. Items compare by identity. */
-export function addedTo(before: unknown, after: unknown): unknown[] | undefined {
+/** What `after` adds to the end of `before`, if that is all that it does. */
+export function addedTo(before: unknown, after: unknown, isSame = Object.is): unknown[] | undefined {
   if (!Array.isArray(before) || !Array.isArray(after)) return undefined;
-  return before.every((item, index) => item === after[index]) ? after.slice(before.length) : undefined;
+  return before.every((item, index) => isSame(item, after[index])) ? after.slice(before.length) : undefined;
+}
+
+/** Whether `other` is a stored value, or a deep copy of it. */
+function isCopyOf(stored: unknown, other: unknown): boolean {
+  if (stored === other) return true;
+  if (Array.isArray(stored)) return addedTo(stored, other, isCopyOf)?.length === 0;
+  return (
+    isPlainObject(stored) && isPlainObject(other) && isCopyOf(Object.entries(stored), Object.entries(other))
+  );
 }
 
 export function change(operation: Change[0], path: readonly string[], value: unknown): Change {
@@ -21,7 +30,7 @@ export function change(operation: Change[0], path: readonly string[], value: unk
 /** The changes that turn `before` into `after`. They hold what is new, and not what was copied over. */
 export function changesBetween(before: unknown, after: unknown, path: readonly string[]): Change[] {
   if (before === after) return [];
-  const added = addedTo(before, after);
+  const added = addedTo(before, after, isCopyOf);
   if (added) return added.length ? [change("append", path, added)] : [];
 
   if (typeof before === "string" && typeof after === "string") {

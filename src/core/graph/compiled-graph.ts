@@ -21,7 +21,7 @@ import { type Definition, type Limits, START } from "./definition.js";
 import { advance, inputStep } from "./engine.js";
 import { merge } from "./reducers.js";
 import { route } from "./routing.js";
-import { checkContinuable, stateAfter, stepsOf } from "./steps.js";
+import { checkContinuable, progressOf, stateAfter, stepsOf } from "./steps.js";
 
 const LIMITS = ["maxSteps", "maxConcurrency"] as const;
 export const GRAPH_RUN_OPTIONS = [...START_OPTIONS, ...LIMITS] as const;
@@ -94,7 +94,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
 
   /** Reads a thread as it stands, also while it runs. */
   async state(thread: string): Promise<GraphResult<S, ThreadStatus>> {
-    const { history, outcome } = await this.#runner.read(thread, "graph");
+    const { history, outcome } = await this.#runner.read(thread, "graph", "recent");
     return { ...outcome, ...this.#report(history) };
   }
 
@@ -151,7 +151,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
   async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
     checkOptions("A graph's run", options, GRAPH_RUN_OPTIONS, MISPLACED);
     const begin: Program<unknown>["begin"] = async (history, ctx) => [
-      ["graph.step", await inputStep(this.definition, stateAfter(stepsOf(history)), input, ctx)],
+      ["graph.step", await inputStep(this.definition, progressOf(history).state, input, ctx)],
     ];
     return this.#runner.run({ ...this.#program(options), begin }, options, observer);
   }
@@ -171,6 +171,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     checkCounts(1, limits);
     return {
       kind: "graph",
+      fold: progressOf,
       check: (history) => checkContinuable(this.definition, history),
       advance: (scope) => advance(this.definition, scope, limits),
       report: (history) => this.#report(history),
@@ -179,7 +180,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
 
   #report(history: History): { state: S } {
     return (this.definition.report?.(history) ?? {
-      state: structuredClone(stateAfter(stepsOf(history))),
+      state: structuredClone(progressOf(history).state),
     }) as { state: S };
   }
 }

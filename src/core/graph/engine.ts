@@ -10,7 +10,7 @@ import { type Definition, type Limits, START, type Task } from "./definition.js"
 import { type Execute, NodeRun } from "./node-run.js";
 import { merge, type Reducers, type Writes } from "./reducers.js";
 import { type RouterContext, route } from "./routing.js";
-import { type StepData, SUBGRAPH, stateAfter, stepsOf } from "./steps.js";
+import { progressOf, type StepData, SUBGRAPH, stepsOf } from "./steps.js";
 import { updatesOf } from "./subgraph.js";
 import { readyTasks } from "./topology.js";
 
@@ -68,10 +68,9 @@ export async function advance(
   outer?: Outer,
 ): Promise<StopReason | undefined> {
   const { maxSteps = graph.maxSteps ?? DEFAULT_MAX_STEPS, maxConcurrency = graph.maxConcurrency } = limits;
-  const stored = stepsOf(scope);
-  let state = stateAfter(stored, outer?.state);
+  let { state, steps: firstStep } = progressOf(scope, outer?.state);
   const reducers = outer ? { ...outer.reducers, ...graph.reducers } : graph.reducers;
-  let last = stored.at(-1) as StepData;
+  let last = stepsOf(scope).at(-1) as StepData;
 
   const execute: Execute = async (body, seen, visit) => {
     if (typeof body === "function") {
@@ -88,7 +87,7 @@ export async function advance(
     });
   };
 
-  for (let step = stored.length; ; step++) {
+  for (let step = firstStep; ; step++) {
     const held = graph.interruptAfter?.filter((node) => last.ran.includes(node));
     if (held?.length) {
       await settle(
@@ -98,7 +97,7 @@ export async function advance(
       );
     }
     if (!last.next.length) return undefined;
-    if (step - stored.length >= maxSteps) return "max_steps";
+    if (step - firstStep >= maxSteps) return "max_steps";
 
     const ready = new Set(readyTasks(graph, last.next));
     const runs: NodeRun[] = [];

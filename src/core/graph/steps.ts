@@ -27,6 +27,18 @@ export function stateAfter(steps: readonly StepData[], base: State = {}): State 
   return applyChanges(base, changes);
 }
 
+/** The state that a thread or a subgraph has reached, and how many steps that took. A snapshot holds this. */
+export interface Progress {
+  state: State;
+  steps: number;
+}
+
+export function progressOf(history: History, base?: State): Progress {
+  const earlier = history.folded as Progress | undefined;
+  const steps = stepsOf(history);
+  return { state: stateAfter(steps, earlier?.state ?? base), steps: (earlier?.steps ?? 0) + steps.length };
+}
+
 /** The scope of the task at `index` of the tasks that were due at `step`. */
 export function scopeName({ node, input }: Task, step: number, index: number): string {
   return input === undefined ? `${node}:${step}` : `${node}:${step}.${index}`;
@@ -35,6 +47,7 @@ export function scopeName({ node, input }: Task, step: number, index: number): s
 /** Throws if a node that is due, in a subgraph too, is no longer in the graph. */
 export function checkContinuable(graph: Definition, history: History): void {
   const steps = stepsOf(history);
+  const count = ((history.folded as Progress | undefined)?.steps ?? 0) + steps.length;
   steps.at(-1)?.next.forEach((task, index) => {
     const body = graph.nodes.get(task.node)?.body;
     if (!body) {
@@ -43,7 +56,7 @@ export function checkContinuable(graph: Definition, history: History): void {
         `The thread is due at "${task.node}". Put that node back to resume.`,
       );
     }
-    const path = childPath(childPath(history.path, scopeName(task, steps.length, index)), SUBGRAPH);
+    const path = childPath(childPath(history.path, scopeName(task, count, index)), SUBGRAPH);
     if (typeof body === "object") checkContinuable(body, { path, entries: history.entries });
   });
 }

@@ -29,6 +29,7 @@ const ENTRY_TYPES = [
   "agent.input",
   "agent.phase",
   "agent.reply",
+  "agent.compaction",
   "tool.start",
   "tool.pause",
   "tool.result",
@@ -46,6 +47,8 @@ export type Draft = readonly [type: EntryType, data: object];
 export interface History {
   readonly path: string;
   readonly entries: readonly Entry[];
+  /** If `entries` begin at a snapshot: what the agent or graph had made of those before. */
+  readonly folded?: Json;
 }
 
 /** The data of the scope's own entries of one type. */

@@ -13,7 +13,7 @@ import { withStoreRetries } from "./store-failures.js";
 const PREFIX = "held:";
 
 const fieldOf = ({ data }: Entry, name: "held" | "heldAs") => (data as JsonObject | null)?.[name];
-const hasHeld = (entry: Entry) => fieldOf(entry, "held") !== undefined;
+export const hasHeld = (entry: Entry) => fieldOf(entry, "held") !== undefined;
 
 /** The held values of one thread. */
 export class HeldValues {
@@ -46,7 +46,7 @@ export class HeldValues {
     return stripped;
   }
 
-  /** The whole thread with its values put back. An entry whose value is gone keeps its `heldAs`. */
+  /** The entries with its values put back. An entry whose value is gone keeps its `heldAs`. */
   async load(entries: Entry[]): Promise<Entry[]> {
     if (!entries.some((entry) => fieldOf(entry, "heldAs"))) return entries;
     const values = new Map<string, Json>();

@@ -7,7 +7,8 @@ import { stopwatch } from "../time.js";
 import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
 import { HeldValues } from "./held.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
-import { withStoreRetries } from "./store-failures.js";
+import { type Recent, readRecent, type Sought } from "./snapshot.js";
+import { throwStoreFailure, withStoreRetries } from "./store-failures.js";
 
 /**
  * One thread, open for writing. Writes are visible at once and stored in batches: all branches of a run
@@ -26,6 +27,7 @@ export class Journal {
   readonly #onFailure: (error: VictorError) => void;
   readonly #entries: Entry[] = [];
   readonly #byScope = new Map<string, Entry[]>();
+  #snapshot: Recent["snapshot"];
   #stored = 0;
   #lastCommit: Promise<void> = Promise.resolve();
   #commitQueued = false;
@@ -42,13 +44,46 @@ export class Journal {
   }
 
   /** Takes the lease and loads the thread. Call `close` afterwards, also if this throws. */
-  async open(options: LeaseOptions): Promise<void> {
+  async open(options: LeaseOptions & Sought, fromSnapshot = false): Promise<void> {
+    const { store, thread } = this;
     await this.#lease.acquire(options, (error) => this.fail(error));
-    for (const entry of await readEntries(this.store, this.thread, this.#held)) this.#index(entry);
+    const { entries, snapshot }: Recent = fromSnapshot
+      ? await readRecent(store, thread, options, this.#held)
+      : { path: "", entries: await readEntries(store, thread, this.#held) };
+    this.#snapshot = snapshot;
+    for (const entry of this.kept) this.#index(entry);
+    for (const entry of entries) this.#add(entry);
     this.#stored = this.#entries.length;
   }
 
-  /** The entries of a scope and of the scopes inside it. */
+  /** The thread since its snapshot. Positions in turns and questions count from there. */
+  get history(): Recent {
+    const snapshot = this.#snapshot;
+    return { path: "", entries: this.#entries, snapshot, folded: snapshot?.folded };
+  }
+
+  /** The entries from before the snapshot that still count. */
+  get kept(): readonly Entry[] {
+    return this.#snapshot?.kept ?? [];
+  }
+
+  /** How many entries the whole thread has. */
+  get length(): number {
+    return this.#offset + this.#entries.length;
+  }
+
+  get #offset(): number {
+    return this.#snapshot?.position ?? 0;
+  }
+
+  /** Every entry of the thread, which costs a read of all that is before the snapshot. */
+  async whole(): Promise<readonly Entry[]> {
+    const to = this.#offset;
+    const earlier = to ? await this.store.read(this.thread, { to }).catch(throwStoreFailure) : [];
+    return [...earlier, ...this.#entries];
+  }
+
+  /** The entries of a scope and of the scopes inside it, since the snapshot. */
   under(path: string): readonly Entry[] {
     return path ? (this.#byScope.get(path) ?? []) : this.#entries;
   }
@@ -57,7 +92,7 @@ export class Journal {
   write(scope: string, type: EntryType, data: object): Entry {
     const at = Date.now();
     const entry = Object.freeze({ v: FORMAT_VERSION, type, scope, at, data: toJson(data, type) as Json });
-    this.#index(entry);
+    this.#add(entry);
     this.#idleCommit ??= {
       age: stopwatch(),
       position: this.#stored,
@@ -112,8 +147,12 @@ export class Journal {
     await this.#lease.release();
   }
 
-  #index(entry: Entry): void {
+  #add(entry: Entry): void {
     this.#entries.push(entry);
+    this.#index(entry);
+  }
+
+  #index(entry: Entry): void {
     this.localOnly ||= entry.type === "local_only";
     for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
       cached(this.#byScope, path, () => []).push(entry);
@@ -127,7 +166,8 @@ export class Journal {
     this.#change = {};
     try {
       const entries = await this.#held.put(commit.entries, commit.position);
-      if (entries.length) await this.#lease.append({ ...commit, entries });
+      if (entries.length)
+        await this.#lease.append({ ...commit, position: this.#offset + commit.position, entries });
     } catch (error) {
       throw this.fail(error as VictorError);
     }

@@ -19,8 +19,9 @@ export async function readEntries(
   store: Store,
   thread: string,
   held = new HeldValues(store, thread),
+  from = 0,
 ): Promise<Entry[]> {
-  const entries = await store.read(thread).catch(throwStoreFailure);
+  const entries = await store.read(thread, { from }).catch(throwStoreFailure);
   checkReadable(entries);
   return held.load(entries.map(frozenEntry)).catch(throwStoreFailure);
 }

@@ -54,6 +54,8 @@ export interface Program<Report> {
   advance(scope: Scope): Promise<StopReason | undefined>;
   /** Reads the result of the last turn in `history`. */
   report(history: History): MaybePromise<Report>;
+  /** What later turns need of `history`, as JSON. They get it as `folded`. Without this, a run reads the whole thread. */
+  fold?(history: History): unknown;
   /** Whether its input has reached the thread by another way while it was queued. */
   delivered?(): boolean;
 }

@@ -4,10 +4,11 @@ import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
 import { ulid } from "../ulid.js";
 import { newAnswers } from "./answers.js";
-import type { Draft, History } from "./entry.js";
+import type { Draft } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
 import { Halt, type Heritage, Pause, Scope } from "./scope.js";
+import { saveSnapshot } from "./snapshot.js";
 import { throwStoreFailure } from "./store-failures.js";
 import {
   type Ending,
@@ -51,14 +52,14 @@ export async function runRoot(
   request: Request,
   heritage: Omit<Heritage, "metadata">,
 ): Promise<string> {
-  const history: History = { path: "", entries: journal.under("") };
+  const { history } = journal;
   const turns = turnsOf(history);
   const last = turns.at(-1);
   checkKind(journal.thread, last, program.kind);
   const owner = ownerOf(journal.thread, request, last);
   if (program.delivered?.() && last) return last.id;
 
-  const questions = questionsOf(history.entries);
+  const questions = questionsOf(history.entries, journal.kept);
   const seen = request.key === undefined ? undefined : turns.find(({ key }) => key === request.key);
   let plan: Plan;
   if (seen) plan = { turn: seen, drafts: seen === last && wasCutShort(seen) ? [["run.resume", {}]] : [] };
@@ -131,7 +132,7 @@ export function endingOf(reason: StopReason | undefined): Ending {
 /** Erases the values that were held for turns that nothing can continue. */
 async function settleHeld(journal: Journal): Promise<void> {
   if (!journal.holdsValues) return;
-  const { from, to, ending } = turnsOf({ path: "", entries: journal.under("") }).at(-1) as Turn;
+  const { from, to, ending } = turnsOf(journal.history).at(-1) as Turn;
   await journal.dropHeld(ending?.status === "done" || ending?.reason === "denied" ? to : from);
 }
 
@@ -151,6 +152,9 @@ async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
       ending = { status: "failed", error: { code: failure.code, message: failure.message } };
     }
   }
+  // While the lease is held, so that a deletion cannot come before it. If it fails, the next run reads more.
+  if (program.fold && !scope.signal.aborted)
+    await saveSnapshot(journal.store, journal.thread, journal.history, program.fold).catch(() => {});
   try {
     if (journal.failure) throw journal.failure;
     scope.write("run.end", ending);

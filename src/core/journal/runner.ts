@@ -7,12 +7,13 @@ import { ulid } from "../ulid.js";
 import { runChild } from "./child-run.js";
 import { scopeOf } from "./context.js";
 import { checkNotForgotten, DefaultStore } from "./default-store.js";
-import type { Entry, History } from "./entry.js";
+import type { History } from "./entry.js";
 import type { Observer } from "./event-stream.js";
 import { Journal } from "./journal.js";
 import { readEntries } from "./lease.js";
 import type { Answers, Program, ResumeOptions } from "./program.js";
 import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js";
+import { readRecent } from "./snapshot.js";
 import { type Outcome, outcomeOf, type Turn, turnsOf } from "./turns.js";
 
 const QUEUE_POLL_MS = 50;
@@ -43,27 +44,26 @@ export class Runner {
       const { signal } = controller;
       const journal = new Journal(this.store, thread, (error) => controller.abort(error));
       let outcome: Outcome = { status: "stopped", reason: "aborted", thread, interrupts: [] };
-      let entries: readonly Entry[] = [];
+      let reported: History = { path: "", entries: [] };
       try {
-        if (await this.#open(journal, request, signal)) {
-          if (isNamed && !journal.under("").length) checkNotForgotten(thread);
+        if (await this.#open(journal, request, isNamed && !!program.fold, signal)) {
+          if (isNamed && !journal.length) checkNotForgotten(thread);
           const origin = { runId: observer?.runId ?? "" };
           const heritage = { signal, origin, listener: observer?.listener, context: request.context };
           const id = await runRoot(journal, program, request, heritage);
 
-          const history = { path: "", entries: journal.under("") };
+          const { history } = journal;
           const turn = turnsOf(history).find((turn) => turn.id === id) as Turn;
           outcome = outcomeOf(thread, history, turn) as Outcome;
-          entries = history.entries.slice(0, turn.to);
+          reported = { ...history, entries: history.entries.slice(0, turn.to) };
         }
-        return { ...outcome, ...(await program.report({ path: "", entries })) };
+        return { ...outcome, ...(await program.report(reported)) };
       } catch (error) {
         throw asVictorError(error, "run_failed", "The run");
       } finally {
         await journal.close();
         if (journal.failure?.code === "lease_lost") await this.#eraseLateCopies(thread).catch(() => {});
-        if (!isNamed && outcome.status !== "paused")
-          await this.#default?.release(thread, journal.under("").length);
+        if (!isNamed && outcome.status !== "paused") await this.#default?.release(thread, journal.length);
       }
     });
   }
@@ -79,8 +79,15 @@ export class Runner {
   }
 
   /** Reads a thread without taking its lease. */
-  async read(thread: string, kind: string): Promise<{ history: History; outcome: Outcome<ThreadStatus> }> {
-    const history = { path: "", entries: await readEntries(this.store, thread) };
+  async read(
+    thread: string,
+    kind: string,
+    part: "whole" | "recent" = "whole",
+  ): Promise<{ history: History; outcome: Outcome<ThreadStatus> }> {
+    const history =
+      part === "recent"
+        ? await readRecent(this.store, thread)
+        : { path: "", entries: await readEntries(this.store, thread) };
     const turn = turnsOf(history).at(-1);
     if (!turn) throw threadNotFound(thread);
     checkKind(thread, turn, kind);
@@ -88,10 +95,10 @@ export class Runner {
   }
 
   /** Queued runs go in the order they came. Returns false if the caller gave up waiting. */
-  #open(journal: Journal, request: Request, signal: AbortSignal): Promise<boolean> {
+  #open(journal: Journal, request: Request, fromSnapshot: boolean, signal: AbortSignal): Promise<boolean> {
     const tryOpen = async (): Promise<boolean> => {
       try {
-        await journal.open(request);
+        await journal.open(request, fromSnapshot);
         return true;
       } catch (error) {
         if (request.ifBusy !== "queue" || (error as VictorError).code !== "busy") throw error;

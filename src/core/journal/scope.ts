@@ -72,6 +72,10 @@ export class Scope implements History {
     return this.run.journal.under(this.path);
   }
 
+  get folded(): Json | undefined {
+    return this.path ? undefined : this.run.journal.history.folded;
+  }
+
   get signal(): AbortSignal {
     return this.heritage.signal;
   }

@@ -44,7 +44,7 @@ const knownByRun = /* @__PURE__ */ new WeakMap<Run, Known>();
 function knownTo(run: Run): Known {
   return cached(knownByRun, run, () => {
     const known: Known = { values: new Map(), changes: new Map() };
-    for (const { type, scope, data } of run.journal.under("")) {
+    for (const { type, scope, data } of [...run.journal.kept, ...run.journal.under("")]) {
       if (type === "run.start" && !scope) known.changes.clear();
       if (type === "state") learn(known, scope, data as unknown as Change);
     }

@@ -97,15 +97,18 @@ export function interruptIn({ data }: Entry): Interrupt {
   return { ...interrupt, value } as Interrupt;
 }
 
-/** Every interrupt that was raised in these entries, by id. */
-export function questionsOf(entries: readonly Entry[]): Map<string, Question> {
+/** Every interrupt that was raised in these entries, or in those `earlier`, by id. */
+export function questionsOf(
+  entries: readonly Entry[],
+  earlier: readonly Entry[] = [],
+): Map<string, Question> {
   const questions = new Map<string, Question>();
-  entries.forEach((entry, position) => {
+  [...earlier, ...entries].forEach((entry, index) => {
     if (entry.type !== "interrupt" && entry.type !== "answer") return;
     const { id, value } = entry.data as { id: string; value: Json };
     const asked = questions.get(id);
     if (asked) asked.answer = value;
-    else questions.set(id, { interrupt: interruptIn(entry), position });
+    else questions.set(id, { interrupt: interruptIn(entry), position: index - earlier.length });
   });
   return questions;
 }

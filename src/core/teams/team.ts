@@ -2,7 +2,7 @@ import type { Agent } from "../agent/agent.js";
 import { usageOf } from "../agent/session.js";
 import { invalidArgument, VictorError } from "../errors.js";
 import type { CompiledGraph, GraphResumeOptions, GraphRunOptions } from "../graph/compiled-graph.js";
-import { stateAfter, stepsOf } from "../graph/steps.js";
+import { progressOf } from "../graph/steps.js";
 import type { RunContext } from "../journal/context.js";
 import type { History } from "../journal/entry.js";
 import type { EventStream } from "../journal/event-stream.js";
@@ -124,7 +124,7 @@ export const teamFailed = ({ reason, problem = "" }: TeamResult) =>
   new VictorError("team_failed", `A team stopped (${reason}). ${problem}`.trim());
 
 function report(history: History): TeamReport {
-  const { turns = [], ending } = structuredClone(stateAfter(stepsOf(history))) as Partial<TeamState>;
+  const { turns = [], ending } = structuredClone(progressOf(history).state) as Partial<TeamState>;
   if (!areTurns(turns)) throw invalidArgument('The thread is not a team\'s: its "turns" are something else.');
   const { reason, ...rest }: Ending = ending ?? { output: "" };
   return { ...rest, failed: failedIn(turns), turns, usage: usageOf(history) };

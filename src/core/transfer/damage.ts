@@ -28,6 +28,7 @@ function shapes(): Partial<Record<EntryType, v.GenericSchema>> {
     "agent.setup": v.object({ tools: v.array(v.object({ name: text })) }),
     "agent.input": v.object({ parts }),
     "agent.reply": v.object({ parts, usage: v.object({}) }),
+    "agent.compaction": v.object({ messages: v.array(v.object({ role: text, parts })) }),
     "tool.start": ofCall,
     "tool.pause": ofCall,
     "tool.result": ofCall,

@@ -17,8 +17,8 @@ export function auditTool(options: ToolOptions): Tool {
     name: "audit_log",
     description: "Report what policy allowed, asked about and denied in this thread.",
     effects: ["read"],
-    execute(_, ctx) {
-      const verdicts = verdictsIn(scopeOf(ctx).run.journal.under(""));
+    async execute(_, ctx) {
+      const verdicts = verdictsIn(await scopeOf(ctx).run.journal.whole());
       const counts = [ALLOW, ASK, DENY].map(
         (kind) => `${verdicts.filter(({ decision }) => decision === kind).length} ${kind}`,
       );

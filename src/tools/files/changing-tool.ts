@@ -46,7 +46,7 @@ export function changingTool<Input>(
   async function make(changes: readonly Change[], { ctx, files }: Bench) {
     const scope = scopeOf(ctx);
     const changed = await Promise.all(changes.map(reversalOf));
-    const position = scope.run.journal.under("").length;
+    const position = scope.run.journal.length;
     scope.write("files", { changed });
     await scope.commit();
     await cached(

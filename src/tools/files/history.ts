@@ -19,15 +19,6 @@ export interface FilesEntry {
   refusal?: string;
   /** The files that changed while a command ran. */
   touched?: string[];
-  /** What the model was shown, or wrote. */
-  seen?: Sight[];
-}
-
-export interface Sight {
-  path: string;
-  fingerprint: string;
-  /** Absent if it was all of the file. */
-  lines?: [first: number, last: number, total: number];
 }
 
 /** The scope of the agent that made the call in `scope`. */

@@ -26,8 +26,8 @@ export interface UndoOptions {
 
 export function undoTool(options: WorkspaceOptions): Tool {
   // A file of credentials that the model created can go again. Its content is never shown to the model.
-  const plan = ({ ctx, withSecrets }: Bench) =>
-    planUndo(scopeOf(ctx).run.journal.under(""), withSecrets.files);
+  const plan = async ({ ctx, withSecrets }: Bench) =>
+    planUndo(await scopeOf(ctx).run.journal.whole(), withSecrets.files);
   return workspaceTool(options, {
     name: "undo_changes",
     description: "Undo the file changes of the latest turn that made any.",

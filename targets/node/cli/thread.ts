@@ -16,7 +16,7 @@ export async function readThread(
   return {
     ...outcomeOf(thread, history, turn),
     kind: turn.kind,
-    messages: new Session(history).messages,
+    messages: new Session(history).transcript,
     metadata: turn.metadata,
   };
 }

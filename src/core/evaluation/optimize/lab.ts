@@ -141,5 +141,5 @@ function tracesWith(section: string, entries: readonly Entry[]): string {
       type === "agent.setup" && section && (data as unknown as Setup).system?.includes(section),
   );
   const paths = new Set(setups.length ? setups.map(({ scope }) => scope) : [""]);
-  return Array.from(paths, (path) => traceOf(new Session({ path, entries }).messages)).join("\n");
+  return Array.from(paths, (path) => traceOf(new Session({ path, entries }).transcript)).join("\n");
 }

@@ -1,0 +1,40 @@
+import type { MaybePromise } from "../async.js";
+import type { RunContext } from "../journal/context.js";
+import type { Model, Thinking } from "../ports/model.js";
+import type { Middleware } from "./middleware.js";
+import { type Tool, type Toolbox, toolboxOf } from "./tool.js";
+
+/** A function is rendered once for a thread and then stored, so a date in it never breaks the cache. */
+export type SystemPrompt<Context = unknown, Metadata = unknown> =
+  string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+
+/** An agent's options, checked and with their defaults. */
+export interface Settings {
+  readonly model: Model;
+  readonly system?: SystemPrompt;
+  readonly toolbox: Toolbox;
+  readonly use: readonly Middleware[];
+  readonly maxSteps: number;
+  readonly maxRetries: number;
+  readonly modelTimeoutMs: number;
+  readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
+}
+
+type Given = Partial<Omit<Settings, "toolbox" | "sampling">> &
+  Settings["sampling"] & { model: Model; tools?: readonly Tool[] };
+
+export function settingsOf(options: Given): Settings {
+  const {
+    model,
+    system,
+    tools = [],
+    use = [],
+    maxSteps = 25,
+    maxRetries = 2,
+    modelTimeoutMs = 3_600_000,
+  } = options;
+  const { temperature, maxOutputTokens, thinking } = options;
+  const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
+  const sampling = { temperature, maxOutputTokens, thinking };
+  return { model, system, toolbox, use, maxSteps, maxRetries, modelTimeoutMs, sampling };
+}
