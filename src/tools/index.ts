@@ -4,7 +4,7 @@ export { checkOptions, checkSpelling } from "../core/options.js";
 export { checkToolOptions } from "./check-options.js";
 export type { TreeSitterLoader } from "./code/tree-sitter.js";
 export { fileTools } from "./files/basics.js";
-export { decodeText } from "./files/encoding.js";
+export { type DecodedText, decodeFile, decodeText, encodingNote } from "./files/encoding.js";
 export { type FolderIndexOptions, folderIndex } from "./files/folder-index.js";
 export { pathsIn } from "./files/sources.js";
 export { type UndoOptions, undoTurn } from "./files/undo.js";

@@ -33,6 +33,8 @@ function project(peers, files) {
     "aws4fetch",
     "ignore",
     "fastest-levenshtein",
+    "jschardet",
+    "@exodus/bytes",
     ...peers,
   ]) {
     const filter = (path) => !/just-bash\/(vendor|node_modules|dist\/bin)/.test(path);
