@@ -13,6 +13,8 @@ import type { Shell } from "../core/ports/shell.js";
 import { cut } from "./excerpt.js";
 import { checkFiles, type Settings, settingsOf, type WorkspaceOptions } from "./options.js";
 
+const MAX_ENCODING_NOTES = 3;
+
 /** What one call works with. */
 export interface Bench extends Settings {
   readonly files: Files;
@@ -20,6 +22,8 @@ export interface Bench extends Settings {
   /** The ports with files of credentials in reach, for work that shows a model none of their content. */
   readonly withSecrets: Pick<Bench, "files" | "shell">;
   readonly ctx: RunContext;
+  /** A sentence for each file whose encoding was guessed. The result ends with them. */
+  readonly encodingNotes: Set<string>;
 }
 
 export interface Definition<Input> {
@@ -40,14 +44,28 @@ export function workspaceTool<Input>(options: WorkspaceOptions, definition: Defi
   const ports = { files: options.files, shell: options.shell };
   const benchFor = (ctx: RunContext): Bench => {
     const withSecrets = portsOf(ctx, ports);
-    return { ...settings, ...withoutSecrets(withSecrets, options.secretFiles), withSecrets, ctx };
+    return {
+      ...settings,
+      ...withoutSecrets(withSecrets, options.secretFiles),
+      withSecrets,
+      ctx,
+      encodingNotes: new Set(),
+    };
   };
   return tool<Input>({
     ...definition,
     ports,
     needsApproval: settings.needsApproval && !!preview,
     preview: preview && ((input, ctx) => preview(input, benchFor(ctx))),
-    execute: (input, ctx) => execute(input, benchFor(ctx)),
+    async execute(input, ctx) {
+      const bench = benchFor(ctx);
+      const output = await execute(input, bench);
+      const notes = [...bench.encodingNotes];
+      if (!notes.length || typeof output !== "string") return output;
+      const others = notes.splice(MAX_ENCODING_NOTES).length;
+      if (others) notes.push(`The same holds for ${counted(others, "other file")}.`);
+      return `${output}\n[${notes.join(" ")}]`;
+    },
   });
 }
 

@@ -15,7 +15,7 @@ export interface EvaluateOptions extends Resumable {
   cases: readonly Case[];
   models: readonly Model[];
   /** By name. The others are compared with the first. A function makes one for each trial, as with a fresh workspace. */
-  harnesses?: Readonly<Record<string, Harness | ((item: Case) => MaybePromise<Harness>)>>;
+  harnesses?: Readonly<Record<string, Harness | ((item: Case, model: Model) => MaybePromise<Harness>)>>;
   scorers: Readonly<Record<string, Scorer>>;
   /** An earlier report. Each row is compared with its own there, in place of the first harness. */
   baseline?: Pick<Report, "rows">;
@@ -86,7 +86,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
   for (const model of models) {
     for (const [name, given] of Object.entries(harnesses)) {
       const trials = await inPool(wanted, concurrency, async ({ item, repeat }) => {
-        const harness = typeof given === "function" ? await given(item) : given;
+        const harness = typeof given === "function" ? await given(item, model) : given;
         const about = [
           nameOf(model),
           name,

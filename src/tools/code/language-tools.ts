@@ -9,7 +9,8 @@ import type { Shell } from "../../core/ports/shell.js";
 import { shorten } from "../excerpt.js";
 import { changingTool } from "../files/changing-tool.js";
 import { find } from "../files/find.js";
-import { BOM, lineEndingOf, linesOf, readText, textAt, withLineEnding } from "../files/text-file.js";
+import { withLineEnding, withReplacements } from "../files/line-endings.js";
+import { linesOf, readText, textAt } from "../files/text-file.js";
 import { type Bench, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { isSealed, runningPrograms } from "../outward.js";
@@ -46,7 +47,7 @@ export function languageTools(options: LanguageOptions): Tool[] {
     work: (session: Session, lines: string[]) => Promise<T>,
   ) {
     const file = await find(bench.files, path);
-    const text = await readText(bench.files, file);
+    const text = await readText(bench.files, file, bench.encodingNotes);
     const { server, language } = serverFor(file.path);
     const session = new Session(bench.shell as Shell, server, {
       signal: bench.ctx.signal,
@@ -164,18 +165,17 @@ function after({ line, character }: Position, text = ""): Position {
 }
 
 function edited(text: string, edits: readonly TextEdit[]): string {
-  const starts = [
-    text.startsWith(BOM) ? 1 : 0,
-    ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),
-  ];
+  const starts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
   const offset = ({ line, character }: Position) => (starts[line] ?? text.length) + character;
-  const ending = lineEndingOf(text) ?? "\n";
-  let [result, done] = ["", 0];
-  for (const { range, newText } of edits.toSorted((a, b) => offset(a.range.start) - offset(b.range.start))) {
-    result += text.slice(done, offset(range.start)) + withLineEnding(newText, ending);
-    done = offset(range.end);
-  }
-  return result + text.slice(done);
+  const replacements = edits.map(({ range, newText }) => ({
+    start: offset(range.start),
+    end: offset(range.end),
+    text: newText,
+  }));
+  return withReplacements(
+    text,
+    replacements.toSorted((a, b) => a.start - b.start),
+  );
 }
 
 function described(path: string, { range, message, severity = 1 }: Diagnostic): string[] {

@@ -2,6 +2,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { messageOf, VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
 import { fingerprintOf } from "./history.js";
+import { textIfAny } from "./text-file.js";
 
 /** A write to git's folder can run code through a hook, and one to ours can forge an approval. */
 const PROTECTED = [".git", ".victor"];
@@ -92,8 +93,7 @@ export function diffOf({ path, before, after }: Change): string {
 }
 
 function asText(content: Content = ""): string | undefined {
-  if (typeof content === "string") return content;
-  return content.includes(0) ? undefined : new TextDecoder().decode(content);
+  return typeof content === "string" ? content : textIfAny(content);
 }
 
 function signed(sign: string, text: string): string[] {

@@ -37,7 +37,7 @@ export function changingTool<Input>(
   { plan, reliesOn, instead, ...definition }: Changing<Input>,
 ): Tool {
   async function planned(input: Input, bench: Bench) {
-    const draft = new Draft(bench.files);
+    const draft = new Draft(bench.files, bench.encodingNotes);
     const summary = await plan(input, draft, bench);
     if (reliesOn) await checkFresh(bench.ctx, draft.changes, reliesOn);
     return { changes: draft.changes, summary };

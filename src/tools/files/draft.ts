@@ -1,33 +1,39 @@
+import { cached } from "../../core/cached.js";
 import { VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
 import { type Change, type Content, writablePath } from "./change.js";
+import type { DecodedText } from "./encoding.js";
 import { find } from "./find.js";
-import { readBytes, readText } from "./text-file.js";
+import { bytesOf } from "./history.js";
+import { decoded, readBytes, savedLike } from "./text-file.js";
 
 /** Changes that are planned and not yet made. Each step sees what the steps before have planned. */
 export class Draft {
   readonly #changes = new Map<string, Change>();
+  /** Each edited file as it was first read, so that no step can change how a later one saves it. */
+  readonly #originals = new Map<string, DecodedText>();
 
-  constructor(readonly files: Files) {}
+  constructor(
+    readonly files: Files,
+    private readonly notes?: Set<string>,
+  ) {}
 
   get changes(): Change[] {
     return [...this.#changes.values()].filter(({ before, after }) => before !== after);
   }
 
-  /** A file's exact text. It must exist. */
+  /** A file's text, with its own line endings and without its byte-order mark. It must exist. */
   async text(path: string): Promise<string> {
-    const planned = this.#changes.get(await this.files.resolve(path).catch(() => path));
-    if (typeof planned?.after === "string") return planned.after;
-    if (planned) throw new VictorError("file_not_found", `"${path}" is moved or deleted by an earlier step.`);
-    const file = await find(this.files, path);
-    const resolved = await writablePath(this.files, path);
-    const before = await readText(this.files, file, true);
-    this.#changes.set(resolved, { path: resolved, before, after: before, mode: file.mode });
-    return before;
+    return (await this.#open(path)).now.text;
   }
 
+  /** The file keeps its encoding and its mark. */
   async edit(path: string, change: (text: string) => string): Promise<void> {
-    await this.#set(path, change(await this.text(path)));
+    const { planned, now } = await this.#open(path);
+    const text = change(now.text);
+    if (text === now.text) return;
+    const original = cached(this.#originals, planned.path, () => now);
+    this.#changes.set(planned.path, { ...planned, after: savedLike(original, text, path) });
   }
 
   /** Refuses to replace a file that is there. */
@@ -50,6 +56,7 @@ export class Draft {
       planned = { path: resolved, before, after: before, mode: file.mode };
     }
     this.#changes.set(resolved, { ...planned, after: undefined });
+    this.#originals.delete(resolved);
     return { content: planned.after as Content, mode: planned.mode };
   }
 
@@ -58,9 +65,18 @@ export class Draft {
     await this.create(to, content, mode);
   }
 
-  async #set(path: string, after: string): Promise<void> {
-    const resolved = await this.files.resolve(path);
-    this.#changes.set(resolved, { ...this.#changes.get(resolved), path: resolved, after });
+  async #open(path: string): Promise<{ planned: Change; now: DecodedText }> {
+    let planned = this.#changes.get(await this.files.resolve(path).catch(() => path));
+    if (!planned) {
+      const file = await find(this.files, path);
+      const resolved = await writablePath(this.files, path);
+      const before = await readBytes(this.files, file);
+      planned = { path: resolved, before, after: before, mode: file.mode };
+      this.#changes.set(resolved, planned);
+    }
+    if (planned.after === undefined)
+      throw new VictorError("file_not_found", `"${path}" is moved or deleted by an earlier step.`);
+    return { planned, now: decoded(bytesOf(planned.after), planned.path, this.notes) };
   }
 
   /** Its resolved path is its target's, which is not what the model means. */

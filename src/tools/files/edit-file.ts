@@ -5,7 +5,8 @@ import { shorten } from "../excerpt.js";
 import type { WorkspaceOptions } from "../options.js";
 import { changingTool } from "./changing-tool.js";
 import { unlikeness } from "./find.js";
-import { lineEndingOf, linesOf, withLineEnding } from "./text-file.js";
+import { type Replacement, withLineEnding, withReplacements } from "./line-endings.js";
+import { linesOf } from "./text-file.js";
 
 const MAX_MATCHES_NAMED = 5;
 const MAX_COMPARED_CHARS = 200;
@@ -27,12 +28,19 @@ export function replaceOnce(text: string, oldText: string, newText: string): str
   if (oldText === newText)
     throw invalidArgument("old_text and new_text are the same, so nothing would change.");
   const wanted = withLineEnding(oldText, "\n");
-  const start = onlyMatch(withLineEnding(text, "\n"), wanted);
+  const start = advance(text, 0, onlyMatch(withLineEnding(text, "\n"), wanted));
+  return withReplacements(text, [{ start, end: advance(text, start, wanted.length), text: newText }]);
+}
 
-  const from = advance(text, 0, start);
-  const to = advance(text, from, wanted.length);
-  const ending = lineEndingOf(text.slice(from)) ?? lineEndingOf(text) ?? "\n";
-  return text.slice(0, from) + withLineEnding(newText, ending) + text.slice(to);
+/** As `replaceOnce`, for each place where `oldText` stands. */
+export function replaceEach(text: string, oldText: string, newText: string): string {
+  const wanted = withLineEnding(oldText, "\n");
+  const replacements: Replacement[] = [];
+  for (const between of withLineEnding(text, "\n").split(wanted).slice(0, -1)) {
+    const start = advance(text, replacements.at(-1)?.end ?? 0, between.length);
+    replacements.push({ start, end: advance(text, start, wanted.length), text: newText });
+  }
+  return withReplacements(text, replacements);
 }
 
 /** The position `count` characters on, where CRLF counts as one. */
@@ -63,7 +71,7 @@ function onlyMatch(text: string, wanted: string): number {
 
 /** The lines that would match if the longest line of `wanted` stood on the line that is most like it. */
 function nearestText(text: string, wanted: string): string {
-  const lines = linesOf(text.replace(/^\ufeff/, ""));
+  const lines = linesOf(text);
   if (!lines.length) return "The file is empty. Use write_file.";
   const comparable = (line: string) => line.trim().slice(0, MAX_COMPARED_CHARS).toLowerCase();
   const wantedLines = linesOf(wanted).map(comparable);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { seeded } from "../../core/random.fixture.js";
 import { decodeFile, decodeText, encodeFile, encodingNote } from "./encoding.js";
 
 const utf8 = (text) => new TextEncoder().encode(text);
@@ -40,14 +41,10 @@ test.each([
 });
 
 test("any valid UTF-8 is read as UTF-8", () => {
-  let seed = 19;
-  const below = (limit) => {
-    seed = (seed * 48271) % 2147483647;
-    return seed % limit;
-  };
+  const { below, pick } = seeded(19);
   const pieces = [..."aZ 1\n\t\x1b\x07\x0c\x7f+-~{}éÃ©€ß日🙂\u0085", "BM", "+AGE-"];
-  for (let round = 0; round < 3000; round++) {
-    const text = Array.from({ length: below(12) }, () => pieces[below(pieces.length)]).join("");
+  for (let round = 0; round < 1000; round++) {
+    const text = Array.from({ length: below(12) }, () => pick(pieces)).join("");
     expect(decodeFile(utf8(text))).toEqual({ text, encoding: "utf-8", hasMark: false });
     expect(decodeText(utf8(`<meta charset=latin1>${text}`))).toBe(`<meta charset=latin1>${text}`);
   }

@@ -39,7 +39,7 @@ export interface Reversal {
 
 const ABSENT = "";
 
-const bytesOf = (content: Content = "") =>
+export const bytesOf = (content: Content = "") =>
   typeof content === "string" ? new TextEncoder().encode(content) : content;
 
 export async function fingerprintOf(content: Content | undefined): Promise<string> {

@@ -4,11 +4,11 @@ import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 import { counted, fitted, maybeText } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { changingTool } from "./changing-tool.js";
-import { replaceOnce } from "./edit-file.js";
+import { replaceEach, replaceOnce } from "./edit-file.js";
 import { find } from "./find.js";
 import { compileRegex } from "./regex.js";
 import { textFilesIn } from "./sources.js";
-import { lineEndingOf, withLineEnding } from "./text-file.js";
+import { savedLike } from "./text-file.js";
 
 /** A template may be read-only, and what is made from it should not be. */
 const OWNER_WRITES = 0o200;
@@ -50,11 +50,8 @@ export function replaceTool(options: WorkspaceOptions): Tool {
     }),
     async plan({ old_text, new_text, path = ".", glob, regex }, draft, bench) {
       const pattern = regex ? await compileRegex(old_text) : undefined;
-      const replace = (text: string) => {
-        if (pattern) return pattern.replaceAll(text, new_text);
-        const ending = lineEndingOf(text) ?? "\n";
-        return text.split(withLineEnding(old_text, ending)).join(withLineEnding(new_text, ending));
-      };
+      const replace = (text: string) =>
+        pattern ? pattern.replaceAll(text, new_text) : replaceEach(text, old_text, new_text);
       const paths: string[] = [];
       for await (const file of textFilesIn(bench, path, glob)) {
         if (replace(file.text) === file.text) continue;
@@ -116,8 +113,11 @@ export function scaffoldTool(options: WorkspaceOptions): Tool {
       const root = await find(draft.files, template_path);
       if (root.kind !== "directory" || root.path === ".")
         throw invalidArgument("A template is a folder in the workspace.");
-      for await (const { path, text, mode } of textFilesIn(bench, root.path))
-        await draft.create(to + fill(path.slice(root.path.length)), fill(text), mode && mode | OWNER_WRITES);
+      for await (const file of textFilesIn(bench, root.path)) {
+        const { path, text, mode } = file;
+        const content = savedLike(file, fill(text), path);
+        await draft.create(to + fill(path.slice(root.path.length)), content, mode && mode | OWNER_WRITES);
+      }
     },
   });
 }

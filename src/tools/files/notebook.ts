@@ -7,8 +7,9 @@ import { fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { changingTool } from "./changing-tool.js";
 import { find } from "./find.js";
+import { spliceCell } from "./notebook-cells.js";
 import { NO_LINES, noteSeen } from "./seen.js";
-import { BOM, decoded, readBytes, styledAs } from "./text-file.js";
+import { decoded, readBytes } from "./text-file.js";
 
 const MAX_OUTPUT_CHARS = 300;
 
@@ -18,13 +19,12 @@ interface Cell {
   source: Lines;
   id?: string;
   metadata?: object;
+  attachments?: object;
   outputs?: { text?: Lines; evalue?: string; data?: { "text/plain"?: Lines } }[];
 }
 
 function notebookOf(text: string, path: string) {
-  const notebook = tryParseJson(text.replace(BOM, "")) as
-    | { cells?: Cell[]; nbformat_minor?: number }
-    | undefined;
+  const notebook = tryParseJson(text) as { cells?: Cell[]; nbformat_minor?: number } | undefined;
   if (Array.isArray(notebook?.cells)) return { ...notebook, cells: notebook.cells };
   throw invalidArgument(`"${path}" is not a Jupyter notebook of format 4.`);
 }
@@ -40,7 +40,7 @@ export function readNotebookTool(options: WorkspaceOptions): Tool {
     async execute({ path, first_cell = 1 }, bench) {
       const file = await find(bench.files, path);
       const bytes = await readBytes(bench.files, file);
-      const { cells } = notebookOf(decoded(bytes, file), path);
+      const { cells } = notebookOf(decoded(bytes, file.path, bench.encodingNotes).text, path);
       const shown = cells.map(({ cell_type, source, outputs = [] }, index) => {
         const printed = outputs
           .map(({ text, evalue, data }) => joined(text ?? evalue ?? data?.["text/plain"]))
@@ -70,8 +70,7 @@ export function editNotebookTool(options: WorkspaceOptions): Tool {
     reliesOn: "latest",
     plan: ({ path, action, cell, source, type }, draft) =>
       draft.edit(path, (text) => {
-        const notebook = notebookOf(text, path);
-        const { cells, nbformat_minor = 0 } = notebook;
+        const { cells, nbformat_minor = 0 } = notebookOf(text, path);
         const last = cells.length + Number(action === "insert");
         if (cell < 1 || cell > last) throw invalidArgument(`cell must be 1 to ${last}.`);
         if (action !== "delete" && source === undefined) throw invalidArgument("The cell needs its source.");
@@ -81,6 +80,7 @@ export function editNotebookTool(options: WorkspaceOptions): Tool {
         // In the order in which Jupyter writes the keys. Old outputs would belong to other code.
         const isCode = cell_type === "code";
         const made = {
+          attachments: isCode ? undefined : old?.attachments,
           cell_type,
           execution_count: isCode ? null : undefined,
           id: old?.id ?? (nbformat_minor >= 5 ? freeId(cells) : undefined),
@@ -88,8 +88,7 @@ export function editNotebookTool(options: WorkspaceOptions): Tool {
           outputs: isCode ? [] : undefined,
           source: source?.match(/[^\n]*\n|[^\n]+/g) ?? [],
         };
-        cells.splice(cell - 1, old ? 1 : 0, ...(action === "delete" ? [] : [made]));
-        return styledAs(text, `${JSON.stringify(notebook, null, /\n([ \t]+)/.exec(text)?.[1] ?? 1)}\n`);
+        return spliceCell(text, cell - 1, action !== "insert", action === "delete" ? undefined : made);
       }),
   });
 }

@@ -16,10 +16,10 @@ export function readFileTool(options: WorkspaceOptions): Tool {
     description: "Read a text file.",
     input: v.object({ path: v.string(), start_line: line, end_line: line }),
     effects: ["read"],
-    async execute({ path, start_line = 1, end_line = 0 }, { files, maxOutputChars, ctx }) {
+    async execute({ path, start_line = 1, end_line = 0 }, { files, maxOutputChars, ctx, encodingNotes }) {
       const file = await find(files, path);
       const bytes = await readBytes(files, file);
-      const lines = linesOf(decoded(bytes, file));
+      const lines = linesOf(decoded(bytes, file.path, encodingNotes).text);
       if (!lines.length) return noteSeen(ctx, file.path, bytes).then(() => "[The file is empty.]");
       // Models write 0 and -1 for "from the start" and "to the end".
       const first = Math.max(start_line, 1);

@@ -2,7 +2,8 @@
 
 import { parsePatch, type StructuredPatch } from "diff";
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
-import { linesOf, withLineEnding } from "./text-file.js";
+import { withLineEnding } from "./line-endings.js";
+import { linesOf } from "./text-file.js";
 
 const LINE_NUMBERS = /^@@ *-(\d+)\S* \+(\d+)/;
 

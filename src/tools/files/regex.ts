@@ -1,4 +1,5 @@
 import { invalidArgument, messageOf } from "../../core/errors.js";
+import { type Replacement, withReplacements } from "./line-endings.js";
 
 /** A regex takes time in proportion to its steps times the length of a text, so this bounds that product. */
 const MAX_WORK = 50_000_000;
@@ -27,13 +28,20 @@ export async function compileRegex(source: string, { ignoreCase = false } = {}):
       const match = pattern.matcher(text);
       return match.find() ? match.start() : -1;
     },
-    replaceAll: (text, replacement) =>
-      text.replace(/[^\r\n]+/g, (line) => {
+    replaceAll(text, replacement) {
+      const changed: Replacement[] = [];
+      for (const { 0: line, index: start } of text.matchAll(/[^\r\n]+/g)) {
         // Each match starts a new search, which may read the rest of the line again.
-        if (line.length <= longest && !pattern.test(line)) return line;
+        if (line.length <= longest && !pattern.test(line)) continue;
         if (line.length ** 2 > longest * 100)
           throw invalidArgument("A line is too long for this regex. Nothing was changed.");
-        return pattern.matcher(line).replaceAll(replacement);
-      }),
+        changed.push({
+          start,
+          end: start + line.length,
+          text: pattern.matcher(line).replaceAll(replacement),
+        });
+      }
+      return withReplacements(text, changed);
+    },
   };
 }

@@ -2,10 +2,9 @@ import * as v from "valibot";
 import { remark } from "../../core/agent/remark.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
-import type { Files } from "../../core/ports/files.js";
 import { stopwatch } from "../../core/time.js";
 import { cut } from "../excerpt.js";
-import { workspaceTool } from "../kit.js";
+import { type Bench, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 import { type Existing, find } from "./find.js";
 import { compileRegex, type Regex } from "./regex.js";
@@ -24,8 +23,8 @@ export function searchTool(options: WorkspaceOptions): Tool {
     description: "Find the lines in files that contain a text.",
     input: v.object({ query: v.string(), path: v.optional(v.string()), regex: v.optional(v.boolean()) }),
     effects: ["read"],
-    async execute({ query, path = ".", regex }, { files, maxOutputChars, ctx }) {
-      const { signal } = ctx;
+    async execute({ query, path = ".", regex }, bench) {
+      const { files, maxOutputChars, ctx } = bench;
       if (!query || query.length > MAX_QUERY_CHARS || query.includes("\n")) {
         throw invalidArgument(`The query must be one line of 1 to ${MAX_QUERY_CHARS} characters.`);
       }
@@ -34,7 +33,7 @@ export function searchTool(options: WorkspaceOptions): Tool {
       const hits: string[] = [];
       let hint: string | undefined;
       let room = maxOutputChars;
-      for await (const hit of hitsIn(files, await find(files, path), matcher, notes, signal)) {
+      for await (const hit of hitsIn(bench, await find(files, path), matcher, notes)) {
         room -= hit.length + 1;
         if (room < 0) {
           notes.add("There are more matches.");
@@ -52,11 +51,10 @@ export function searchTool(options: WorkspaceOptions): Tool {
 
 /** Whatever is passed over, binary files apart, goes into `notes`, so that "no matches" never misleads. */
 async function* hitsIn(
-  files: Files,
+  { files, encodingNotes, ctx: { signal } }: Bench,
   start: Existing,
   matcher: Matcher,
   notes: Set<string>,
-  signal: AbortSignal,
 ) {
   const elapsed = stopwatch();
   for await (const { path, kind } of start.kind === "file" ? [start] : walk(files, start.path, signal)) {
@@ -66,7 +64,7 @@ async function* hitsIn(
       yield `${path}: [the file name matches]`;
     }
     const text = await find(files, path)
-      .then((file) => readText(files, file))
+      .then((file) => readText(files, file, encodingNotes))
       .catch((error) => {
         if (start.kind === "file") throw error;
         const reason = whySkipped(error);

@@ -1,10 +1,11 @@
-import { VictorError } from "../../core/errors.js";
+import { messageOf, VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
+import { type DecodedText, decodeFile, decodeText, encodeFile, encodingNote } from "./encoding.js";
 import type { Existing } from "./find.js";
 
 export const MAX_FILE_MB = 16;
 
-export const BOM = "\ufeff";
+const BOM = "\ufeff";
 
 export async function readBytes(files: Files, { path, kind, size }: Existing): Promise<Uint8Array> {
   if (kind !== "file") throw new VictorError("not_a_file", `"${path}" is a folder. Use list_files.`);
@@ -16,22 +17,53 @@ export async function readBytes(files: Files, { path, kind, size }: Existing): P
   );
 }
 
-/**
- * A file's text, without its byte-order mark. With `exact` the mark stays, and bytes that are not UTF-8
- * are refused, because writing the text back would change them.
- */
-export async function readText(files: Files, file: Existing, exact = false): Promise<string> {
-  return decoded(await readBytes(files, file), file, exact);
+/** A file's text, without its byte-order mark. If its encoding is a guess, `notes` gets a sentence on that. */
+export async function readText(files: Files, file: Existing, notes?: Set<string>): Promise<string> {
+  return decoded(await readBytes(files, file), file.path, notes).text;
 }
 
 /** As `readText`, for bytes that were read already. */
-export function decoded(bytes: Uint8Array, { path, size }: Existing, exact = false): string {
-  const notText = (what: string) => new VictorError("not_text", `"${path}" (${size} bytes) is ${what}.`);
-  if (bytes.includes(0)) throw notText("binary or UTF-16, not UTF-8 text");
+export function decoded(bytes: Uint8Array, path: string, notes?: Set<string>): DecodedText {
   try {
-    return new TextDecoder("utf-8", { fatal: exact, ignoreBOM: exact }).decode(bytes);
+    const file = decodeFile(bytes);
+    const note = encodingNote(path, file);
+    if (note) notes?.add(note);
+    return file;
+  } catch (error) {
+    throw new VictorError("not_text", `"${path}" (${bytes.length} bytes) is not text. ${messageOf(error)}`);
+  }
+}
+
+/** For where bytes that are not text are no fault. */
+export function textIfAny(bytes: Uint8Array): string | undefined {
+  try {
+    return decodeText(bytes);
   } catch {
-    throw notText("not UTF-8, so changing it would damage it");
+    return undefined;
+  }
+}
+
+/** The bytes of `text`, saved as `old` was. It throws unless they read back as that text. */
+export function savedLike(old: DecodedText, text: string, path: string): Uint8Array {
+  const addsMark = text.startsWith(BOM) && !old.text.startsWith(BOM);
+  const next = { ...old, text: text.slice(Number(addsMark)), hasMark: old.hasMark || addsMark };
+  const bytes = bytesIfAny(next);
+  if (bytes && textIfAny(bytes) === next.text) return bytes;
+  const lacking = [...new Set(text)].find((letter) => !bytesIfAny({ ...old, text: letter }));
+  const cause = lacking
+    ? `which cannot hold ${JSON.stringify(lacking)}`
+    : "in which the new text would be misread";
+  throw new VictorError(
+    "cannot_encode",
+    `"${path}" is saved as ${old.encoding}, ${cause}. Nothing was changed.`,
+  );
+}
+
+function bytesIfAny(file: DecodedText): Uint8Array | undefined {
+  try {
+    return encodeFile(file);
+  } catch {
+    return undefined;
   }
 }
 
@@ -50,24 +82,8 @@ export function linesOf(text: string): string[] {
   return lines;
 }
 
-export function withLineEnding(text: string, ending: string): string {
-  return text.replace(/\r\n?|\n/g, ending);
-}
-
-/** How the first line of `text` ends, if it does. */
-export function lineEndingOf(text: string): string | undefined {
-  return /\r\n?|\n/.exec(text)?.[0];
-}
-
-/** `text` with the line endings and byte-order mark of `old`. A model is shown neither, so it cannot mean to change them. */
-export function styledAs(old: string, text: string): string {
-  const ending = lineEndingOf(old);
-  const styled = ending ? withLineEnding(text, ending) : text;
-  return old.startsWith(BOM) && !styled.startsWith(BOM) ? BOM + styled : styled;
-}
-
 /** The text of a file that need not be there. */
-export async function textAt(files: Files, path: string): Promise<string | undefined> {
+export async function textAt(files: Files, path: string, notes?: Set<string>): Promise<string | undefined> {
   const info = await files.stat(path);
-  return info && readText(files, { ...info, path });
+  return info && readText(files, { ...info, path }, notes);
 }

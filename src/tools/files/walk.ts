@@ -1,5 +1,6 @@
 import ignore, { type Ignore } from "ignore";
 import type { DirectoryEntry, Files } from "../../core/ports/files.js";
+import { textIfAny } from "./text-file.js";
 
 const SKIPPED = new Set([".git", ".victor", "node_modules"]);
 
@@ -53,10 +54,9 @@ async function rulesAbove(files: Files, folder: string): Promise<Rules> {
 
 async function withRulesOf(files: Files, prefix: string, inherited: Rules): Promise<Rules> {
   const bytes = await files.read(`${prefix}.gitignore`).catch(() => undefined);
-  if (!bytes) return inherited;
-  const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(
-    new TextDecoder().decode(bytes),
-  );
+  const text = bytes && textIfAny(bytes);
+  if (!text) return inherited;
+  const patterns = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
   return [{ prefix, patterns }, ...inherited];
 }
 

@@ -3,7 +3,7 @@ import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { WorkspaceOptions } from "../options.js";
 import { changingTool } from "./changing-tool.js";
-import { styledAs } from "./text-file.js";
+import { styledAs } from "./line-endings.js";
 
 export function writeFileTool(options: WorkspaceOptions): Tool {
   return changingTool(options, {

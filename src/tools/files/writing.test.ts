@@ -33,7 +33,7 @@ test("an edit changes nothing outside its match, whatever the line endings", () 
 
 test("an edit that cannot be made says why, and changes nothing", async () => {
   const text = "start\nif (ok) {\n  retries = 3;\n}\naaa\nstart\n";
-  const { call, read } = toolsOn({ a: text, latin1: Uint8Array.of(0x61, 0xe9) });
+  const { call, read } = toolsOn({ a: text, binary: Uint8Array.of(0x61, 0) });
   const edit = (old_text: string, path = "a") => call("edit_file", { path, old_text, new_text: "x" });
   expect(await edit("if (ok) {\nretries = 5;")).toBe(
     "error: old_text is not in the file. The nearest text is at line 2:\nif (ok) {\n  retries = 3;",
@@ -41,7 +41,7 @@ test("an edit that cannot be made says why, and changes nothing", async () => {
   expect(await edit("start")).toMatch(/^error: .*more than once \(line 1, 6\)/);
   expect(await edit("aa")).toMatch(/^error: .*more than once \(line 5\)/);
   expect(await edit("")).toMatch(/^error: old_text is empty/);
-  expect(await edit("a", "latin1")).toMatch(/^error: .*not UTF-8/);
+  expect(await edit("a", "binary")).toMatch(/^error: .*is not text/);
   expect(read("a")).toBe(text);
 });
 

@@ -2,9 +2,9 @@ import * as v from "valibot";
 import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument } from "../../core/errors.js";
 import { changingTool } from "../files/changing-tool.js";
+import { withReplacements } from "../files/line-endings.js";
 import { NO_LINES, noteSeen } from "../files/seen.js";
 import { textFilesIn } from "../files/sources.js";
-import { lineEndingOf, withLineEnding } from "../files/text-file.js";
 import { counted, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
 
@@ -78,12 +78,17 @@ export function conflictTools(options: WorkspaceOptions): Tool[] {
       if (keep === "text" && (own === undefined || chosen.length > 1))
         throw invalidArgument("Give the text, and the number of its conflict.");
 
-      const written = own && withLineEnding(own.replace(/\n?$/, "\n"), lineEndingOf(text) ?? "\n");
-      const pieces = chosen.flatMap(({ end, ours, theirs }, index) => [
-        { ours, theirs, both: ours + theirs, text: written }[keep],
-        text.slice(end, chosen[index + 1]?.start),
-      ]);
-      await draft.edit(path, () => text.slice(0, chosen[0]?.start) + pieces.join(""));
+      if (keep === "text") {
+        const written = own ? own.replace(/\n?$/, "\n") : "";
+        const replacements = chosen.map(({ start, end }) => ({ start, end, text: written }));
+        await draft.edit(path, () => withReplacements(text, replacements));
+      } else {
+        const pieces = chosen.flatMap(({ end, ours, theirs }, index) => [
+          { ours, theirs, both: ours + theirs }[keep],
+          text.slice(end, chosen[index + 1]?.start),
+        ]);
+        await draft.edit(path, () => text.slice(0, chosen[0]?.start) + pieces.join(""));
+      }
       return `Resolved ${chosen.length}. ${path} has ${counted(all.length - chosen.length, "conflict")} left.`;
     },
   });

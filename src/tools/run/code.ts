@@ -44,9 +44,9 @@ export function codeTool(options: CodeOptions): Tool {
       "Run JavaScript. Gives what it logs and its last value. files[path] is the text of each of paths.",
     input: v.object({ code: v.string(), paths: v.optional(v.array(v.string())) }),
     effects: ["read"],
-    async execute({ code, paths = [] }, { files, maxOutputChars }) {
+    async execute({ code, paths = [] }, { files, maxOutputChars, encodingNotes }) {
       const texts = await Promise.all(
-        paths.map(async (path) => [path, await readText(files, await find(files, path))]),
+        paths.map(async (path) => [path, await readText(files, await find(files, path), encodingNotes)]),
       );
       // The engine's own limit does not count small blocks in WebAssembly, so its memory is what bounds it.
       const [initial, maximum] = [LEAST_MEGABYTES * PAGES_A_MEGABYTE, megabytes * PAGES_A_MEGABYTE];

@@ -7,6 +7,7 @@ import type { Files } from "../../core/ports/files.js";
 import type { Shell } from "../../core/ports/shell.js";
 import { checkToolOptions } from "../check-options.js";
 import { noteSeen } from "../files/seen.js";
+import { textIfAny } from "../files/text-file.js";
 import { settingsOf, type WorkspaceOptions } from "../options.js";
 import { runningPrograms } from "../outward.js";
 import { effectsOn, outputOf } from "./command.js";
@@ -43,7 +44,7 @@ async function notePrinted(command: string, output: string, files: Files, ctx: R
     // A character has at most four bytes.
     if (info?.kind !== "file" || info.size > 4 * output.length) continue;
     const bytes = await files.read(path).catch(() => undefined);
-    const text = bytes && new TextDecoder().decode(bytes).trim();
+    const text = bytes && textIfAny(bytes)?.trim();
     if (text && output.includes(text)) await noteSeen(ctx, await files.resolve(path), bytes);
   }
 }
