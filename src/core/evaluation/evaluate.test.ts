@@ -198,3 +198,14 @@ test("a call that threw counts as made", async () => {
   const { rows } = await evaluate({ cases, harnesses, models: [model], scorers: { calls: scorers.calls } });
   expect(rows[0].byCase).toEqual({ none: 0 });
 });
+
+test("a model that never answers gets no points, and with only errors no score at all", async () => {
+  const setup = { cases: [{ id: "a", input: "Do nothing", calls: [] }], scorers: { calls: scorers.calls } };
+  const failed = await evaluate({ ...setup, models: [scriptedModel([new Error("Refused")])] });
+  expect(JSON.parse(JSON.stringify(failed)).rows[0]).not.toHaveProperty("score");
+  expect(reportTable(failed)[1][2]).toBe("none");
+  expect(reportPage(failed)).not.toMatch(/<svg|>100/);
+
+  const cut = await evaluate({ ...setup, models: [scriptedModel(() => ({ text: "", finish: "length" }))] });
+  expect(cut.rows[0].score.mean).toBe(0);
+});

@@ -64,7 +64,7 @@ export function reportPage(report: Report): string {
     header,
     lines.map((line) => line.map(escaped)),
   )}
-<h2>Scores</h2>${plot(scores, 0)}${changes.length ? `<h2>Changes</h2>${plot(changes, -1)}` : ""}
+${scores.length ? `<h2>Scores</h2>${plot(scores, 0)}` : ""}${changes.length ? `<h2>Changes</h2>${plot(changes, -1)}` : ""}
 <h2>Cases</h2>${table(["Case", ...rows.map(labelOf)], cases)}</html>\n`;
 }
 

@@ -61,8 +61,11 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
     return [expected, withDecimals(expected)].some((one) => canonicalJson(one) === given);
   }),
   /** Just the case's `calls` ran. One with no `args` stands for any. */
-  calls({ calls }, { id, calls: wanted }) {
+  calls({ calls, status, reason }, { id, calls: wanted }) {
     if (!wanted) throw invalidCases(`Case "${id}" has no "calls".`);
+    // A run that was cut off did not choose to make no call.
+    if (!wanted.length && status !== "done")
+      return { score: 0, feedback: `The run did not finish: ${reason ?? status}.` };
     const left = [...calls];
     const isRight = wanted
       .toSorted((a, b) => Number(!a.args) - Number(!b.args))

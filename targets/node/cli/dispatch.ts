@@ -16,7 +16,7 @@ const GUESSES = { resume: "sessions resume", threads: "sessions", version: "--ve
 
 /** Runs a command line, and returns its exit code. */
 export async function dispatch(args: string[]): Promise<number> {
-  const { words, flags } = parse(args);
+  const { words, flags, repeated } = parse(args);
   await addPlugins().catch((error) => {
     if (!flags.help && !flags.version) throw error;
     note(messageOf(error), "yellow");
@@ -40,7 +40,7 @@ export async function dispatch(args: string[]): Promise<number> {
     const operands = words.slice(named ? name.split(" ").length : group ? 1 : 0);
     const command = COMMANDS[name] as Command;
     check(name, command, operands, flags);
-    const code = await command.run(operands, flags);
+    const code = await command.run(operands, { ...flags, ...merged(name, command, repeated) });
     return stopCode() ?? code ?? EXIT.done;
   }
   return EXIT.done;
@@ -65,19 +65,45 @@ async function addPlugins(): Promise<void> {
   );
 }
 
-function parse(args: string[]): { words: string[]; flags: Flags } {
+/** The flags that were given with several values. */
+type Repeated = [flag: string, values: string[]][];
+
+function parse(args: string[]): { words: string[]; flags: Flags; repeated: Repeated } {
   const options: ParseArgsConfig["options"] = {};
   for (const [name, { short, value }] of Object.entries<Flag>(FLAGS)) {
-    options[name] = { type: value ? "string" : "boolean", ...(short && { short }) };
+    options[name] = { type: value ? "string" : "boolean", multiple: true, ...(short && { short }) };
   }
   try {
     const { positionals, values } = parseArgs({ args, options, allowPositionals: true });
-    return { words: positionals, flags: values };
+    const given = Object.entries(values).map(([flag, all]) => [
+      flag,
+      [...new Set(all as string[])],
+    ]) as Repeated;
+    return {
+      words: positionals,
+      flags: Object.fromEntries(given.map(([flag, [first]]) => [flag, first])),
+      repeated: given.filter(([, all]) => all.length > 1),
+    };
   } catch (error) {
     throw usageError(
       `${messageOf(error).split(/\.\s/)[0]}. See victor --help. Put "--" before a prompt that starts with a dash.`,
     );
   }
+}
+
+/** A flag with several values is used with all of them, or refused. */
+function merged(name: string, { takesModels }: Command, repeated: Repeated): Flags {
+  const flags: Flags = {};
+  for (const [flag, values] of repeated) {
+    if (values.includes("")) throw usageError(`--${flag} is empty. See victor ${name} --help.`);
+    if (flag === "allow-host") flags[flag] = values.join(",");
+    else if (flag === "model" && takesModels) flags.models = values;
+    else
+      throw usageError(
+        `--${flag} is given more than once, and "${name}" takes one. See victor ${name} --help.`,
+      );
+  }
+  return flags;
 }
 
 function nameIn(words: readonly string[]): string | undefined {
@@ -88,21 +114,23 @@ function isGroup(word: string): boolean {
   return Object.keys(COMMANDS).some((name) => name.startsWith(`${word} `));
 }
 
-/** A group alone means its list, and anything else a prompt, unless it looks like a mistyped command. */
+/** A group alone means its list, and a quoted phrase is a prompt. A bare word could be a mistyped command. */
 function impliedName([first = "", ...rest]: readonly string[], group: string | undefined): string {
   if (group && rest.length)
     throw usageError(`There is no command "${group} ${rest[0]}". See victor ${group} --help.`);
   if (group && getOwn(COMMANDS, `${group} list`)) return `${group} list`;
   if (group) throw usageError(`"${group}" needs a command. See victor ${group} --help.`);
+  if (!/^[!-~]+$/.test(first) || first === "-") return "run";
   const isNear = (word: string) => distance(word, first.toLowerCase()) <= Math.min(2, (word.length - 1) >> 1);
   const meant =
-    rest.length < 2 &&
-    (getOwn(GUESSES, first) ??
-      Object.keys(COMMANDS)
-        .map((name) => name.split(" ")[0] as string)
-        .find(isNear));
-  if (meant) throw usageError(`Did you mean "victor ${meant}"? To send this as a prompt, use victor run.`);
-  return "run";
+    getOwn(GUESSES, first) ??
+    Object.keys(COMMANDS)
+      .map((name) => name.split(" ")[0] as string)
+      .find(isNear);
+  const problem = meant
+    ? `Did you mean "victor ${meant}"?`
+    : `There is no command "${first}". See victor --help.`;
+  throw usageError(`${problem} To send this as a prompt, use victor run.`);
 }
 
 function check(name: string, command: Command, operands: readonly string[], flags: Flags): void {

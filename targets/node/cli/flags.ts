@@ -57,6 +57,9 @@ export interface Flag {
 export type FlagName = keyof typeof FLAGS;
 export type Flags = {
   [Name in FlagName]?: (typeof FLAGS)[Name] extends { value: string } ? string : boolean;
+} & {
+  /** Each `--model`, for a command that takes several. */
+  models?: string[];
 };
 
 /** The flags of a command that runs the agent. */
@@ -82,6 +85,8 @@ export interface Command {
   /** As the help shows them, and as they are counted: `<required>`, `[optional]` and `[several...]`. */
   operands: readonly string[];
   flags: readonly FlagName[];
+  /** Set if `--model` may be given more than once. */
+  takesModels?: boolean;
   /** Returns the exit code, or nothing for 0. */
   run(operands: string[], flags: Flags): Promise<number | void>;
 }

@@ -21,11 +21,11 @@ test("a bare prompt runs: the answer alone is on stdout, and the work on stderr"
   expect(read(".victor/project.db") + read("../home/victor.db")).not.toContain("k3y");
 });
 
-test("piped input works alone and after a prompt, and an open, silent stdin is passed over", async () => {
-  const { victor, start, model, requests } = await project(["1", "2", "3"]);
+test("piped input works alone and after a prompt, and an empty stdin adds nothing", async () => {
+  const { victor, model, requests } = await project(["1", "2", "3"]);
   await victor(["run", ...model], "\ufeffpiped\r\ntext\r\n");
   await victor(["run", "Sum", "up", ...model], "piped");
-  expect(await start(["run", "typed", ...model]).ended).toMatchObject({ code: 0, stdout: "3\n" });
+  expect(await victor(["run", "typed", ...model])).toMatchObject({ code: 0, stdout: "3\n" });
   expect(requests.map(({ messages }) => messages[1].content)).toEqual([
     "piped\ntext",
     "Sum up\n\npiped",

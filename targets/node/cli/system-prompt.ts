@@ -18,8 +18,12 @@ const leaveOut = (error: unknown) => void note(`AGENTS.md is left out. ${message
 /** Short enough for a 4,096-token window. The view of the folder keeps a small model from inventing paths. */
 export async function systemPrompt(files: Files, opening = USUAL): Promise<string> {
   const { paths, next } = await listing(files, ".", { maxChars: VIEW_CHARS });
+  const guesses = new Set<string>();
   // It could be a link to a file of credentials.
-  const instructions = (await textAt(withoutSecrets({ files }).files, "AGENTS.md").catch(leaveOut))?.trim();
+  const instructions = (
+    await textAt(withoutSecrets({ files }).files, "AGENTS.md", guesses).catch(leaveOut)
+  )?.trim();
+  for (const guess of guesses) note(guess, "yellow");
   const isCut = !!instructions && instructions.length > INSTRUCTION_CHARS;
   return [
     opening,

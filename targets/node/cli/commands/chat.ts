@@ -1,10 +1,10 @@
-import { createInterface } from "node:readline";
 import { Conversation } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { EXIT, report } from "../exit.js";
 import { AGENT_FLAGS, type Command } from "../flags.js";
 import { ask, keyboard } from "../keyboard.js";
-import { carryOn, stopSignal } from "../signals.js";
+import { carryOn } from "../signals.js";
+import { stdinLines } from "../stdin.js";
 import { canDraw, note } from "../terminal.js";
 
 const LEAVE = /^\/?(exit|quit)$/i;
@@ -39,7 +39,7 @@ async function converse(conversation: Conversation, input: NodeJS.ReadStream): P
 
 /** Each line is a message. Later ones would build on a turn that did not finish, so that ends the chat. */
 async function sendLines(conversation: Conversation): Promise<number> {
-  for await (const line of createInterface({ input: process.stdin, signal: stopSignal() })) {
+  for await (const line of stdinLines()) {
     const message = line.trim();
     if (LEAVE.test(message)) break;
     const code = message ? await conversation.send(message) : EXIT.done;

@@ -6,6 +6,7 @@ export const evaluate: Command = {
   summary: "Score each model and harness on a file of cases. It exits with 5 on a regression",
   operands: ["[file]"],
   flags: ["vertical", "embedder", "baseline", "html", ...FLAGS],
+  takesModels: true,
   run: async ([file], flags) => (await import("../evaluation/run.js")).runEvaluation(file, flags),
 };
 

@@ -1,4 +1,6 @@
+import { messageOf } from "../../../../src/core/errors.js";
 import { prepareEmbedded } from "../../embedded/prepare.js";
+import { locate } from "../../models/names.js";
 import { usageError } from "../exit.js";
 import type { Command } from "../flags.js";
 import { gather } from "../offline-home.js";
@@ -12,6 +14,11 @@ export const pull: Command = {
   flags: ["to", "embedder"],
   async run([given], flags) {
     const model = given?.replace(/^embedded(:|$)/i, "") || undefined;
+    try {
+      if (model) locate(model);
+    } catch (error) {
+      throw usageError(messageOf(error));
+    }
     if (flags.to) {
       print(await gather(flags.to, model, flags));
       return note(

@@ -1,5 +1,5 @@
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
 import { tryParseJson } from "../../../../src/core/json.js";
 import type { Message } from "../../../../src/core/ports/message.js";
@@ -11,6 +11,7 @@ import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { readStdin } from "../stdin.js";
 import { note, oneLine, print, printJson, printTable, write } from "../terminal.js";
+import { readText } from "../text-file.js";
 import { readThread } from "../thread.js";
 import { describeCall, describeResult } from "../transcript.js";
 
@@ -92,7 +93,7 @@ export const importSession: Command = {
   flags: ["db", "thread"],
   async run([file = "-"], flags) {
     if (file === "-" && process.stdin.isTTY) throw usageError("Name the file to import, or pipe it in.");
-    const text = await (file === "-" ? readStdin(MAX_PIPED_EXPORT_MB) : readFile(file, "utf8"));
+    const text = file === "-" ? await readStdin(MAX_PIPED_EXPORT_MB) : readText(file);
     print(await withThreads(flags, "create", (store) => importThread(store, text, { thread: flags.thread })));
   },
 };

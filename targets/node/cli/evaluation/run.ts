@@ -54,9 +54,7 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
   const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
   return withSetup(suite, flags, async ({ open: _, ...setup }) => {
     const scratch = await mkdtemp(join(tmpdir(), "victor-eval-"));
-    const harnesses = local
-      ? { [`${flags.vertical}`]: harnessIn(scratch, local, setup.models[0] as Model) }
-      : setup.harnesses;
+    const harnesses = local ? { [`${flags.vertical}`]: harnessIn(scratch, local) } : setup.harnesses;
     const report = await evaluate({ ...setup, harnesses, repeats: suite.repeats, baseline }).finally(() =>
       rm(scratch, { recursive: true }),
     );
@@ -99,7 +97,7 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
       teacher: teacher ? await open(teacher) : undefined,
       library: libraryIn(store),
       harness: async (own, item) => ({
-        ...(typeof first === "function" ? await first(item) : first),
+        ...(typeof first === "function" ? await first(item, model as Model) : first),
         system: Object.values(own).join("\n\n"),
       }),
     });
@@ -140,7 +138,8 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
     try {
       const exported = (await loadExports(flags)) as Exported;
       const models: Model[] = [];
-      for (const name of (!flags.model && !flags.profile && suite.models) || [undefined])
+      if (flags.models && flags.profile) throw usageError("Give --model or --profile, and not both.");
+      for (const name of flags.models ?? ((!flags.model && !flags.profile && suite.models) || [undefined]))
         models.push(await open(name, true));
       const known = {
         ...scorers,

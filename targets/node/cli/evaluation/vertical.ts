@@ -9,9 +9,8 @@ import { assemble, type LocalAgent } from "../local-agent.js";
 export function harnessIn(
   scratch: string,
   local: LocalAgent,
-  model: Model,
-): (item: Case) => Promise<Harness> {
-  return async ({ files = {} }) => {
+): (item: Case, model: Model) => Promise<Harness> {
+  return async ({ files = {} }, model) => {
     const workspace = localWorkspace(await mkdtemp(join(scratch, "case-")), { sandbox: local.sandbox });
     for (const [path, text] of Object.entries(files as object)) await workspace.files.write(path, `${text}`);
     const options = {

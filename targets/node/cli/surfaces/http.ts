@@ -19,7 +19,7 @@ import { APPROVAL_MODES } from "../approval-modes.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { offerOf } from "../offer.js";
+import { loadServed, offerOf } from "../offer.js";
 import { stopSignal } from "../signals.js";
 import { note, print } from "../terminal.js";
 
@@ -44,13 +44,14 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}`;
   if (!URL.canParse(origin)) throw usageError(`--host must be an address or a name, not "${host}".`);
   const isLocal = isLoopback(new URL(origin));
+  const served = loadServed(withPage ? "ui" : "serve", files);
 
   await withThreads(flags, "create", async (store) => {
     const agents = await Agents.open(store, flags);
     const agent = await agents.agentFor();
     const signal = stopSignal();
     const app = createApp({
-      ...(await offerOf(agent, files, flags)),
+      ...(await offerOf(agent, served, flags)),
       token,
       allowedHosts: isLocal ? [] : undefined,
       settings: agents,

@@ -6,12 +6,13 @@ import { wishOf } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import type { Flags } from "../flags.js";
 import { assemble, localAgent } from "../local-agent.js";
-import { offerOf } from "../offer.js";
+import { loadServed, offerOf } from "../offer.js";
 import { untilInputEnds } from "../stdin.js";
 import { NO_MODEL } from "../workflow/load.js";
 
 /** The client has a model of its own, so ours is looked for only if one is named or a file may need it. */
 export function serveMcp(files: string[], flags: Flags): Promise<void> {
+  const served = loadServed("mcp", files);
   return withThreads(flags, "create", async (store) => {
     const { provider, baseURL } = wishOf(flags);
     const agents = provider || baseURL || files.length ? await Agents.open(store, flags) : undefined;
@@ -20,7 +21,7 @@ export function serveMcp(files: string[], flags: Flags): Promise<void> {
       return { tools, use, store };
     };
     const server = serveStdio(
-      mcpServer(agents ? await offerOf(await agents.agentFor(), files, flags) : await toolsAlone()),
+      mcpServer(agents ? await offerOf(await agents.agentFor(), served, flags) : await toolsAlone()),
     );
     await untilInputEnds();
     await server.close();

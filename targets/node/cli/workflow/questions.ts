@@ -60,10 +60,16 @@ export async function askPerson(interrupts: Interrupt[], flags: Flags): Promise<
   return answers;
 }
 
-function show({ prompt = "", context = {}, choices = [], problem }: Partial<HumanQuestion>): void {
+function show({ prompt = "", context = {}, choices = [], expiresAt, problem }: Partial<HumanQuestion>): void {
   for (const line of prompt.split("\n")) note(`  │ ${line}`, "bold");
   for (const [key, value] of Object.entries(context)) note(`  │ ${key}: ${asText(value)}`);
   for (const [index, choice] of choices.entries()) note(`  │ ${index + 1}. ${choice}`);
+  if (expiresAt) {
+    const localTime = new Date(expiresAt).toLocaleString("sv", { timeZoneName: "short" }); // Sweden writes ISO dates
+    note(
+      `  │ ${Date.parse(expiresAt) < Date.now() ? "The time to answer ended at" : "Answer by"} ${localTime}.`,
+    );
+  }
   if (problem) note(`  ${problem}`, "yellow");
 }
 
