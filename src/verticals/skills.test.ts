@@ -52,3 +52,11 @@ test("a skill that was pasted from a chat is read", async () => {
   const pasted = '```yaml\nname: a\ndescription:\u00a0Short\nprompt_fragment: x\nmax_tool_calls: "3"\n```\n';
   expect(await parseSkill(pasted)).toMatchObject({ description: "Short", maxToolCalls: 3 });
 });
+
+test("a skill in Windows-1252 is read, and the guess is named", async () => {
+  const saved = Buffer.from("description: Café\nprompt_fragment: x\n", "latin1");
+  expect(await readSkills(localFiles(workspace({ "a.yaml": saved })))).toMatchObject({
+    skills: [{ description: "Café" }],
+    notes: [expect.stringContaining("a.yaml was read as Windows-1252")],
+  });
+});

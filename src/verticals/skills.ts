@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Files, type Middleware, type RunContext, tool, VictorError } from "../index.js";
-import { checkSpelling, decodeText, withoutSecrets } from "../tools/index.js";
+import { checkSpelling, decodeFile, encodingNote, withoutSecrets } from "../tools/index.js";
 
 const MAX_SKILL_BYTES = 200_000;
 const MAX_DESCRIPTION_CHARS = 200;
@@ -80,17 +80,18 @@ export async function parseSkill(content: string, name?: string): Promise<Skill>
   };
 }
 
-/** Each `NAME/SKILL.md` and `NAME.yaml` in a folder. One that cannot be read is a problem, and does not hide the others. */
+/** Each `NAME/SKILL.md` and `NAME.yaml` in a folder. One that cannot be read is a problem, and does not hide the others. `notes` names each whose encoding is a guess. */
 export async function readSkills(
   allFiles: Files,
   folder = ".",
-): Promise<{ skills: Skill[]; problems: string[] }> {
+): Promise<{ skills: Skill[]; problems: string[]; notes: string[] }> {
   const { files } = withoutSecrets({ files: allFiles });
-  const found = { skills: [] as Skill[], problems: [] as string[] };
-  const textAt = async (path: string) => {
+  const found = { skills: [] as Skill[], problems: [] as string[], notes: [] as string[] };
+  const fileAt = async (path: string) => {
     if (((await files.stat(path))?.size ?? 0) > MAX_SKILL_BYTES)
       throw new VictorError("file_too_large", `It has over ${MAX_SKILL_BYTES / 1000} kB.`);
-    return decodeText(await files.read(path));
+    const file = decodeFile(await files.read(path));
+    return { text: file.text, note: encodingNote(path.replace(/^\.\//, ""), file) };
   };
   for (const { name, kind } of (await files.stat(folder))?.kind === "directory"
     ? await files.list(folder)
@@ -103,12 +104,16 @@ export async function readSkills(
     if (!path) continue;
     const read = async (wanted: string) => {
       const resolved = await files.resolve(`${own}/${wanted}`);
-      if (resolved.startsWith(`${await files.resolve(own)}/`)) return textAt(resolved);
-      throw new VictorError("outside_workspace", `"${wanted}" is not in the skill's folder.`);
+      if (!resolved.startsWith(`${await files.resolve(own)}/`))
+        throw new VictorError("outside_workspace", `"${wanted}" is not in the skill's folder.`);
+      const { text, note } = await fileAt(resolved);
+      return note ? `${text}\n[${note}]` : text;
     };
     try {
+      const { text, note } = await fileAt(path);
+      if (note) found.notes.push(note);
       found.skills.push({
-        ...(await parseSkill(await textAt(path), name.replace(/\.ya?ml$/i, ""))),
+        ...(await parseSkill(text, name.replace(/\.ya?ml$/i, ""))),
         read: inside ? read : undefined,
       });
     } catch (error) {

@@ -5,7 +5,8 @@ import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 import { getOwn, isPlainObject } from "../../core/json.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
-import { repairJson } from "../../core/written-json.js";
+import { unfenced } from "../../core/workflows/pasted.js";
+import { mapNumbers, repairJson, tryParseWritten } from "../../core/written-json.js";
 import { fromMcp, type McpToolOptions } from "./tools.js";
 
 const LOG_CHARS = 500;
@@ -124,10 +125,17 @@ function isInUse(name: string, entry: unknown): boolean {
   return true;
 }
 
-/** Editors allow comments and trailing commas in this file. */
+/** Editors allow comments and trailing commas in this file. A number stays as it is typed, so 3.10 is not 3.1. */
 function parsed(text: string) {
   try {
-    return JSON.parse(repairJson(text.trim().replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, "$1")));
+    const json = repairJson(
+      unfenced(text)
+        .trim()
+        .replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, "$1"),
+    );
+    const written = tryParseWritten(json);
+    // JSON.parse names the fault.
+    return written === undefined ? JSON.parse(json) : mapNumbers(written, (number) => number.text);
   } catch (error) {
     throw invalidArgument(`The MCP configuration is not JSON: ${messageOf(error)}`);
   }

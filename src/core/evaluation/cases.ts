@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { messageOf, VictorError } from "../errors.js";
 import { isPlainObject, type Json, tryParseJson } from "../json.js";
 import { text } from "../workflows/format.js";
+import { unfenced } from "../workflows/pasted.js";
 import { problemOf } from "../workflows/problem-of.js";
 import { type Problem, Source } from "../workflows/source.js";
 import { mapNumbers, tryParseWritten, type Written, WrittenNumber } from "../written-json.js";
@@ -36,7 +37,15 @@ const CASE = v.looseObject({
       }),
     ),
   ),
-  split: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(["train", "validation", "test"]))),
+  split: v.optional(
+    v.pipe(
+      v.string(),
+      v.normalize("NFKC"),
+      v.trim(),
+      v.toLowerCase(),
+      v.picklist(["train", "validation", "test"]),
+    ),
+  ),
 });
 const FIELDS = [...Object.keys(CASE.entries), "expected"];
 /** YAML would make 1234 of the postcode 01234. */
@@ -46,8 +55,8 @@ export const invalidCases = (message: string) => new VictorError("invalid_cases"
 
 /** Whether it is JSON Lines, which holds even if its first line is the broken one. */
 export function isJsonLines(content: string): boolean {
-  const lines = content
-    .split(/[\r\n]+/, 3)
+  const lines = unfenced(content)
+    .split(/\n+/, 3)
     .map((line) => line.trim())
     .filter(Boolean);
   return (
@@ -67,8 +76,8 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
     );
     return checked(items, (problem) => source.describe({ ...problem, path: [...base, ...problem.path] }));
   }
-  const lines = content
-    .split(/\r\n?|\n/)
+  const lines = unfenced(content)
+    .split("\n")
     .flatMap((line, index) =>
       /^\s*(?:#|\/\/|$)/.test(line) ? [] : { line: line.trim(), number: index + 1 },
     );
@@ -79,9 +88,9 @@ export function parseCases(content: string, { file }: { file?: string } = {}): C
   );
 }
 
-/** Numbers are read as they are in YAML. */
+/** Numbers are read as they are in YAML. A comma may follow the last field, or the object. */
 function caseIn(line: string): unknown {
-  const item = tryParseWritten(line);
+  const item = tryParseWritten(line.replace(/(?:,\s*)?\},?$/, "}"));
   if (!isPlainObject(item)) return undefined;
   const typed = (value: Written): Written =>
     Array.isArray(value) ? value.map(typed) : value instanceof WrittenNumber ? value.text : value;

@@ -14,6 +14,7 @@ import {
 import { messageOf, VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
 import { WrittenNumber } from "../written-json.js";
+import { mendedYaml } from "./pasted.js";
 
 const MAX_CHARACTERS = 1_000_000;
 const MAX_DEPTH = 50;
@@ -58,9 +59,9 @@ export class Source {
     /** With none, a variable stays as it is written. */
     env: Env | undefined,
   ) {
-    this.#text = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
     if (text.length > MAX_CHARACTERS)
       throw this.#refuse(0, "The file is over 1,000,000 characters. Split it.");
+    this.#text = mendedYaml(text);
     if (text.includes("\0")) throw this.#refuse(0, "The file is not UTF-8 text. Save it as UTF-8.");
     // The library's own check for repeated keys takes quadratic time.
     const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });

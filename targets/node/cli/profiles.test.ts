@@ -31,9 +31,16 @@ test.each([
   ["profiles: {work: {model: a, budgit: {}}}", /budgit: is no setting here.*budget/],
   ["profiles: {work: {model: {model: a, apiKeyVariable: sk-secret}}}", /^(?!.*sk-secret).*not the key/],
   ["profiles: {home: {model: a}}", /no profile "Work". It has: home/],
-  ["profiles:\n\twork: 1", /Cannot read.*line 2/s],
+  ["profiles:\n  home: {model: a}\n\twork: 1", /Cannot read.*Line 3/s],
+  ["profiles: {work: {model: a, Model: b}}", /profiles\.work: has one setting twice/],
 ])("%j is refused with its cause", async (text, message) => {
   await expect(profileIn(text)).rejects.toThrow(message);
+});
+
+test("a value keeps its letters, in any encoding", async () => {
+  const text = "profiles:\n\twork:\n\t\tmodel: embedded:/home/josé/nº2.gguf\n";
+  for (const saved of [text, Buffer.from(text, "latin1"), Buffer.from(`\ufeff${text}`, "utf16le")])
+    expect(await profileIn(saved)).toEqual({ model: [{ model: "embedded:/home/josé/nº2.gguf" }] });
 });
 
 test("the default profile falls back past a cloud with no key, keeps its budget across runs, and is listed", async () => {

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { parse } from "yaml";
 import { messageOf } from "../../../src/core/errors.js";
 import { isPlainObject } from "../../../src/core/json.js";
+import { Source } from "../../../src/core/workflows/source.js";
 import { victorHome } from "../home.js";
 import { usageError } from "./exit.js";
 import { isSpellingOf } from "./spelling.js";
+import { textOf } from "./text-file.js";
 
 /** An object whose keys may have any letter case and punctuation. */
 function settings<const Entries extends v.ObjectEntries>(entries: Entries) {
@@ -27,11 +28,18 @@ function settings<const Entries extends v.ObjectEntries>(entries: Entries) {
       : received === "undefined"
         ? "is missing"
         : "must be a list of settings, each as name: value";
-  return v.pipe(v.unknown(), v.transform(respelt), v.strictObject(entries, refusal));
+  const hasEachOnce = (value: unknown) =>
+    !isPlainObject(value) || Object.keys(respelt(value) as object).length === Object.keys(value).length;
+  return v.pipe(
+    v.unknown(),
+    v.check(hasEachOnce, "has one setting twice, in two spellings"),
+    v.transform(respelt),
+    v.strictObject(entries, refusal),
+  );
 }
 
 const oneOf = <const Words extends string[]>(...words: Words) =>
-  v.pipe(v.string(), v.toLowerCase(), v.picklist(words));
+  v.pipe(v.string(), v.normalize("NFKC"), v.trim(), v.toLowerCase(), v.picklist(words));
 const number = v.pipe(
   v.unknown(),
   v.transform((value) =>
@@ -110,15 +118,7 @@ export async function readConfig(): Promise<v.InferOutput<typeof Config>> {
   const path = configPath();
   let value: unknown;
   try {
-    const text = new TextDecoder().decode(await readFile(path));
-    if (text.includes("\0")) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
-    // Pasting from a page or a chat brings other spaces, and a code fence.
-    value = parse(
-      text
-        .normalize("NFKC")
-        .replace(/\r\n?/g, "\n")
-        .replace(/^```.*/gm, ""),
-    );
+    ({ value } = new Source(textOf(await readFile(path), "The config"), undefined, undefined));
   } catch (error) {
     if (!/^ENO(?:ENT|TDIR)$/.test(`${(error as NodeJS.ErrnoException).code}`))
       throw usageError(`Cannot read ${path}. ${messageOf(error)}`);

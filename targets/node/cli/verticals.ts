@@ -44,11 +44,13 @@ export async function localSkills(folder = "."): Promise<(Skill & { from: string
     ...PROJECT_SKILLS.map((path) => [folder, path]),
   ] as [string, string][]) {
     if (!existsSync(join(root, inside))) continue;
-    const { skills, problems } = await readSkills(localFiles(root), inside).catch((error) => ({
+    const { skills, problems, notes } = await readSkills(localFiles(root), inside).catch((error) => ({
       skills: [],
       problems: [error.message],
+      notes: [],
     }));
     found.push(...skills.map((skill) => ({ ...skill, from: join(root, inside) })));
+    for (const guess of notes) note(guess, "yellow");
     for (const problem of [...problems, ...(await linksOutIn(root, inside))])
       note(`A skill is left out. ${problem}`, "yellow");
   }
