@@ -35,3 +35,14 @@ test("a page is read, and a private name is refused", async () => {
   expect(await call("web_fetch", { url: "http://93.184.216.34" })).toBe("# Tides");
   expect(await call("web_fetch", { url: "http://localhost" })).toMatch(/private network/);
 });
+
+test("files in Windows-1252 and UTF-16 are read, and keep their encoding", async () => {
+  const files = storeFiles(await newStore());
+  await files.write("ansi", Uint8Array.of(0x80, 0x35, 0x20, 0xfc));
+  await files.write("wide", Uint8Array.of(0xfe, 0xff, 0x20, 0xac, 0, 0x35));
+  const { call } = callerOf(presets.full({ files, needsApproval: false }));
+  expect(await call("read_file", { path: "ansi" })).toMatch(/^€5 ü\n.*Windows-1252/);
+  await call("replace_in_files", { old_text: "€5", new_text: "£6" });
+  expect([...(await files.read("ansi"))]).toEqual([0xa3, 0x36, 0x20, 0xfc]);
+  expect([...(await files.read("wide"))]).toEqual([0xfe, 0xff, 0, 0xa3, 0, 0x36]);
+});
