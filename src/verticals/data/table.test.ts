@@ -53,7 +53,7 @@ test("what is ambiguous is named, and a hint or another column settles it", asyn
   expect((await read("a.csv", "x;y\n1.234;0,5")).rows).toEqual([[1234, 0.5]]);
   await expect(read("a.csv", "n,x\na,1\nb,2\nc,3,5")).rejects.toThrow(/Row 4 has more cells/);
   await expect(read("a.csv", "1,2\n3,4")).rejects.toThrow(/Add a row of column names/);
-  await expect(read("a.csv", new Uint8Array([97, 10, 0xe9]))).rejects.toThrow(/Save it as UTF-8/);
+  await expect(read("a.csv", new Uint8Array([97, 10, 0]))).rejects.toThrow(/Save text as UTF-8/);
 });
 
 test("codes stay text, a missing value is null, and an odd cell is noted", async () => {
