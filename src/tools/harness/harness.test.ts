@@ -69,49 +69,28 @@ describe("an answer is taken", () => {
   });
 });
 
-describe("a change is written under a schema", () => {
-  const edit = (old_text, new_text) =>
-    JSON.stringify({ name: "edit_file", arguments: { path: "fruit.txt", old_text, new_text } });
+describe("only the model's own calls write", () => {
+  const forced = JSON.stringify({
+    name: "edit_file",
+    arguments: { path: "fruit.txt", old_text: "pears", new_text: "figs" },
+  });
 
   test.each([
-    ["only claims it", "I added figs."],
-    [
-      "edits text that is not there",
-      call("edit_file", { path: "fruit.txt", old_text: "apples", new_text: "apples figs" }),
-    ],
-    [
-      "would double a line",
-      call("edit_file", { path: "fruit.txt", old_text: "plums", new_text: "plums\npears\nfigs" }),
-    ],
-    ["would lose the rest", call("write_file", { path: "fruit.txt", content: "figs" })],
-  ])("when the model %s", async (_, astray) => {
-    const { fruit, requests, text } = await run("Add figs to fruit.txt", [
-      astray,
-      edit("pears", "figs"),
-      "Done",
-    ]);
-    expect(requests[1].output.properties.arguments.properties.old_text).toEqual({ enum: ["plums", "pears"] });
-    expect([fruit, text]).toEqual(["plums\npears\nfigs\n", "Done"]);
+    ["Explain how to change pears in fruit.txt. Leave it as it is.", "Edit the second line."],
+    ["Add figs to fruit.txt", "I added figs."],
+    ["Remove pears from fruit.txt", "Are you sure?"],
+    ["Create new.txt", "What should it say?"],
+  ])("%j, answered with %j, changes nothing", async (request, reply) => {
+    const { fruit, calls, text, requests } = await run(request, [reply, forced]);
+    expect([fruit, text, requests.length]).toEqual([FOLDER["fruit.txt"], reply, 1]);
+    expect(calls.filter((made) => !made.startsWith("read_file"))).toEqual([]);
   });
 
-  test("and it needs approval like any other, and is not tried again once declined", async () => {
-    const { agent, interrupts, fruit } = await run(
-      "Change pears in fruit.txt to figs",
-      ["Done", edit("pears", "figs"), "As you wish"],
-      { needsApproval: true },
+  test("an edit runs as it was written, and one that fails is not replaced", async () => {
+    const edit = (old_text) => call("edit_file", { path: "fruit.txt", old_text, new_text: "figs" });
+    expect((await run("Add figs to fruit.txt", [edit("pears"), "Done"])).fruit).toBe("plums\nfigs\n");
+    expect((await run("Add figs to fruit.txt", [edit("apples"), forced.slice(1)])).fruit).toBe(
+      FOLDER["fruit.txt"],
     );
-    expect(fruit).toBe(FOLDER["fruit.txt"]);
-    expect((await agent.resume("t", { [interrupts[0].id]: { approved: false } })).text).toBe("As you wish");
-  });
-
-  test("when the model goes on editing a file that is not there", async () => {
-    const editing = call("edit_file", { path: "new.txt", old_text: "a", new_text: "b" });
-    const writing = JSON.stringify({ name: "write_file", arguments: { path: "new.txt", content: "b" } });
-    const { calls } = await run("Save b in new.txt", [editing, editing, writing, "Done"]);
-    expect(calls).toEqual(["edit_file new.txt", "write_file new.txt"]);
-  });
-
-  test("but not for writing that names no file", async () => {
-    expect(await run("Write a short poem", ["Roses"])).toMatchObject({ text: "Roses", calls: [] });
   });
 });

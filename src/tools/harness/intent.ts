@@ -11,13 +11,3 @@ export function intentOf(request: string): "answer" | "change" | undefined {
   if (PLAIN_QUESTION.test(text)) return "answer";
   return CHANGING_VERB.test(text) ? "change" : undefined;
 }
-
-/** Whether a request for a change takes nothing away. */
-export function onlyAdds(request: string): boolean {
-  const verbs = request.match(new RegExp(CHANGING_VERB, "gi")) ?? [];
-  return verbs.length > 0 && verbs.every((verb) => /(?:add|append|insert)$/i.test(verb));
-}
-
-export function namesAFile(request: string): boolean {
-  return /\bfile\b|\w\.[a-z]{1,5}\b|(?:^|\s)\.\w/i.test(request);
-}
