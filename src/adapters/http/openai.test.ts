@@ -37,3 +37,41 @@ test.each([false, true])(
     expect(pieces.map((piece) => JSON.parse(piece)).join("")).toBe('{"a":1}');
   },
 );
+
+test.each([false, true])("each request of a tool loop reports its own usage (stream: %s)", async (stream) => {
+  const using = (inputTokens, reply) => ({
+    ...reply,
+    usage: { inputTokens, outputTokens: 1, cachedTokens: inputTokens / 2 },
+  });
+  const { send } = serving(
+    [
+      using(10, call("ask")),
+      using(20, call("pay")),
+      using(40, call("ask", { again: true })),
+      using(80, { text: "Paid." }),
+      using(160, { text: "Bye." }),
+    ],
+    [counted({ name: "pay" })],
+  );
+  const tools = [{ type: "function", function: { name: "ask" } }];
+  const [messages, used] = [[user("Pay")], []];
+  for (const content of ["", "", "Paid.", "Bye."]) {
+    const response = await send(PATH, { messages, tools, stream, stream_options: { include_usage: true } });
+    const bodies = (await response.text()).match(/\{.*\}/g).map((body) => JSON.parse(body));
+    const { prompt_tokens, completion_tokens, prompt_tokens_details } = bodies.at(-1).usage;
+    used.push([prompt_tokens, completion_tokens, prompt_tokens_details.cached_tokens]);
+    const [tool_calls] = bodies.flatMap(({ choices }) =>
+      choices.map(({ message, delta }) => (message ?? delta).tool_calls).filter(Boolean),
+    );
+    messages.push(
+      { role: "assistant", content, tool_calls },
+      tool_calls ? { role: "tool", tool_call_id: tool_calls[0].id, content: "Yes" } : user("Thanks"),
+    );
+  }
+  expect(used).toEqual([
+    [10, 1, 5],
+    [60, 2, 30],
+    [80, 1, 40],
+    [160, 1, 80],
+  ]);
+});

@@ -51,7 +51,7 @@ export async function completions(
   const target = catalog.find("agents", agents.length === 1 ? undefined : request.model);
   const keyOf = async (messages: readonly ChatMessage[]) =>
     digestOf([threads.storedId(""), target.name, messages.map(essenceOf)]);
-  const { thread, run } = await begin(request, threads, target, keyOf);
+  const { thread, run, usedBefore } = await begin(request, threads, target, keyOf);
 
   const head = { id: `chatcmpl-${ulid()}`, created: Math.floor(Date.now() / 1000), model: target.name };
   const cancel = () => threads.abandon(thread);
@@ -79,7 +79,7 @@ export async function completions(
       message,
       notice,
       finish_reason,
-      usage: usageOf(result.usage),
+      usage: usageOf(result.usage, usedBefore),
       victor: { thread, status, reason, interrupts },
     };
   }
@@ -156,7 +156,7 @@ async function begin(
   threads: Threads,
   target: Offered,
   keyOf: (messages: readonly ChatMessage[]) => Promise<string>,
-): Promise<{ thread: string; run: Broadcast }> {
+): Promise<{ thread: string; run: Broadcast; usedBefore?: Usage }> {
   const { messages, response_format: format } = request;
   const { store } = threads.catalog;
   const replied = messages.findLastIndex(({ role }) => role === "assistant") + 1;
@@ -170,7 +170,8 @@ async function begin(
   const known = taken && (await threads.exists(taken)) && (await threads.targetOf(taken)) === target && taken;
   const thread = known || COMPLETION_PREFIX + ulid();
   if (thread === known && news.every(({ role }) => role === "tool")) {
-    const pending = await clientCallsIn(thread, (await agent.state(threads.storedId(thread))).interrupts);
+    const { interrupts, usage: usedBefore } = await agent.state(threads.storedId(thread));
+    const pending = await clientCallsIn(thread, interrupts);
     const answers = news.map((message) => {
       const asked = pending.find(({ call }) => call.id === message.tool_call_id);
       if (!asked)
@@ -179,7 +180,7 @@ async function begin(
         );
       return [asked.interrupt, textOf(partsOf(message))];
     });
-    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), { agent }) };
+    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), { agent }), usedBefore };
   }
 
   // A policy must see whatever the client wrote, and it sees only an input.
@@ -244,8 +245,11 @@ async function clientCallsIn(thread: string, interrupts: readonly Interrupt[]) {
   );
 }
 
-function usageOf({ inputTokens, outputTokens, cachedTokens }: Usage) {
-  const details = cachedTokens === undefined ? undefined : { cached_tokens: cachedTokens };
+/** A turn's usage counts from its start, and a client's tool loop spreads one turn over several requests. */
+function usageOf(turn: Usage, before?: Usage) {
+  const since = (count: keyof Usage) => (turn[count] ?? 0) - (before?.[count] ?? 0);
+  const [inputTokens, outputTokens] = [since("inputTokens"), since("outputTokens")];
+  const details = turn.cachedTokens === undefined ? undefined : { cached_tokens: since("cachedTokens") };
   return {
     prompt_tokens: inputTokens,
     completion_tokens: outputTokens,
