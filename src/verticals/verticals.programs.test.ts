@@ -23,7 +23,7 @@ test("coding fixes until the tests pass, writes tests, explains, reviews and com
     "Written",
     "It adds.",
     "Fine.",
-    "Add sums",
+    { subject: "Add sums" },
   ];
   const { run, root, prompts, team } = opened(
     coding,
@@ -37,7 +37,7 @@ test("coding fixes until the tests pass, writes tests, explains, reviews and com
 
   execSync("git init -q", { cwd: root });
   await expect(run("commit")).rejects.toThrow(/Nothing is staged/);
-  execSync("git add sum.mjs", { cwd: root });
+  execSync("git add .", { cwd: root });
   expect([(await run("review")).review, prompts().at(-1)]).toEqual([
     "Fine.",
     expect.stringContaining("+export const add"),
@@ -205,7 +205,7 @@ test("research cites only what its sources say, and shows where they differ", as
     { model, searchEngine: searxng(url), allowPrivate: [host] },
   ).run("report", { question: "The bridge?" });
   expect(report).toMatch(
-    /agree\n\n- Opened 1932.*\[1\].*\[2\].*Disputed\n\n- 503 m.*Against: "Its length.*2\. http.*Not read: \S+gone$/s,
+    /agree\n\n- Opened 1932.*\[1\].*\[2\].*Disputed\n\n- 503 m.*Against: "Its length.*2\. http.*Not read: \S+gone \(HTTP 404/s,
   );
   expect(report).not.toContain("Gold");
 });

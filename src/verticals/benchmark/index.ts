@@ -12,23 +12,50 @@ function passAtK(tries: number, passed: number, k: number): number {
   return 1 - allFail;
 }
 
+/** An answer's blocks of JavaScript, or all of it if it has no fence. They run as a script, so `export` is dropped. */
+function blocksOf(answer: string): string[] {
+  const fenced = [
+    ...answer.matchAll(/```[ \t]*(\w*)[^\n`]*\n([\s\S]*?)(?:^[ \t]*```|```[ \t]*$|(?![\s\S]))/gm),
+  ];
+  const blocks = fenced.length
+    ? fenced.flatMap(([, language = "", code = ""]) =>
+        /^(?:[cm]?js|jsx|javascript|node|ts|typescript|)$/i.test(language) ? code : [],
+      )
+    : [answer];
+  return blocks.map((code) => code.replace(/^export\s+(?:default\s+|\{[^}]*\})?/gm, ""));
+}
+
+const COMMON_JS = "var module = { exports: {} }; globalThis.exports = module.exports;";
+
 async function runSuite(kit: Kit, text: string, file: string, tries: number, ctx: RunContext) {
   const runCode =
     kit.quickjs && presets.full({ ...kit, needsApproval: false }).find(({ name }) => name === "run_code");
   /** A task's `test` is JavaScript that throws if the answer's code is wrong. It runs in QuickJS. */
   const passes: Scorer = async (attempt, item) => {
-    if (typeof item.test !== "string") return scorers.contains(attempt, item);
+    if (!item.test) return scorers.contains(attempt, item);
     if (!runCode) throw new Error("A task with a test needs quickjs.");
-    const code = `${/```\w*\n([\s\S]*?)```/.exec(attempt.text)?.[1] ?? attempt.text}\n;${item.test}`;
-    return Promise.resolve(runCode.execute({ code } as never, ctx)).then(
-      () => true,
-      (error) => (error.code === "code_failed" ? false : Promise.reject(error)),
-    );
+    const runs = (code: string) =>
+      Promise.resolve(runCode.execute({ code } as never, ctx)).then(
+        () => true,
+        (error) => (error.code === "code_failed" ? false : Promise.reject(error)),
+      );
+    // A model that explains spreads its code over blocks, among examples and output that do not run.
+    let code = COMMON_JS;
+    const blocks = blocksOf(attempt.text);
+    for (const block of blocks)
+      if (blocks.length === 1 || (await runs(`${code}\n;${block}`))) code += `\n;${block}`;
+    return runs(`${code}\n;${item.test}`);
   };
   if (ctx.isLocalOnly() && !kit.model.local)
     throw new Error("This thread is local-only, and the model is remote.");
+  const cases = parseCases(text, { file });
+  for (const { id, test, files, calls } of cases) {
+    if (files || calls)
+      throw new Error(`Task ${id} has "files" or "calls", but the model has no tools here.`);
+    if (test && typeof test !== "string") throw new Error(`The "test" of task ${id} must be text.`);
+  }
   const { rows } = await evaluate({
-    cases: parseCases(text, { file }),
+    cases,
     models: [kit.model],
     harnesses: {
       sampled: { temperature: tries > 1 ? 0.8 : 0, use: kit.use?.filter(({ inherit }) => inherit) },

@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { type Embedder, type RunContext, tool } from "../../index.js";
 import { ask } from "../shared/ask.js";
+import { bytesIn, partSizeOf, partsOf } from "../shared/parts.js";
 import type { Kit, Vertical } from "../vertical.js";
 
 /** Turns cosines, which lie close together, into shares. */
 const SHARPNESS = 20;
+/** An embedder cuts a long text, the smallest ones after about 256 tokens. */
+const EMBEDDED_BYTES = 800;
 
 const INPUT = v.object({
   texts: v.pipe(v.array(v.string()), v.maxLength(10_000)),
@@ -13,9 +16,23 @@ const INPUT = v.object({
 });
 
 type Examples = [label: string, examples: string[]][];
-type Labelled = { label: string; confidence: number };
+type Labelled = { label: string; confidence: number; note?: string };
 
-/** Each text gets the label of its nearest example, with that label's share of a softmax over the labels. */
+const piecesOf = (text: string, size: number) => partsOf(text, size).filter((piece) => piece.trim());
+
+/** The label with the largest share. Each piece of a text gives every label a share, and counts by its length. */
+function winnerOf(labels: Examples, pieces: string[], shares: number[][]): Labelled {
+  const length = pieces.join("").length;
+  return labels
+    .map(([label], at) => ({
+      label,
+      confidence:
+        pieces.reduce((sum, piece, index) => sum + (shares[index]?.[at] ?? 0) * piece.length, 0) / length,
+    }))
+    .reduce((best, other) => (other.confidence > best.confidence ? other : best));
+}
+
+/** A label's share is that of its nearest example, in a softmax over the labels. */
 async function byEmbeddings(
   embedder: Embedder,
   texts: string[],
@@ -26,49 +43,57 @@ async function byEmbeddings(
     a.reduce((sum, value, index) => sum + value * (b[index] as number), 0);
   const cosine = (a: Float32Array, b: Float32Array) => dot(a, b) / (Math.sqrt(dot(a, a) * dot(b, b)) || 1);
   const known: Float32Array[][] = [];
-  for (const [label, examples] of labels) known.push(await embedder.embed([label, ...examples], { signal }));
-  return (await embedder.embed(texts, { signal })).map((vector) => {
+  for (const [label, examples] of labels) {
+    const pieces = examples.flatMap((example) => piecesOf(example, EMBEDDED_BYTES));
+    known.push(await embedder.embed([label, ...pieces], { signal }));
+  }
+  const pieces = texts.map((text) => piecesOf(text, EMBEDDED_BYTES));
+  const shares = (await embedder.embed(pieces.flat(), { signal })).map((vector) => {
     const weights = known.map((vectors) =>
       Math.exp(SHARPNESS * Math.max(...vectors.map((other) => cosine(vector, other)))),
     );
-    const most = Math.max(...weights);
-    return {
-      label: labels[weights.indexOf(most)]?.[0] as string,
-      confidence: most / weights.reduce((sum, weight) => sum + weight),
-    };
+    const total = weights.reduce((sum, weight) => sum + weight);
+    return weights.map((weight) => weight / total);
   });
+  return pieces.map((own) => winnerOf(labels, own, shares.splice(0, own.length)));
 }
 
-/** The model is asked three times, with the labels in other orders. The confidence is the share that agree. */
+const listOf = (labels: Examples, mostExamples: number) =>
+  labels
+    .map(([label, examples]) => [
+      label,
+      ...examples.slice(0, mostExamples).map((text) => JSON.stringify(text)),
+    ])
+    .map((words) => `- ${words.join(", as in ")}`)
+    .join("\n");
+
+/** The model is asked three times, with the labels in other orders. A label's share is that of its votes. */
 async function byModel(kit: Kit, texts: string[], labels: Examples, ctx: RunContext): Promise<Labelled[]> {
+  // Half of a request is for the examples, and half for the text.
+  const half = (await partSizeOf(kit.model, ctx)) >> 1;
+  const given = Math.max(...labels.map(([, examples]) => examples.length));
+  let shown = Math.min(given, 1);
+  while (shown < given && bytesIn(listOf(labels, shown + 1)) <= half) shown++;
+  const note = shown < given && `The model was shown only the first ${shown} of each label's examples.`;
+
   const orders = [labels, labels.toReversed(), [...labels.slice(1), ...labels.slice(0, 1)]];
-  const votes: string[][] = texts.map(() => []);
+  const pieces = texts.map((text) => piecesOf(text, half));
+  const votes = pieces.flat().map((piece) => ({ piece, chosen: [] as string[] }));
   for (const [round, order] of orders.entries()) {
-    const listed = order.map(
-      ([label, examples]) =>
-        `- ${[label, ...examples.slice(0, 3).map((text) => JSON.stringify(text))].join(", as in ")}`,
-    );
     const shape = v.object({ label: v.picklist(order.map(([label]) => label)) });
-    for (const [index, text] of texts.entries()) {
-      votes[index]?.push(
-        (
-          await ask(
-            kit,
-            `The labels:\n${listed.join("\n")}\n\nWhich fits this text? ${JSON.stringify(text)}`,
-            shape,
-            ctx,
-            `${round} ${index}`,
-          )
-        ).label,
-      );
-      ctx.emit({ done: round * texts.length + index + 1, total: orders.length * texts.length });
+    for (const [index, { piece, chosen }] of votes.entries()) {
+      const prompt = `The labels:\n${listOf(order, shown)}\n\nWhich fits this text? ${JSON.stringify(piece)}`;
+      chosen.push((await ask(kit, prompt, shape, ctx, `${round} ${index}`)).label);
+      ctx.emit({ done: round * votes.length + index + 1, total: orders.length * votes.length });
     }
   }
-  return votes.map((own) =>
-    own
-      .map((label) => ({ label, confidence: own.filter((other) => other === label).length / own.length }))
-      .reduce((best, other) => (other.confidence > best.confidence ? other : best)),
+  const shares = votes.map(({ chosen }) =>
+    labels.map(([label]) => chosen.filter((vote) => vote === label).length / chosen.length),
   );
+  return pieces.map((own) => ({
+    ...winnerOf(labels, own, shares.splice(0, own.length)),
+    ...(note && { note }),
+  }));
 }
 
 export const classification: Vertical = {
@@ -94,10 +119,11 @@ export const classification: Vertical = {
         const found = await (by === "model"
           ? byModel(kit, texts, labels, ctx)
           : byEmbeddings(embedder as Embedder, texts, labels, ctx));
-        return found.map(({ label, confidence }, index) => ({
-          label,
-          confidence: texts[index]?.trim() ? Number(confidence.toFixed(2)) : 0,
-        }));
+        return found.map((result, index) =>
+          texts[index]?.trim()
+            ? { ...result, confidence: Number(result.confidence.toFixed(2)) }
+            : { label: null, confidence: 0 },
+        );
       },
     }),
   ],

@@ -1,5 +1,16 @@
+import type { HandlerCall } from "../../core/workflows/index.js";
 import { commandRules } from "../../index.js";
+import { REVIEW_HANDLERS, reviewWorkflow, toReview } from "../shared/review.js";
+import { wholeReader } from "../shared/whole-output.js";
 import type { Vertical } from "../vertical.js";
+import { diffOf, uncommitted } from "./changes.js";
+import { commitMessage } from "./commit-message.js";
+
+const REVIEW = /* @__PURE__ */ reviewWorkflow(
+  "{ id: changes, type: compute, tools: [git_view, read_file], timeout: 3600 }",
+  "Review these changes. Name each fault with its file, the worst first.",
+  "read_file, search, find_symbol",
+);
 
 const WORKFLOWS = `
 workflows:
@@ -10,13 +21,7 @@ workflows:
         goal: "Explain this, from the code itself, and name the files: {topic}"
         allowed_tools: [read_file, list_files, search, repo_map, find_symbol]
 
-  review:
-    nodes:
-      - { id: unstaged, type: compute, tools: [git_view], inputs: { show: diff } }
-      - { id: staged, type: compute, tools: [git_view], inputs: { show: staged } }
-      - id: review
-        goal: "Review these changes. Name each fault with its file, the worst first.\\n\\n{staged}\\n{unstaged}"
-        allowed_tools: [read_file, search, find_symbol]
+  review:${REVIEW}
 
   fix:
     nodes:
@@ -34,19 +39,27 @@ workflows:
   write_tests:
     metadata: { arguments: [{ name: path, required: true }] }
     nodes:
+      - { id: tests_before, type: compute, handler: count_tests, tools: [run_tests], timeout: 600 }
       - id: written
         goal: "Read {path} and the tests near it. Then write tests for what it promises, in the same style."
         timeout: 1800
-      - { id: tests, type: compute, handler: test, tools: [run_tests], timeout: 600 }
+      - { id: tests, type: compute, handler: new_tests, tools: [run_tests], timeout: 600 }
 
   commit:
     nodes:
-      - { id: staged, type: compute, handler: staged, tools: [git_view] }
-      - id: message
-        goal: "Write a commit message for this, and nothing else: a short imperative subject, and why if that is not plain.\\n\\n{staged}"
-        tools: []
+      - { id: message, type: compute, tools: [git_view], constraints: { llm_allowed: true }, timeout: 86400 }
       - { id: committed, type: compute, tools: [git_change], inputs: { action: commit, message: $ctx.message } }
 `;
+
+async function runTests({ callTool }: HandlerCall) {
+  // Tests that do not compile are a failure to mend. Finding no tests, or being refused, is not.
+  const result: unknown = await callTool("run_tests").catch((error) =>
+    /No test failed/.test(error.message) ? { broken: error.message } : Promise.reject(error),
+  );
+  const { passed = 0, failed } = result as { passed?: number; failed?: number };
+  const ran = failed === undefined ? null : passed + failed;
+  return { passing: failed === 0, ran, report: JSON.stringify(result) };
+}
 
 export const coding: Vertical = {
   name: "coding",
@@ -64,18 +77,30 @@ export const coding: Vertical = {
   ],
   policy: /* @__PURE__ */ (() => [commandRules({ ask: ["git push", "git reset --hard", "rm -rf"] })])(),
   workflows: WORKFLOWS,
-  handlers: () => ({
-    async test({ callTool }) {
-      // Tests that do not compile are a failure to mend. Finding no tests, or being refused, is not.
-      const result = await callTool("run_tests").catch((error) =>
-        /No test failed/.test(error.message) ? { broken: error.message } : Promise.reject(error),
-      );
-      return { passing: (result as { failed?: number }).failed === 0, report: JSON.stringify(result) };
+  handlers: (kit) => ({
+    ...REVIEW_HANDLERS,
+    async changes(_, ctx) {
+      const { sections, unseen } = await uncommitted(wholeReader(kit, ctx));
+      return toReview(kit, ctx, sections, unseen);
     },
-    async staged({ callTool }) {
-      const diff = await callTool("git_view", { show: "staged" });
-      if (diff === "[Nothing.]") throw new Error("Nothing is staged. Run git add first.");
-      return diff;
+    test: runTests,
+    count_tests: (call) =>
+      runTests(call).then(
+        ({ ran }) => ran ?? 0,
+        (error) => (/No test ran|No tests of/.test(error.message) ? 0 : Promise.reject(error)),
+      ),
+    /** The old tests would pass just as well if the model had only talked. */
+    async new_tests(call) {
+      const outcome = await runTests(call);
+      if (outcome.ran !== null && outcome.ran <= (call.state.tests_before as number))
+        throw new Error(`No more tests run than before. The model said: ${call.state.written}`);
+      return outcome;
+    },
+    async message(_, ctx) {
+      const staged = await diffOf(wholeReader(kit, ctx), "staged");
+      if (!staged.sections.length && !staged.unseen.length)
+        throw new Error("Nothing is staged. Run git add first.");
+      return commitMessage(kit, staged, ctx);
     },
   }),
   teams: {

@@ -1,12 +1,13 @@
 import { type Checker, findingsOf } from "../shared/findings.js";
 
 const dockerfile: Checker = {
-  fits: /(?:^|[/.])(?:docker|container)file(?:\.\w+)?$/i,
+  // Such as Dockerfile-dev and api.dockerfile, but not a program or a page about them.
+  fits: /(?:^|[/._-])(?:docker|container)file(?:[._-][\w.-]+)?(?<!\.(?:dockerignore|[cm]?[jt]sx?|json|py|go|rs|rb|java|vim|md|rst|html|ya?ml|map))$/i,
   async check({ text }) {
     const { validate } = await import("dockerfile-utils");
-    const stages = Array.from(text.matchAll(/^FROM .* AS (\w+)/gim), ([, name]) => name);
+    const stages = Array.from(text.matchAll(/^[ \t]*FROM\s.*\sAS[ \t]+([\w.-]+)/gim), ([, name]) => name);
     const isUnpinned = new RegExp(
-      `^FROM (?:--\\S+ )*(?!(?:${["scratch", ...stages].join("|")})(?:\\s|$))(?:[^\\s:@$]+|\\S+:latest)(?:\\s|$)`,
+      `^\\s*FROM\\s+(?:--\\S+\\s+)*(?!--|(?:${["scratch", ...stages].join("|")})(?:\\s|$))(?:(?:[^\\s/$]+/)*[^\\s:@$/]+|\\S+:latest)(?:\\s|$)`,
       "i",
     );
     return [
@@ -16,11 +17,21 @@ const dockerfile: Checker = {
   },
 };
 
+const COMPOSE_FILES = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+
 const compose: Checker = {
-  fits: /(?:^|\/)(?:docker-)?compose\.ya?ml$/i,
-  async check({ path, run }) {
-    const args = ["--file", `./${path}`, "config", "--quiet"];
-    const { exitCode, stderr } = await run(["docker-compose", ...args], ["docker", "compose", ...args]);
+  fits: /^(?!(?:.*\/)?\.github\/)(?:.*\/)?(?:docker-)?compose(?:[._-][\w.-]+)?\.ya?ml$/i,
+  async check({ path, files, run }) {
+    const validate = (...paths: string[]) => {
+      const args = [...paths.flatMap((one) => ["--file", `./${one}`]), "config", "--quiet"];
+      return run(["docker-compose", ...args], ["docker", "compose", ...args]);
+    };
+    let result = await validate(path);
+    // A file such as compose.override.yaml need only be valid on top of the main one.
+    const mains = COMPOSE_FILES.map((name) => path.replace(/[^/]+$/, name));
+    for (const main of mains.includes(path) ? [] : mains)
+      if (result.exitCode && (await files.stat(main))) result = await validate(main, path);
+    const { exitCode, stderr } = result;
     if (/not a docker command|unknown (?:flag|command)/.test(stderr))
       throw new Error("It needs Docker's compose plugin.");
     if (/permission denied/i.test(stderr)) throw new Error(stderr.trim());
@@ -40,4 +51,11 @@ const actions: Checker = {
   },
 };
 
-export const CHECKERS = [dockerfile, compose, actions];
+const otherPipelines: Checker = {
+  fits: /(?:^|\/)(?:Jenkinsfile|(?:\.gitlab-ci|\.travis|\.drone|\.?appveyor|(?:azure|bitbucket)-pipelines|cloudbuild|buildspec|\.(?:circleci|buildkite)\/[^/]+)\.ya?ml)$/,
+  check() {
+    throw new Error("There is no validator for this kind of pipeline.");
+  },
+};
+
+export const CHECKERS = [dockerfile, compose, actions, otherPipelines];

@@ -1,15 +1,21 @@
-import { checkingTool } from "../shared/findings.js";
-import type { Vertical } from "../vertical.js";
+import type { Handler } from "../../core/workflows/index.js";
+import { checkingTool, type Validation } from "../shared/findings.js";
+import type { Section } from "../shared/parts.js";
+import { REVIEW_HANDLERS, reviewWorkflow, toReview } from "../shared/review.js";
+import { wholeReader } from "../shared/whole-output.js";
+import type { Kit, Vertical } from "../vertical.js";
 import { CHECKERS } from "./checkers.js";
+import { writingTools, writtenPaths } from "./written.js";
+
+const REVIEW = /* @__PURE__ */ reviewWorkflow(
+  "{ id: configs, type: compute, tools: [validate_config, read_file], timeout: 3600 }",
+  "Review these files, which build and ship the project. Name each fault with its file, and say how to mend it.",
+  "read_file, list_files, search, inspect_pipeline",
+);
 
 const WORKFLOWS = `
 workflows:
-  review:
-    nodes:
-      - { id: validation, type: compute, tools: [validate_config], timeout: 300 }
-      - id: review
-        goal: "Review this project's Dockerfiles, Compose files and CI pipelines. Say how to mend each finding, and what was not checked.\\n\\n{validation}"
-        allowed_tools: [read_file, list_files, search, inspect_pipeline]
+  review:${REVIEW}
 
   write:
     metadata: { arguments: [{ name: request, required: true }] }
@@ -18,7 +24,7 @@ workflows:
         goal: "{request}{% if validation %}\\n\\nThe validators found this. Mend it:\\n{{validation.findings}}{% endif %}"
         timeout: 1800
         next: validation
-      - { id: validation, type: compute, tools: [validate_config], timeout: 300, next: count }
+      - { id: validation, type: compute, handler: validate_written, tools: [validate_config], timeout: 300, next: count }
       - id: count
         type: transform
         transform: "attempts += 1; valid = validation.checked > 0 and not validation.problems and not validation.unchecked"
@@ -29,13 +35,44 @@ workflows:
         branches: { true: written, false: __end__ }
 `;
 
+const handlers = (kit: Kit): Record<string, Handler> => ({
+  ...REVIEW_HANDLERS,
+
+  async configs({ callTool }, ctx) {
+    const validation = (await callTool("validate_config")) as unknown as Validation;
+    const gaps = validation.unchecked.map((line) => `Not validated: ${line}`);
+    const [read, sections] = [wholeReader(kit, ctx), [] as Section[]];
+    for (const path of validation.files) {
+      const { text, problem } = await read("read_file", { path });
+      const found = validation.findings.filter((line) => line.startsWith(`${path}:`));
+      if (text === undefined) gaps.push(`Not read: ${path}: ${problem}`);
+      else sections.push({ title: path, text });
+      if (found.length) sections.push({ title: `What validators found in ${path}`, text: found.join("\n") });
+    }
+    return { validation, ...(await toReview(kit, ctx, sections, gaps)) };
+  },
+
+  async validate_written({ state, callTool }, ctx) {
+    const files = await writtenPaths(ctx);
+    if (!files.length) throw new Error(`No file was written. The model said: ${state.written}`);
+    const all: Validation[] = [];
+    for (const path of files)
+      all.push((await callTool("validate_config", { path })) as unknown as Validation);
+    const findings = all.flatMap(({ findings }) => findings);
+    const unchecked = all.flatMap(({ unchecked }) => unchecked);
+    const checked = all.filter(({ checked }) => checked).length;
+    return { checked, problems: findings.length, findings, unchecked, files };
+  },
+});
+
 export const devops: Vertical = {
   name: "devops",
   description: "Review and write Dockerfiles, Compose files and CI pipelines",
   prompt:
     "You look after how this project is built and shipped. Pin versions, keep secrets out of files, and run nothing as root that need not be.",
-  tools: ["read_file", "list_files", "search", "write_file", "edit_file", "inspect_pipeline"],
+  tools: ["read_file", "list_files", "search", "inspect_pipeline"],
   ownTools: (kit) => [
+    ...writingTools(kit),
     checkingTool(
       kit,
       "validate_config",
@@ -49,6 +86,7 @@ export const devops: Vertical = {
     { name: "Validate", goal: "call validate_config, and mend what it finds" },
   ],
   workflows: WORKFLOWS,
+  handlers,
   cases: [
     {
       id: "typo",

@@ -6,13 +6,13 @@ type Diagnostic = { summary: string; range?: { filename: string; start: { line: 
 
 const RISKS: [RegExp, string][] = [
   [/"(?:0\.0\.0\.0|::)\/0"/, "This range is the whole internet."],
-  [/\bacl\s*=\s*"public-|\bpublicly_accessible\s*=\s*true/, "This is open to the public."],
-  [/\b\w*encrypted\s*=\s*false/, "This is not encrypted."],
-  [/\b\w*(?:password|secret_key|token)\s*=\s*"[^"$]+"/, "A secret is written into the file."],
+  [/\bacl(?:\s*=|":)\s*"public-|\bpublicly_accessible(?:\s*=|":)\s*"?true/, "This is open to the public."],
+  [/\b\w*encrypted(?:\s*=|":)\s*"?false/, "This is not encrypted."],
+  [/\b\w*(?:password|secret_key|token)(?:\s*=|":)\s*"[^"$]+"/, "A secret is written into the file."],
 ];
 
 const terraform: Checker = {
-  fits: /\.tf$/,
+  fits: /\.(?:tf|tofu)(?:\.json)?$/,
   async check({ path, run }) {
     const folder = path.slice(0, path.lastIndexOf("/") + 1);
     const args = [`-chdir=./${folder}`, "validate", "-json"];
@@ -40,7 +40,11 @@ export const iac: Vertical = {
       kit,
       "check_infrastructure",
       "Validate the Terraform and Kubernetes files at or under path, and look for risky settings.",
-      [terraform, { fits: /\.tf$/, check: ({ text }) => findingsOf(text, RISKS) }, kubernetes],
+      [
+        terraform,
+        { fits: /\.(?:tf|tofu|tfvars)(?:\.json)?$/, check: ({ text }) => findingsOf(text, RISKS) },
+        kubernetes,
+      ],
     ),
   ],
   workflows:

@@ -1,16 +1,23 @@
 import * as v from "valibot";
 import type { SearchIndex } from "../../embeddings.js";
 import { type Files, portsOf, type RunContext, tool } from "../../index.js";
-import { folderIndex, pathsIn, withoutSecrets } from "../../tools/index.js";
+import { folderIndex, withoutSecrets } from "../../tools/index.js";
 import { ask, needed } from "../shared/ask.js";
+import { surveyOf } from "../shared/folder.js";
 import { isQuoted } from "../shared/quotes.js";
 import type { Kit, Vertical } from "../vertical.js";
 import { digestAt, isDocument, readDocument } from "./documents.js";
 
 const PASSAGES = 4;
+const MAX_SHOWN = 10;
 
 type Place = { path: string; page?: number; line?: number };
-type Passage = { source: string; text: string };
+/** One with `unread` has no text, and stands for what the search could not look at. */
+type Passage = { source: string; text: string; unread?: string };
+type Ingested = { unreadable: string[]; skipped: string[] };
+
+const shortened = (lines: readonly string[]) =>
+  lines.length > MAX_SHOWN ? [...lines.slice(0, MAX_SHOWN), `and ${lines.length - MAX_SHOWN} more`] : lines;
 
 const WORKFLOWS = `
 workflows:
@@ -27,14 +34,19 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
   const ports = { files: own };
   const withIndex = folderIndex<Place>({ name: "rag", files: own, embedder, store });
 
+  /** What each open index lacks. It is learned by reading, so the first search of an index reads the folder. */
+  const lastRead = new WeakMap<object, { version: string; unreadable: string[] }>();
+
   async function ingest(index: SearchIndex<Place>, files: Files, paths: readonly string[], ctx: RunContext) {
     const unreadable: string[] = [];
     async function* documents() {
       for (const path of paths) {
-        const pieces = await readDocument(files, path).catch((error) => {
-          unreadable.push(`${path}: ${error.message}`);
-          return [];
-        });
+        const { pieces, gaps } = await readDocument(files, path).catch((error) => ({
+          pieces: [],
+          gaps: [error.message],
+        }));
+        if (gaps.length)
+          unreadable.push(`${path}: ${pieces.length ? "Read in part. " : ""}${gaps.join(" ")}`);
         for (const { text, page } of pieces)
           yield { id: sourceOf({ path, page }), text, metadata: { path, ...(page && { page }) } };
       }
@@ -49,11 +61,19 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
   /** The documents that this call may see, and what tells whether the index holds just those. */
   async function documentsOf(ctx: RunContext) {
     const { files } = withoutSecrets(portsOf(ctx, ports), secretFiles);
+    const { paths: all, passedOver } = await surveyOf(files, ".", ctx.signal);
+    const paths = all.filter(isDocument);
     const version: [path: string, digest: string][] = [];
-    for await (const path of pathsIn(files, ".", ctx.signal))
-      if (isDocument(path)) version.push([path, await digestAt(files, path)]);
-    const paths = version.map(([path]) => path);
-    return { version, update: (index: SearchIndex<Place>) => ingest(index, files, paths, ctx) };
+    for (const path of paths) version.push([path, await digestAt(files, path)]);
+    const skipped = [...passedOver, ...all.filter((path) => !isDocument(path))].filter(
+      (path) => !/(?:^|\/)(?:\.|~\$)/.test(path),
+    );
+    async function update(index: SearchIndex<Place>) {
+      const report = await ingest(index, files, paths, ctx);
+      lastRead.set(index, { version: JSON.stringify(version), unreadable: report.unreadable });
+      return { ...report, skipped };
+    }
+    return { version, update };
   }
 
   return [
@@ -66,6 +86,11 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
         const { version, update } = await documentsOf(ctx);
         return withIndex(ctx, { version, work: update });
       },
+      toModelOutput: (report) => ({
+        ...report,
+        unreadable: shortened(report.unreadable),
+        skipped: shortened(report.skipped),
+      }),
     }),
     tool({
       name: "search_documents",
@@ -76,14 +101,20 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
       async execute({ query }, ctx): Promise<Passage[]> {
         const { version, update } = await documentsOf(ctx);
         const mode = embedder ? "hybrid" : "keyword";
-        const hits = await withIndex(ctx, {
+        return withIndex(ctx, {
           version,
           async work(index, isCurrent) {
-            if (!isCurrent) await update(index);
-            return index.search({ text: query, k: PASSAGES, mode, signal: ctx.signal });
+            const known = lastRead.get(index);
+            const { unreadable } =
+              isCurrent && known?.version === JSON.stringify(version) ? known : await update(index);
+            const hits = await index.search({ text: query, k: PASSAGES, mode, signal: ctx.signal });
+            const unread = shortened(unreadable).join("\n");
+            return [
+              ...hits.map(({ text = "", metadata }) => ({ source: sourceOf(metadata as Place), text })),
+              ...(unread ? [{ source: "Not searched", text: "", unread }] : []),
+            ];
           },
         });
-        return hits.map(({ text = "", metadata }) => ({ source: sourceOf(metadata as Place), text }));
       },
     }),
   ];
@@ -102,14 +133,15 @@ export const rag: Vertical = {
     /** A citation names the passage that really has its quote, whichever the model meant. */
     async cited({ state, callTool }, ctx) {
       const question = needed(state.question, "question");
-      const passages = (await callTool("search_documents", { query: question })) as Passage[];
-      if (!passages.length)
-        return {
-          answer: "The documents say nothing about that.",
-          citations: [],
-          unsupported: [],
-          verified: false,
-        };
+      const found = (await callTool("search_documents", { query: question })) as Passage[];
+      const passages = found.filter(({ unread }) => !unread);
+      const { unreadable, skipped } = state.ingested as Ingested;
+      const unread = [...unreadable, ...skipped];
+      if (!passages.length) {
+        const gaps = unread.length ? ` Not searched: ${shortened(unread).join("; ")}` : "";
+        const answer = `The search found no passage about that.${gaps}`;
+        return { answer, citations: [], unsupported: [], unread, verified: false };
+      }
       const prompt = `${passages.map(({ text }) => text).join("\n\n---\n\n")}\n\nQuestion: ${question}\n\nCopy the sentences above that answer it, word for word, as quotes. Then answer from those alone.`;
       const shape = v.object({
         quotes: v.pipe(v.array(v.pipe(v.string(), v.maxLength(400))), v.minLength(1), v.maxLength(3)),
@@ -125,6 +157,7 @@ export const rag: Vertical = {
         answer,
         citations: checked.filter(({ source }) => source),
         unsupported,
+        unread,
         verified: !unsupported.length,
       };
     },

@@ -1,4 +1,5 @@
 import { redact, SECRET_PATTERNS } from "../../index.js";
+import { textOf, wholeReader } from "../shared/whole-output.js";
 import type { Vertical } from "../vertical.js";
 
 const WORKFLOWS = `
@@ -7,7 +8,12 @@ workflows:
     nodes:
       - { id: code, type: compute, tools: [scan_security], timeout: 600 }
       - { id: packages, type: compute, tools: [dependencies], inputs: { action: audit }, fail_fast: false, timeout: 300 }
+      - { id: manifests, type: compute, tools: [list_files], output: unaudited, timeout: 600 }
 `;
+
+/** The audit runs one package manager, in the top folder: the one for the first of these that is there. */
+const AUDITED = ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt"];
+const OTHER_MANIFEST = /^(?:Gemfile|Pipfile|composer\.json|pom\.xml|build\.gradle(?:\.kts)?|.+\.csproj)$/;
 
 export const security: Vertical = {
   name: "security",
@@ -17,4 +23,16 @@ export const security: Vertical = {
   tools: ["read_file", "list_files", "search", "scan_security", "dependencies"],
   policy: [/* @__PURE__ */ redact(/* @__PURE__ */ Object.values(SECRET_PATTERNS))],
   workflows: WORKFLOWS,
+  handlers: (kit) => ({
+    code: async (_, ctx) => textOf(await wholeReader(kit, ctx)("scan_security")),
+    /** The lists of packages that the audit did not start from. */
+    async manifests({ state }, ctx) {
+      const paths = textOf(await wholeReader(kit, ctx)("list_files")).split("\n");
+      const audited = typeof state.packages === "string" && AUDITED.find((name) => paths.includes(name));
+      return paths.filter((path) => {
+        const name = path.slice(path.lastIndexOf("/") + 1);
+        return path !== audited && (AUDITED.includes(name) || OTHER_MANIFEST.test(name));
+      });
+    },
+  }),
 };
