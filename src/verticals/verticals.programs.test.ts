@@ -107,6 +107,7 @@ test("security scans the code, and says when the packages could not be audited",
     expect.stringContaining("high: a.js:1"),
     expect.stringMatching(/^Exit code 1.*lockfile/s),
   ]);
+  expect(state.unaudited).toEqual(["package.json"]);
   expect(JSON.stringify(state)).not.toContain(key);
 });
 

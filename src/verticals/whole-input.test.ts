@@ -61,7 +61,9 @@ test("devops shows the model each file, and names those that have no validator",
   const { review, validation } = await run("review");
   expect(validation.findings).toEqual(["Dockerfile-dev:3: The base image has no fixed tag."]);
   for (const text of ["script: make", "FROM build-env", "no fixed tag"]) expect(prompts()[0]).toContain(text);
-  expect(review).toMatch(/^All is well.*partial.*Not validated: \.gitlab-ci\.yml/s);
+  expect(review).toMatch(
+    /^All is well.*validators found.*no fixed tag.*partial.*Not validated: \.gitlab-ci\.yml/s,
+  );
 });
 
 test("devops calls valid only what the model wrote and a validator saw", async () => {

@@ -57,6 +57,20 @@ test.each(Object.keys(GITS))("review names what it could not see (%s)", async (n
   expect(prompts().join()).not.toContain("hush");
 });
 
+test("review reads many new files, and names renamed and removed ones", async () => {
+  const { run, git, write, prompts } = repository(() => "Fine.");
+  for (const [index, line] of LINES.slice(0, 40).entries()) write(`${index}.js`, line);
+  git('mv a.js "b c.js"');
+  git("rm -q z.js");
+  await run("review");
+  expect(
+    prompts()
+      .join()
+      .match(/const value/g),
+  ).toHaveLength(40);
+  expect(prompts()[0]).toMatch(/= b c\.js \(staged.*= [az]\.js \(staged/s);
+});
+
 test("review keeps to the host's policy, and fails if the model says nothing", async () => {
   const hiding = repository(() => "Fine.", { use: [policy([pathRules({ deny: ["z.js", "y.js"] })])] });
   for (const path of ["a.js", "y.js", "z.js"]) hiding.write(path, `text of ${path}`);

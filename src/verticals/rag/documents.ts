@@ -1,6 +1,7 @@
 import { type Files, VictorError } from "../../index.js";
-import { decodeText } from "../../tools/index.js";
+import { decodeFile, encodingNote } from "../../tools/index.js";
 import { hexDigestOf } from "../shared/digest.js";
+import { holdsName } from "./bytes.js";
 import { readPdf } from "./pdf.js";
 
 const MAX_FILE_MB = 50;
@@ -15,23 +16,26 @@ export interface Contents {
   pieces: Piece[];
   /** A sentence for each thing in the document that the pieces lack. */
   gaps: string[];
+  /** Says so if its encoding is a guess. */
+  note?: string;
 }
 
 const unreadable = (message: string) => new VictorError("not_text", message);
 
-async function fromHtml(html: string, gaps: string[] = []): Promise<Contents> {
-  const { htmlToMarkdown } = await import("@mdream/js");
-  const text = htmlToMarkdown(html, { plugins: { filter: { exclude: ["nav", "img", "svg"] } } });
-  if (!text.trim()) throw unreadable("It has no text. Pictures, and what scripts would show, are not read.");
-  return { pieces: [{ text }], gaps };
+/** What a field of a form shows. It is in the attributes, which Markdown would lose. */
+function filledIn({ type = "text", value, checked }: Record<string, string>): string | undefined {
+  if (/^(?:checkbox|radio)$/i.test(type)) return checked === undefined ? " ☐ " : " ☒ ";
+  return value && !/^(?:hidden|password|submit|button|reset)$/i.test(type) ? ` ${value} ` : undefined;
 }
 
-/** Whether a zip file has an entry whose name begins so. Its directory holds the names uncompressed. */
-function hasEntry(zip: Uint8Array, start: string): boolean {
-  const name = new TextEncoder().encode(start);
-  for (let at = zip.indexOf(name[0] as number); at >= 0; at = zip.indexOf(name[0] as number, at + 1))
-    if (name.every((byte, index) => zip[at + index] === byte)) return true;
-  return false;
+async function fromHtml(html: string, gaps: string[] = []): Promise<Contents> {
+  const { htmlToMarkdown } = await import("@mdream/js");
+  const text = htmlToMarkdown(html, {
+    plugins: { filter: { exclude: ["nav", "img", "svg"] } },
+    hooks: [{ onNodeEnter: ({ name, attributes }) => (name === "input" ? filledIn(attributes) : undefined) }],
+  });
+  if (!text.trim()) throw unreadable("It has no text. Pictures, and what scripts would show, are not read.");
+  return { pieces: [{ text }], gaps };
 }
 
 /** The parts of a Word file that mammoth passes over, by where the file keeps them. */
@@ -55,21 +59,31 @@ async function readWord(bytes: Uint8Array): Promise<Contents> {
   });
   const ignored = messages.map(({ message }) => message).join("\n");
   const unread = [
-    ...Object.entries(UNREAD_IN_WORD).flatMap(([start, what]) => (hasEntry(bytes, start) ? what : [])),
+    ...Object.entries(UNREAD_IN_WORD).flatMap(([start, what]) => (holdsName(bytes, start) ? what : [])),
     ...(ignored.includes("oMath") ? ["equations"] : []),
+    ...(ignored.includes("fldSimple") ? ["fields"] : []),
     ...(ignored.includes("altChunk") ? ["inserted documents"] : []),
   ];
-  // A box's state is an attribute, which Markdown would lose.
-  const html = value.replace(/<input [^>]*>/g, (box) => (box.includes("checked=") ? "☒" : "☐"));
-  return fromHtml(html, unread.length ? [`Its ${unread.join(", ")} are not read.`] : []);
+  return fromHtml(value, unread.length ? [`Its ${unread.join(", ")} are not read.`] : []);
+}
+
+async function readPlain(bytes: Uint8Array): Promise<Contents> {
+  const file = decodeFile(bytes);
+  return { pieces: [{ text: file.text }], gaps: [], note: encodingNote("It", file) };
+}
+
+async function readHtml(bytes: Uint8Array): Promise<Contents> {
+  const file = decodeFile(bytes);
+  const note = encodingNote("It", file);
+  const [, declared] = /<meta\s[^<>]*charset=["']?([\w-]+)/i.exec(file.text) ?? [];
+  if (note && declared && !/^(?:utf-?8|windows-1252|iso-8859-1|latin1|us-ascii)$/i.test(declared))
+    throw unreadable(`It is in ${declared}. Save it as UTF-8.`);
+  return { ...(await fromHtml(file.text)), note };
 }
 
 const READERS: [RegExp, (bytes: Uint8Array) => Promise<Contents>][] = [
-  [
-    /\.(?:md|markdown|mdx|txt|text|rst)$/i,
-    async (bytes) => ({ pieces: [{ text: decodeText(bytes) }], gaps: [] }),
-  ],
-  [/\.x?html?$/i, async (bytes) => fromHtml(decodeText(bytes))],
+  [/\.(?:md|markdown|mdx|txt|text|rst)$/i, readPlain],
+  [/\.x?html?$/i, readHtml],
   [/\.pdf$/i, readPdf],
   [/\.docx$/i, readWord],
   [

@@ -6,7 +6,7 @@ import { ask, needed } from "../shared/ask.js";
 import { surveyOf } from "../shared/folder.js";
 import { isQuoted } from "../shared/quotes.js";
 import type { Kit, Vertical } from "../vertical.js";
-import { digestAt, isDocument, readDocument } from "./documents.js";
+import { type Contents, digestAt, isDocument, readDocument } from "./documents.js";
 
 const PASSAGES = 4;
 const MAX_SHOWN = 10;
@@ -38,13 +38,16 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
   const lastRead = new WeakMap<object, { version: string; unreadable: string[] }>();
 
   async function ingest(index: SearchIndex<Place>, files: Files, paths: readonly string[], ctx: RunContext) {
-    const unreadable: string[] = [];
+    const [unreadable, notes]: [string[], string[]] = [[], []];
     async function* documents() {
       for (const path of paths) {
-        const { pieces, gaps } = await readDocument(files, path).catch((error) => ({
-          pieces: [],
-          gaps: [error.message],
-        }));
+        const { pieces, gaps, note } = await readDocument(files, path).catch(
+          (error): Contents => ({
+            pieces: [],
+            gaps: [error.message],
+          }),
+        );
+        if (note) notes.push(`${path}: ${note}`);
         if (gaps.length)
           unreadable.push(`${path}: ${pieces.length ? "Read in part. " : ""}${gaps.join(" ")}`);
         for (const { text, page } of pieces)
@@ -55,7 +58,7 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
       signal: ctx.signal,
       onProgress: ({ done }) => ctx.emit({ ingested: Math.floor(done) }),
     });
-    return { ...report, unreadable };
+    return { ...report, unreadable, notes };
   }
 
   /** The documents that this call may see, and what tells whether the index holds just those. */
@@ -90,6 +93,7 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
         ...report,
         unreadable: shortened(report.unreadable),
         skipped: shortened(report.skipped),
+        notes: shortened(report.notes),
       }),
     }),
     tool({

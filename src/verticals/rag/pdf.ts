@@ -1,4 +1,5 @@
 import { VictorError } from "../../index.js";
+import { holdsName } from "./bytes.js";
 import type { Contents, Piece } from "./documents.js";
 
 /** What PDF.js tells of a form's field or a comment. */
@@ -23,6 +24,8 @@ type Run = { str: string; hasEOL: boolean; transform: number[] };
 
 /** How far, in points, a label's baseline may lie below its field. */
 const LABEL_SLACK = 4;
+/** A scanned page may have this much text all the same, such as a stamp or a page number. */
+const STAMP_CHARS = 100;
 
 function filledIn(field: Annotation): string | undefined {
   const { fieldValue: value, options = [] } = field;
@@ -56,13 +59,24 @@ function lineOf(annotation: Annotation, runs: Run[]): string | undefined {
 export async function readPdf(bytes: Uint8Array): Promise<Contents> {
   // Held at 1.4: later ones need Node 22, or carry a PDF.js with CVE-2026-16633.
   const { getDocumentProxy } = await import("unpdf");
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error) => {
+  // PDF.js cannot list what a page draws on Node 20, so this is known only of the whole file.
+  const hasPictures = ["/Subtype /Image", "/Subtype/Image"].some((name) => holdsName(bytes, name));
+  let lacksFont = false;
+  // Some Chinese, Japanese and Korean fonts need a table that unpdf lacks. PDF.js then drops their text without a word.
+  class CMapReaderFactory {
+    async fetch() {
+      lacksFont = true;
+      throw new Error("There are no character maps.");
+    }
+  }
+  const options = { verbosity: 0, CMapReaderFactory };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch((error) => {
     throw error.name === "PasswordException"
       ? new VictorError("not_text", "It has a password. Save a copy without one.")
       : error;
   });
   try {
-    const pieces: Piece[] = [];
+    const [pieces, bare]: [Piece[], number[]] = [[], []];
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await pdf.getPage(number);
       const runs: Run[] = (await page.getTextContent()).items;
@@ -70,13 +84,17 @@ export async function readPdf(bytes: Uint8Array): Promise<Contents> {
       const annotations: Annotation[] = await page.getAnnotations();
       const typed = annotations.flatMap((annotation) => lineOf(annotation, runs) || []);
       pieces.push({ text: [printed, ...typed].join("\n"), page: number });
+      if ([printed, ...typed].join("").trim().length <= (hasPictures ? STAMP_CHARS : 0)) bare.push(number);
+      page.cleanup();
     }
     const { info } = await pdf.getMetadata();
-    const bare = pieces.filter(({ text }) => !text.trim()).map(({ page }) => page);
-    if (bare.length === pieces.length)
-      throw new VictorError("not_text", "It has no text. If it is a scan, run OCR on it first.");
+    const font = lacksFont && "Text in one of its fonts cannot be read. Save it with the fonts embedded.";
+    if (!pieces.some(({ text }) => text.trim()))
+      throw new VictorError("not_text", font || "It has no text. If it is a scan, run OCR on it first.");
     const gaps = [
-      bare.length > 0 && `These pages have no text: ${bare.join(", ")}. If they are scans, run OCR first.`,
+      font,
+      bare.length > 0 &&
+        `These pages have little or no text: ${bare.join(", ")}. If they are scans, run OCR first.`,
       (info as { IsXFAPresent?: boolean }).IsXFAPresent &&
         "It has an XFA form, whose values may be missing. Print it to a new PDF.",
       (await pdf.getAttachments()) && "The files attached to it are not read.",

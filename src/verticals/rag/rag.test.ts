@@ -36,6 +36,28 @@ test("a form's fields and comments are read with their page", async () => {
   ]);
 });
 
+test("a page's form is read, but not what it hides", async () => {
+  const html =
+    '<p>Name <input value="Ines"> <input type=hidden value=x> <input type=checkbox checked> Paid</p>';
+  expect((await read("a.html", html)).pieces[0].text).toMatch(/^Name +Ines +☒ +Paid$/);
+});
+
+test("text that would come out wrong or not at all is refused, and a guessed encoding is noted", async () => {
+  const page = (charset) => Buffer.from(`<meta charset="${charset}"><p>Un café à côté</p>`, "latin1");
+  await expect(read("a.html", page("windows-1251"))).rejects.toThrow(/It is in windows-1251/);
+  expect(await read("a.html", page("iso-8859-1"))).toMatchObject({
+    pieces: [{ text: "Un café à côté" }],
+    note: expect.stringContaining("Windows-1252"),
+  });
+  const japanese = pdf("0A0B").replace(
+    "/Type1 /BaseFont /Helvetica",
+    "/Type0 /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Subtype /CIDFontType0 /FontDescriptor << /FontName /A >> >>]",
+  );
+  const stamped = pdf("Received").replace("trailer", "9 0 obj << /Subtype /Image >> endobj trailer");
+  expect((await read("a.pdf", stamped)).gaps).toEqual([expect.stringContaining("run OCR")]);
+  await expect(read("a.pdf", japanese)).rejects.toThrow(/one of its fonts/);
+});
+
 test("whatever was not searched is named, also in an answer", async () => {
   const { run, root } = opened(rag, {
     "mixed.pdf": pdf("Cover", ""),
@@ -52,7 +74,7 @@ test("whatever was not searched is named, also in an answer", async () => {
     expect.stringMatching(/^app.html: It has no text/),
     "letter.docx: Read in part. Its page headers are not read.",
     "link.md",
-    expect.stringMatching(/^mixed.pdf: Read in part. These pages have no text: 2\./),
+    expect.stringMatching(/^mixed.pdf: Read in part. These pages .* no text: 2\./),
     "prices.csv",
     "private/",
     "talk.pptx: Save it as .docx or .pdf.",

@@ -12,8 +12,12 @@ workflows:
 `;
 
 /** The audit runs one package manager, in the top folder: the one for the first of these that is there. */
-const AUDITED = ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt"];
-const OTHER_MANIFEST = /^(?:Gemfile|Pipfile|composer\.json|pom\.xml|build\.gradle(?:\.kts)?|.+\.csproj)$/;
+const AUDITED = ["package.json", "Cargo.toml", "go.mod"];
+/** Python's are here, since its audit looks at what is installed and not at these. */
+const OTHER_MANIFEST =
+  /^(?:pyproject\.toml|requirements.*\.txt|Pipfile|Gemfile|composer\.json|pom\.xml|build\.gradle(?:\.kts)?|.+\.csproj)$/;
+/** An audit also exits with an error when it has found something. These show that it did not run. */
+const DID_NOT_RUN = /^Exit code 127\b|^npm (?:error|ERR!)|ERR_PNPM_|^error: no such|^govulncheck: /m;
 
 export const security: Vertical = {
   name: "security",
@@ -28,7 +32,10 @@ export const security: Vertical = {
     /** The lists of packages that the audit did not start from. */
     async manifests({ state }, ctx) {
       const paths = textOf(await wholeReader(kit, ctx)("list_files")).split("\n");
-      const audited = typeof state.packages === "string" && AUDITED.find((name) => paths.includes(name));
+      const audited =
+        typeof state.packages === "string" &&
+        !DID_NOT_RUN.test(state.packages) &&
+        AUDITED.find((name) => paths.includes(name));
       return paths.filter((path) => {
         const name = path.slice(path.lastIndexOf("/") + 1);
         return path !== audited && (AUDITED.includes(name) || OTHER_MANIFEST.test(name));

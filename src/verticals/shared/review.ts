@@ -2,6 +2,7 @@
 import type { Handler } from "../../core/workflows/index.js";
 import type { RunContext } from "../../index.js";
 import type { Kit } from "../vertical.js";
+import type { Validation } from "./findings.js";
 import { type Part, packed, partSizeOf, type Section } from "./parts.js";
 
 /** A workflow that begins with a node of its own, which returns `toReview`, and ends with `review` in its state. */
@@ -43,9 +44,11 @@ export const REVIEW_HANDLERS: Record<string, Handler> = {
       const heading = `## Part ${index + 1} of ${parts.length}: ${titles.join("; ")}\n\n`;
       said.push(parts.length > 1 ? heading + answer : answer);
     }
+    const findings = (state.validation as Validation | undefined)?.findings.map((line) => `- ${line}`) ?? [];
     const gaps = (state.notReviewed as string[]).map((gap) => `- ${gap}`);
     return [
       ...(said.length ? said : ["There is nothing to review."]),
+      ...(findings.length ? [`The validators found:\n${findings.join("\n")}`] : []),
       ...(gaps.length ? [`This review is partial. Not covered:\n${gaps.join("\n")}`] : []),
     ].join("\n\n");
   },

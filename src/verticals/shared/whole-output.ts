@@ -20,7 +20,10 @@ export function wholeReader(kit: Kit, parent: RunContext) {
 
   return async (name: string, args: object = {}): Promise<Reading> => {
     const node = `{ id: read, type: compute, tools: [${name}], timeout: 600 }`;
-    const [workflow] = Object.values(parseWorkflows(`workflows: { read: { nodes: [${node}] } }`));
+    // Visits are counted over the whole run, so the default limit would allow only 25 calls.
+    const [workflow] = Object.values(
+      parseWorkflows(`workflows: { read: { max_iterations: 100000, nodes: [${node}] } }`),
+    );
     const read: Handler = ({ callTool }) =>
       callTool(name, args).then(
         (text) => ({ text: `${text}` }),
