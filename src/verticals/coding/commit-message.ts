@@ -26,7 +26,7 @@ export async function commitMessage(kit: Kit, { sections, unseen }: Changes, ctx
     if (fewer.length >= parts.length) throw new Error("The change is too large for this model's window.");
     parts = fewer;
   }
-  const prompt = `${parts[0]?.text}\nWrite a commit message for this: a short imperative subject, and a body that says why if that is not plain.`;
+  const prompt = `${parts[0]?.text}\nWrite a commit message for this. In the subject, say in a few words what changed, starting with a verb such as Add or Fix. In the body, say why, if that is not plain.`;
   const { subject, body = "" } = await ask(kit, prompt, MESSAGE, ctx, "message");
   return `${subject.replace(/\s+/g, " ").trim()}\n\n${body.trim()}`.trim();
 }
