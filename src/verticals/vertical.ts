@@ -14,6 +14,7 @@ import {
   VictorError,
 } from "../index.js";
 import { checkOptions, checkToolOptions, presets, type ToolboxOptions } from "../tools/index.js";
+import { notingWrites } from "./shared/written.js";
 import { type Skill, skills } from "./skills.js";
 
 /** What the host gives a vertical to work with. */
@@ -59,7 +60,10 @@ export function harnessOf(
   checkToolOptions("A kit", kit);
   const { prompt, tools: names = [], stages = [], policy: rules = [] } = vertical;
   const tools = [
-    ...presets.full(kit).filter(({ name }) => names.includes(name)),
+    ...presets
+      .full(kit)
+      .filter(({ name }) => names.includes(name))
+      .map(notingWrites),
     ...(vertical.ownTools?.(kit) ?? []),
   ];
   const known = [...(vertical.skills ?? []), ...(kit.skills ?? [])];

@@ -3,9 +3,9 @@ import { checkingTool, type Validation } from "../shared/findings.js";
 import type { Section } from "../shared/parts.js";
 import { REVIEW_HANDLERS, reviewWorkflow, toReview } from "../shared/review.js";
 import { wholeReader } from "../shared/whole-output.js";
+import { writtenPaths } from "../shared/written.js";
 import type { Kit, Vertical } from "../vertical.js";
 import { CHECKERS } from "./checkers.js";
-import { writingTools, writtenPaths } from "./written.js";
 
 const REVIEW = /* @__PURE__ */ reviewWorkflow(
   "{ id: configs, type: compute, tools: [validate_config, read_file], timeout: 3600 }",
@@ -70,9 +70,8 @@ export const devops: Vertical = {
   description: "Review and write Dockerfiles, Compose files and CI pipelines",
   prompt:
     "You look after how this project is built and shipped. Pin versions, keep secrets out of files, and run nothing as root that need not be.",
-  tools: ["read_file", "list_files", "search", "inspect_pipeline"],
+  tools: ["read_file", "list_files", "search", "write_file", "edit_file", "inspect_pipeline"],
   ownTools: (kit) => [
-    ...writingTools(kit),
     checkingTool(
       kit,
       "validate_config",
