@@ -5,7 +5,7 @@ import { keyedQueue, type MaybePromise } from "../../src/core/async.js";
 import { asVictorError, checkCounts } from "../../src/core/errors.js";
 import type { Entry } from "../../src/core/journal/entry.js";
 import type { RunEvent } from "../../src/core/journal/events.js";
-import { readEntries } from "../../src/core/journal/lease.js";
+import { readRecent } from "../../src/core/journal/snapshot.js";
 import { turnsOf } from "../../src/core/journal/turns.js";
 import { checkOptions } from "../../src/core/options.js";
 import type { Store } from "../../src/core/ports/store.js";
@@ -154,7 +154,7 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
 
   /** @internal The key of a run that was cut short, and an aborted signal if it is to be given up. */
   protected async recoveryOf(store: Store, thread: string): Promise<{ key?: string; signal?: AbortSignal }> {
-    const entries = await readEntries(store, thread);
+    const { entries } = await readRecent(store, thread);
     const givesUp = crashesIn(entries) > this.maxRecoveries;
     return {
       key: turnsOf({ path: "", entries }).at(-1)?.key,

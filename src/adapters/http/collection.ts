@@ -2,7 +2,7 @@
 import { TITLE_ENTRIES, titleOf } from "../../core/agent/replay.js";
 import { eraseOwner, purgeThreads } from "../../core/erasure/erase.js";
 import { ownerPrefix } from "../../core/erasure/owners.js";
-import { readEntries } from "../../core/journal/lease.js";
+import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, outcomeOf, turnsOf } from "../../core/journal/turns.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../core/ports/store.js";
 import { prefixOf } from "../catalog.js";
@@ -68,7 +68,7 @@ export function storeCollection({ catalog: { store }, live }: Host): Collection 
 }
 
 export async function pendingIn(store: Store, thread: string): Promise<Interrupt[]> {
-  const history = { path: "", entries: await readEntries(store, thread) };
+  const history = await readRecent(store, thread);
   const turn = turnsOf(history).at(-1);
   return turn ? outcomeOf(thread, history, turn).interrupts : [];
 }

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../core/journal/events.js";
 import { readEntries } from "../../core/journal/lease.js";
 import type { Answers } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
+import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, type Outcome, outcomeOf, questionsOf, turnsOf } from "../../core/journal/turns.js";
 import {
   type Caller,
@@ -167,7 +168,7 @@ export class Threads {
     // The result shows the thread, and so would an error about its interrupts.
     await this.#check(id, { action: "read" });
     const offered = await this.targetOf(id);
-    const { entries, interrupts } = await this.#read(id);
+    const { entries, interrupts } = await this.#read(id, "recent", given);
     const breakpoints = interrupts.filter(({ kind }) => kind === "breakpoint");
     // The run always gets a list. With none, it would pass a breakpoint that was reached after this check.
     const wanted = given ?? Object.fromEntries(breakpoints.map((interrupt) => [interrupt.id, true]));
@@ -222,8 +223,12 @@ export class Threads {
     return this.permissions.check({ ...deed, owner: this.owner, thread: id });
   }
 
-  async #read(id: string) {
-    const history = { path: "", entries: await readEntries(this.catalog.store, this.storedId(id)) };
+  async #read(id: string, part: "whole" | "recent" = "whole", answers?: Answers) {
+    const [{ store }, thread] = [this.catalog, this.storedId(id)];
+    const history =
+      part === "recent"
+        ? await readRecent(store, thread, { answers })
+        : { path: "", entries: await readEntries(store, thread) };
     const turn = turnsOf(history).at(-1);
     if (!turn) throw threadNotFound(id);
     return { ...outcomeOf(id, history, turn), entries: history.entries };

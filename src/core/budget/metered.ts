@@ -11,6 +11,8 @@ import type { Ledger } from "./ledger.js";
 import { type Granted, offerFor, type Wish } from "./reservation.js";
 
 const POLL_MS = 100;
+const LONGEST_POLL_MS = 5000;
+const CALLS_A_POLL = 25;
 /** After these, the vendor may have done the work although nothing came of it. */
 const MAYBE_BILLED: readonly ErrorCode[] = [
   "timeout",
@@ -133,7 +135,7 @@ async function reserve(
   const id = ulid();
   const isLive = ifHeld === "wait" ? ledger.isLive : () => false;
   const offerOf = (account: Account) => offerFor(wanted, limits, balanceOf(account, isLive));
-  for (; ; await sleep(POLL_MS * (0.5 + Math.random()), signal)) {
+  for (; ; await waitToAskAgain(signal)) {
     let offer = offerOf(await ledger.read());
     if ("wish" in offer && offer.isFree) {
       await ledger.update((stored) => {
@@ -146,6 +148,18 @@ async function reserve(
     }
     if ("lacking" in offer) throw new Exceeded(offer.lacking, ledger);
     if (offer.isFree) return { ...offer, id };
+  }
+}
+
+let waitingCalls = 0;
+
+/** The more calls wait, the less often each asks, so that together they ask a store at a steady rate. */
+async function waitToAskAgain(signal: AbortSignal): Promise<void> {
+  const crowding = Math.max(1, ++waitingCalls / CALLS_A_POLL);
+  try {
+    await sleep(Math.min(POLL_MS * crowding, LONGEST_POLL_MS) * (0.5 + Math.random()), signal);
+  } finally {
+    waitingCalls--;
   }
 }
 

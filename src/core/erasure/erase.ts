@@ -1,5 +1,6 @@
 import { invalidArgument, type VictorError } from "../errors.js";
-import { Lease, readEntries } from "../journal/lease.js";
+import { Lease } from "../journal/lease.js";
+import { readRecent } from "../journal/snapshot.js";
 import { turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import { type Store, sharedRecordsOf, type ThreadInfo, type ThreadQuery } from "../ports/store.js";
@@ -113,8 +114,7 @@ export async function threadsOf(store: Store, owner: string | undefined): Promis
   }
   const own: ThreadInfo[] = [];
   for (const info of candidates) {
-    const entries = await readEntries(store, info.thread);
-    if ((turnsOf({ path: "", entries }).at(-1)?.owner ?? owner) === owner) own.push(info);
+    if ((turnsOf(await readRecent(store, info.thread)).at(-1)?.owner ?? owner) === owner) own.push(info);
   }
   return own;
 }

@@ -80,3 +80,11 @@ test("a fork is routed by its new state", async () => {
   const copy = await graph.fork(thread, { update: { amount: 5000 }, context });
   expect((await graph.resume(copy, undefined, { context })).state).toEqual({ amount: 5000, reviewed: true });
 });
+
+test("of a list that a node copies deeply, only the new item is stored", async () => {
+  const push = ({ log }) => ({ log: [...structuredClone(log), { text: "new" }] });
+  const graph = chain({}, push).compile();
+  await graph.invoke({ log: [{ text: "old" }] }, { thread: "t" });
+  const steps = (await graph.store.read("t")).filter(({ type }) => type === "graph.step");
+  expect(steps.at(-1).data.changes).toEqual([["append", ["log"], [{ text: "new" }]]]);
+});

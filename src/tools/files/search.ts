@@ -57,7 +57,11 @@ async function* hitsIn(
   notes: Set<string>,
 ) {
   const elapsed = stopwatch();
+  const isLate = () =>
+    elapsed() > TIME_LIMIT_MS &&
+    !!notes.add(`The search stopped after ${TIME_LIMIT_MS / 1000} s. Narrow the path.`);
   for await (const { path, kind } of start.kind === "file" ? [start] : walk(files, start.path, signal)) {
+    if (isLate()) return;
     if (kind !== "file") continue;
     signal.throwIfAborted();
     if (start.kind !== "file" && (matcher(path.slice(path.lastIndexOf("/") + 1)) ?? -1) >= 0) {
@@ -72,10 +76,7 @@ async function* hitsIn(
         return "";
       });
     for (const [index, line] of linesOf(text).entries()) {
-      if (elapsed() > TIME_LIMIT_MS) {
-        notes.add(`The search stopped after ${TIME_LIMIT_MS / 1000} s. Narrow the path.`);
-        return;
-      }
+      if (isLate()) return;
       const column = matcher(line);
       if (column === undefined) notes.add("Lines too long for this regex were skipped.");
       else if (column >= 0) yield `${path}:${index + 1}: ${around(line, column)}`;

@@ -2,6 +2,7 @@ import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/attempt.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
+import { readRecent } from "../../../src/core/journal/snapshot.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
 import type { Store } from "../../../src/core/ports/store.js";
@@ -36,7 +37,7 @@ export async function setupOf(
   thread: string,
   flags: Flags,
 ): Promise<{ metadata: Metadata; isOld: boolean }> {
-  const last = turnsOf({ path: "", entries: await store.read(thread) }).at(-1);
+  const last = turnsOf(await readRecent(store, thread)).at(-1);
   const { preset = "default", vertical } = (last?.metadata ?? {}) as Partial<Metadata>;
   return {
     metadata: { preset: flags.preset?.toLowerCase() ?? preset, vertical: flags.vertical ?? vertical },

@@ -28,12 +28,13 @@ export function holdBack(regexes: readonly RegExp[], holdChars: number, replacem
   let text = "";
   let from = 0;
   let hasEnded = false;
+  let nextLook = 0;
   return (piece) => {
     if (hasEnded) return "";
     text += piece;
     let limit = text.length - holdChars;
     if (/[\ud800-\udbff]/.test(text[limit - 1] ?? "")) limit--;
-    if (limit <= from) return "";
+    if (limit <= from || text.length < nextLook) return "";
 
     const spans = spansIn(text, regexes, from).filter(([start]) => start < limit);
     hasEnded = replacement === undefined && spans.length > 0;
@@ -44,6 +45,8 @@ export function holdBack(regexes: readonly RegExp[], holdChars: number, replacem
     const safe = replaced(text.slice(0, limit), spans, replacement ?? "", from);
     from = Math.min(limit, holdChars);
     text = text.slice(limit - from);
+    // A long match that keeps growing is not searched again for each piece.
+    nextLook = text.length > 4 * holdChars ? text.length * 1.1 : 0;
     return safe;
   };
 }

@@ -65,3 +65,20 @@ test.each([
 test("with no allow list, only what is listed is held up", () => {
   expect(["ls $(pwd)", "rm -r x"].map((line) => decide({ ask: ["rm"] }, line))).toEqual(["allow", "ask"]);
 });
+
+test("a private key goes whole, also from JSON or a listing, and an answer that names its header stays", () => {
+  const { response } = redact(Object.values(SECRET_PATTERNS));
+  const lines = [
+    "-----BEGIN PRIVATE KEY-----",
+    "Proc-Type: 4,ENCRYPTED",
+    "Ab+9".repeat(16),
+    "Cd/8".repeat(16),
+    "Ef==",
+    "-----END PRIVATE KEY-----",
+  ];
+  for (const between of ["\n", "\r\n", "\\n", " ", '" +\n  "', "\n12: "])
+    expect(response({ text: `Key: ${lines.join(between)} Done` }).text).toBe("Key: [REDACTED] Done");
+  expect(response({ text: `It begins with ${lines[0]} and has many lines.` }).text).toBe(
+    "It begins with [REDACTED] and has many lines.",
+  );
+});
