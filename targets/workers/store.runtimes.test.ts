@@ -18,10 +18,10 @@ test("requests that come together to a new database all open it", async () => {
   expect(opened).toEqual(Array(8).fill([]));
 });
 
-test("a request makes five round trips to D1, and two more for each step with a call", async () => {
+test("a request makes six round trips to D1, and two more for each step with a call", async () => {
   await worker.json("/open", { binding: "DB" });
-  expect(await onD1({ thread: "none", steps: 0 })).toEqual({ text: "Done", trips: 5 });
-  expect(await onD1({ thread: "ten", steps: 10 })).toEqual({ text: "Done", trips: 25 });
+  expect(await onD1({ thread: "none", steps: 0 })).toEqual({ text: "Done", trips: 6 });
+  expect(await onD1({ thread: "ten", steps: 10 })).toEqual({ text: "Done", trips: 26 });
 });
 
 test("a request that runs out of queries says so, and the next goes on", async () => {
