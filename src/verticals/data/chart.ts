@@ -1,8 +1,10 @@
 const [WIDTH, HEIGHT] = [640, 380];
 const [LEFT, RIGHT, TOP, BOTTOM] = [70, 620, 40, 300];
 const LABEL_GAP = 22;
+const LABEL_CHARS = 14;
 const COLOUR = "#0b6e5f";
 
+type Point = readonly [string | number, number];
 export type ChartKind = "bar" | "line" | "scatter";
 
 const escaped = (text: string) =>
@@ -39,13 +41,31 @@ function placesOfDates(labels: readonly (string | number)[]): number[] | undefin
     : undefined;
 }
 
+/** A line runs along its axis, whatever order the query gave. Labels that have no place on one keep theirs. */
+function inOrder(points: readonly Point[]): readonly Point[] {
+  const labels = points.map(([label]) => label);
+  const places = labels.every((label) => typeof label === "number") ? labels : placesOfDates(labels);
+  if (!places) return points;
+  return [...points.keys()]
+    .sort((a, b) => (places[a] as number) - (places[b] as number))
+    .map((index) => points[index] as Point);
+}
+
+/** A long label keeps both ends, since names often differ only in their last characters. */
+function shortened(label: string): string {
+  const characters = [...label];
+  if (characters.length <= LABEL_CHARS) return label;
+  return `${characters.slice(0, LABEL_CHARS - 6).join("")}…${characters.slice(-5).join("")}`;
+}
+
 /** A chart of labels, dates or numbers against numbers. Bars start at 0. */
 export function chartOf(
   kind: ChartKind,
   title: string,
   [xName, yName]: readonly string[],
-  points: readonly (readonly [string | number, number])[],
+  given: readonly Point[],
 ): string {
+  const points = kind === "line" ? inOrder(given) : given;
   const y = axisOf([...points.map(([, value]) => value), ...(kind === "bar" ? [0] : [])], BOTTOM, TOP);
   const numeric =
     kind !== "bar" && points.every(([label]) => typeof label === "number")
@@ -77,7 +97,7 @@ export function chartOf(
       )
     : labelled.map(
         (index) =>
-          `<text transform="translate(${xOf(index)} ${BOTTOM + 14}) rotate(-35)" text-anchor="end">${escaped([...`${points[index]?.[0]}`].slice(0, 14).join(""))}</text>`,
+          `<text transform="translate(${xOf(index)} ${BOTTOM + 14}) rotate(-35)" text-anchor="end">${escaped(shortened(`${points[index]?.[0]}`))}</text>`,
       );
   const marks = points.map(([, value], index) => {
     if (kind !== "bar") return `<circle cx="${xOf(index)}" cy="${y.at(value)}" r="3"/>`;

@@ -1,209 +1,245 @@
-// Works out what a column of typed text means. A column is read one way throughout, or else refused as ambiguous.
+// Works out what a column means. A column is read one way throughout, or else refused as ambiguous.
 
-export type Cell = string | number | null;
-export type ColumnType = "number" | "date" | "text";
+import { holdsCodes, versionLikeIn } from "./codes.js";
+import { type Cell, someOf, textOf } from "./grid.js";
+import type { TableOptions } from "./options.js";
+import { dateReader, isMissing, kindOf, numberIn, timeIn, unitsIn } from "./values.js";
+import { centuryOf } from "./years.js";
 
-export interface Hints {
-  /** Which mark begins a number's decimals. */
-  decimal?: "point" | "comma";
-  /** Whether 01/02/2024 begins with its day or its month. */
-  dates?: "dmy" | "mdy";
-}
+export type Value = string | number | null;
+export type ColumnType = "number" | "date" | "time" | "text";
 
 export interface Column {
   type: ColumnType;
-  values: Cell[];
+  values: Value[];
+  /** Whether it is text that holds numbers or dates too, and so neither adds up nor sorts as they would. */
+  isMixed?: boolean;
   /** What its type and values do not show. */
-  note?: string;
+  notes: string[];
 }
 
-/** One way to read a cell. It gives nothing if the cell cannot be read that way. */
-type Reader = (text: string) => Cell | undefined;
-
-const MISSING = /^(?:|-|–|n\/a|na|nan|null|#n\/a|#(?:div\/0|value|ref|num|null)!|#name\?)$/i;
-const UNIT =
-  /R\$|[\p{Sc}%]|(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|PLN|BRL|kr\.?|zł)(?!\p{L})/gu;
-const SPACED_UNIT = /* @__PURE__ */ new RegExp(` ?(?:${UNIT.source}) *`, "gu");
-/** A telephone number, or a code such as 12E3. */
-const CODE = /^\+\d{8,}$|^\d+E\d+$/;
-const LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "nb", "sv", "da"];
-
-let months: Map<string, number> | undefined;
-
-/** The month, from 1, that a word names or shortens. */
-function monthOf(word: string): number | undefined {
-  months ??= new Map(
-    LANGUAGES.flatMap((language) => {
-      const { format } = new Intl.DateTimeFormat(language, { month: "long", timeZone: "UTC" });
-      return Array.from({ length: 12 }, (_, index) => {
-        const name = format(Date.UTC(2000, index)).toLowerCase();
-        const spellings = [name, name.slice(0, 4), name.slice(0, 3)];
-        return spellings.map((spelling) => [spelling, index + 1] as const);
-      }).flat();
-    }),
-  );
-  return months.get(word);
+/** A column as the file has it. */
+interface Source {
+  name: string;
+  cells: readonly Cell[];
+  /** The number of each cell's row. */
+  rows: readonly number[];
+  /** The type that the caller chose. */
+  wanted?: "text" | "number" | "date";
 }
 
-/** Full-width forms only. All of NFKC would make 10² into 102. */
-const plainDigits = (text: string) => text.replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"));
+/** A column's values under one convention, with `undefined` for each cell that does not follow it. */
+type Reading = (Value | undefined)[];
 
-function numberReader(point: string, groups: string): Reader {
-  // A leading zero makes a code, and past 15 digits a number would lose some.
-  const shape = new RegExp(
-    `^[+-]?(?:(?:0|[1-9]\\d{0,14}|[1-9]\\d{0,2}(?:[${groups} ']\\d{2,3}){0,3}[${groups} ']\\d{3})(?:[${point}]\\d+)?|[${point}]\\d+)(?:e[+-]?\\d+)?$`,
-    "i",
-  );
-  return (text) => {
-    const bare = plainDigits(text)
-      .replace(SPACED_UNIT, "")
-      .replace("−", "-")
-      .replace("’", "'")
-      .replace(/^\((.*)\)$|^(.*\d)-$/, "-$1$2");
-    if (bare === "-" && text.match(UNIT)) return 0; // as accountants write it
-    return shape.test(bare) && !CODE.test(text)
-      ? Number(bare.replace(new RegExp(`[${groups} ']`, "g"), "").replace(",", "."))
-      : undefined;
-  };
+interface Kind {
+  type: "number" | "date";
+  option: "decimal" | "dates";
+  ways: readonly string[];
+  reader(way: string, firstYear?: number): (cell: Cell) => Value | undefined;
 }
 
-function dateReader(order: "dmy" | "mdy"): Reader {
-  return (text) => {
-    const [, day = "", hours, minutes, seconds = "00", half] =
-      /^(.*?)(?:(?:T|,? )(\d\d?):(\d\d)(?::(\d\d))?(?:\.0+)? ?([ap]m)?)?$/i.exec(plainDigits(text)) ?? [];
-    const words = day
-      .toLowerCase()
-      .replace(/(?<=\d)(?:st|nd|rd|th)\b/, "")
-      .split(/[ ,./-]+/)
-      .filter((word) => word && word !== "de");
-    if (words.length !== 3) return undefined;
-    const named = words.findIndex(monthOf);
-    const numbers = words.filter((_, index) => index !== named);
-    if (!numbers.every((word) => /^\d+$/.test(word))) return undefined;
-    if (named >= 0) numbers.splice(1, 0, `${monthOf(words[named] ?? "")}`);
-    const [first = "", second = "", third = ""] = numbers;
-    const [y, m, d] =
-      first.length === 4
-        ? [first, second, third]
-        : named >= 0 || order === "dmy"
-          ? [third, second, first]
-          : [third, first, second];
-    // Without a year of four digits, "1.2.10" is more likely a version.
-    if (y.length !== 4 && (y.length !== 2 || (named < 0 && !/\/|\d\d\.\d\d\./.test(day)))) return undefined;
-    const year = y.length === 4 ? Number(y) : Number(y) + (Number(y) < 70 ? 2000 : 1900);
-    const date = new Date(Date.UTC(year, Number(m) - 1, Number(d)));
-    if (date.getUTCMonth() !== Number(m) - 1 || date.getUTCDate() !== Number(d)) return undefined;
-    const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
-    const time = hours === undefined ? "" : ` ${`${hour}`.padStart(2, "0")}:${minutes}:${seconds}`;
-    return date.toISOString().slice(0, 10) + (time === " 00:00:00" ? "" : time);
-  };
-}
-
-const KINDS = /* @__PURE__ */ (() =>
-  [
-    {
-      type: "number",
-      hint: "decimal",
-      readers: { point: numberReader(".", ","), comma: numberReader(",", ".") },
+const KINDS: Kind[] = [
+  {
+    type: "number",
+    option: "decimal",
+    ways: ["point", "comma"],
+    reader: (way) => (cell) => numberIn(cell, way as "point" | "comma"),
+  },
+  {
+    type: "date",
+    option: "dates",
+    ways: ["dmy", "mdy"],
+    reader(way, firstYear = 2000) {
+      const read = dateReader(way as "dmy" | "mdy", firstYear);
+      return (cell) => (typeof cell === "string" ? read(cell) : undefined);
     },
-    { type: "date", hint: "dates", readers: { dmy: dateReader("dmy"), mdy: dateReader("mdy") } },
-  ] as const)();
-
-export const DECIMAL_MARKS = ["point", "comma"] as const;
-
-export const numberIn = (cell: Cell, mark: (typeof DECIMAL_MARKS)[number]) =>
-  (typeof cell === "string" ? KINDS[0].readers[mark](cell) : (cell ?? undefined)) as number | undefined;
-
-/** The currencies and percent signs that a column's cells are written with. */
-const unitsIn = (cells: readonly Cell[]) => [
-  ...new Set(cells.flatMap((cell) => (typeof cell === "string" && cell.match(UNIT)) || [])),
+  },
 ];
 
-export const isValue = (text: string) =>
-  KINDS.some(({ readers }) => Object.values<Reader>(readers).some((read) => read(text) !== undefined));
-
-/** Each way in which the whole column can be read, by the name of its hint. A cell that is a number already stays one. */
-function readingsOf(
-  cells: readonly Cell[],
-  readers: Record<string, Reader>,
-  type: ColumnType,
-): Map<string, Cell[]> {
-  const readings = Object.entries(readers).map(([name, read]) => {
-    const values = cells.map((cell) =>
-      typeof cell === "string"
-        ? MISSING.test(cell)
-          ? null
-          : read(cell)
-        : cell === null || type === "number"
-          ? cell
-          : undefined,
-    );
-    return [name, values] as const;
-  });
-  return new Map(
-    readings.filter(
-      (reading): reading is [string, Cell[]] =>
-        !reading[1].includes(undefined) && reading[1].some((value) => value !== null),
-    ),
-  );
-}
+const placeOf = ({ name, cells, rows }: Source, index: number) =>
+  `"${textOf(cells[index]).slice(0, 40)}" in row ${rows[index]} of the column ${name}`;
+const typesOption = ({ name }: Source, type: string) => `types to {"${name}": "${type}"}`;
 
 /** Reads columns together, since one that can be read only one way shows how the others are meant. */
 export function readColumns(
   names: readonly string[],
   columns: readonly (readonly Cell[])[],
-  hints: Hints,
+  rows: readonly number[],
+  options: TableOptions,
 ): Column[] {
-  const found = KINDS.map(({ type, hint, readers }) => {
-    const readings = columns.map((cells) => readingsOf(cells, readers, type));
+  const types = new Map(
+    Object.entries(options.types ?? {}).map(([name, type]) => [name.toLowerCase(), type]),
+  );
+  const unknown = [...types.keys()].find((name) => !names.includes(name));
+  if (unknown) throw new Error(`types names "${unknown}", but the columns are: ${names.join(", ")}.`);
+  const sources = names.map((name, index): Source => {
+    const cells = columns[index] ?? [];
+    const isCode =
+      holdsCodes(name, cells) && !cells.some((cell) => /^\d\d?\.\d\d?\.\d{4}$/.test(textOf(cell)));
+    return { name, cells, rows, wanted: types.get(name) ?? (isCode ? "text" : undefined) };
+  });
+
+  const found = KINDS.map((kind) => {
+    const readings = sources.map((source) => readingsOf(source, kind));
     const shown = new Set(readings.flatMap((ways) => (ways.size === 1 ? [...ways.keys()] : [])));
     return {
-      type,
-      hint,
+      kind,
       readings,
-      preferred: hints[hint] ?? (shown.size === 1 ? [...shown][0] : undefined),
-      choices: Object.keys(readers),
+      preferred: options[kind.option] ?? (shown.size === 1 ? [...shown][0] : undefined),
     };
   });
 
-  return columns.map((cells, column): Column => {
-    const name = names[column];
-    const asText = (cause?: string): Column => ({
-      type: "text",
-      values: cells.map((cell) => (cell === "" || cell === null ? null : `${cell}`)),
-      note: cause && `${name} is text, since ${cause}.`,
-    });
-    if (cells.length && cells.every((cell) => cell === null))
-      return {
-        ...asText(),
-        note: `${name} is empty. If it holds formulas, save it from a spreadsheet program.`,
-      };
-
-    for (const { type, hint, readings, preferred, choices } of found) {
-      const ways = readings[column] as Map<string, Cell[]>;
-      const [first, second] = ways.values();
-      if (!first) continue;
-      const units = type === "number" ? unitsIn(cells) : [];
-      if (units[0] === "%" && first.some((value, index) => value && !`${cells[index]}`.includes("%")))
-        units.push("plain numbers");
-      if (units.length > 1) return asText(`it mixes ${units.join(" and ")}`);
-      const row = second ? first.findIndex((value, index) => value !== second[index]) : -1;
-      const values = row < 0 ? first : ways.get(preferred ?? "");
-      if (values) return { type, values, note: units[0] && `${name} is in ${units[0].replace(".", "")}.` };
-      throw new Error(
-        `"${cells[row]}" in the column ${name} could be ${first[row]} or ${second?.[row]}. Set ${hint} to ${choices.join(" or ")}.`,
-      );
+  return sources.map((source, index) => {
+    for (const { kind, readings, preferred } of found) {
+      const ways = readings[index] as Map<string, Reading>;
+      if (!ways.size) continue;
+      const way = chosenWay(source, kind, ways, preferred);
+      const reading = ways.get(way) as Reading;
+      return kind.type === "number"
+        ? asNumbers(source, reading)
+        : asDates(source, reading, (firstYear) => kind.reader(way, firstYear), options.firstYear);
     }
-    return asText(whyText(cells));
+    return asTimes(source) ?? asText(source);
   });
 }
 
-/** For a column of text that is mostly numbers or dates: what keeps it from being those. */
-function whyText(cells: readonly Cell[]): string | undefined {
-  const filled = cells.filter((cell) => cell !== null && !MISSING.test(`${cell}`)).map(String);
-  const odd = filled.filter((text) => !isValue(text));
+/** Each way in which the whole column can be read. For a type that the caller chose, those that read the most cells. */
+function readingsOf({ cells, wanted }: Source, kind: Kind): Map<string, Reading> {
+  if (wanted && wanted !== kind.type) return new Map();
+  const readings = kind.ways.map((way) => {
+    const read = kind.reader(way);
+    const values: Reading = [];
+    for (const cell of cells) {
+      values.push(isMissing(cell) ? null : read(cell));
+      if (!wanted && values.at(-1) === undefined) return { way, values, count: 0 };
+    }
+    return { way, values, count: values.filter((value) => value !== null && value !== undefined).length };
+  });
+  const most = Math.max(1, ...readings.map(({ count }) => count));
+  return new Map(readings.filter(({ count }) => count === most).map(({ way, values }) => [way, values]));
+}
+
+function chosenWay(
+  source: Source,
+  kind: Kind,
+  ways: Map<string, Reading>,
+  preferred: string | undefined,
+): string {
+  const [first = [], second] = ways.values();
+  const at = second ? first.findIndex((value, index) => value !== second[index]) : -1;
+  if (at < 0) return [...ways.keys()][0] as string;
+  if (preferred) return preferred;
+  throw new Error(
+    `${placeOf(source, at)} could be ${first[at] ?? "text"} or ${second?.[at] ?? "text"}. Set ${kind.option} to ${kind.ways.join(" or ")}.`,
+  );
+}
+
+/** Makes NULL of the cells that have no value of the type, and says which they were. */
+function typed({ name, cells, rows }: Source, type: ColumnType, reading: Reading, notes: string[]): Column {
+  const emptied = [...cells.keys()].filter(
+    (index) => cells[index] !== null && (reading[index] ?? null) === null,
+  );
+  const listed = emptied.map((index) => `${rows[index]} ("${textOf(cells[index]).slice(0, 20)}")`);
+  return {
+    type,
+    values: reading.map((value) => value ?? null),
+    notes: listed.length ? [...notes, `${name} is NULL in row ${someOf(listed)}.`] : notes,
+  };
+}
+
+function asNumbers(source: Source, reading: Reading): Column {
+  const { name, cells, wanted } = source;
+  const units = [
+    ...new Set(cells.flatMap((cell, index) => (reading[index] === undefined ? [] : unitsIn(cell)))),
+  ];
+  if (units[0] === "%" && reading.some((value, index) => value && !textOf(cells[index]).includes("%")))
+    units.push("plain numbers");
+  if (units.length > 1 && !wanted) return mixed(source, `it mixes ${units.join(" and ")}`);
+  const version = wanted ? -1 : versionLikeIn(name, cells);
+  if (version >= 0)
+    throw new Error(
+      `${placeOf(source, version)} could be the number ${reading[version]} or a code, such as a version. Set ${typesOption(source, "text")}, or to "number".`,
+    );
+  const unit = units.join(" and ").replace(".", "");
+  return typed(source, "number", reading, unit ? [`${name} is in ${unit}.`] : []);
+}
+
+/** `reading` has put the years of two digits from 2000 on. */
+function asDates(
+  source: Source,
+  reading: Reading,
+  readerFrom: (firstYear: number) => (cell: Cell) => Value | undefined,
+  chosenYear: number | undefined,
+): Column {
+  const { name, cells } = source;
+  const isShort = (index: number) =>
+    Boolean(reading[index]) && !/(?<![\d.])\d{4}|\.\d{4}\b/.test(textOf(cells[index]).normalize("NFKC"));
+  const years = reading.map((date, index) => (isShort(index) ? Number(`${date}`.slice(2, 4)) : undefined));
+  const example = years.findIndex((year) => year !== undefined);
+  if (example < 0) return typed(source, "date", reading, []);
+
+  const century = chosenYear ? { firstYear: chosenYear } : centuryOf(name, years);
+  if ("doubtAt" in century) {
+    const year = years[century.doubtAt] as number;
+    throw new Error(
+      `${placeOf(source, century.doubtAt)} could be in ${1900 + year} or ${2000 + year}. Set firstYear to the earliest year that the table can mean.`,
+    );
+  }
+  const read = readerFrom(century.firstYear);
+  const dates = reading.map((date, index) =>
+    years[index] === undefined ? date : read(cells[index] as Cell),
+  );
+  return typed(source, "date", dates, [
+    `${name} has years of two digits, read as ${century.firstYear} to ${century.firstYear + 99}. firstYear changes that.`,
+  ]);
+}
+
+/** Times stay as written, since 3:45 may be an hour of the day, hours or minutes. */
+function asTimes(source: Source): Column | undefined {
+  const { name, cells, wanted } = source;
+  if (wanted && wanted !== "number") return undefined;
+  const times = cells.map((cell) => (isMissing(cell) ? null : timeIn(textOf(cell))));
+  const first = times.findIndex((time) => typeof time === "number");
+  if (first < 0 || (!wanted && times.includes(undefined))) return undefined;
+  if (!wanted) {
+    const texts = cells.map((cell) => (isMissing(cell) ? null : textOf(cell)));
+    const shapes = new Set(texts.flatMap((text) => text?.replace(/\d/g, "0") ?? []));
+    const isSortable = shapes.size === 1 && !/[-m]/i.test([...shapes].join());
+    const note = `${name} holds times as text. To calculate with them, set ${typesOption(source, "number")}.`;
+    return { ...typed(source, "time", texts, [note]), isMixed: !isSortable };
+  }
+  const partsAt = (index: number) => textOf(cells[index]).split(":").length;
+  const odd = times.findIndex((time, index) => typeof time === "number" && partsAt(index) !== partsAt(first));
+  if (odd >= 0)
+    throw new Error(
+      `${placeOf(source, partsAt(odd) === 2 ? odd : first)} could be hours or minutes. Write all of its times as h:mm:ss.`,
+    );
+  const example = `"${textOf(cells[first])}" is ${Number((times[first] as number).toFixed(4))}`;
+  return typed(source, "number", times, [`${name} is in the unit of a time's first part: ${example}.`]);
+}
+
+const textsOf = ({ cells }: Source) => cells.map((cell) => (cell === null ? null : textOf(cell)));
+
+const mixed = (source: Source, cause: string): Column => ({
+  type: "text",
+  values: textsOf(source),
+  isMixed: true,
+  notes: [`${source.name} is text, since ${cause}.`],
+});
+
+/** Text that is mostly numbers or dates says what keeps it from being those. */
+function asText(source: Source): Column {
+  const { name, cells, rows, wanted } = source;
+  const filled = [...cells.keys()].filter((index) => !isMissing(cells[index]));
+  const plain: Column = { type: "text", values: textsOf(source), notes: [] };
+  if (!filled.length) return { ...plain, notes: cells.length ? [`${name} has no values.`] : [] };
+  if (wanted === "text") return plain;
+  if (wanted) throw new Error(`No cell of the column ${name} is a ${wanted}. Take it out of types.`);
+
+  const odd = filled.filter((index) => !kindOf(cells[index]));
   const [first] = odd;
-  if (first === undefined) return filled.length ? "its cells are not all written in one way" : undefined;
-  const isNotable = odd.length <= filled.length / 2 && !/^\d+$/.test(first);
-  return isNotable ? `"${first.slice(0, 40)}" is no number or date` : undefined;
+  if (first === undefined) return mixed(source, "its cells are not all written in one way");
+  const text = textOf(cells[first]);
+  if (odd.length > filled.length / 2 || /^\d+$/.test(text)) return plain;
+  return mixed(source, `"${text.slice(0, 40)}" in row ${rows[first]} is no number or date`);
 }

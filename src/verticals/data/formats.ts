@@ -1,32 +1,18 @@
+// Turns a file into rows of cells, by its format.
+
 import { decodeText } from "../../tools/index.js";
-import type { Cell } from "./columns.js";
+import { type Cell, type Grid, ROWS_TO_JUDGE_BY, type Row, tidy, withoutEmpty } from "./grid.js";
+import type { TableOptions } from "./options.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
-export const ROWS_TO_JUDGE_BY = 50;
-/** Day 0 of a spreadsheet. A time of day or a duration is stored as a moment soon after it. */
-const [DAY_ZERO, FIRST_DATE] = [Date.UTC(1899, 11, 30), Date.UTC(1900, 0, 1)];
 
-/** A file's cells, row by row, as they were written. */
-export async function cellsOf(path: string, bytes: Uint8Array, sheet?: string): Promise<Cell[][]> {
-  return (await rowsOf(path, bytes, sheet)).map((row) => row.map(cellOf));
-}
-
-async function rowsOf(path: string, bytes: Uint8Array, sheet?: string): Promise<unknown[][]> {
-  if (/\.xls[xm]$/i.test(path)) return sheetOf(bytes, sheet);
+export async function gridOf(path: string, bytes: Uint8Array, options: TableOptions): Promise<Grid> {
+  if (/\.xl[st][xm]$/i.test(path)) return (await import("./workbook.js")).sheetOf(bytes, options);
   if (/\.(?:xlsb?|ods|numbers)$/i.test(path)) throw new Error("Save it as .xlsx or .csv.");
+  if (options.sheet) throw new Error("Only a workbook has sheets. Leave sheet out.");
   const text = decodeText(bytes);
   if (/\.json$/i.test(path)) return recordsOf(parseJson(text));
   return /\.(?:jsonl|ndjson)$/i.test(path) ? recordsOf(jsonLines(text)) : delimited(text);
-}
-
-async function sheetOf(bytes: Uint8Array, name: string | undefined): Promise<unknown[][]> {
-  const { default: readSheets } = await import("read-excel-file/universal");
-  const filled = (await readSheets(new Uint8Array(bytes).buffer)).filter(({ data }) => data.length);
-  const fitting = filled.filter(
-    ({ sheet }) => name === undefined || sheet.toLowerCase() === name.toLowerCase(),
-  );
-  if (fitting.length === 1 || !filled.length) return fitting[0]?.data ?? [];
-  throw new Error(`Set sheet to one of: ${filled.map(({ sheet }) => sheet).join(", ")}.`);
 }
 
 /** A whole number of over 15 digits is an id, and stays text so that it keeps them all. */
@@ -34,7 +20,7 @@ function parseJson(text: string): unknown {
   const value = JSON.parse(text);
   if (!/\d{16}/.test(text)) return value;
   const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.eE+-]*/g;
-  return JSON.parse(text.replace(tokens, (token) => (/^\d{16,}$/.test(token) ? `"${token}"` : token)));
+  return JSON.parse(text.replace(tokens, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)));
 }
 
 function jsonLines(text: string): unknown[] {
@@ -47,63 +33,74 @@ function jsonLines(text: string): unknown[] {
   });
 }
 
-function recordsOf(value: unknown): unknown[][] {
-  const lists = Array.isArray(value) ? [value] : Object.values(value ?? {}).filter(Array.isArray);
-  if (lists.length !== 1) throw new Error("It must hold one list of records.");
-  const records = lists[0] as Record<string, unknown>[];
-  if (records.every(Array.isArray)) return records as unknown as unknown[][];
-  const keys = [...new Set(records.flatMap((record) => Object.keys(record ?? {})))];
-  return [keys, ...records.map((record) => keys.map((key) => record?.[key]))];
+function recordsOf(value: unknown): Grid {
+  const entries = Array.isArray(value) ? [["", value] as const] : Object.entries(value ?? {});
+  const [list, other] = entries.filter(([, item]) => Array.isArray(item));
+  if (!list || other) throw new Error("It must hold one list of records.");
+  const records = list[1] as Record<string, unknown>[];
+  const notes = entries.length > 1 ? [`Only the list "${list[0]}" was loaded, and no key beside it.`] : [];
+  const rowOf = (values: unknown[], index: number): Row => ({ cells: values.map(cellOf), number: index + 1 });
+  if (records.every(Array.isArray))
+    return { rows: withoutEmpty((records as unknown as unknown[][]).map(rowOf)), notes };
+
+  const odd = records.findIndex((record) => !record || typeof record !== "object" || Array.isArray(record));
+  if (odd >= 0) throw new Error(`Record ${odd + 1} is not an object.`);
+  const names = [...new Set(records.flatMap(Object.keys))];
+  const valuesOf = (record: Record<string, unknown>) =>
+    names.map((name) => (Object.hasOwn(record, name) ? record[name] : null));
+  return { names, rows: records.map(valuesOf).map(rowOf), notes };
 }
 
-/** The separator is the one under which the most rows agree on their width. A decimal comma loses a tie. */
-async function delimited(text: string): Promise<string[][]> {
+function cellOf(value: unknown): Cell {
+  if (typeof value === "string") return tidy(value);
+  return typeof value === "number" || value === null ? value : JSON.stringify(value);
+}
+
+async function delimited(text: string): Promise<Grid> {
   const { default: Papa } = await import("papaparse");
-  const body = text
-    .replace(/\r\n?/g, "\n")
-    .replace(/^```\w*\n(.*\n)```\s*$/s, "$1")
-    .replace(/^sep=.\n/i, "");
-  const agreement = (delimiter: string) => {
-    const widths = Papa.parse<string[]>(body, {
+  // What is taken off the top leaves an empty line, so that the other lines keep their numbers.
+  const unfenced = text.replace(/\r\n?/g, "\n").replace(/^```\w*(\n.*\n)```\s*$/s, "$1");
+  const [declaration = "", declared] = /^"?sep=(.)"?(?=\n)/i.exec(unfenced) ?? [];
+  const body = unfenced.slice(declaration.length);
+  const widthsBy = (delimiter: string) =>
+    Papa.parse<string[]>(tight(body.slice(0, 1e6), delimiter), {
       delimiter,
       preview: ROWS_TO_JUDGE_BY,
       skipEmptyLines: "greedy",
     }).data.map(({ length }) => length);
-    return Math.max(
-      0,
-      ...widths.map((width) => (width > 1 ? widths.filter((other) => other === width).length : 0)),
-    );
-  };
+  const delimiter = declared ?? separatorOf(body, widthsBy);
+  const { data, errors } = Papa.parse<string[]>(tight(body, delimiter), { delimiter, newline: "\n" });
+
+  let line = 1;
+  const rows = data.map((cells): Row => {
+    const number = line;
+    line += cells.join("").split("\n").length;
+    return { cells: cells.map(tidy), number };
+  });
+  if (errors[0]) throw new Error(`Row ${rows[errors[0].row ?? 0]?.number}: ${errors[0].message}.`);
+  return { rows: withoutEmpty(rows), notes: [] };
+}
+
+/** Takes out the spaces that people type before a quoted cell, since the parser would take its quotes for text. */
+function tight(text: string, delimiter: string): string {
+  if (!text.includes(' "') || !SEPARATORS.includes(delimiter)) return text;
+  return text.replace(new RegExp(`(?<=^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")`, "gm"), "$1");
+}
+
+/** The separator is the one under which the most rows agree on their width. A decimal comma loses a tie. */
+function separatorOf(text: string, widthsBy: (separator: string) => number[]): string {
+  const [first = "", ...rest] = text.trim().split(/\n+/, ROWS_TO_JUDGE_BY);
   // One column of decimal commas has a header with no comma.
-  const isOneColumn = /^[^,;\t|\n]*\p{L}[^,;\t|\n]*(?:\n+-?[\d.]+(?:,\d+)?)+\n*$/u.test(body);
-  const delimiter = isOneColumn
-    ? "\t"
-    : SEPARATORS.reduce((best, other) =>
-        agreement(other) && agreement(other) >= agreement(best) ? other : best,
-      );
-  const { data, errors } = Papa.parse<string[]>(body, { delimiter });
-  if (errors[0]) throw new Error(`Row ${(errors[0].row ?? 0) + 1}: ${errors[0].message}.`);
-  return data;
-}
-
-function cellOf(value: unknown): Cell {
-  if (value instanceof Date) return momentOf(Math.round(value.getTime() / 1000) * 1000);
-  if (typeof value === "string")
-    return (
-      value
-        .replace(/[\u00a0\u202f]/g, " ")
-        .trim()
-        .normalize() || null
-    );
-  return typeof value === "number"
-    ? value
-    : value === null || value === undefined
-      ? null
-      : JSON.stringify(value);
-}
-
-function momentOf(time: number): string {
-  const written = new Date(time).toISOString().slice(0, 19);
-  if (time < DAY_ZERO || time >= FIRST_DATE) return written;
-  return `${Math.floor((time - DAY_ZERO) / 3_600_000)}`.padStart(2, "0") + written.slice(13);
+  if (
+    !/[,;\t|]/.test(first) &&
+    /\p{L}/u.test(first) &&
+    rest.every((line) => /^-?[\d.]+(?:,\d+)?$/.test(line))
+  )
+    return "\t";
+  const agreement = SEPARATORS.map((separator) => {
+    const widths = widthsBy(separator).filter((width) => width > 1);
+    return Math.max(0, ...widths.map((width) => widths.filter((other) => other === width).length));
+  });
+  const most = Math.max(...agreement);
+  return (most && SEPARATORS[agreement.lastIndexOf(most)]) || ",";
 }

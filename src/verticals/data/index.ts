@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { ask, needed } from "../shared/ask.js";
 import type { Vertical } from "../vertical.js";
+import { tableOptions } from "./options.js";
 import { dataTools, type Loaded } from "./tools.js";
 
 const TRIES = 3;
@@ -35,17 +36,18 @@ export const dataAnalysis: Vertical = {
   ],
   workflows: WORKFLOWS,
   handlers: (kit) => ({
-    load: async ({ state: { path, sheet, decimal, dates }, callTool }) => ({
-      table: await callTool("load_table", { path: needed(path, "path"), sheet, decimal, dates }),
-    }),
+    load: async ({ state, callTool }) => {
+      const options = Object.fromEntries(Object.keys(tableOptions()).map((key) => [key, state[key]]));
+      return { table: await callTool("load_table", { path: needed(state.path, "path"), ...options }) };
+    },
     /** The answer is the query's own rows, so no figure passes through the model. */
     async answered({ state, callTool }, ctx) {
-      const { table, columns } = state.table as unknown as Loaded;
+      const { table, columns, notes } = state.table as unknown as Loaded;
       const listed = Object.entries(columns).map(([name, facts]) => {
         const { type, examples = [] } = facts as { type: string; examples?: string[] };
-        return `- ${name} (${[type, ...examples.map((text) => JSON.stringify(text))].join(", ")})`;
+        return `- "${name}" (${[type, ...examples.map((text) => JSON.stringify(text))].join(", ")})`;
       });
-      let prompt = `The SQLite table ${table} has these columns:\n${listed.join("\n")}\n\nWrite one SELECT statement that answers: ${needed(state.question, "question")}`;
+      let prompt = `The SQLite table "${table}" has these columns:\n${[...listed, ...notes].join("\n")}\n\nWrite one SELECT statement that answers: ${needed(state.question, "question")}`;
       for (let tries = 1; ; tries++) {
         const { sql } = await ask(
           kit,

@@ -1,138 +1,154 @@
-import { type Cell, type ColumnType, type Hints, isValue, readColumns } from "./columns.js";
-import { cellsOf, ROWS_TO_JUDGE_BY } from "./formats.js";
-import { isCalledTotal, mentionsTotal, totalsIn } from "./totals.js";
+// Reads a file as one table. Each row that has anything in it becomes the header or a record, or is reported.
+
+import { type Column, readColumns, type Value } from "./columns.js";
+import { gridOf } from "./formats.js";
+import {
+  excerptOf,
+  filledIn,
+  type Grid,
+  isFilled,
+  type LeftOut,
+  named,
+  ROWS_TO_JUDGE_BY,
+  type Row,
+  someOf,
+} from "./grid.js";
+import { headerAt, namesOf } from "./header.js";
+import { fillMerged } from "./merges.js";
+import type { TableOptions } from "./options.js";
+import { sortRows } from "./records.js";
 
 const MAX_COLUMNS = 500;
-const MAX_ROWS_NAMED = 10;
-/** Such as "Source: our books". */
-const PROSE = /^\*|: |(?: \S+){4}/;
 
 export interface Table {
-  columns: { name: string; type: ColumnType }[];
-  rows: Cell[][];
-  /** What was left out or kept as text, and why. */
+  sheet?: string;
+  /** Null if no row names the columns, as in JSON. */
+  headerRow: number | null;
+  columns: ({ name: string } & Pick<Column, "type" | "isMixed">)[];
+  rows: Value[][];
+  leftOut: LeftOut[];
+  /** What was left out, filled in or kept as text, and why. */
   notes: string[];
 }
 
-/** A name that SQL takes as it is, in quotes. */
-export const identifier = (text: string) =>
-  text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, "_")
-    .replace(/^_|_$/g, "");
+export async function readTable(path: string, bytes: Uint8Array, options: TableOptions = {}): Promise<Table> {
+  const grid = await gridOf(path, bytes, options);
+  if (!grid.rows.length) throw new Error("It has no rows.");
+  if (grid.rows.some(({ cells }) => cells.findLastIndex(isFilled) >= MAX_COLUMNS))
+    throw new Error(`It has over ${MAX_COLUMNS} columns.`);
+  const start = startOf(grid, options);
+  const [header, above, below] = [
+    grid.rows[start],
+    grid.rows.slice(0, Math.max(start, 0)),
+    grid.rows.slice(start + 1),
+  ];
+  checkRowOptions(below, options);
+  const { records, others, notes } = sortRows(below, header, options);
+  for (const row of above) others.set(row, "above the header");
 
-interface Row {
-  cells: Cell[];
-  /** From 1, counting empty rows. */
-  number: number;
-}
-
-export async function readTable(
-  path: string,
-  bytes: Uint8Array,
-  options: Hints & { sheet?: string } = {},
-): Promise<Table> {
-  const all = (await cellsOf(path, bytes, options.sheet))
-    .map((cells, index) => ({ cells, number: index + 1 }))
-    .filter(filled);
-  const start = headerAt(all.slice(0, ROWS_TO_JUDGE_BY));
-  const header = all[start]?.cells;
-  if (!header) throw new Error("It has no rows.");
-  if (header.length > MAX_COLUMNS) throw new Error(`It has over ${MAX_COLUMNS} columns.`);
-  if (header.every((cell) => cell === null || holdsValue(cell)))
-    throw new Error("Its first row holds values. Add a row of column names.");
-
-  const notes = start ? [`${start} row${start > 1 ? "s" : ""} above the header left out.`] : [];
-  const below = all.slice(start + 1).filter(({ cells }) => `${cells}` !== `${header}`);
-  const body = recordsIn(below, notes);
-  const overlong = body.find(({ cells }) => cells.slice(header.length).some((cell) => cell !== null));
+  const titles = grid.names ?? header?.cells ?? [];
+  const overlong = header && records.find(({ cells }) => cells.findLastIndex(isFilled) >= titles.length);
   if (overlong)
     throw new Error(
-      `Row ${overlong.number} has more cells than the header. A separator in a value needs quotes.`,
+      `Row ${overlong.number} has more cells than the header in row ${header.number}. A separator in a value needs quotes, and each column a place in the header.`,
     );
-  const stray = header.find((cell) => /^-?[\d.,]+$/.test(`${cell}`) && !/^(?:19|20)\d\d$/.test(`${cell}`));
-  if (stray !== undefined)
-    notes.push(`A column is named "${stray}". If that row is a record, add a row of column names above it.`);
-
-  const kept = [...header.keys()].filter(
-    (index) => header[index] !== null || body.some(({ cells }) => (cells[index] ?? null) !== null),
+  const places = [...(header ? titles : widestOf(records)).keys()].filter(
+    (column) => isFilled(titles[column]) || records.some(({ cells }) => isFilled(cells[column])),
   );
-  const names: string[] = [];
-  for (const index of kept) {
-    const name = identifier(`${header[index] ?? ""}`) || `column_${index + 1}`;
-    names.push(names.includes(name) ? `${name}_${index + 1}` : name);
-  }
+  const groups = above.at(-1);
+  const names = namesOf(
+    titles,
+    places,
+    groups && filledIn(groups) > 1 && !header?.followsGap ? groups.cells : [],
+  );
+  const nameAt = new Map(places.map((column, index) => [column, names[index] as string]));
+  const merged = fillMerged(grid.merges ?? [], below, nameAt, options.merged);
+  if (merged.length) notes.push(`Merged cells of ${merged.join(", ")} are repeated in each of their rows.`);
+  notes.push(...uncalculatedIn(records, nameAt, options.formulas));
+
   const columns = readColumns(
     names,
-    kept.map((index) => body.map(({ cells }) => cells[index] ?? null)),
+    places.map((column) => records.map(({ cells }) => cells[column] ?? null)),
+    records.map(({ number }) => number),
     options,
   );
+  const leftOut = [...others]
+    .map(([row, why]) => ({ row: row.number, why, text: excerptOf(row) }))
+    .sort((a, b) => a.row - b.row);
   return {
-    columns: columns.map(({ type }, index) => ({ name: names[index] as string, type })),
-    rows: body.map((_, row) => columns.map(({ values }) => values[row] ?? null)),
-    notes: [...notes, ...columns.flatMap(({ note }) => note ?? [])],
+    sheet: grid.sheet,
+    headerRow: header?.number ?? null,
+    columns: columns.map(({ type, isMixed }, index) => ({ name: names[index] as string, type, isMixed })),
+    rows: records.map((_, row) => columns.map(({ values }) => values[row] ?? null)),
+    leftOut,
+    notes: [
+      ...summaryOf(leftOut),
+      ...grid.notes,
+      ...notes,
+      ...gapsIn(names[0], columns[0]),
+      ...columns.flatMap((column) => column.notes),
+    ],
   };
 }
 
-const filled = ({ cells }: Row) => cells.filter((cell) => cell !== null).length;
-const firstCellOf = ({ cells }: Row) => `${cells.find((cell) => cell !== null)}`;
-const holdsValue = (cell: Cell | undefined) => isValue(`${cell}`);
-const followsGap = (rows: readonly Row[], index: number) =>
-  (rows[index]?.number ?? 0) > (rows[index - 1]?.number ?? Infinity) + 1;
+const widestOf = (rows: readonly Row[]) =>
+  rows.reduce<Row["cells"]>((widest, { cells }) => (cells.length > widest.length ? cells : widest), []);
 
-/** For a row with no number or date: its cells that stand over columns that have nothing else, by position. */
-function labelsIn({ cells }: Row, below: readonly Row[]): number[] {
-  if (cells.some(holdsValue) || below.length < 2) return [];
-  return [...cells.keys()].filter(
-    (index) => cells[index] !== null && below.every((row) => holdsValue(row.cells[index])),
+/** The position of the header among the rows, or -1 if there is none. */
+function startOf({ rows, names }: Grid, { headerRow }: TableOptions): number {
+  if (names && headerRow) throw new Error("Its keys name the columns. Leave headerRow out.");
+  if (names || headerRow === "none") return -1;
+  if (headerRow === undefined) return headerAt(rows.slice(0, ROWS_TO_JUDGE_BY));
+  const start = rows.findIndex(({ number }) => number === headerRow);
+  if (start < 0) throw new Error(`headerRow is ${headerRow}, but that row is empty.`);
+  return start;
+}
+
+function checkRowOptions(
+  below: readonly Row[],
+  { keep = [], skip = [], lastRow = Infinity }: TableOptions,
+): void {
+  const [numbers, skipped] = [new Set(below.map(({ number }) => number)), new Set(skip)];
+  const absent = [...keep, ...skip].find((number) => !numbers.has(number));
+  if (absent)
+    throw new Error(`Row ${absent} is empty or not below the header. Take it out of keep and skip.`);
+  const both = keep.find((number) => skipped.has(number) || number > lastRow);
+  if (both) throw new Error(`Row ${both} is in keep, but skip or lastRow leaves it out.`);
+  if (below[0] && lastRow < below[0].number)
+    throw new Error(`lastRow is above the first record, in row ${below[0].number}.`);
+}
+
+/** Refuses formulas that were never worked out, unless the caller has said what to do with them. */
+function uncalculatedIn(
+  records: readonly Row[],
+  names: ReadonlyMap<number, string>,
+  choice: TableOptions["formulas"],
+): string[] {
+  const rows = records.filter(({ uncalculated }) => uncalculated);
+  const [first] = rows;
+  if (!first) return [];
+  if (choice)
+    return [`Formulas with no result are NULL, in row ${someOf(rows.map(({ number }) => number))}.`];
+  const column = first.uncalculated?.[0] as number;
+  const remedy = "Save the workbook from a spreadsheet program, or set formulas to";
+  throw new Error(
+    isFilled(first.cells[column])
+      ? `${named(first)} has a formula in the column ${names.get(column)}. Every formula gives 0, as if none was ever worked out. ${remedy} stored or empty.`
+      : `${named(first)} has a formula with no result in the column ${names.get(column) ?? column + 1}. ${remedy} empty.`,
   );
 }
 
-/** The position of the header among the first rows. */
-function headerAt(rows: readonly Row[]): number {
-  const widest = Math.max(0, ...rows.map(filled));
-  // A title or a note above the header fills few of the columns.
-  const first = rows.findIndex((row) => filled(row) > widest / 2);
-  // One that fills more, such as the names of groups of columns, is narrower than the header or set apart from it.
-  const later = rows.findIndex((row, index) => {
-    const above = rows.slice(first, index).filter((other) => !firstCellOf(other).endsWith(":"));
-    const labels = index > first ? labelsIn(row, rows.slice(index + 1)) : [];
-    const isRecord = (other: Row) =>
-      other !== rows[first] && labels.some((column) => holdsValue(other.cells[column]));
-    if (!labels.length || above.some(isRecord)) return false;
-    const margin = followsGap(rows, index) && !followsGap(rows, index + 1) ? 0 : 1;
-    return above.every((other) => filled(row) >= filled(other) + margin);
+function summaryOf(leftOut: readonly LeftOut[]): string[] {
+  return [...new Set(leftOut.map(({ why }) => why))].map((reason) => {
+    const rows = leftOut.filter(({ why }) => why === reason).map(({ row }) => row);
+    return `Row${rows.length > 1 ? "s" : ""} ${someOf(rows)} left out: ${reason}.`;
   });
-  return Math.max(first, later);
 }
 
-/** The rows under the header, less units, totals and footnotes. Adds what it left out to `notes`. */
-function recordsIn(below: readonly Row[], notes: string[]): Row[] {
-  const rows = [...below];
-  const leaveOut = (what: string, gone: readonly Row[]) => {
-    const numbers = gone.slice(0, MAX_ROWS_NAMED).map(({ number }) => number);
-    const more = gone.length > numbers.length ? ` and ${gone.length - numbers.length} more` : "";
-    if (gone.length)
-      notes.push(`Row${gone.length > 1 ? "s" : ""} ${numbers.join(", ")}${more}, of ${what}, left out.`);
-  };
-
-  const end = rows.findLastIndex((row) => filled(row) > 1 || !PROSE.test(firstCellOf(row))) + 1;
-  const last = rows[end - 1];
-  if (last && filled(last) > 1 && (followsGap(rows, end) || mentionsTotal(last.cells)))
-    leaveOut("footnotes", rows.splice(end));
-
-  const totals = totalsIn(rows.map(({ cells }) => cells));
-  leaveOut(
-    "totals",
-    rows.filter(({ cells }) => totals.has(cells)),
-  );
-  const records = rows.filter(({ cells }) => !totals.has(cells));
-  const doubtful = records.find(({ cells }) => isCalledTotal(cells));
-  if (doubtful)
-    notes.push(`Row ${doubtful.number} is called a total, but is kept, since it does not add up.`);
-
-  const [first, ...rest] = records.slice(0, ROWS_TO_JUDGE_BY);
-  if (first && labelsIn(first, rest).length === filled(first)) leaveOut("units", records.splice(0, 1));
-  return records;
+/** Merged cells leave such gaps in a CSV file, but so do values that nobody knows. */
+function gapsIn(name: string | undefined, column: Column | undefined): string[] {
+  const count = column?.values.filter((value) => value === null).length;
+  return column?.type === "text" && column.values[0] !== null && count
+    ? [`${name} is empty in ${count} of the rows. They stay NULL, even if they mean "as above".`]
+    : [];
 }

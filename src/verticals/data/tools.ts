@@ -4,20 +4,36 @@ import { withoutSecrets } from "../../tools/index.js";
 import { hexDigestOf } from "../shared/digest.js";
 import type { Kit } from "../vertical.js";
 import { chartOf } from "./chart.js";
-import { identifier, readTable, type Table } from "./table.js";
+import type { LeftOut } from "./grid.js";
+import { identifier } from "./header.js";
+import { checkQuery, declaredType, mentions } from "./misuse.js";
+import { tableOptions } from "./options.js";
+import { statisticsOf } from "./statistics.js";
+import { readTable } from "./table.js";
 
 /** Loaded tables are copies, so they are kept apart from the user's own files. */
 const FOLDER = ".victor-tables";
 const MAX_FILE_MB = 50;
 const [SHOWN_ROWS, CHART_POINTS, EXPORTED_ROWS] = [50, 1000, 100_000];
 const QUERY_MS = 120_000;
+/** The database gives no more of a cell than this. */
+const CELL_CHARS = 10_000;
+/** How a cell begins that a spreadsheet would run. The library's own pattern misses a formula of several lines. */
+const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
+const COLUMNS = "SELECT s.name, c.name, c.type FROM _sources s, pragma_table_info(s.name) c";
 
 export interface Loaded {
   table: string;
+  sheet?: string;
+  headerRow: number | null;
   rows: number;
   columns: Record<string, object>;
   notes: string[];
+  leftOut: LeftOut[];
 }
+
+const hasCutCell = (rows: readonly Json[][]) =>
+  rows.some((row) => row.some((cell) => typeof cell === "string" && cell.length >= CELL_CHARS));
 
 /** Each owner has a database of their own. */
 async function databaseOf({ owner }: RunContext): Promise<string> {
@@ -52,20 +68,24 @@ export function dataTools(kit: Kit): Tool[] {
     return { columns: found.columns, rows: found.rows.slice(0, maxRows), isCut: found.rows.length > maxRows };
   }
 
-  /** Runs a model's query. A copy must not outlive a rule that has since hidden its file, so that goes first. */
+  /** Runs a model's query. A copy must not outlive a rule that has since hidden its file, nor answer for one that has changed. */
   async function ask(ctx: RunContext, sql: string, maxRows: number) {
     const { files } = portsFor(ctx);
-    const { rows } = await query(ctx, "SELECT name, source FROM _sources", { maxRows: EXPORTED_ROWS });
-    for (const [name, source] of rows as [string, string][]) {
+    const { rows } = await query(ctx, "SELECT * FROM _sources", { maxRows: EXPORTED_ROWS });
+    for (const [name, source, loaded] of rows as [string, string, string?][]) {
       const [path] = JSON.parse(source) as [string];
-      const refusal = await files.read(path).then(
-        () => "",
-        ({ code }) => code,
-      );
-      if (refusal !== "protected_path" && refusal !== "secret_file") continue;
-      await query(ctx, `DROP TABLE IF EXISTS "${identifier(name)}"`, { write: true });
-      await query(ctx, "DELETE FROM _sources WHERE name = ?", { write: true, params: [name] });
+      const now = await files.read(path).then(hexDigestOf, ({ code }) => code);
+      if (now === "protected_path" || now === "secret_file") {
+        await query(ctx, `DROP TABLE IF EXISTS "${identifier(name)}"`, { write: true });
+        await query(ctx, "DELETE FROM _sources WHERE name = ?", { write: true, params: [name] });
+      } else if (loaded && loaded !== now && mentions(sql, name))
+        throw new Error(`"${path}" has changed or gone since it was loaded as ${name}. Load it again.`);
     }
+    const stored = (await query(ctx, COLUMNS, { maxRows: EXPORTED_ROWS })).rows as [string, string, string][];
+    checkQuery(
+      sql,
+      stored.map(([table, name, declared]) => ({ table, name, declared })),
+    );
     return query(ctx, sql, { maxRows });
   }
 
@@ -76,12 +96,28 @@ export function dataTools(kit: Kit): Tool[] {
       "t_",
     );
     const source = JSON.stringify([path, sheet.toLowerCase()]);
-    await query(ctx, "CREATE TABLE IF NOT EXISTS _sources (name TEXT PRIMARY KEY, source TEXT)", {
-      write: true,
+    await query(
+      ctx,
+      "CREATE TABLE IF NOT EXISTS _sources (name TEXT PRIMARY KEY, source TEXT, digest TEXT)",
+      {
+        write: true,
+      },
+    );
+    // This column came later, so a database may lack it.
+    const digest = await query(ctx, "SELECT 1 FROM pragma_table_info('_sources') WHERE name = 'digest'", {
+      maxRows: 1,
     });
+    if (!digest.rows.length)
+      await query(ctx, "ALTER TABLE _sources ADD digest TEXT", { write: true }).catch((error) => {
+        // Another load has just added it.
+        if (!/duplicate column/.test(error.message)) throw error;
+      });
     for (let count = 1; ; count++) {
       const params = [count > 1 ? `${stem}_${count}` : stem, source] as [string, string];
-      await query(ctx, "INSERT OR IGNORE INTO _sources VALUES (?, ?)", { write: true, params });
+      await query(ctx, "INSERT OR IGNORE INTO _sources (name, source) VALUES (?, ?)", {
+        write: true,
+        params,
+      });
       const own = await query(ctx, "SELECT 1 FROM _sources WHERE name = ? AND source = ?", {
         params,
         maxRows: 1,
@@ -96,40 +132,36 @@ export function dataTools(kit: Kit): Tool[] {
     path: string,
     sql: string,
     maxRows: number,
-    make: (columns: string[], rows: Json[][]) => Promise<string> | string,
+    make: (columns: string[], rows: Json[][]) => Promise<{ content: string; note: string }>,
   ) {
     const { files } = portsFor(ctx);
     if (/(?:^|\/)\./.test(await files.resolve(path)) || (await files.stat(path)))
       throw new VictorError("file_exists", `"${path}" exists already, or is hidden. Choose another name.`);
     const { columns, rows, isCut } = await ask(ctx, sql, maxRows);
     if (isCut) throw new Error(`The query gives over ${maxRows} rows. Narrow or aggregate it.`);
-    await files.write(path, await make(columns, rows));
-    return `Wrote ${path}, from ${rows.length} rows.`;
+    const { content, note } = await make(columns, rows);
+    await files.write(path, content);
+    return `Wrote ${path}, from ${rows.length} rows. ${note}`.trim();
   }
   const named = (ending: string) => v.pipe(v.string(), v.endsWith(ending));
 
   return [
     tool({
       name: "load_table",
-      description: "Load a CSV, TSV, JSON or xlsx file as an SQL table, and get each column's statistics.",
-      input: v.object({
-        path: v.string(),
-        sheet: v.optional(v.string()),
-        decimal: v.optional(v.picklist(["point", "comma"])),
-        dates: v.optional(v.picklist(["dmy", "mdy"])),
-      }),
+      description:
+        "Load a CSV, TSV, JSON or xlsx file as an SQL table, and get each column's statistics. Give only the path, unless an error or a note names an option.",
+      input: v.strictObject({ path: v.string(), ...tableOptions() }),
       effects: ["write"],
       idempotent: true,
       ports,
-      async execute({ path, ...hints }, ctx): Promise<Loaded> {
+      async execute({ path, ...options }, ctx): Promise<Loaded> {
         const { files } = portsFor(ctx);
         if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MB * 1e6)
           throw new VictorError("file_too_large", `"${path}" has over ${MAX_FILE_MB} MB.`);
-        const read = await readTable(path, await files.read(path), hints);
-        const table = await tableFor(ctx, await files.resolve(path), hints.sheet);
-        const columns = read.columns.map(
-          ({ name, type }) => `"${name}" ${type === "number" ? "REAL" : "TEXT"}`,
-        );
+        const bytes = await files.read(path);
+        const read = await readTable(path, bytes, options);
+        const table = await tableFor(ctx, await files.resolve(path), options.sheet);
+        const columns = read.columns.map((column) => `"${column.name}" ${declaredType(column)}`);
         await query(ctx, `DROP TABLE IF EXISTS "${table}"`, { write: true });
         await query(ctx, `CREATE TABLE "${table}" (${columns.join(", ")})`, { write: true });
         const cells = columns.map((_, index) => `value ->> ${index}`).join(", ");
@@ -137,7 +169,20 @@ export function dataTools(kit: Kit): Tool[] {
           write: true,
           params: [JSON.stringify(read.rows)],
         });
-        return { table, rows: read.rows.length, columns: statisticsOf(read), notes: read.notes };
+        await query(ctx, "UPDATE _sources SET digest = ? WHERE name = ?", {
+          write: true,
+          params: [await hexDigestOf(bytes), table],
+        });
+        const { sheet, headerRow, notes, leftOut } = read;
+        return {
+          table,
+          ...(sheet && { sheet }),
+          headerRow,
+          rows: read.rows.length,
+          columns: statisticsOf(read),
+          notes,
+          leftOut,
+        };
       },
     }),
     tool({
@@ -146,7 +191,10 @@ export function dataTools(kit: Kit): Tool[] {
       input: v.object({ sql: v.string() }),
       effects: ["read"],
       ports,
-      execute: ({ sql }, ctx) => ask(ctx, sql, SHOWN_ROWS),
+      async execute({ sql }, ctx) {
+        const found = await ask(ctx, sql, SHOWN_ROWS);
+        return { ...found, isCut: found.isCut || hasCutCell(found.rows) };
+      },
     }),
     tool({
       name: "draw_chart",
@@ -160,13 +208,15 @@ export function dataTools(kit: Kit): Tool[] {
       ports,
       needsApproval,
       execute: ({ kind, sql, title, path }, ctx) =>
-        save(ctx, path, sql, CHART_POINTS, (columns, rows) => {
+        save(ctx, path, sql, CHART_POINTS, async (columns, rows) => {
           const points = rows
-            .filter(([, value]) => value !== null)
-            .map(([label, value]) => [label ?? "", value] as [string, number]);
+            .filter(([label, value]) => value !== null && (label !== null || kind === "bar"))
+            .map(([label, value]) => [label ?? "(empty)", value] as [string, number]);
           if (columns.length !== 2 || !points.length || !points.every(([, value]) => Number.isFinite(value)))
             throw new Error("The query must give rows of two columns, the second a number.");
-          return chartOf(kind, title, columns, points);
+          const missing = rows.length - points.length;
+          const note = missing ? `Left out for a NULL: ${missing} of them.` : "";
+          return { content: chartOf(kind, title, columns, points), note };
         }),
     }),
     tool({
@@ -178,38 +228,22 @@ export function dataTools(kit: Kit): Tool[] {
       execute: ({ sql, path }, ctx) =>
         save(ctx, path, sql, EXPORTED_ROWS, async (columns, rows) => {
           const { default: Papa } = await import("papaparse");
-          // Its own pattern misses a formula of several lines. The mark tells Excel that the file is UTF-8.
-          return `\ufeff${Papa.unparse([columns, ...rows], { escapeFormulae: /^\s*[=+\-@]|^[\t\r]/ })}\r\n`;
+          if (hasCutCell(rows))
+            throw new Error(
+              `A cell has ${CELL_CHARS} characters or more, and would be cut. Leave its column out.`,
+            );
+          const escaped = rows.flat().filter((cell) => typeof cell === "string" && FORMULA.test(cell)).length;
+          // A lone NULL would be an empty line, which is no row.
+          const lines = [columns, ...rows].map((row) => (row.length === 1 && row[0] === null ? [""] : row));
+          const quotes = (cell: unknown) => columns.length === 1 && cell === "";
+          return {
+            // The mark tells Excel that the file is UTF-8.
+            content: `\ufeff${Papa.unparse(lines, { escapeFormulae: FORMULA, quotes })}\r\n`,
+            note: escaped
+              ? `An apostrophe was put before each cell that a spreadsheet would take for a formula: ${escaped}.`
+              : "",
+          };
         }),
     }),
   ];
-}
-
-function statisticsOf({ columns, rows }: Table): Loaded["columns"] {
-  const rounded = (value: number) => Number(Math.abs(value) < 100 ? value.toPrecision(6) : value.toFixed(4));
-  const entries = columns.map(({ name, type }, index) => {
-    const values = rows.flatMap((row) => row[index] ?? []);
-    const common = { type, missing: rows.length - values.length };
-    if (type === "text")
-      return [
-        name,
-        {
-          ...common,
-          distinct: new Set(values).size,
-          examples: [...new Set(values)].slice(0, 3).map((text) => `${text}`.slice(0, 40)),
-        },
-      ];
-    const sorted = values.toSorted((a, b) => (a < b ? -1 : Number(a > b))) as number[];
-    const range = { ...common, min: sorted[0], max: sorted.at(-1) };
-    if (type === "date") return [name, range];
-    const { length } = sorted;
-    const mean = sorted.reduce((sum, value) => sum + value, 0) / length;
-    const median = ((sorted[(length - 1) >> 1] as number) + (sorted[length >> 1] as number)) / 2;
-    const deviation =
-      length > 1
-        ? rounded(Math.sqrt(sorted.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (length - 1)))
-        : null;
-    return [name, { ...range, mean: rounded(mean), median: rounded(median), deviation }];
-  });
-  return Object.fromEntries(entries);
 }

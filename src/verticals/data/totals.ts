@@ -1,6 +1,9 @@
-// Tells rows of totals from records. A word only suggests one, since a company is called Total: its numbers decide.
+// Tells rows of totals from records. A word only suggests one, since a company is called Total, and a sum only
+// suggests one, since 50 and 50 may be followed by 100. It takes both.
 
-import { type Cell, DECIMAL_MARKS, numberIn } from "./columns.js";
+import { type Cell, filledIn, isFilled, named, type Row, textOf } from "./grid.js";
+import { identifier } from "./header.js";
+import { type DecimalMark, isMissing, kindOf, numberIn, timeIn } from "./values.js";
 
 const MEANS = "average|avg|mean|durchschnitt|mittelwert|moyenne|promedio";
 const WORDS = /* @__PURE__ */ [
@@ -14,57 +17,137 @@ const HAS_MEAN = /* @__PURE__ */ new RegExp(MEANS, "i");
 /** How many earlier subtotals a total may reach back over, unless it covers all rows. */
 const MAX_GROUPS = 50;
 
-type Row = readonly Cell[];
-
-interface Line {
-  row: Row;
-  /** 0 for a cell that holds none. */
-  numbers: number[];
-}
-
 /** The sums of each column, over the first `count` records. */
 interface Tally {
   count: number;
   sums: number[];
 }
 
-const matches = (row: Row, words: RegExp) => row.some((cell) => typeof cell === "string" && words.test(cell));
-const filledIn = (row: Row) => row.filter((cell) => cell !== null).length;
-
-export const mentionsTotal = (row: Row) => matches(row, HAS_WORD);
-export const isCalledTotal = (row: Row) => matches(row, IS_WORD);
-
-/** The rows that sum or average the records above them, or those below. */
-export function totalsIn(rows: readonly Row[]): Set<Row> {
-  const suspects = new Set(rows.filter(mentionsTotal));
-  const [before, last] = rows.slice(-2);
-  if (rows.length > 2 && before && last && filledIn(last) < filledIn(before)) suspects.add(last);
-  if (!suspects.size) return suspects;
-
-  const totals = new Set<Row>();
-  // A workbook that no spreadsheet program has saved holds no results of its formulas.
-  if (before && last && isCalledTotal(last) && filledIn(last) === 1 && filledIn(before) > 1) totals.add(last);
-  // Under the wrong mark, a row would be judged by its whole numbers alone.
-  const cells = [...suspects].flat();
-  const counts = DECIMAL_MARKS.map((mark) => cells.filter((cell) => numberIn(cell, mark)).length);
-  for (const mark of DECIMAL_MARKS.filter((_, index) => counts[index] === Math.max(...counts))) {
-    const lines = rows.map((row) => ({ row, numbers: row.map((cell) => numberIn(cell, mark) ?? 0) }));
-    addTotals(lines, suspects, totals);
-    addTotals(lines.reverse(), suspects, totals);
-  }
-  // If most do not add up, the word names a kind of record, and the others fit by chance.
-  const misfits = [...suspects].filter((row) => !totals.has(row) && isCalledTotal(row));
-  return misfits.length > totals.size ? new Set() : totals;
+/** How well a row's numbers stand for a run of records. */
+interface Fit {
+  /** How many records the run has. */
+  count: number;
+  /** How many of its numbers add up, and whether that is all of them. */
+  columns: number;
+  isWhole: boolean;
+  /** The nearest record of the run. */
+  record: Row;
 }
 
-/** Finds the suspects that stand for all records before them, or for those since an earlier total. */
-function addTotals(lines: readonly Line[], suspects: ReadonlySet<Row>, totals: Set<Row>): void {
+type Verdict = "total" | "doubtful" | "record";
+
+const isWords = (cell: Cell | undefined) => !isMissing(cell) && !kindOf(cell);
+const matches = (row: Row, words: RegExp) =>
+  row.cells.some((cell) => typeof cell === "string" && words.test(cell));
+
+export const isCalledTotal = (row: Row) => matches(row, IS_WORD);
+
+/** The rows that sum or average the records above them or below, and the first of which that cannot be told. */
+export function totalsIn(rows: readonly Row[], names: readonly string[], isOpen: (row: Row) => boolean) {
+  const totals = new Set<Row>();
+  const doubts = new Set<Row>();
+  const suspects = new Set(
+    rows.filter(
+      (row, index) =>
+        isOpen(row) && (row.hasSum || matches(row, HAS_WORD) || lacksName(row, rows[index - 1])),
+    ),
+  );
+  const last = rows.at(-1);
+  if (last && isOpen(last) && rows.length > 3) suspects.add(last);
+  const notes: string[] = [];
+  // A formula says what it is, even with no result.
+  for (const row of suspects)
+    if (row.hasSum && (matches(row, HAS_WORD) || !row.cells.some(isWords))) totals.add(row);
+
+  // Under the wrong mark, a row would be judged by its whole numbers alone.
+  const marks = ["point", "comma"] as const;
+  const cells = [...suspects].flatMap((row) => row.cells);
+  const counts = marks.map((mark) => cells.filter((cell) => numberIn(cell, mark)).length);
+  const judge = (row: Row, fit: Fit, isUpward: boolean) => {
+    const verdict =
+      isUpward && !matches(row, HAS_WORD) ? "record" : verdictOn(row, fit, names, totals.size > 0);
+    if (verdict === "doubtful") doubts.add(row);
+    if (verdict === "total") totals.add(row);
+    if (verdict === "record" && !isUpward && row === last && fit.isWhole && fit.count > 2)
+      notes[0] = `${named(row)} adds up like a total, but is kept, since it has a name of its own.`;
+  };
+  for (const mark of marks.filter((_, index) => suspects.size && counts[index] === Math.max(...counts))) {
+    findFits(rows, mark, suspects, totals, (row, fit) => judge(row, fit, false));
+    findFits(rows.toReversed(), mark, suspects, totals, (row, fit) => judge(row, fit, true));
+  }
+
+  const misfits = [...suspects].filter((row) => !totals.has(row) && isCalledTotal(row));
+  // If most do not add up, the word names a kind of record, and the others fit by chance.
+  if (misfits.length > Math.max(1, totals.size)) return { totals: new Set<Row>(), notes };
+  for (const row of misfits) {
+    if (mayBeStale(row, rows, totals)) doubts.add(row);
+    else notes.push(`Row ${row.number} is called a total, but is kept, since it does not sum the others.`);
+  }
+  const doubtful = [...doubts].find((row) => !totals.has(row));
+  return { totals, doubtful, notes };
+}
+
+/** Whether a row has only numbers, and fewer cells than the one above. */
+const lacksName = (row: Row, above: Row | undefined) =>
+  above !== undefined &&
+  filledIn(row) < filledIn(above) &&
+  row.cells.every((cell) => !isFilled(cell) || kindOf(cell) === "number");
+
+function verdictOn(row: Row, fit: Fit, names: readonly string[], hasOthers: boolean): Verdict {
+  const words = [...row.cells.keys()].filter((column) => isWords(row.cells[column]));
+  const label = words.find((column) => HAS_WORD.test(textOf(row.cells[column])));
+  if (label === undefined) {
+    if (row.hasSum) return "doubtful";
+    if (!lacksName(row, fit.record) || !fit.isWhole || fit.count < 2) return "record";
+    return fit.columns > 1 && fit.record.cells.some(isWords) ? "total" : "doubtful";
+  }
+  // A subtotal repeats the words of its group. Other words make a record, such as a pupil whose mark is "Average".
+  const hasOwnWords = words.some(
+    (column) => column !== label && row.cells[column] !== fit.record.cells[column],
+  );
+  const isSparse = filledIn(row) < filledIn(fit.record);
+  if (hasOwnWords && !isSparse)
+    return fit.isWhole && fit.count > 1 && label === words[0] ? "doubtful" : "record";
+
+  const text = textOf(row.cells[label]);
+  const rest = identifier(text.replace(HAS_WORD, "").replace(/\(.*\)/, ""));
+  const isGroup = fit.record.cells.some((cell) => isFilled(cell) && identifier(textOf(cell)) === rest);
+  if (!IS_WORD.test(text) && rest && !isGroup && !names.includes(rest))
+    return isSparse || (fit.isWhole && fit.count > 1) ? "doubtful" : "record";
+  // A column of years or prices does not add up, so one that does is enough. A mean is easier met by chance.
+  const isWeak = hasOwnWords || (HAS_MEAN.test(text) && !hasOthers && !isSparse && words.length > 1);
+  return !isWeak && (fit.count > 1 || hasOthers || isGroup) ? "total" : "doubtful";
+}
+
+/** A last row that is called a total and outweighs each record may be one that was typed, rounded or filtered. */
+function mayBeStale(row: Row, rows: readonly Row[], totals: ReadonlySet<Row>): boolean {
+  if (row.cells.filter(isWords).length > 1) return false;
+  const records = rows.filter((other) => other !== row && !totals.has(other));
+  if (totals.size || filledIn(row) < filledIn(records.at(-1) ?? row)) return true;
+  if (row !== rows.at(-1)) return false;
+  const size = (cell: Cell | undefined) => numberIn(cell, "point") ?? numberIn(cell, "comma") ?? 0;
+  return row.cells.some(
+    (cell, column) => size(cell) && records.every(({ cells }) => size(cells[column]) <= size(cell)),
+  );
+}
+
+/** Reports each suspect that stands for all records before it, or for those since an earlier total. */
+function findFits(
+  rows: readonly Row[],
+  mark: DecimalMark,
+  suspects: ReadonlySet<Row>,
+  totals: ReadonlySet<Row>,
+  report: (row: Row, fit: Fit) => void,
+): void {
   const tally: Tally = { count: 0, sums: [] };
   const starts: Tally[] = [{ count: 0, sums: [] }];
-  let record: Row = [];
-  for (const line of lines) {
-    const { row, numbers } = line;
-    if (suspects.has(row) && isTotal(line, record, starts, tally)) totals.add(row);
+  let record: Row | undefined;
+  for (const row of rows) {
+    const numbers = row.cells.map((cell) => numberIn(cell, mark) ?? timeIn(textOf(cell)) ?? 0);
+    if (record && suspects.has(row) && !totals.has(row)) {
+      const fit = bestFit(numbers, matches(row, HAS_MEAN), starts, tally);
+      if (fit) report(row, { ...fit, record });
+    }
     if (totals.has(row)) {
       if (starts.push({ ...tally, sums: [...tally.sums] }) > MAX_GROUPS) starts.splice(1, 1);
       continue;
@@ -75,20 +158,17 @@ function addTotals(lines: readonly Line[], suspects: ReadonlySet<Row>, totals: S
   }
 }
 
-/** `record` is the nearest one before the line. */
-function isTotal({ row, numbers }: Line, record: Row, starts: readonly Tally[], now: Tally): boolean {
-  // A column of years or prices does not add up, so one that does is enough where the row looks the part.
-  const looksIt = isCalledTotal(row) || (mentionsTotal(row) && filledIn(row) < filledIn(record));
-  const isMean = matches(row, HAS_MEAN);
-  const columns = [...numbers.keys()].filter((column) => numbers[column]);
-  return starts.some((start) => {
+function bestFit(numbers: readonly number[], isMean: boolean, starts: readonly Tally[], now: Tally) {
+  const filled = [...numbers.keys()].filter((column) => numbers[column]);
+  const fits = starts.map((start) => {
     const count = now.count - start.count;
-    const fitting = columns.filter((column) => {
+    const { length } = filled.filter((column) => {
       const sum = (now.sums[column] ?? 0) - (start.sums[column] ?? 0);
       return isAbout(numbers[column] as number, isMean ? sum / count : sum, count);
     });
-    return fitting.length > 0 && (looksIt || (count > 1 && fitting.length === columns.length));
+    return { count, columns: length, isWhole: length === filled.length };
   });
+  return fits.filter(({ columns }) => columns).sort((a, b) => b.columns - a.columns)[0];
 }
 
 /** Each of the `count` figures may have been rounded for show, to as many decimals as `shown` has. */

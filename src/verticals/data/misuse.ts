@@ -1,0 +1,56 @@
+// SQLite takes any text for a number: it sums "1,200" as 1 and "36:30" as 36, and sorts "9" after "10".
+// This finds the usual ways in which a query would do that to a column whose cells look like values.
+
+import type { ColumnType } from "./columns.js";
+
+export interface StoredColumn {
+  table: string;
+  name: string;
+  /** As `declaredType` gave it. */
+  declared: string;
+}
+
+/** A column's type in SQLite. One that has TEXT in it holds text, and the other words mark it for `checkQuery`. */
+export function declaredType({ type, isMixed }: { type: ColumnType; isMixed?: boolean }): string {
+  // Even whole numbers are reals, since SQLite's division of integers drops the remainder.
+  if (type === "number") return "REAL";
+  return `${isMixed ? "MIXED " : ""}${type === "time" ? "TIME " : ""}TEXT`;
+}
+
+const codeOf = (sql: string) => sql.replace(/'[^']*'/g, "''").toLowerCase();
+/** Names are made of letters, digits and underscores, so they need no escapes. */
+const word = (name: string) => `["\`[]?(?<![\\p{L}\\p{N}_])${name}(?![\\p{L}\\p{N}_])["\`\\]]?`;
+
+export const mentions = (sql: string, name: string) => new RegExp(word(name), "u").test(codeOf(sql));
+
+/** Throws if the query calculates with, or orders by, a column for which that gives a wrong result. */
+export function checkQuery(sql: string, columns: readonly StoredColumn[]): void {
+  const code = codeOf(sql);
+  const has = (pattern: string) => new RegExp(pattern, "u").test(code);
+
+  for (const { table, name, declared } of columns) {
+    if (!code.includes(name) || !mentions(sql, table)) continue;
+    if (
+      /^\d+$/.test(name) &&
+      has(`\\b(?:sum|avg|total|min|max)\\s*\\(\\s*${name}\\s*\\)|\\bselect\\s+${name}\\s`)
+    )
+      throw new Error(`Without quotes, ${name} is a number. Write "${name}" for the column.`);
+    if (!/MIXED|TIME/.test(declared)) continue;
+    const column = `(?:[\\p{L}\\p{N}_"]+\\.)?${word(name)}`;
+    const calculates = [
+      `\\b(?:sum|avg|total|round|abs)\\s*\\(\\s*(?:distinct\\s+|(?:coalesce|ifnull)\\s*\\(\\s*)?${column}\\s*[,)]`,
+      `\\bcast\\s*\\(\\s*${column}\\s+as\\s+(?!text)`,
+      `${column}\\s*(?:[-+*/]|[<>]=?\\s*-?\\d|between\\s+-?\\d)`,
+      `[-+*/]\\s*${column}(?!\\s*\\()`,
+    ];
+    const orders = [
+      `\\b(?:min|max)\\s*\\(\\s*${column}\\s*\\)`,
+      `\\border\\s+by\\s+(?:[^()]*,\\s*)?${column}(?!\\s*\\()`,
+      `${column}\\s*(?:<(?!>)|>|between\\b)`,
+    ];
+    if ([...calculates, ...(declared.includes("MIXED") ? orders : [])].some(has))
+      throw new Error(
+        `The column ${name} of ${table} is text, so this would give a wrong result. Load the table again with types {"${name}": "number"}, or "date", which makes NULL of any other cell. With "text", it is used as it is.`,
+      );
+  }
+}
