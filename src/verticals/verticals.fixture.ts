@@ -57,20 +57,3 @@ export const docx = (text: string, otherParts = {}) =>
     ...otherParts,
     "word/document.xml": `<w:document xmlns:w="${SCHEMAS}/wordprocessingml/2006/main"><w:body><w:p><w:r><w:t>${text}</w:t></w:r></w:p></w:body></w:document>`,
   });
-
-export function xlsx(rows: unknown[][]): Uint8Array {
-  const cell = (value, at) =>
-    typeof value === "number"
-      ? `<c r="${at}"><v>${value}</v></c>`
-      : `<c r="${at}" t="inlineStr"><is><t>${value}</t></is></c>`;
-  const body = rows.map(
-    (row, r) =>
-      `<row r="${r + 1}">${row.map((value, c) => cell(value, `${"ABC"[c]}${r + 1}`)).join("")}</row>`,
-  );
-  const relations = `${SCHEMAS}/officeDocument/2006/relationships`;
-  return zip({
-    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets><sheet name="One" sheetId="1" r:id="a"/></sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="${relations}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
-    "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${body.join("")}</sheetData></worksheet>`,
-  });
-}

@@ -3,7 +3,7 @@
 import { type Cell, textOf } from "./grid.js";
 
 const CODE_NAME =
-  /(?:^|_)(?:versions?|versjon|versión|versione|versão|ver|release|build|revision|rev|firmware|section|chapter|clause|paragraph|wbs|sku|icd\d*|ip|ip_address|id|ref|zip|plz|(?:post|bar|zip)?code|(?:tele)?phone|tel|fax|mobile)$|_(?:no|nr|number)$|nummer$|^version_/;
+  /(?:^|_)(?:versions?|versjon|versión|versione|versão|ver|release|build|revision|rev|firmware|section|chapter|clause|paragraph|wbs|sku|ean|gtin|upc|isbn|icd\d*|ip|ip_address|id|ref|zip|plz|(?:post|bar|zip)?code|(?:tele)?phone|tel|fax|mobile)$|_(?:no|nr|number)$|nummer$|^version_/;
 const AMOUNT_NAME =
   /(?:^|_)(?:price|amount|cost|total|value|rate|score|weight|height|length|balance|fee|tax|sales|revenue|hours|preis|betrag|prix|montant|precio)s?(?:_|$)/;
 
@@ -12,7 +12,7 @@ export const isNamedAsCode = (name: string) => CODE_NAME.test(name);
 /** Under such a name, 1.10 and 555 123 456 are spellings to keep. Plain whole numbers lose nothing as numbers. */
 export const holdsCodes = (name: string, cells: readonly Cell[]) =>
   isNamedAsCode(name) &&
-  cells.some((cell) => /^\d+(?:[. ]\d+)+$|^\d+e\d+$|^\+\d/i.test(textOf(cell))) &&
+  cells.some((cell) => /^\d+(?:[. ]\d+)+$|^[\d.]+e\+?\d+$|^\+\d/i.test(textOf(cell))) &&
   cells.every((cell) => !/^-|[,\p{Sc}%]/u.test(textOf(cell)) || !/\d/.test(textOf(cell)));
 
 /** The position of a cell such as 3.10 in a column that also has 3.1 or 3.9, as versions and sections do. Or -1. */

@@ -3,7 +3,7 @@
 import { holdsCodes, versionLikeIn } from "./codes.js";
 import { type Cell, someOf, textOf } from "./grid.js";
 import type { TableOptions } from "./options.js";
-import { dateReader, isMissing, kindOf, numberIn, timeIn, unitsIn } from "./values.js";
+import { dateOfSerial, dateReader, isMissing, kindOf, numberIn, timeIn, unitsIn } from "./values.js";
 import { centuryOf } from "./years.js";
 
 export type Value = string | number | null;
@@ -56,6 +56,9 @@ const KINDS: Kind[] = [
   },
 ];
 
+const DATE_NAME =
+  /^(?:day|born|dob|due|start|end|created|updated)$|^date_|(?:^|_)(?:date|dato|fecha)$|datum$|_(?:at|on)$/;
+
 const placeOf = ({ name, cells, rows }: Source, index: number) =>
   `"${textOf(cells[index]).slice(0, 40)}" in row ${rows[index]} of the column ${name}`;
 const typesOption = ({ name }: Source, type: string) => `types to {"${name}": "${type}"}`;
@@ -76,7 +79,10 @@ export function readColumns(
     const cells = columns[index] ?? [];
     const isCode =
       holdsCodes(name, cells) && !cells.some((cell) => /^\d\d?\.\d\d?\.\d{4}$/.test(textOf(cell)));
-    return { name, cells, rows, wanted: types.get(name) ?? (isCode ? "text" : undefined) };
+    const wanted = types.get(name) ?? (isCode ? "text" : undefined);
+    const withDates = (cell: Cell) =>
+      dateOfSerial(numberIn(cell, "point") ?? numberIn(cell, "comma")) ?? cell;
+    return { name, cells: wanted === "date" ? cells.map(withDates) : cells, rows, wanted };
   });
 
   const found = KINDS.map((kind) => {
@@ -155,6 +161,13 @@ function asNumbers(source: Source, reading: Reading): Column {
   if (units[0] === "%" && reading.some((value, index) => value && !textOf(cells[index]).includes("%")))
     units.push("plain numbers");
   if (units.length > 1 && !wanted) return mixed(source, `it mixes ${units.join(" and ")}`);
+  const serial = reading.findIndex((value) => value !== null);
+  const isDayNumber = (value: Value | undefined) =>
+    value === null || (Number(value) > 10_000 && Number(value) < 60_000);
+  if (!wanted && !units.length && DATE_NAME.test(name) && reading.every(isDayNumber))
+    throw new Error(
+      `${placeOf(source, serial)} could be a number or a spreadsheet's day number for ${dateOfSerial(reading[serial] as number)}. Set ${typesOption(source, "date")}, or to "number".`,
+    );
   const version = wanted ? -1 : versionLikeIn(name, cells);
   if (version >= 0)
     throw new Error(

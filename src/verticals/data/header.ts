@@ -51,7 +51,19 @@ function firstAfterTitles(rows: readonly Row[]): number {
     const next = rows[index + 1];
     if (filledIn(row) === 2 && firstTextOf(row).endsWith(":"))
       return next && !row.cells.filter(isFilled).every((cell) => textOf(cell).endsWith(":"));
-    if (/^# ?\S/.test(firstTextOf(row)) && next && row.cells.length !== rows.at(-1)?.cells.length)
+    if (
+      firstTextOf(row).startsWith("#") &&
+      next &&
+      !hasValues(next) &&
+      row.cells.length !== next.cells.length
+    )
+      return true;
+    if (
+      firstTextOf(row).startsWith("# ") &&
+      next &&
+      !hasValues(next) &&
+      labelsIn(next, rows.slice(index + 2)).length
+    )
       return true;
     // A header that leaves its first column unnamed has one cell too.
     const namesSecond =
@@ -77,6 +89,7 @@ function firstAfterTitles(rows: readonly Row[]): number {
 /** A row below `first` that names the columns better, as under the names of groups or a title of several cells. */
 function laterHeader(rows: readonly Row[], first: number): number | undefined {
   const top = rows[first] as Row;
+  const rival = rivalOf(rows, first);
   for (let index = first + 1; index < rows.length - 1; index++) {
     const [row, below] = [rows[index] as Row, rows.slice(index + 1)];
     const width = Math.max(...below.map(({ cells }) => cells.length));
@@ -89,19 +102,31 @@ function laterHeader(rows: readonly Row[], first: number): number | undefined {
     const between = rows.slice(first + 1, index);
     // Once a record has gone by, only a list of facts, one to a row, can still be above the header.
     const areFacts = [top, ...between].every((other) => filledIn(other) <= 2);
-    if (between.some((other) => !lacking(other).length) && !(areFacts && hasValues(top))) return undefined;
+    if (between.some((other) => !lacking(other).length) && !(areFacts && hasValues(top))) break;
     if (hasValues(row) || filledIn(row) < 2) continue;
 
     const gained = lacking(top).filter((column) => !isMissing(row.cells[column]));
     const namesValues = gained.some((column) => most(cellsAt(below, column), kindOf));
-    if (namesValues || (isSetApart && gained.some((column) => column > 0))) return index;
+    // A header often leaves its first column unnamed, so that one shows nothing.
+    const isWider = gained.some((column) => column > 0);
+    if ((namesValues || (isSetApart && isWider)) && (!rival || rival === row)) return index;
     if (labels.length && looksLikeRecord(top, below)) return index;
     if (labels.length && hasValues(top) && isSetApart) return index;
     const isAllWords = !below.some(hasValues);
-    if (labels.length && (isSetApart || gained.length)) throw eitherOf(top, row);
-    if (isAllWords && !lacking(row).length && gained.some((column) => column > 0)) throw eitherOf(top, row);
+    if (isWider ? labels.length || (isAllWords && !lacking(row).length) : labels.length && isSetApart)
+      throw eitherOf(top, rival ?? row);
   }
+  if (rival) throw eitherOf(top, rival);
   return undefined;
+}
+
+/** A row further down that reads like a header: only words lie above it, and its own stand over values. */
+function rivalOf(rows: readonly Row[], first: number): Row | undefined {
+  const at = rows.findIndex((row, index) => index > first && row.cells.some(kindOf)) - 1;
+  const row = rows[at];
+  if (!row || at < first + 2) return undefined;
+  const labels = new Set(labelsIn(row, rows.slice(at + 1)).map((column) => row.cells[column]));
+  return labels.size > (row.followsGap ? 0 : 1) ? row : undefined;
 }
 
 /** Whether a cell of the row is of the same kind as those below it. A run of years names columns. */

@@ -14,10 +14,10 @@ export interface StoredColumn {
 export function declaredType({ type, isMixed }: { type: ColumnType; isMixed?: boolean }): string {
   // Even whole numbers are reals, since SQLite's division of integers drops the remainder.
   if (type === "number") return "REAL";
-  return `${isMixed ? "MIXED " : ""}${type === "time" ? "TIME " : ""}TEXT`;
+  return `${isMixed ? "MIXED " : ""}${type === "text" ? "" : `${type.toUpperCase()} `}TEXT`;
 }
 
-const codeOf = (sql: string) => sql.replace(/'[^']*'/g, "''").toLowerCase();
+const codeOf = (sql: string) => sql.replace(/'[^']*'|--.*|\/\*[\s\S]*?\*\//g, "''").toLowerCase();
 /** Names are made of letters, digits and underscores, so they need no escapes. */
 const word = (name: string) => `["\`[]?(?<![\\p{L}\\p{N}_])${name}(?![\\p{L}\\p{N}_])["\`\\]]?`;
 
@@ -35,22 +35,32 @@ export function checkQuery(sql: string, columns: readonly StoredColumn[]): void 
       has(`\\b(?:sum|avg|total|min|max)\\s*\\(\\s*${name}\\s*\\)|\\bselect\\s+${name}\\s`)
     )
       throw new Error(`Without quotes, ${name} is a number. Write "${name}" for the column.`);
-    if (!/MIXED|TIME/.test(declared)) continue;
+    if (!declared.includes("TEXT")) continue;
     const column = `(?:[\\p{L}\\p{N}_"]+\\.)?${word(name)}`;
-    const calculates = [
-      `\\b(?:sum|avg|total|round|abs)\\s*\\(\\s*(?:distinct\\s+|(?:coalesce|ifnull)\\s*\\(\\s*)?${column}\\s*[,)]`,
+    const sums = `\\b(?:sum|avg|total|round|abs)\\s*\\(\\s*(?:distinct\\s+|(?:coalesce|ifnull)\\s*\\(\\s*)?${column}\\s*[,)]`;
+    const calculates = [sums, `${column}\\s*[-+*/](?!>)`, `[-+*/]\\s*${column}(?!\\s*\\()`];
+    const comparesWithNumber = `${column}\\s*(?:[<>]=?|=|between\\s)\\s*-?\\d`;
+    if (declared.includes("DATE") && [...calculates, comparesWithNumber].some(has))
+      throw new Error(
+        `The column ${name} of ${table} holds dates as text, such as '2026-01-31'. Use julianday(), date() or strftime() to calculate with them.`,
+      );
+    const converts = [
       `\\bcast\\s*\\(\\s*${column}\\s+as\\s+(?!text)`,
-      `${column}\\s*(?:[-+*/]|[<>]=?\\s*-?\\d|between\\s+-?\\d)`,
-      `[-+*/]\\s*${column}(?!\\s*\\()`,
+      `${column}\\s*(?:[<>]=?|between\\s)\\s*-?\\d`,
     ];
     const orders = [
       `\\b(?:min|max)\\s*\\(\\s*${column}\\s*\\)`,
       `\\border\\s+by\\s+(?:[^()]*,\\s*)?${column}(?!\\s*\\()`,
       `${column}\\s*(?:<(?!>)|>|between\\b)`,
     ];
-    if ([...calculates, ...(declared.includes("MIXED") ? orders : [])].some(has))
+    const wrong = [
+      ...calculates,
+      ...(/MIXED|TIME/.test(declared) ? converts : []),
+      ...(declared.includes("MIXED") ? orders : []),
+    ];
+    if (wrong.some(has))
       throw new Error(
-        `The column ${name} of ${table} is text, so this would give a wrong result. Load the table again with types {"${name}": "number"}, or "date", which makes NULL of any other cell. With "text", it is used as it is.`,
+        `The column ${name} of ${table} is text, so this would give a wrong result. Load the table again with types {"${name}": "number"}, or "date", which makes NULL of any other cell. With "text", it can be sorted and cast as it is.`,
       );
   }
 }

@@ -1,14 +1,15 @@
 // Tells the records under a header from its repeats, units, totals and footnotes.
 
-import { filledIn, firstTextOf, named, ROWS_TO_JUDGE_BY, type Row, textOf } from "./grid.js";
+import { type Cell, filledIn, firstTextOf, named, ROWS_TO_JUDGE_BY, type Row, textOf } from "./grid.js";
 import { identifier, labelsIn } from "./header.js";
 import type { TableOptions } from "./options.js";
 import { isCalledTotal, totalsIn } from "./totals.js";
-import { kindOf, unitsIn } from "./values.js";
+import { isMissing, kindOf, unitsIn } from "./values.js";
 
-const MEASURE =
-  /^[([].*[)\]]$|^(?:[kcm]?m[²³23]?|[km]?g|t|m?l|m?s|min|h|°[CF]|[kM]?Wh?|k?Pa|m\/s|km\/h|pcs|lbs?|ft|mi)$/;
-const FOOTNOTE = /^(?:[*†#©]|(?:sources?|notes?|quelle|hinweis|fuente|fonte|kilde|källa|bron) ?:)/i;
+const BRACKETED = /^[([].*[)\]]$/;
+const MEASURE = /^(?:[kcm]?m[²³23]?|[km]?g|t|m?l|m?s|min|h|°[CF]|[kM]?Wh?|k?Pa|m\/s|km\/h|pcs|lbs?|ft|mi)$/;
+const SOURCE = /^(?:©|# |(?:sources?|quelle|fuente|fonte|kilde|källa|bron) ?:)/i;
+const REMARK = /^(?:[*†#]|(?:notes?|hinweis) ?:)/i;
 const EXPORT_LINE =
   /^(?:\w+ )?(?:generated|exported|printed|created|updated|prepared)(?::| on | by | at | from | \d)|^end of |^\(?\d+ (?:rows?|records?)\b/i;
 
@@ -46,6 +47,7 @@ export function sortRows(below: readonly Row[], header: Row | undefined, options
       );
     leaveOut("units", isUnits(rows.slice(0, ROWS_TO_JUDGE_BY)) ? rows.slice(0, 1) : []);
     refuseSecondTable(rows, isOpen);
+    refuseRemarks(rows, isOpen);
   }
   const tail = header ? tailOf(rows) : [];
   const names = header?.cells.map((cell) => identifier(textOf(cell))) ?? [];
@@ -64,12 +66,14 @@ const repeats = (row: Row, header: Row) =>
   row.cells.every((cell, column) => textOf(cell) === textOf(header.cells[column])) &&
   filledIn(row) === filledIn(header);
 
-/** Whether the first row has only units, each over a column of numbers. */
+/** Whether the first row has only units over columns of numbers, and remarks in brackets. */
 function isUnits([first, ...rest]: readonly Row[]): boolean {
-  if (!first || !filledIn(first) || labelsIn(first, rest).length !== filledIn(first)) return false;
-  return first.cells.every(
-    (cell) => cell === null || MEASURE.test(textOf(cell)) || unitsIn(cell)[0] === cell,
-  );
+  if (!first || first.cells.some(kindOf)) return false;
+  const labels = labelsIn(first, rest);
+  const isUnit = (cell: Cell) => MEASURE.test(textOf(cell)) || unitsIn(cell)[0] === cell;
+  const fits = (cell: Cell, column: number) =>
+    isMissing(cell) || BRACKETED.test(textOf(cell)) || (labels.includes(column) && isUnit(cell));
+  return labels.length > 0 && first.cells.every(fits);
 }
 
 /** Words after an empty row, where the rows above have only values, and more values below: another header. */
@@ -86,21 +90,35 @@ function refuseSecondTable(rows: readonly Row[], isOpen: (row: Row) => boolean):
   }
 }
 
+/** Several last rows with gaps, and with words where the records have values, may be remarks that spread over cells. */
+function refuseRemarks(rows: readonly Row[], isOpen: (row: Row) => boolean): void {
+  const end = rows.findLastIndex((row) => row.cells.some(kindOf) || !isOpen(row)) + 1;
+  const [records, [first, ...rest]] = [rows.slice(Math.max(0, end - ROWS_TO_JUDGE_BY), end), rows.slice(end)];
+  const last = records.at(-1);
+  if (!last || !first || (!rest.length && !first.followsGap)) return;
+  const tail = [first, ...rest];
+  const isSpread = (row: Row) => filledIn(row) > 1 && labelsIn(row, records).length > 0;
+  if (tail.every((row) => filledIn(row) < filledIn(last)) && tail.some(isSpread))
+    throw new Error(
+      `${named(first)} could begin remarks under the table, or be a record. Set lastRow to ${last.number}, or add ${tail.at(-1)?.number} to keep.`,
+    );
+}
+
 /** The last rows, as far as each has one cell of words, in a table whose records have more. */
 function tailOf(rows: readonly Row[]): Row[] {
   const end = rows.findLastIndex((row) => filledIn(row) !== 1 || row.cells.some(kindOf)) + 1;
   return rows.slice(0, end).some((row) => filledIn(row) > 1) ? rows.slice(end) : [];
 }
 
-/** A lone cell is a footnote if it is marked as one, or is a sentence that stands apart from the records. */
+/** A lone cell is a footnote if it is marked as one, or follows the total, and stands apart from the records. */
 function footnotesIn(tail: readonly Row[], followsTotal: boolean, isOpen: (row: Row) => boolean): Row[] {
   let isApart = followsTotal;
   return tail.filter(isOpen).filter((row) => {
     const text = firstTextOf(row);
-    isApart ||= Boolean(row.followsGap) || (FOOTNOTE.test(text) && !/^[*#]\S*$/.test(text));
-    if (!isApart) return false;
-    if (FOOTNOTE.test(text) || followsTotal || /^\S+ .* \S{4,}\.$/.test(text) || EXPORT_LINE.test(text))
-      return true;
+    isApart ||= Boolean(row.followsGap) || SOURCE.test(text);
+    const isMarked = [SOURCE, REMARK, EXPORT_LINE].some((mark) => mark.test(text));
+    if (!isApart && !isMarked) return false;
+    if (isApart && (isMarked || followsTotal)) return true;
     throw inDoubt(row, "a footnote");
   });
 }

@@ -87,10 +87,10 @@ export function totalsIn(rows: readonly Row[], names: readonly string[], isOpen:
   return { totals, doubtful, notes };
 }
 
-/** Whether a row has only numbers, and fewer cells than the one above. */
+/** Whether a row has only numbers, and lacks the cell that the one above begins with. */
 const lacksName = (row: Row, above: Row | undefined) =>
   above !== undefined &&
-  filledIn(row) < filledIn(above) &&
+  !isFilled(row.cells[above.cells.findIndex(isFilled)]) &&
   row.cells.every((cell) => !isFilled(cell) || kindOf(cell) === "number");
 
 function verdictOn(row: Row, fit: Fit, names: readonly string[], hasOthers: boolean): Verdict {
@@ -115,7 +115,9 @@ function verdictOn(row: Row, fit: Fit, names: readonly string[], hasOthers: bool
   if (!IS_WORD.test(text) && rest && !isGroup && !names.includes(rest))
     return isSparse || (fit.isWhole && fit.count > 1) ? "doubtful" : "record";
   // A column of years or prices does not add up, so one that does is enough. A mean is easier met by chance.
-  const isWeak = hasOwnWords || (HAS_MEAN.test(text) && !hasOthers && !isSparse && words.length > 1);
+  const isMean = HAS_MEAN.test(text);
+  if (isMean && fit.count < 2 && !hasOthers) return "record";
+  const isWeak = hasOwnWords || (isMean && !hasOthers && !isSparse && fit.columns < 2);
   return !isWeak && (fit.count > 1 || hasOthers || isGroup) ? "total" : "doubtful";
 }
 

@@ -8,7 +8,7 @@ export type Reader<Value> = (text: string) => Value | undefined;
 const MISSING = /^(?:[-–—]+|n\/a|n\.a\.|na|nan|null|#n\/a|#(?:div\/0|value|ref|num|null)!|#name\?)$/i;
 const TIME = /^(-?)(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?([ap])m)?$/i;
 const UNIT =
-  /R\$|[\p{Sc}%]|(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|PLN|BRL|kr\.?|zł)(?!\p{L})/gu;
+  /R\$|[\p{Sc}%]|(?<!\p{L})(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|PLN|BRL|kr\.?|zł)(?!\p{L})|(?<=\d ?)(?:kg|km|cm|mm|ml|lbs|pcs|kWh|°[CF])$|(?<=\d )[gmlh]$/gu;
 const SPACED_UNIT = /* @__PURE__ */ new RegExp(` ?(?:${UNIT.source}) *`, "gu");
 /** A telephone number, or a code such as 12E3. */
 const CODE = /^\+\d{8,}$|^\d+E\d+$/;
@@ -102,6 +102,19 @@ export function numberIn(cell: Cell | undefined, mark: DecimalMark): number | un
   return typeof cell === "number" ? cell : cell?.value;
 }
 
+/** The date of a spreadsheet's day number, which counts from the end of 1899. */
+export function dateOfSerial(serial: number | undefined): string | undefined {
+  if (serial === undefined || serial < 61 || serial > 100_000) return undefined;
+  return isoOf(Date.UTC(1899, 11, 30) + serial * 86_400_000);
+}
+
+/** A moment as SQLite writes it, to the second, and with no time if it is midnight. */
+export const isoOf = (time: number) =>
+  new Date(Math.round(time / 1000) * 1000)
+    .toISOString()
+    .replace(/(?:T00:00:00)?\.000Z$/, "")
+    .replace("T", " ");
+
 /** A time or a duration, in the unit of its first part: 1:30 is 1.5. */
 export function timeIn(text: string): number | undefined {
   const [, sign, first, second, third, fraction = "", half] = TIME.exec(text) ?? [];
@@ -111,7 +124,7 @@ export function timeIn(text: string): number | undefined {
   return (sign ? -1 : 1) * (whole + (third ? Number(second) / 60 + last / 3600 : last / 60));
 }
 
-/** The currencies and percent signs that a cell is written with. */
+/** The currencies, percent signs and measures that a cell is written with. */
 export const unitsIn = (cell: Cell): string[] => textOf(cell).match(UNIT) ?? [];
 
 /** Whether a cell is empty, or says that it has no value. */

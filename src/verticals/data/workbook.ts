@@ -4,8 +4,10 @@ import { colToLetter, dateToSerial, HucreError, readXlsx, type Sheet } from "huc
 import { format, getFormatInfo, isValidFormat } from "numfmt";
 import { type Cell, type Grid, type Row, someOf, tidy, withoutEmpty } from "./grid.js";
 import type { TableOptions } from "./options.js";
+import { isoOf } from "./values.js";
 
 const DAY_MS = 86_400_000;
+const MAX_REMARK_LINES = 10;
 /** Such as SUM(B2:B9), or SUBTOTAL(109,Sales[amount]) under a table. */
 const SUM = /^(?:(?:SUM|AVERAGE)\(|SUBTOTAL\(\d+,)\$?([A-Z]+)\$?\d+:\$?\1\$?\d+\)$|^SUBTOTAL\(\d+,\w*\[/;
 
@@ -48,7 +50,17 @@ export async function sheetOf(bytes: Uint8Array, options: TableOptions): Promise
   };
 }
 
-/** The sheet of that name, or else the only one that shows any cells. */
+/** Whether a sheet has only a few lines of words, as a "Read me" has. */
+function isRemark({ rows }: Sheet): boolean {
+  const lines = rows.map((row) => row.filter((value) => value !== null)).filter(({ length }) => length);
+  return (
+    lines.length <= MAX_REMARK_LINES &&
+    lines.every(([first, second]) => typeof first === "string" && second === undefined) &&
+    lines.some(([text]) => `${text}`.split(" ").length > 2)
+  );
+}
+
+/** The sheet of that name, or else the only one that shows a table. */
 async function chosenSheet(bytes: Uint8Array, wanted: string | undefined) {
   const listed: { name: string; isHidden?: boolean }[] = [];
   const { dateSystem } = await readXlsx(bytes, {
@@ -69,9 +81,10 @@ async function chosenSheet(bytes: Uint8Array, wanted: string | undefined) {
       throw error;
     });
     filled.push(...sheets.filter(({ rows }) => rows.some((row) => row.some((value) => value !== null))));
-    if (filled.length > 1) break;
+    if (filled.filter((sheet) => !isRemark(sheet)).length > 1) break;
   }
-  const [sheet, second] = filled;
+  const tables = filled.filter((sheet) => !isRemark(sheet));
+  const [sheet, second] = tables.length ? tables : filled;
   if (!sheet && fitting.length === names.length) throw new Error("It has no rows.");
   if (!sheet || second) {
     const cause = second
@@ -98,10 +111,7 @@ function cellReader(is1904: boolean) {
     if (value instanceof Date) {
       const serial = dateToSerial(value, is1904);
       const isElapsed = /\[[hms]+\]/i.test(pattern);
-      if (kind !== "time" || (!isElapsed && serial > 366)) {
-        const moment = new Date(Math.round(value.getTime() / 1000) * 1000).toISOString();
-        return moment.replace(/(?:T00:00:00)?\.000Z$/, "").replace("T", " ");
-      }
+      if (kind !== "time" || (!isElapsed && serial > 366)) return isoOf(value.getTime());
       // A clock's format hides whole days, and one of minutes hides the hours.
       const fits = isElapsed || Math.abs(serial) < (/h/i.test(pattern) ? 1 : 1 / 24);
       const length = Math.round(Math.abs(serial) * DAY_MS) / DAY_MS;
