@@ -7,7 +7,11 @@ const CODE_NAME =
 const AMOUNT_NAME =
   /(?:^|_)(?:price|amount|cost|total|value|rate|score|weight|height|length|balance|fee|tax|sales|revenue|hours|preis|betrag|prix|montant|precio)s?(?:_|$)/;
 
-export const isNamedAsCode = (name: string) => CODE_NAME.test(name);
+const isNamedAsCode = (name: string) => CODE_NAME.test(name);
+
+/** Whether a column's numbers name something, as ids and years do, and are no amounts. */
+export const isNamedAsKey = (name: string) =>
+  isNamedAsCode(name) || /^(?:year|quarter|month|week)$/.test(name);
 
 /** Under such a name, 1.10 and 555 123 456 are spellings to keep. Plain whole numbers lose nothing as numbers. */
 export const holdsCodes = (name: string, cells: readonly Cell[]) =>

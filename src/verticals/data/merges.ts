@@ -1,4 +1,4 @@
-import { isNamedAsCode } from "./codes.js";
+import { isNamedAsKey } from "./codes.js";
 import { type Merge, type Row, textOf } from "./grid.js";
 import type { TableOptions } from "./options.js";
 import { kindOf } from "./values.js";
@@ -19,7 +19,7 @@ export function fillMerged(
   for (const { column, firstRow, lastRow } of merges) {
     const [cell = null, name] = [byNumber.get(firstRow)?.cells[column], names.get(column)];
     if (cell === null || name === undefined) continue;
-    const isAmount = kindOf(cell) === "number" && !isNamedAsCode(name) && name !== "year";
+    const isAmount = kindOf(cell) === "number" && !isNamedAsKey(name);
     for (let number = firstRow + 1; number <= Math.min(lastRow, end); number++) {
       const row = byNumber.get(number);
       if (!row || (isAmount && choice === "once")) continue;

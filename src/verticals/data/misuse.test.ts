@@ -7,7 +7,7 @@ const columns = Object.entries({
   worked: { type: "time" },
   day: { type: "date" },
   2025: { type: "number" },
-}).map(([name, column]) => ({ table: "t", name, declared: declaredType(column) }));
+}).map(([name, column]) => ({ table: "t", name, declared: declaredType({ name, ...column }) }));
 
 test.each([
   'SELECT avg(t."score") FROM t',

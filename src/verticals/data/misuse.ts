@@ -1,7 +1,8 @@
 // SQLite takes any text for a number: it sums "1,200" as 1 and "36:30" as 36, and sorts "9" after "10".
 // This finds the usual ways in which a query would do that to a column whose cells look like values.
 
-import type { ColumnType } from "./columns.js";
+import { isNamedAsKey } from "./codes.js";
+import type { Table } from "./table.js";
 
 export interface StoredColumn {
   table: string;
@@ -11,9 +12,9 @@ export interface StoredColumn {
 }
 
 /** A column's type in SQLite. One that has TEXT in it holds text, and the other words mark it for `checkQuery`. */
-export function declaredType({ type, isMixed }: { type: ColumnType; isMixed?: boolean }): string {
-  // Even whole numbers are reals, since SQLite's division of integers drops the remainder.
-  if (type === "number") return "REAL";
+export function declaredType({ name, type, isMixed }: Table["columns"][number]): string {
+  // Whole amounts are reals, since a division of integers drops the remainder. A key is not, or as text it would be "2025.0".
+  if (type === "number") return isNamedAsKey(name) ? "INTEGER" : "REAL";
   return `${isMixed ? "MIXED " : ""}${type === "text" ? "" : `${type.toUpperCase()} `}TEXT`;
 }
 

@@ -35,6 +35,14 @@ test("a query is refused if it would sum text, or if its file has changed", asyn
   expect(await sum()).toContain("has changed");
 });
 
+test("an id or a year is spelled whole, and an amount divides exactly", async () => {
+  const { call } = toolsFor({ "a.csv": "id,year,x\n7,2025,3" });
+  await call("load_table", { path: "a.csv" });
+  expect(await call("query_tables", { sql: "SELECT year || '-' || id, x / 2 FROM a" })).toContain(
+    '[["2025-7",1.5]]',
+  );
+});
+
 test("tables that were stored with no digest still answer, beside new ones", async () => {
   const { root, call } = toolsFor({ "a.csv": "x\n1", "b.csv": "x\n2", ".victor-tables/tables.db": "" });
   const database = new Database(join(root, ".victor-tables/tables.db"));
