@@ -42,16 +42,16 @@ export { toMermaid } from "./core/graph/mermaid.js";
 export { append, type Reducer } from "./core/graph/reducers.js";
 export { type CompileOptions, type NodeFunction, StateGraph } from "./core/graph/state-graph.js";
 export type { RunContext } from "./core/journal/context.js";
-export type { Entry } from "./core/journal/entry.js";
 export type { EventStream } from "./core/journal/event-stream.js";
 export type { Remarks, RunEvent } from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
 export type { Approval, ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
+export type { Decision, Finding, PolicyQuestion, Stage, Verdict } from "./core/journal/verdicts.js";
 export type { Json, JsonObject } from "./core/json.js";
 export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
-export type { AskHandler, PolicyQuestion } from "./core/policy/court.js";
+export type { AskHandler } from "./core/policy/decisions.js";
 export { type PolicyOptions, policy } from "./core/policy/policy.js";
 export {
   ALLOW,
@@ -59,11 +59,9 @@ export {
   type CheckedCall,
   type CheckedResult,
   DENY,
-  type Decision,
   type Rule,
   type RuleContext,
   type Ruling,
-  type Stage,
   type StreamFilter,
 } from "./core/policy/rule.js";
 export { type CommandRules, commandRules } from "./core/policy/rules/commands.js";
@@ -72,7 +70,6 @@ export { type PathRules, pathRules } from "./core/policy/rules/paths.js";
 export { blockPattern, type Pattern, type PatternOptions, redact } from "./core/policy/rules/patterns.js";
 export { SECRET_PATTERNS } from "./core/policy/rules/secrets.js";
 export { airgap, allowTools, askOnTools, denyTools, type ToolList } from "./core/policy/rules/tools.js";
-export type { Finding, Verdict } from "./core/policy/verdict.js";
 export type { Embedder, EmbedOptions } from "./core/ports/embedder.js";
 export type { DirectoryEntry, FileInfo, Files } from "./core/ports/files.js";
 export type { Message, Part } from "./core/ports/message.js";
@@ -86,7 +83,15 @@ export type {
   Usage,
 } from "./core/ports/model.js";
 export type { PathLimits, Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
-export type { Commit, Records, Store, ThreadInfo, ThreadQuery, ThreadStatus } from "./core/ports/store.js";
+export type {
+  Commit,
+  Entry,
+  Records,
+  Store,
+  ThreadInfo,
+  ThreadQuery,
+  ThreadStatus,
+} from "./core/ports/store.js";
 export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circuit-breaker.js";
 export { type FallbackOptions, fallback } from "./core/routing/fallback.js";
 export { type CacheOptions, cached } from "./core/routing/response-cache.js";

@@ -5,7 +5,6 @@ import { callTool } from "../core/agent/call-tool.js";
 import type { Middleware } from "../core/agent/middleware.js";
 import type { Schema } from "../core/agent/schema.js";
 import { type Tool, toolboxOf } from "../core/agent/tool.js";
-import { ownerPrefix } from "../core/erasure/owners.js";
 import { invalidArgument, VictorError } from "../core/errors.js";
 import { START } from "../core/graph/definition.js";
 import { StateGraph } from "../core/graph/state-graph.js";
@@ -14,6 +13,7 @@ import { memoryStore } from "../core/journal/memory-store.js";
 import type { Answers } from "../core/journal/program.js";
 import type { JsonObject } from "../core/json.js";
 import type { Store } from "../core/ports/store.js";
+import { ownerPrefix } from "../core/records/owners.js";
 
 /** An agent, a compiled graph or workflow, or a team. */
 export interface Runnable {

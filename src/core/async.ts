@@ -1,4 +1,4 @@
-import { cached } from "./cached.js";
+import { getOrCreate } from "./get-or-create.js";
 import { after } from "./time.js";
 
 export type MaybePromise<T> = T | Promise<T>;
@@ -10,7 +10,7 @@ const abortListeners = /* @__PURE__ */ new WeakMap<AbortSignal, Set<() => void>>
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();
   if (!signal || signal.aborted) return () => {};
-  const listeners: Set<() => void> = cached(abortListeners, signal, () => {
+  const listeners: Set<() => void> = getOrCreate(abortListeners, signal, () => {
     signal.addEventListener("abort", () => {
       for (const notify of listeners) notify();
     });

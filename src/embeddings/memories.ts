@@ -1,10 +1,10 @@
-import { cached } from "../core/cached.js";
 import { digestOf } from "../core/digest.js";
-import { eraseDue, noteCopy } from "../core/erasure/copies.js";
-import { indexKeeper } from "../core/erasure/index-keeper.js";
-import { noteOwnersCopy } from "../core/erasure/owners.js";
+import { getOrCreate } from "../core/get-or-create.js";
 import { type RunContext, scopeOf } from "../core/journal/context.js";
 import type { JsonObject } from "../core/json.js";
+import { eraseDue, noteCopy } from "../core/records/copies.js";
+import { indexKeeper } from "../core/records/index-keeper.js";
+import { noteOwnersCopy } from "../core/records/owners.js";
 import type { Hit, SearchIndex } from "./search/search-index.js";
 
 /** A scope, and within it the one owner who may recall a memory. With no owner, the whole scope may. */
@@ -69,7 +69,7 @@ export class Memories {
     const { name, shared } = this.#index.home;
     if (!shared) return this.#index;
     const digest = await digestOf(scope);
-    return cached(this.#byScope, scope, () => this.#index.sibling(shared, `${name}:${digest}`));
+    return getOrCreate(this.#byScope, scope, () => this.#index.sibling(shared, `${name}:${digest}`));
   }
 
   /** In format 1, such a store kept the memories of its thread itself. */

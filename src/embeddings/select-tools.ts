@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { localOnlyError } from "../core/agent/attempt.js";
+import { sizeOfTools } from "../core/agent/compaction/size.js";
 import type { Middleware, TurnContext } from "../core/agent/middleware.js";
 import { readArguments } from "../core/agent/schema.js";
 import { tool } from "../core/agent/tool.js";
-import { cached } from "../core/cached.js";
-import { sizeOfTools } from "../core/context/size.js";
 import { checkCounts, invalidArgument } from "../core/errors.js";
+import { getOrCreate } from "../core/get-or-create.js";
 import { isPlainObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
 import type { Embedder } from "../core/ports/embedder.js";
@@ -108,13 +108,13 @@ export function selectTools(options: SelectToolsOptions): Middleware {
       const names = await selection(turn);
       // Where everything fitted, everything is offered, also a tool that was added since.
       const isPartial = names.includes(useTool.name);
-      const tools = cached(offers, names, () =>
+      const tools = getOrCreate(offers, names, () =>
         request.tools.filter((spec) => (isPartial ? names.includes(spec.name) : !isOwn(spec))),
       );
       if (!isPartial) return next({ ...request, tools });
 
       const messages = request.messages.map((message) =>
-        cached(sentAs, message, () => wrapped(message, names)),
+        getOrCreate(sentAs, message, () => wrapped(message, names)),
       );
       const reply = await next({ ...request, tools, messages });
       return {

@@ -1,7 +1,6 @@
 import { sleep } from "../core/async.js";
-import type { Entry } from "../core/journal/entry.js";
 import type { Json } from "../core/json.js";
-import type { Commit, Store } from "../core/ports/store.js";
+import type { Commit, Entry, Store } from "../core/ports/store.js";
 import { assert, assertEqual, assertRejects, type ConformanceCase, suiteOf } from "./conformance.js";
 
 const LONG_LEASE = 600_000;

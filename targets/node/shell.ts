@@ -6,8 +6,8 @@ import { resolve } from "node:path";
 import process from "node:process";
 import { pipeline, Readable } from "node:stream";
 import { onAbort } from "../../src/core/async.js";
-import { cached } from "../../src/core/cached.js";
 import { invalidArgument, VictorError } from "../../src/core/errors.js";
+import { getOrCreate } from "../../src/core/get-or-create.js";
 import { checkChoice, checkOptions } from "../../src/core/options.js";
 import type { Shell, ShellOptions, ShellResult } from "../../src/core/ports/shell.js";
 import { after } from "../../src/core/time.js";
@@ -59,7 +59,7 @@ export function localShell(root: string, settings: LocalShellOptions = {}): Shel
 
   async function confined(command: string | readonly string[], cwd: string, options: ShellOptions) {
     const { real } = await locate(".");
-    const limiter = cached(limiters, real, () => limiterOf(real, run));
+    const limiter = getOrCreate(limiters, real, () => limiterOf(real, run));
     const { view, hidesHistory } = await limiter(viewOf(real, sandbox as SandboxOptions), options);
     // A program goes through `exec`, so that a missing one ends with 127 as it does outside.
     const inside = typeof command === "string" ? [command] : ['exec "$@"', "sh", ...command];

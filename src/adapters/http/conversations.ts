@@ -1,6 +1,7 @@
 // Chat Completions names no thread. One is found again by the digest of the conversation that it ends with.
-import { noteCopy, recordKeeper } from "../../core/erasure/copies.js";
+
 import { type Store, sharedRecordsOf } from "../../core/ports/store.js";
+import { noteCopy, recordKeeper } from "../../core/records/copies.js";
 import { clearRecords } from "../../core/records/pages.js";
 
 /** Format 1 kept them all here, with nothing to say whose thread each was made from. */

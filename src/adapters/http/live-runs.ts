@@ -1,4 +1,4 @@
-import { cached } from "../../core/cached.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { LiveOptions } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
@@ -38,7 +38,7 @@ export class LiveRuns {
   add(thread: string, start: Start, key?: string): Broadcast {
     const { hooks } = this;
     this.#wake(thread);
-    const runs = cached(
+    const runs = getOrCreate(
       this.#byThread,
       thread,
       () =>

@@ -1,7 +1,8 @@
 import * as v from "valibot";
-import type { Draft, Entry } from "../../core/journal/entry.js";
+import type { Draft } from "../../core/journal/entry.js";
 import { FORMAT_VERSION } from "../../core/journal/entry.js";
 import { textOf, type UserPart } from "../../core/ports/message.js";
+import type { Entry } from "../../core/ports/store.js";
 import { ulid } from "../../core/ulid.js";
 import { mediaOf } from "./media.js";
 

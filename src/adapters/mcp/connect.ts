@@ -5,8 +5,8 @@ import type { Tool } from "../../core/agent/tool.js";
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 import { getOwn, isPlainObject } from "../../core/json.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
-import { unfenced } from "../../core/workflows/pasted.js";
 import { mapNumbers, repairJson, tryParseWritten } from "../../core/written-json.js";
+import { unfenced } from "../../core/yaml/pasted.js";
 import { fromMcp, type McpToolOptions } from "./tools.js";
 
 const LOG_CHARS = 500;

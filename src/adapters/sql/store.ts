@@ -1,16 +1,17 @@
-import { erasingStore } from "../../core/erasure/erasing-store.js";
-import { eraseFromIndex } from "../../core/erasure/index-keeper.js";
 import { VictorError } from "../../core/errors.js";
-import { type Entry, frozenEntry } from "../../core/journal/entry.js";
+import { frozenEntry } from "../../core/journal/entry.js";
 import { DEFAULT_LEASE_MS, judgeLease } from "../../core/journal/expiry.js";
 import type {
   Commit,
+  Entry,
   Records,
   Store,
   ThreadInfo,
   ThreadQuery,
   ThreadStatus,
 } from "../../core/ports/store.js";
+import { erasingStore } from "../../core/records/erasing-store.js";
+import { eraseFromIndex } from "../../core/records/index-keeper.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { explainFailure, explaining } from "./failures.js";
 import { COMMITS, readRows } from "./pages.js";

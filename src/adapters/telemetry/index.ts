@@ -91,7 +91,7 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
     inherit: true,
     run(turn, next) {
       if (turn.model.provider === NO_MODEL) return next();
-      const own = turn.path ? scopeOf(turn).heritage.origin.member : name;
+      const own = turn.path ? scopeOf(turn).environment.origin.member : name;
       return traced(
         turn,
         "invoke_agent",

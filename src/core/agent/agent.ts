@@ -1,4 +1,3 @@
-import { withCompaction } from "../context/compacting.js";
 import { invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
@@ -12,6 +11,7 @@ import type { Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
 import { checkAgentOptions, checkResumeOptions, checkRunOptions } from "./check-options.js";
+import { withCompaction } from "./compaction/compacting.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";
 import { type AgentReport, agentProgram, compactionProgram, reportOn } from "./program.js";

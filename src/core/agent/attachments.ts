@@ -1,6 +1,7 @@
 // A picture or file stays in its thread for good. One that a model refuses must not fail every later request.
-import { cached } from "../cached.js";
+
 import type { VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Message, Part } from "../ports/message.js";
 import type { ModelRequest } from "../ports/model.js";
 import type { Session } from "./session.js";
@@ -32,7 +33,7 @@ export function withholding(
       : part;
   const messages = request.messages.map((message) =>
     message.parts.some((part) => withheld.has(part as never))
-      ? cached(stripped, message, () => ({ ...message, parts: message.parts.map(noted) }) as Message)
+      ? getOrCreate(stripped, message, () => ({ ...message, parts: message.parts.map(noted) }) as Message)
       : message,
   );
   return { ...request, messages };

@@ -1,7 +1,7 @@
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
 import type { Draft } from "../journal/entry.js";
-import type { Heritage } from "../journal/scope.js";
+import type { Environment } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { Message } from "../ports/message.js";
@@ -46,7 +46,7 @@ type PhaseHook<Context, Metadata> = (turn: TurnContext<Context, Metadata>) => Ma
 /** @internal How a policy sees input, which must not reach the conversation, or even the store, unchecked. */
 interface Guard {
   /** Returns the entries to store in place of `drafts`, the last of which is the input. */
-  admit(drafts: Draft[], ctx: Heritage, model: Model): Promise<Draft[]>;
+  admit(drafts: Draft[], ctx: Environment, model: Model): Promise<Draft[]>;
   /** Adds input that was held back to the conversation, or else stops or pauses the run. */
   release(turn: Turn): MaybePromise<void>;
 }

@@ -2,7 +2,7 @@ import { invalidArgument, VictorError } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
 import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
-import type { Heritage } from "../journal/scope.js";
+import type { Environment } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import { turnsOf } from "../journal/turns.js";
 import type { UserPart } from "../ports/message.js";
@@ -63,10 +63,10 @@ export function agentProgram<Output>(
 ): Program<AgentReport<Output>> {
   const output = schema && describeSchema(schema, "output");
   const parts = input && (output ? [...input, outputInstruction(output)] : input);
-  const begin = async (history: History, heritage: Heritage) => {
+  const begin = async (history: History, environment: Environment) => {
     let drafts: Draft[] = [...closeOpenCalls(new Session(history)), ["agent.input", { parts, output }]];
-    for (const { guard } of middlewareOf(settings, heritage))
-      if (guard) drafts = await guard.admit(drafts, heritage, settings.model);
+    for (const { guard } of middlewareOf(settings, environment))
+      if (guard) drafts = await guard.admit(drafts, environment, settings.model);
     return drafts;
   };
   return {

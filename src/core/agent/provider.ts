@@ -22,7 +22,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const call: ModelCall = {
     signal: scope.signal,
     conversation: journal.thread + scope.path,
-    metadata: scope.heritage.metadata,
+    metadata: scope.environment.metadata,
     thread: journal.thread,
     owner: scope.run.turn.owner,
     records: sharedRecordsOf(journal.store),

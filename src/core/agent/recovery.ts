@@ -1,6 +1,6 @@
 import { backoff, sleep } from "../async.js";
-import { cached } from "../cached.js";
 import { VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Scope } from "../journal/scope.js";
 import { canonicalJson, tryParseJson } from "../json.js";
 import type { Step } from "./session.js";
@@ -65,7 +65,7 @@ const fingerprints = /* @__PURE__ */ new WeakMap<Step, string>();
 
 /** The same for steps with the same calls and results, whatever their order, spacing and order of keys. */
 function fingerprint(step: Step): string {
-  return cached(fingerprints, step, () =>
+  return getOrCreate(fingerprints, step, () =>
     step.calls
       .map(({ name, arguments: text, result }) => {
         // Longer arguments may nest too deeply to be compared as values.

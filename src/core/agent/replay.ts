@@ -1,8 +1,8 @@
-import type { Entry } from "../journal/entry.js";
 import type { Progress } from "../journal/events.js";
 import { type Json, tryParseJson } from "../json.js";
 import { callsOf, type Part, type ToolCallPart, textOf } from "../ports/message.js";
 import type { ModelReply } from "../ports/model.js";
+import type { Entry } from "../ports/store.js";
 
 /** An event of the past. `input` and `run_end` have no counterpart in a stream, whose caller knows them. */
 export type PastEvent = { at: number } & (

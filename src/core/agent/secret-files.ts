@@ -1,7 +1,7 @@
 // Files of credentials are kept from a model at the ports, so that no tool has to remember them.
 
-import { cached } from "../cached.js";
 import { VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Files } from "../ports/files.js";
 import type { PathLimits, Shell } from "../ports/shell.js";
 import { limitedPorts, normalisedPath, pathMatcher } from "./path-limits.js";
@@ -34,7 +34,7 @@ const limitsByList = /* @__PURE__ */ new WeakMap<object, PathLimits>();
 
 export function secretLimits(secretFiles = NO_PATTERNS): PathLimits {
   if (!Array.isArray(secretFiles)) pathMatcher(secretFiles); // throws the usual advice
-  return cached(limitsByList, secretFiles, () => {
+  return getOrCreate(limitsByList, secretFiles, () => {
     const namesPackages = secretFiles.some((pattern) => /node_modules|site-packages/.test(pattern));
     return {
       isHidden: pathMatcher([...SECRET_FILES.trim().split(/\s+/), ...secretFiles]),

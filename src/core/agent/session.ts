@@ -1,4 +1,4 @@
-import type { Entry, EntryType, History } from "../journal/entry.js";
+import type { EntryType, History } from "../journal/entry.js";
 import type { Phase, Remarks } from "../journal/events.js";
 import { type Ending, latestTurnOf } from "../journal/turns.js";
 import type { Json, JsonObject } from "../json.js";
@@ -11,6 +11,7 @@ import {
   type UserPart,
 } from "../ports/message.js";
 import { type ModelReply, sumUsage, type ToolSpec, type Usage } from "../ports/model.js";
+import type { Entry } from "../ports/store.js";
 
 /** The data of `agent.setup`: the start of every request until the next such entry. */
 export interface Setup {

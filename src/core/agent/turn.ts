@@ -2,14 +2,17 @@ import type { MaybePromise } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
 import type { EntryType } from "../journal/entry.js";
-import { Halt, type Heritage, type Scope } from "../journal/scope.js";
+import { type Environment, Halt, type Scope } from "../journal/scope.js";
 import type { Middleware, TurnContext } from "./middleware.js";
 import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
 
 /** What is inherited comes after an agent's own, and policies after all, so that each sees what the others did. */
-export function middlewareOf({ use }: Settings, { binding = [] }: Heritage): Middleware[] {
-  const all = [...use.filter((own) => !binding.includes(own)), ...(binding as readonly Middleware[])];
+export function middlewareOf({ use }: Settings, { inheritedMiddleware = [] }: Environment): Middleware[] {
+  const all = [
+    ...use.filter((own) => !inheritedMiddleware.includes(own)),
+    ...(inheritedMiddleware as readonly Middleware[]),
+  ];
   return all.sort((a, b) => Number(!!a.guard) - Number(!!b.guard));
 }
 
@@ -18,7 +21,7 @@ export class Turn {
   readonly session: Session;
   readonly middleware: readonly Middleware[];
   /** The part of it that agents below inherit. */
-  readonly binding: readonly Middleware[];
+  readonly inheritedMiddleware: readonly Middleware[];
   /** What the model of the latest request gave to `onAccepted`. */
   accept?: (answer: string) => Promise<void>;
 
@@ -27,17 +30,17 @@ export class Turn {
     readonly settings: Settings,
   ) {
     this.session = new Session(scope);
-    this.middleware = middlewareOf(settings, scope.heritage);
-    this.binding = this.middleware.filter(({ inherit }) => inherit);
+    this.middleware = middlewareOf(settings, scope.environment);
+    this.inheritedMiddleware = this.middleware.filter(({ inherit }) => inherit);
   }
 
   record(type: EntryType, data: object): void {
     this.session.apply(this.scope.write(type, data));
   }
 
-  /** A scope inside this run, in which agents inherit its binding middleware. */
+  /** A scope inside this run, in which agents get the middleware that has `inherit`. */
   child(name: string): Scope {
-    return this.scope.child(name, { binding: this.binding });
+    return this.scope.child(name, { inheritedMiddleware: this.inheritedMiddleware });
   }
 
   /** Runs a hook in a scope of its own, where it can take steps and ask questions as a tool can. */

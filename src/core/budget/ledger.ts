@@ -1,4 +1,4 @@
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type RunContext, scopeOf } from "../journal/context.js";
 import type { Run } from "../journal/scope.js";
 import { sharedState } from "../journal/shared-state.js";
@@ -35,7 +35,7 @@ export function runLedger(ctx: RunContext, name: string): Ledger {
   // A hook that starts again normally skips the changes that it made before, but each try at a model must count.
   const state = () => sharedState(scope, "workflow", { questions: 0, changes: journal.length });
   // A thread has one writer, so only the holds of this very run are under way. Its place in the thread names it.
-  const stamp = cached(runStamps, scope.run, () => journal.length);
+  const stamp = getOrCreate(runStamps, scope.run, () => journal.length);
   const isLive: IsLive = ({ at }) => at === stamp;
   return {
     read: async () => accountIn(await state().get(key)),

@@ -8,7 +8,7 @@ import { every, stopwatch } from "../time.js";
 import { ulid } from "../ulid.js";
 import { type Account, type Amounts, balanceOf, NOTHING, settled, withHold } from "./account.js";
 import type { Ledger } from "./ledger.js";
-import { type Granted, offerFor, type Wish } from "./reservation.js";
+import { type CallEstimate, type Granted, offerFor } from "./reservation.js";
 
 const POLL_MS = 100;
 const LONGEST_POLL_MS = 5000;
@@ -55,14 +55,14 @@ export function metered(
   }
 
   return wrapModel(model, async (request, call) => {
-    const wanted: Wish = {
+    const wanted: CallEstimate = {
       inputTokens: inputTokensOf(request),
       outputTokens: request.maxOutputTokens ?? terms.maxOutputTokens,
       ms: terms.maxCallMs,
       price,
     };
     const first = await reserve(ledger, wanted, terms, call.signal, "wait");
-    const { wish, amounts } = first;
+    const { estimate, amounts } = first;
     const elapsed = stopwatch();
     const reservations = [first];
     let hasStreamed = false;
@@ -76,9 +76,9 @@ export function metered(
       async retry(error, delayMs) {
         await call.retry(error, delayMs);
         // It cannot wait, since it holds room itself.
-        const more = await reserve(ledger, { ...wish, ms: 0 }, terms, call.signal, "refuse");
+        const more = await reserve(ledger, { ...estimate, ms: 0 }, terms, call.signal, "refuse");
         reservations.push(more);
-        if (more.wish.outputTokens < wish.outputTokens)
+        if (more.estimate.outputTokens < estimate.outputTokens)
           throw new Exceeded(terms.limits.cost === undefined ? "tokens" : "cost", ledger);
       },
     };
@@ -89,7 +89,7 @@ export function metered(
       const limited =
         terms.limits.tokens === undefined && terms.limits.cost === undefined
           ? request
-          : { ...request, maxOutputTokens: wish.outputTokens };
+          : { ...request, maxOutputTokens: estimate.outputTokens };
       const reply = await withTimeLimit(
         amounts.ms || Infinity,
         () => new Exceeded("ms", ledger),
@@ -98,7 +98,7 @@ export function metered(
       );
       // What a try that was withdrawn took is unknown, so all that was held for it counts.
       usedBy = (reservation) =>
-        reservation === first ? amountsOf(reply, amounts, wish) : reservation.amounts;
+        reservation === first ? amountsOf(reply, amounts, estimate) : reservation.amounts;
       return reply;
     } catch (error) {
       const maybeBilled =
@@ -127,7 +127,7 @@ interface Reservation extends Granted {
 /** While calls under way hold what is left, it is worth it to `wait`, since most give much of it back. */
 async function reserve(
   ledger: Ledger,
-  wanted: Wish,
+  wanted: CallEstimate,
   { limits }: Terms,
   signal: AbortSignal,
   ifHeld: "wait" | "refuse",
@@ -137,11 +137,11 @@ async function reserve(
   const offerOf = (account: Account) => offerFor(wanted, limits, balanceOf(account, isLive));
   for (; ; await waitToAskAgain(signal)) {
     let offer = offerOf(await ledger.read());
-    if ("wish" in offer && offer.isFree) {
+    if ("estimate" in offer && offer.isFree) {
       await ledger.update((stored) => {
         const account = settled(stored, id, NOTHING); // in case this write is a repeat
         offer = offerOf(account);
-        return "wish" in offer && offer.isFree
+        return "estimate" in offer && offer.isFree
           ? withHold(account, id, { amounts: offer.amounts, at: ledger.stamp() })
           : account;
       });
@@ -174,7 +174,7 @@ function keepRenewing(ledger: Ledger, reservations: readonly Reservation[]): () 
 }
 
 /** A server that reports no usage is taken to have used all that was reserved. */
-function amountsOf({ usage, model }: ModelReply, reserved: Amounts, { price }: Wish): Amounts {
+function amountsOf({ usage, model }: ModelReply, reserved: Amounts, { price }: CallEstimate): Amounts {
   const tokens = usage.inputTokens + usage.outputTokens;
   if (model?.startsWith("cache:")) return NOTHING;
   return tokens

@@ -1,5 +1,5 @@
 import { costOf } from "../agent/attempt.js";
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Message } from "../ports/message.js";
 import type { ModelRequest, Price } from "../ports/model.js";
 import { type Amounts, type Balance, MEASURES } from "./account.js";
@@ -24,7 +24,7 @@ export function mostTokensOf(messages: readonly Message[]): number {
   };
   const ofMessage = ({ parts }: Message) =>
     parts.reduce((sum: number, part) => sum + ofPart(part), FRAMING.message);
-  return messages.reduce((sum, message) => sum + cached(bounds, message, () => ofMessage(message)), 0);
+  return messages.reduce((sum, message) => sum + getOrCreate(bounds, message, () => ofMessage(message)), 0);
 }
 
 export function mostInputTokens({ system, tools, output, messages }: ModelRequest): number {
@@ -38,7 +38,7 @@ export function mostInputTokens({ system, tools, output, messages }: ModelReques
 }
 
 /** The most that one call could take. */
-export interface Wish {
+export interface CallEstimate {
   inputTokens: number;
   outputTokens: number;
   ms: number;
@@ -47,7 +47,7 @@ export interface Wish {
 
 export interface Granted {
   /** Cut down to what is left. */
-  wish: Wish;
+  estimate: CallEstimate;
   amounts: Amounts;
   isFree: boolean;
 }
@@ -55,7 +55,11 @@ export interface Granted {
 export type Offer = Granted | { lacking: keyof Amounts };
 
 /** What an account can still give a call. If that is not `isFree`, calls under way hold it, and may give it back. */
-export function offerFor(wanted: Wish, limits: Partial<Amounts>, { spent, held, grants }: Balance): Offer {
+export function offerFor(
+  wanted: CallEstimate,
+  limits: Partial<Amounts>,
+  { spent, held, grants }: Balance,
+): Offer {
   const left = (measure: keyof Amounts) => (limits[measure] ?? Infinity) * (1 + grants) - spent[measure];
   const { inputTokens, price = { input: 0, output: 0 } } = wanted;
   const dearest = { ...price, input: Math.max(price.input, price.cacheWrite ?? 0) };
@@ -77,20 +81,20 @@ export function offerFor(wanted: Wish, limits: Partial<Amounts>, { spent, held, 
   );
   if (lacking) return { lacking };
 
-  const wish = {
+  const estimate = {
     ...wanted,
     outputTokens: Math.floor(Math.min(wanted.outputTokens, room.tokens, room.cost)),
     ms: Math.min(wanted.ms, left("ms")),
   };
   const amounts = {
-    tokens: inputTokens + wish.outputTokens,
-    cost: costOf(wish, dearest),
+    tokens: inputTokens + estimate.outputTokens,
+    cost: costOf(estimate, dearest),
     calls: 1,
-    ms: limits.ms === undefined ? 0 : wish.ms,
+    ms: limits.ms === undefined ? 0 : estimate.ms,
   };
   // With nothing held it must go ahead, although rounding may make its cost a crumb too high.
   const isFree =
     !held.calls ||
     MEASURES.every((measure) => !amounts[measure] || amounts[measure] <= left(measure) - held[measure]);
-  return { wish, amounts, isFree };
+  return { estimate, amounts, isFree };
 }

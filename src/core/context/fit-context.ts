@@ -1,7 +1,7 @@
+import { type CompactingOptions, compacting, MIN_WINDOW } from "../agent/compaction/compacting.js";
 import type { Middleware } from "../agent/middleware.js";
 import { checkCounts } from "../errors.js";
 import { checkOptions } from "../options.js";
-import { type CompactingOptions, compacting, MIN_WINDOW } from "./compacting.js";
 import { withPaging } from "./paging.js";
 
 export interface FitContextOptions extends CompactingOptions {

@@ -1,10 +1,10 @@
+import { startOf } from "../agent/compaction/size.js";
 import type { ToolCall, ToolOutcome, TurnContext } from "../agent/middleware.js";
 import { remark } from "../agent/remark.js";
 import { resultText } from "../agent/session.js";
 import { onlyReads } from "../agent/tool.js";
 import { shownOf } from "../agent/tool-calls.js";
 import { canonicalJson } from "../json.js";
-import { startOf } from "./size.js";
 
 /** No model reads further than this, and the pages are stored beside the whole result. */
 const MAX_PAGES = 20;

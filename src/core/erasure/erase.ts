@@ -4,11 +4,11 @@ import { readRecent } from "../journal/snapshot.js";
 import { turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import { type Store, sharedRecordsOf, type ThreadInfo, type ThreadQuery } from "../ports/store.js";
+import { eraseNoted } from "../records/copies.js";
+import { eraseThreads, wipe } from "../records/erasing-store.js";
+import { eraseFromIndex } from "../records/index-keeper.js";
+import { ownedThreadsNamespace, ownerNamespace, ownerPrefix } from "../records/owners.js";
 import { clearRecords, pagesOf } from "../records/pages.js";
-import { eraseNoted } from "./copies.js";
-import { eraseThreads, wipe } from "./erasing-store.js";
-import { eraseFromIndex } from "./index-keeper.js";
-import { ownedThreadsNamespace, ownerNamespace, ownerPrefix } from "./owners.js";
 
 /** How many threads are deleted together. Each batch reads the memories' index once. */
 const BATCH = 100;

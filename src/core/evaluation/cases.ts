@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { messageOf, VictorError } from "../errors.js";
 import { isPlainObject, type Json, tryParseJson } from "../json.js";
-import { text } from "../workflows/format.js";
-import { unfenced } from "../workflows/pasted.js";
-import { problemOf } from "../workflows/problem-of.js";
-import { type Problem, Source } from "../workflows/source.js";
 import { mapNumbers, tryParseWritten, type Written, WrittenNumber } from "../written-json.js";
+import { unfenced } from "../yaml/pasted.js";
+import { problemOf } from "../yaml/problem-of.js";
+import { type Problem, Source } from "../yaml/source.js";
+import { text } from "../yaml/values.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());

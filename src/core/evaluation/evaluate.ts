@@ -1,7 +1,7 @@
 import { nameOf } from "../agent/attempt.js";
 import type { MaybePromise } from "../async.js";
-import { cached } from "../cached.js";
 import { checkCounts, invalidArgument } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { checkOptions } from "../options.js";
 import { type Model, sumUsage, type Usage } from "../ports/model.js";
 import type { Case } from "./cases.js";
@@ -112,7 +112,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
 function rowOf(model: string, harness: string, trials: Trial[]): Row {
   const scored = trials.filter(({ error }) => !error) as Required<Trial>[];
   const repeats = new Map<string, number[]>();
-  for (const trial of scored) cached(repeats, trial.case, () => []).push(trial.score);
+  for (const trial of scored) getOrCreate(repeats, trial.case, () => []).push(trial.score);
   const byCase = Object.fromEntries(Array.from(repeats, ([id, scores]) => [id, mean(scores)]));
   return {
     model,

@@ -1,6 +1,6 @@
 import { checkCounts, invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
-import type { Entry, History } from "../journal/entry.js";
+import type { History } from "../journal/entry.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
 import {
   type Answers,
@@ -14,7 +14,7 @@ import { endingOf } from "../journal/root-run.js";
 import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
-import type { Store, ThreadStatus } from "../ports/store.js";
+import type { Entry, Store, ThreadStatus } from "../ports/store.js";
 import { ulid } from "../ulid.js";
 import { applyChanges, type State } from "./changes.js";
 import { type Definition, type Limits, START } from "./definition.js";

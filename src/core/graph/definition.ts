@@ -59,7 +59,7 @@ export interface Breakpoints {
 /** What a team adds to its graph. */
 export interface Extras {
   /** @internal Middleware that binds every agent in the graph. */
-  binding?: readonly unknown[];
+  inheritedMiddleware?: readonly unknown[];
   /** @internal What a result holds in place of the state. */
   report?(history: History): object;
 }

@@ -80,7 +80,7 @@ export async function advance(
     }
     return visit.child(SUBGRAPH, { origin: childOrigin(visit) }).visit(async (inner) => {
       if (!inner.entries.length)
-        inner.write("graph.step", await inputStep(body, seen, undefined, inner.heritage));
+        inner.write("graph.step", await inputStep(body, seen, undefined, inner.environment));
       const reason = await advance(body, inner, limits, { state: seen, reducers });
       if (reason) throw new Halt(reason);
       return updatesOf(stepsOf(inner), seen, body, graph);
@@ -112,7 +112,7 @@ export async function advance(
     else await inParallel(runs, maxConcurrency, (run) => run.run(state).then(() => run.store()));
 
     try {
-      [last, state] = await conclude(graph, state, runs, waiting, scope.heritage);
+      [last, state] = await conclude(graph, state, runs, waiting, scope.environment);
       scope.write("graph.step", outer ? { ...last, updates: runs.flatMap((run) => run.updates) } : last);
     } catch (error) {
       lone?.store();

@@ -63,18 +63,20 @@ export class NodeRun implements Writes {
   }
 
   announce(): void {
-    if (!this.#isNew || !this.#scope.heritage.listener) return;
+    if (!this.#isNew || !this.#scope.environment.listener) return;
     const update = toJson(this.updates.length > 1 ? this.updates : (this.updates[0] ?? {}), "state") as Json;
     this.#scope.emit({ type: "node_end", node: this.node, step: this.step, update });
   }
 
   #enter(signal: AbortSignal): Scope {
-    const { origin, binding } = this.parent.heritage;
-    const added = this.graph.binding;
+    const { origin, inheritedMiddleware } = this.parent.environment;
+    const added = this.graph.inheritedMiddleware;
     return this.parent.child(this.#name, {
       signal,
       origin: { ...origin, node: this.node },
-      binding: added ? [...new Set([...added, ...(binding ?? [])])] : binding,
+      inheritedMiddleware: added
+        ? [...new Set([...added, ...(inheritedMiddleware ?? [])])]
+        : inheritedMiddleware,
     });
   }
 }

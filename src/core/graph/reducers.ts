@@ -1,5 +1,5 @@
-import { cached } from "../cached.js";
 import { asVictorError, VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { getOwn } from "../json.js";
 import { type Change, change, changesBetween, type State } from "./changes.js";
 
@@ -26,7 +26,7 @@ export function merge(state: State, step: readonly Writes[], reducers: Reducers<
     for (const update of updates) {
       for (const key of Object.keys(update)) {
         if (update[key] === undefined) continue;
-        const writes = cached(written, key, () => ({ node, values: [] }));
+        const writes = getOrCreate(written, key, () => ({ node, values: [] }));
         if (writes.values.push(update[key]) > 1 && !getOwn(reducers, key)) {
           throw new VictorError(
             "write_conflict",

@@ -101,7 +101,7 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
 
   /** Checks names and reachability. Later changes to this builder leave the result as it is. */
   compile(given: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
-    const { binding: _, report: __, ...documented } = given;
+    const { inheritedMiddleware: _, report: __, ...documented } = given;
     checkOptions(
       "compile()",
       documented,

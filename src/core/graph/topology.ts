@@ -1,5 +1,5 @@
-import { cached } from "../cached.js";
 import { VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Definition, END, START, type Task } from "./definition.js";
 
 export function invalidGraph(message: string): VictorError {
@@ -51,7 +51,7 @@ export function checkGraph(graph: Definition): void {
  * than a node that every path to the join passes, since passing that again begins the next round.
  */
 function feedersOf(graph: Definition, join: string): ReadonlySet<string> {
-  return cached(graph.feeders, join, () => {
+  return getOrCreate(graph.feeders, join, () => {
     const before = (node: string) =>
       [...graph.edges.keys()].filter((from) => listedAfter(graph, from).includes(node));
     const reachesJoin = (avoided?: string) =>

@@ -2,7 +2,7 @@ import { invalidArgument, VictorError } from "../errors.js";
 import { canonicalJson, isPlainObject, type Json, toJson } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Answers } from "./program.js";
-import type { Approval, Interrupt, Question, Turn } from "./turns.js";
+import type { Approval, Interrupt, Question, StoredTurn } from "./turns.js";
 
 /**
  * The answers that are news to the thread. An answer that was given before is dropped, and one that nothing
@@ -11,7 +11,7 @@ import type { Approval, Interrupt, Question, Turn } from "./turns.js";
 export function newAnswers(
   answers: Answers | undefined,
   questions: ReadonlyMap<string, Question>,
-  turn: Turn,
+  turn: StoredTurn,
 ): [Question, Json][] {
   if (!isPlainObject(answers ?? {})) throw invalidArgument("Give answers as { [id]: answer }.");
   const pending = turn.ending?.pending ?? [];
@@ -50,7 +50,7 @@ function checkedAnswer(interrupt: Interrupt, answer: unknown): Json {
 }
 
 /** A turn that crashed, failed or stopped has no list of what is pending, and goes on to all of its questions. */
-function isAwaited({ interrupt, position }: Question, { from, ending }: Turn): boolean {
+function isAwaited({ interrupt, position }: Question, { from, ending }: StoredTurn): boolean {
   if (ending?.status === "paused") return !!ending.pending?.includes(interrupt.id);
   return position >= from && ending?.status !== "done";
 }

@@ -6,11 +6,11 @@ import type { Observer } from "./event-stream.js";
 import type { Listener } from "./events.js";
 import type { Program, StartOptions } from "./program.js";
 import { endingOf } from "./root-run.js";
-import { Halt, type Heritage, type Scope } from "./scope.js";
+import { type Environment, Halt, type Scope } from "./scope.js";
 import { type Outcome, type StopReason, turnsOf } from "./turns.js";
 
 /** How the events of a run inside `parent` name it and its parent. */
-export function childOrigin({ heritage: { origin } }: Scope, runId = ulid()): Heritage["origin"] {
+export function childOrigin({ environment: { origin } }: Scope, runId = ulid()): Environment["origin"] {
   return { ...origin, runId, parentRunId: origin.runId };
 }
 
@@ -30,7 +30,7 @@ export function runChild<Report>(
     if (options[name] !== undefined && options[name] !== shared[name])
       throw invalidArgument(`A run with a \`parent\` has its parent's ${name}. Leave \`${name}\` out.`);
   }
-  const inherited = parent.heritage;
+  const inherited = parent.environment;
   const toBoth: Listener = (event, origin) => {
     inherited.listener?.(event, origin);
     observer?.listener(event, origin);
@@ -47,7 +47,7 @@ export function runChild<Report>(
     const [own] = turnsOf(scope);
     let ending = own?.ending;
     if (!own) {
-      const drafts = (await program.begin?.(scope, scope.heritage)) ?? [];
+      const drafts = (await program.begin?.(scope, scope.environment)) ?? [];
       scope.write("run.start", { kind: program.kind });
       for (const [type, data] of drafts) scope.write(type, data);
     }

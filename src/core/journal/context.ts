@@ -30,7 +30,7 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
 }
 
 /** How many questions and state changes a visit has made. Each is found again on resume by its number. */
-export interface Tally {
+export interface ReplayCounts {
   questions: number;
   changes: number;
 }
@@ -38,23 +38,23 @@ export interface Tally {
 const SCOPE = Symbol();
 
 export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, Metadata> {
-  const { run, heritage, path } = scope;
-  const tally: Tally = { questions: 0, changes: 0 };
+  const { run, environment, path } = scope;
+  const counts: ReplayCounts = { questions: 0, changes: 0 };
 
   const ctx: RunContext<Context, Metadata> & { [SCOPE]: Scope } = {
-    signal: heritage.signal,
-    context: heritage.context as Context,
-    metadata: heritage.metadata as Metadata,
+    signal: environment.signal,
+    context: environment.context as Context,
+    metadata: environment.metadata as Metadata,
     thread: run.journal.thread,
     owner: run.turn.owner,
     callId: run.turn.id + path,
     isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),
-    interrupt: async <Answer>(question: unknown) => scope.ask(`${++tally.questions}`, question) as Answer,
-    state: (name) => sharedState(scope, name, tally),
+    interrupt: async <Answer>(question: unknown) => scope.ask(`${++counts.questions}`, question) as Answer,
+    state: (name) => sharedState(scope, name, counts),
     step: <T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>) =>
       scope.spawn(`step:${name}`, async (step) => {
-        let [result] = dataOf<{ value: T } & Tally>(step, "result");
+        let [result] = dataOf<{ value: T } & ReplayCounts>(step, "result");
         if (!result) {
           await step.commit();
           let value: T;
@@ -65,13 +65,13 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
             throw error;
           }
           if (step.paused) return value; // discarded: the visit ends in a pause
-          result = { value, ...tally };
+          result = { value, ...counts };
           step.write("result", result);
           await run.journal.commit();
         }
         // The step may have used the outer `ctx`, and skipping it must not renumber what follows.
-        tally.questions = Math.max(tally.questions, result.questions);
-        tally.changes = Math.max(tally.changes, result.changes);
+        counts.questions = Math.max(counts.questions, result.questions);
+        counts.changes = Math.max(counts.changes, result.changes);
         return structuredClone(result.value);
       }),
     [SCOPE]: scope,

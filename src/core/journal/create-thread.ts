@@ -1,7 +1,6 @@
-import { noteOwner } from "../erasure/owners.js";
 import { VictorError } from "../errors.js";
-import type { Store } from "../ports/store.js";
-import type { Entry } from "./entry.js";
+import type { Entry, Store } from "../ports/store.js";
+import { noteOwner } from "../records/owners.js";
 import { HeldValues } from "./held.js";
 import { Lease } from "./lease.js";
 import { turnsOf } from "./turns.js";

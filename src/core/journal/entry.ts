@@ -1,20 +1,8 @@
 import { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
+import type { Entry } from "../ports/store.js";
 
 export const FORMAT_VERSION = 1;
-
-/** One line of a thread. `docs/journal.md` describes each type. */
-export interface Entry {
-  readonly v: number;
-  readonly type: string;
-  /** Who wrote it: "" for the thread's own run, and a path such as "/review:3/run" for a child. */
-  readonly scope: string;
-  /** Milliseconds since 1970. */
-  readonly at: number;
-  readonly data: Json;
-  /** A version that does not know this type may skip the entry. */
-  readonly ignorable?: boolean;
-}
 
 const ENTRY_TYPES = [
   "run.start",

@@ -1,8 +1,8 @@
 import type { ErrorCode } from "../errors.js";
 import type { Json } from "../json.js";
-import type { Verdict } from "../policy/verdict.js";
 import type { Usage } from "../ports/model.js";
 import type { Interrupt } from "./turns.js";
+import type { Verdict } from "./verdicts.js";
 
 export type Phase = "perceive" | "plan" | "act" | "evaluate" | "decide";
 

@@ -12,7 +12,7 @@ import {
 } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { call } from "../agent/agent.fixture.js";
-import { threadNamespace } from "../erasure/copies.js";
+import { threadNamespace } from "../records/copies.js";
 
 const PIN = "PIN-4242";
 const pin = tool({ name: "pin", description: "Reads the PIN", execute: () => PIN });

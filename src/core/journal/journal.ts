@@ -1,10 +1,10 @@
 import { sleep } from "../async.js";
-import { cached } from "../cached.js";
 import type { VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Json, toJson } from "../json.js";
-import type { Store, ThreadStatus } from "../ports/store.js";
+import type { Entry, Store, ThreadStatus } from "../ports/store.js";
 import { stopwatch } from "../time.js";
-import { type Entry, type EntryType, FORMAT_VERSION } from "./entry.js";
+import { type EntryType, FORMAT_VERSION } from "./entry.js";
 import { HeldValues } from "./held.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
 import { type Recent, readRecent, type Sought } from "./snapshot.js";
@@ -155,7 +155,7 @@ export class Journal {
   #index(entry: Entry): void {
     this.localOnly ||= entry.type === "local_only";
     for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
-      cached(this.#byScope, path, () => []).push(entry);
+      getOrCreate(this.#byScope, path, () => []).push(entry);
     }
   }
 

@@ -1,8 +1,8 @@
 import { invalidArgument, VictorError } from "../errors.js";
-import type { Commit, Store } from "../ports/store.js";
+import type { Commit, Entry, Store } from "../ports/store.js";
 import { every, stopwatch } from "../time.js";
 import { ulid } from "../ulid.js";
-import { checkReadable, type Entry, frozenEntry } from "./entry.js";
+import { checkReadable, frozenEntry } from "./entry.js";
 import { CLOCK_CHECK_MS, DEFAULT_LEASE_MS } from "./expiry.js";
 import { HeldValues } from "./held.js";
 import { throwStoreFailure, withStoreRetries } from "./store-failures.js";

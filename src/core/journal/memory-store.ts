@@ -1,8 +1,8 @@
-import { cached } from "../cached.js";
-import { erasingStore } from "../erasure/erasing-store.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Json, toOptionalJson } from "../json.js";
-import type { Records, Store, ThreadInfo } from "../ports/store.js";
-import { type Entry, frozenEntry } from "./entry.js";
+import type { Entry, Records, Store, ThreadInfo } from "../ports/store.js";
+import { erasingStore } from "../records/erasing-store.js";
+import { frozenEntry } from "./entry.js";
 import { judgeLease } from "./expiry.js";
 
 interface MemoryThread {
@@ -86,7 +86,7 @@ function memoryRecords(): Records {
   const namespaces = new Map<string, Map<string, Json>>();
 
   const write = (namespace: string, changes: Iterable<readonly [string, Json | undefined]>) => {
-    const records = cached(namespaces, namespace, () => new Map());
+    const records = getOrCreate(namespaces, namespace, () => new Map());
     // Copying first makes a value that is not JSON refuse the whole batch.
     const copies = Array.from(changes, ([key, value]) => ({ key, value: toOptionalJson(value, key) }));
     for (const { key, value } of copies) {

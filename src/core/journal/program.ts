@@ -2,7 +2,7 @@ import type { MaybePromise } from "../async.js";
 import type { RunContext } from "./context.js";
 import type { Draft, History } from "./entry.js";
 import type { LeaseOptions } from "./lease.js";
-import type { Heritage, Scope } from "./scope.js";
+import type { Environment, Scope } from "./scope.js";
 import type { StopReason } from "./turns.js";
 
 /** Answers by interrupt id. */
@@ -47,7 +47,7 @@ export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;
 export interface Program<Report> {
   readonly kind: "agent" | "graph";
   /** The entries that add the input to `history`. Absent on resume. If it throws, nothing is written. */
-  begin?(history: History, heritage: Heritage): MaybePromise<Draft[]>;
+  begin?(history: History, environment: Environment): MaybePromise<Draft[]>;
   /** Throws if `history` cannot be continued. Nothing is written then. */
   check?(history: History): void;
   /** Works on from wherever the journal ends. Returns a reason if it stopped short. */

@@ -1,13 +1,13 @@
 import { untilAborted } from "../async.js";
-import { noteOwner } from "../erasure/owners.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
+import { noteOwner } from "../records/owners.js";
 import { ulid } from "../ulid.js";
 import { newAnswers } from "./answers.js";
 import type { Draft } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
-import { Halt, type Heritage, Pause, Scope } from "./scope.js";
+import { type Environment, Halt, Pause, Scope } from "./scope.js";
 import { saveSnapshot } from "./snapshot.js";
 import { throwStoreFailure } from "./store-failures.js";
 import {
@@ -16,7 +16,7 @@ import {
   type Question,
   questionsOf,
   type StopReason,
-  type Turn,
+  type StoredTurn,
   turnsOf,
 } from "./turns.js";
 
@@ -50,7 +50,7 @@ export async function runRoot(
   journal: Journal,
   program: Program<unknown>,
   request: Request,
-  heritage: Omit<Heritage, "metadata">,
+  environment: Omit<Environment, "metadata">,
 ): Promise<string> {
   const { history } = journal;
   const turns = turnsOf(history);
@@ -74,8 +74,8 @@ export async function runRoot(
     return turn.id;
   }
   const run = { journal, turn, questions, pending: new Set<string>() };
-  const scope = new Scope(run, { ...heritage, metadata: turn.metadata });
-  if (program.begin && !seen) drafts.push(...(await program.begin(history, scope.heritage)));
+  const scope = new Scope(run, { ...environment, metadata: turn.metadata });
+  if (program.begin && !seen) drafts.push(...(await program.begin(history, scope.environment)));
   else program.check?.(history);
 
   if (owner !== undefined && last?.owner === undefined)
@@ -87,16 +87,16 @@ export async function runRoot(
   return turn.id;
 }
 
-function ownerOf(thread: string, { owner }: Request, last: Turn | undefined): string | undefined {
+function ownerOf(thread: string, { owner }: Request, last: StoredTurn | undefined): string | undefined {
   if (owner === undefined || last?.owner === undefined || owner === last.owner) return owner ?? last?.owner;
   throw new VictorError("forbidden", `Thread "${thread}" belongs to another owner.`);
 }
 
-function wasCutShort({ ending }: Turn): boolean {
+function wasCutShort({ ending }: StoredTurn): boolean {
   return !ending || ending.status === "failed" || ending.reason === "aborted";
 }
 
-function planStart(thread: string, kind: string, request: Request, last: Turn | undefined): Plan {
+function planStart(thread: string, kind: string, request: Request, last: StoredTurn | undefined): Plan {
   if (last?.ending?.status === "paused" && request.ifPaused !== "decline") {
     throw new VictorError(
       "thread_paused",
@@ -109,7 +109,7 @@ function planStart(thread: string, kind: string, request: Request, last: Turn | 
   return { turn, drafts: [["run.start", turn]] };
 }
 
-function planResume(answers: Answers | undefined, questions: Map<string, Question>, turn: Turn): Plan {
+function planResume(answers: Answers | undefined, questions: Map<string, Question>, turn: StoredTurn): Plan {
   const news = newAnswers(answers, questions, turn);
   const status = turn.ending?.status;
   const onlyRepeats = !news.length && Object.keys(answers ?? {}).length > 0;
@@ -132,7 +132,7 @@ export function endingOf(reason: StopReason | undefined): Ending {
 /** Erases the values that were held for turns that nothing can continue. */
 async function settleHeld(journal: Journal): Promise<void> {
   if (!journal.holdsValues) return;
-  const { from, to, ending } = turnsOf(journal.history).at(-1) as Turn;
+  const { from, to, ending } = turnsOf(journal.history).at(-1) as StoredTurn;
   await journal.dropHeld(ending?.status === "done" || ending?.reason === "denied" ? to : from);
 }
 

@@ -1,8 +1,8 @@
 import { keyedQueue, sleep, untilAborted, withAbort } from "../async.js";
-import { eraseNoted, threadNamespace } from "../erasure/copies.js";
 import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../errors.js";
 import { checkChoice } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
+import { eraseNoted, threadNamespace } from "../records/copies.js";
 import { ulid } from "../ulid.js";
 import { runChild } from "./child-run.js";
 import { scopeOf } from "./context.js";
@@ -14,7 +14,7 @@ import { readEntries } from "./lease.js";
 import type { Answers, Program, ResumeOptions } from "./program.js";
 import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js";
 import { readRecent } from "./snapshot.js";
-import { type Outcome, outcomeOf, type Turn, turnsOf } from "./turns.js";
+import { type Outcome, outcomeOf, type StoredTurn, turnsOf } from "./turns.js";
 
 const QUEUE_POLL_MS = 50;
 
@@ -49,11 +49,11 @@ export class Runner {
         if (await this.#open(journal, request, isNamed && !!program.fold, signal)) {
           if (isNamed && !journal.length) checkNotForgotten(thread);
           const origin = { runId: observer?.runId ?? "" };
-          const heritage = { signal, origin, listener: observer?.listener, context: request.context };
-          const id = await runRoot(journal, program, request, heritage);
+          const environment = { signal, origin, listener: observer?.listener, context: request.context };
+          const id = await runRoot(journal, program, request, environment);
 
           const { history } = journal;
-          const turn = turnsOf(history).find((turn) => turn.id === id) as Turn;
+          const turn = turnsOf(history).find((turn) => turn.id === id) as StoredTurn;
           outcome = outcomeOf(thread, history, turn) as Outcome;
           reported = { ...history, entries: history.entries.slice(0, turn.to) };
         }

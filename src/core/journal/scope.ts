@@ -3,7 +3,8 @@ import { VictorError } from "../errors.js";
 import { type Json, toJson } from "../json.js";
 import type { Files } from "../ports/files.js";
 import type { Shell } from "../ports/shell.js";
-import type { Entry, EntryType, History } from "./entry.js";
+import type { Entry } from "../ports/store.js";
+import type { EntryType, History } from "./entry.js";
 import type { EventOrigin, Listener, Progress, Remarks } from "./events.js";
 import type { Journal } from "./journal.js";
 import { type Interrupt, interruptIn, type Opening, type Question, type StopReason } from "./turns.js";
@@ -32,14 +33,14 @@ export interface Run {
 }
 
 /** What a scope takes from its parent, unless it is entered with its own. */
-export interface Heritage {
+export interface Environment {
   readonly signal: AbortSignal;
   readonly origin: Omit<EventOrigin, "seq">;
   readonly listener?: Listener;
   readonly context: unknown;
   readonly metadata: unknown;
   /** Middleware that binds every agent below, such as a policy or a budget. */
-  readonly binding?: readonly unknown[];
+  readonly inheritedMiddleware?: readonly unknown[];
 }
 
 export function childPath(path: string, name: string): string {
@@ -61,7 +62,7 @@ export class Scope implements History {
 
   constructor(
     readonly run: Run,
-    readonly heritage: Heritage,
+    readonly environment: Environment,
     readonly path = "",
     readonly parent?: Scope,
   ) {
@@ -77,7 +78,7 @@ export class Scope implements History {
   }
 
   get signal(): AbortSignal {
-    return this.heritage.signal;
+    return this.environment.signal;
   }
 
   /** Code that was given up on, after an abort or a timeout, may still be running. It cannot write. */
@@ -112,15 +113,15 @@ export class Scope implements History {
 
   /** Delivers an event once what was written before it is stored, so a consumer never sees what a crash undoes. */
   emit(event: Progress): void {
-    const { listener, origin } = this.heritage;
+    const { listener, origin } = this.environment;
     if (listener && !this.closed) this.run.journal.whenStored(() => listener(event, origin));
   }
 
-  child(name: string, heritage?: Partial<Heritage>): Scope {
+  child(name: string, environment?: Partial<Environment>): Scope {
     if (this.#depth >= MAX_NESTING) {
       throw new VictorError("run_failed", `Calls, nodes and runs are nested more than ${MAX_NESTING} deep.`);
     }
-    const inherited = heritage ? { ...this.heritage, ...heritage } : this.heritage;
+    const inherited = environment ? { ...this.environment, ...environment } : this.environment;
     return new Scope(this.run, inherited, childPath(this.path, name), this);
   }
 
@@ -143,7 +144,11 @@ export class Scope implements History {
   }
 
   /** Visits a child that user code asked for by `key`. The key must be new, as it finds the child on resume. */
-  async spawn<T>(key: string, body: (scope: Scope) => Promise<T>, heritage?: Partial<Heritage>): Promise<T> {
+  async spawn<T>(
+    key: string,
+    body: (scope: Scope) => Promise<T>,
+    environment?: Partial<Environment>,
+  ): Promise<T> {
     this.signal.throwIfAborted();
     if (this.paused) throw new Pause();
     this.#keys ??= new Set();
@@ -152,7 +157,7 @@ export class Scope implements History {
     }
     this.#keys.add(key);
 
-    const visit = this.child(key, heritage).visit(body);
+    const visit = this.child(key, environment).visit(body);
     this.#children ??= new Set();
     this.#children.add(visit);
     return visit.finally(() => this.#children?.delete(visit));

@@ -1,8 +1,8 @@
-import { cached } from "../cached.js";
 import { invalidArgument } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Json, toOptionalJson } from "../json.js";
 import { sharedRecordsOf } from "../ports/store.js";
-import type { Tally } from "./context.js";
+import type { ReplayCounts } from "./context.js";
 import type { Run, Scope } from "./scope.js";
 import { SharedRecord } from "./shared-records.js";
 import { storeFailure } from "./store-failures.js";
@@ -42,7 +42,7 @@ interface Known {
 const knownByRun = /* @__PURE__ */ new WeakMap<Run, Known>();
 
 function knownTo(run: Run): Known {
-  return cached(knownByRun, run, () => {
+  return getOrCreate(knownByRun, run, () => {
     const known: Known = { values: new Map(), changes: new Map() };
     for (const { type, scope, data } of [...run.journal.kept, ...run.journal.under("")]) {
       if (type === "run.start" && !scope) known.changes.clear();
@@ -57,19 +57,19 @@ function learn({ values, changes }: Known, path: string, change: Change): void {
   changes.set(`${path}#${change.number}`, change);
 }
 
-export function sharedState(scope: Scope, name: StateScope, tally: Tally): SharedState {
+export function sharedState(scope: Scope, name: StateScope, counts: ReplayCounts): SharedState {
   const { team, id } = scope.run.turn;
   // A run with no team is a team of its own.
   const holder = { workflow: id, conversation: "", team: team ?? id, global: "" }[name];
   if (holder === undefined) throw invalidArgument("A state scope is workflow, conversation, team or global.");
   const inRecords = name === "global" || (name === "team" && team !== undefined);
-  return (inRecords ? stateInRecords : stateInThread)(scope, `state:${name}:${holder}`, tally);
+  return (inRecords ? stateInRecords : stateInThread)(scope, `state:${name}:${holder}`, counts);
 }
 
-function stateInThread(scope: Scope, namespace: string, tally: Tally): SharedState {
+function stateInThread(scope: Scope, namespace: string, counts: ReplayCounts): SharedState {
   const known = knownTo(scope.run);
   const update = async <T>(key: string, change: (current: T | undefined) => T): Promise<T> => {
-    const [number, slot] = [++tally.changes, `${namespace}:${key}`];
+    const [number, slot] = [++counts.changes, `${namespace}:${key}`];
     const earlier = known.changes.get(`${scope.path}#${number}`);
     if (earlier) return earlier.value as T;
 
@@ -86,7 +86,7 @@ function stateInThread(scope: Scope, namespace: string, tally: Tally): SharedSta
   };
 }
 
-function stateInRecords(scope: Scope, namespace: string, tally: Tally): SharedState {
+function stateInRecords(scope: Scope, namespace: string, counts: ReplayCounts): SharedState {
   const { journal, turn } = scope.run;
   const known = knownTo(scope.run);
   const recordAt = (key: string) => new SharedRecord(sharedRecordsOf(journal.store), namespace, key);
@@ -107,7 +107,7 @@ function stateInRecords(scope: Scope, namespace: string, tally: Tally): SharedSt
   };
 
   const apply = async (key: string, change: (current: never) => unknown, keepsResult: boolean) => {
-    const number = ++tally.changes;
+    const number = ++counts.changes;
     const place = `${scope.path}#${number}`;
     const id = JSON.stringify([journal.thread, turn.id, place]);
     let made = known.changes.get(place);

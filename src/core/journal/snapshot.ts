@@ -1,14 +1,14 @@
 // A run starts from a snapshot of the turns before the latest, and reads only the entries after it. A snapshot
 // is disposable: one that is missing, damaged or of another version costs a full read and nothing else.
 import { digestOf } from "../digest.js";
-import { threadNamespace } from "../erasure/copies.js";
 import { type Json, type JsonObject, toJson } from "../json.js";
-import type { Store } from "../ports/store.js";
-import type { Entry, History } from "./entry.js";
+import type { Entry, Store } from "../ports/store.js";
+import { threadNamespace } from "../records/copies.js";
+import type { History } from "./entry.js";
 import { HeldValues, hasHeld } from "./held.js";
 import { readEntries } from "./lease.js";
 import { throwStoreFailure } from "./store-failures.js";
-import { type Opening, questionsOf, type Turn, turnsOf } from "./turns.js";
+import { type Opening, questionsOf, type StoredTurn, turnsOf } from "./turns.js";
 
 /** Raise it whenever a fold changes. */
 const VERSION = 1;
@@ -84,7 +84,7 @@ export async function saveSnapshot(
 ): Promise<void> {
   const { entries, snapshot } = recent;
   const keys: string[] = [];
-  let next: Turn | undefined;
+  let next: StoredTurn | undefined;
   for (next of turnsOf(recent)) {
     // A held value is erased only by a run that reads its entry.
     const mustStay = next.to === entries.length || entries.slice(next.from, next.to).some(hasHeld);

@@ -1,8 +1,8 @@
 import type { ErrorCode } from "../errors.js";
 import type { Json, JsonObject } from "../json.js";
-import type { PolicyQuestion } from "../policy/court.js";
-import type { ThreadStatus } from "../ports/store.js";
-import type { Entry, History } from "./entry.js";
+import type { Entry, ThreadStatus } from "../ports/store.js";
+import type { History } from "./entry.js";
+import type { PolicyQuestion } from "./verdicts.js";
 
 /** An open set. */
 export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" | "denied" | (string & {});
@@ -49,7 +49,7 @@ export interface Ending {
 }
 
 /** One input and all the work on it, across pauses and crashes. */
-export interface Turn extends Opening {
+export interface StoredTurn extends Opening {
   /** Its entries are those from position `from` up to but not including `to`. */
   from: number;
   to: number;
@@ -57,8 +57,8 @@ export interface Turn extends Opening {
   ending?: Ending;
 }
 
-export function turnsOf({ path, entries }: History): Turn[] {
-  const turns: Turn[] = [];
+export function turnsOf({ path, entries }: History): StoredTurn[] {
+  const turns: StoredTurn[] = [];
   entries.forEach(({ type, scope, data }, position) => {
     const turn = turns.at(-1);
     if (scope !== path) return;
@@ -124,7 +124,7 @@ export interface Outcome<Status extends ThreadStatus = "done" | "paused" | "stop
   interrupts: Interrupt[];
 }
 
-export function outcomeOf(thread: string, { entries }: History, turn: Turn): Outcome<ThreadStatus> {
+export function outcomeOf(thread: string, { entries }: History, turn: StoredTurn): Outcome<ThreadStatus> {
   const { pending = [], ...ending } = turn.ending ?? { status: "running" as const };
   const questions = pending.length ? questionsOf(entries) : undefined;
   return { ...ending, thread, interrupts: pending.flatMap((id) => questions?.get(id)?.interrupt ?? []) };

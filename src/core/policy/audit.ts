@@ -1,13 +1,12 @@
-import { cached } from "../cached.js";
-import type { Entry } from "../journal/entry.js";
+import { getOrCreate } from "../get-or-create.js";
 import { readEntries } from "../journal/lease.js";
 import { threadNotFound } from "../journal/root-run.js";
 import type { Approval } from "../journal/turns.js";
 import { type Question, questionsOf } from "../journal/turns.js";
-import type { Store } from "../ports/store.js";
-import { questionName, type StoredVerdict } from "./court.js";
+import type { Verdict } from "../journal/verdicts.js";
+import type { Entry, Store } from "../ports/store.js";
+import { questionName, type StoredVerdict } from "./decisions.js";
 import { ASK } from "./rule.js";
-import type { Verdict } from "./verdict.js";
 
 /** A verdict, whose `answer` is also that of a person after a pause. */
 export interface AuditRecord extends Verdict {
@@ -28,7 +27,7 @@ export function verdictsIn(entries: readonly Entry[]): AuditRecord[] {
   const questions = questionsOf(entries);
   const turns = new Map<string, { count: number }>();
   return entries.flatMap(({ type, scope, at, data }) => {
-    const turn = cached(turns, scope, () => ({ count: 0 }));
+    const turn = getOrCreate(turns, scope, () => ({ count: 0 }));
     if (type === "run.start") turn.count++;
     if (type !== "verdict") return [];
     const stored = data as unknown as StoredVerdict;

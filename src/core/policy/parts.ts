@@ -1,6 +1,7 @@
+import type { Finding } from "../journal/verdicts.js";
 import { type Part, textOf } from "../ports/message.js";
 import type { Rule, RuleContext } from "./rule.js";
-import { type Finding, type Judged, judge } from "./verdict.js";
+import { type Judged, judge } from "./verdict.js";
 
 /** Judges a message's text as one, so that a pattern cannot hide between two parts, and its thinking likewise. */
 export async function judgeParts<P extends Part>(

@@ -5,7 +5,7 @@ import { scopeOf } from "../journal/context.js";
 import type { Draft } from "../journal/entry.js";
 import { checkOptions, checkSpelling } from "../options.js";
 import { NO_MODEL } from "../ports/model.js";
-import type { AskHandler, Court } from "./court.js";
+import type { AskHandler, PolicyConfig } from "./decisions.js";
 import { admit, release } from "./request.js";
 import { guardReply } from "./response.js";
 import type { Rule } from "./rule.js";
@@ -35,21 +35,21 @@ export function policy<Context = unknown, Metadata = unknown>(
   checkOptions("policy()", options, ["name", "onAsk"]);
 
   const { name = rules.map((rule) => rule.name).join("+"), onAsk } = options;
-  const court = { name, rules, onAsk } as Court;
+  const config = { name, rules, onAsk } as PolicyConfig;
   const localOnly = rules.some((rule) => rule.localOnly);
   const self: Middleware = {
     inherit: true,
     guard: {
       async admit(drafts, { signal, context, metadata }, { provider }) {
         const marked: Draft[] = localOnly ? [["local_only", {}], ...drafts] : drafts;
-        return provider === NO_MODEL ? marked : admit(court, marked, { signal, context, metadata });
+        return provider === NO_MODEL ? marked : admit(config, marked, { signal, context, metadata });
       },
       release,
     },
-    tool: (call, turn, next) => guardCall(court, ownerOf(turn, self), call, turn, next),
+    tool: (call, turn, next) => guardCall(config, ownerOf(turn, self), call, turn, next),
     model(request, turn, next) {
       scopeOf(turn).keepLocal(localOnly); // for a turn that began under another policy
-      return turn.model.provider === NO_MODEL ? next(request) : guardReply(court, request, turn, next);
+      return turn.model.provider === NO_MODEL ? next(request) : guardReply(config, request, turn, next);
     },
   };
   return self;

@@ -3,20 +3,21 @@ import type { Turn } from "../agent/turn.js";
 import { type Draft, dataOf } from "../journal/entry.js";
 import { Halt } from "../journal/scope.js";
 import { latestTurnOf } from "../journal/turns.js";
+import type { Verdict } from "../journal/verdicts.js";
 import { textOf } from "../ports/message.js";
-import { announce, type Court, heard, isApproved, verdictOf } from "./court.js";
+import { announce, isApproved, type PolicyConfig, verdictOf, withHandlerAnswer } from "./decisions.js";
 import { judgeParts } from "./parts.js";
 import { ALLOW, ASK, DENY, type RuleContext } from "./rule.js";
-import { outcomeOf, type Verdict } from "./verdict.js";
+import { outcomeOf } from "./verdict.js";
 
 /** Judges input before it is stored: what is redacted or denied never reaches the store. */
-export async function admit(court: Court, drafts: Draft[], ctx: RuleContext): Promise<Draft[]> {
+export async function admit(config: PolicyConfig, drafts: Draft[], ctx: RuleContext): Promise<Draft[]> {
   const input = drafts.at(-1)?.[1] as InputData;
   const given = input.held ?? input.parts;
-  if (!given.length || !court.rules.some((rule) => rule.request)) return drafts;
+  if (!given.length || !config.rules.some((rule) => rule.request)) return drafts;
 
-  const { subject: parts, findings } = await judgeParts(court.rules, "request", given, ctx);
-  const verdict = await heard(court, verdictOf(court, "request", findings), ctx, () => ({
+  const { subject: parts, findings } = await judgeParts(config.rules, "request", given, ctx);
+  const verdict = await withHandlerAnswer(config, verdictOf(config, "request", findings), ctx, () => ({
     preview: textOf(parts),
   }));
   const outcome = outcomeOf(verdict);

@@ -6,7 +6,15 @@ import type { Json } from "../json.js";
 import { textOf } from "../ports/message.js";
 import type { Model, ModelReply, ModelRequest } from "../ports/model.js";
 import { wrapModel } from "../routing/wrap-model.js";
-import { type Court, earlier, heard, isApproved, record, type StoredVerdict, verdictOf } from "./court.js";
+import {
+  earlier,
+  isApproved,
+  type PolicyConfig,
+  record,
+  type StoredVerdict,
+  verdictOf,
+  withHandlerAnswer,
+} from "./decisions.js";
 import { judgeParts } from "./parts.js";
 import { ALLOW, ASK } from "./rule.js";
 import { Screen } from "./screen.js";
@@ -16,18 +24,18 @@ const screens = /* @__PURE__ */ new WeakMap<Model, Screen>();
 
 /** Judges a reply before it is stored. Of its stream, only what every rule lets through is shown before that. */
 export async function guardReply(
-  court: Court,
+  config: PolicyConfig,
   request: ModelRequest,
   turn: TurnContext,
   next: (request: ModelRequest, model?: Model) => Promise<ModelReply>,
 ): Promise<ModelReply> {
-  const rules = court.rules.filter((rule) => rule.response);
+  const rules = config.rules.filter((rule) => rule.response);
   if (!rules.length) return next(request);
 
   const scope = scopeOf(turn);
   // Middleware further out may ask several times for one step.
   const about = await digestOf([request.messages.length, request.messages.at(-1), request.output]);
-  const waiting = earlier(scope, court, "response", about);
+  const waiting = earlier(scope, config, "response", about);
   if (waiting?.held) return disclose(scope, waiting, waiting.held as unknown as ModelReply);
 
   // All policies share the screen of the outermost, which is the last to judge.
@@ -40,7 +48,7 @@ export async function guardReply(
   screens.set(model, screen);
   const whole = await next(request, model);
   const { subject: parts, findings } = await judgeParts(rules, "response", whole.parts, turn);
-  const found = await heard(court, verdictOf(court, "response", findings), turn, () => ({
+  const found = await withHandlerAnswer(config, verdictOf(config, "response", findings), turn, () => ({
     preview: textOf(parts),
   }));
   const held = outcomeOf(found) === ASK ? ({ ...whole, parts } as unknown as Json) : undefined;

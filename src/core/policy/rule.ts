@@ -2,15 +2,13 @@ import type { ToolCall, ToolOutcome } from "../agent/middleware.js";
 import type { Workspace } from "../agent/tool.js";
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
+import type { Decision } from "../journal/verdicts.js";
 import type { Json } from "../json.js";
 import type { Usage } from "../ports/model.js";
 
 export const ALLOW = "allow";
 export const DENY = "deny";
 export const ASK = "ask";
-
-export type Decision = typeof ALLOW | typeof DENY | typeof ASK;
-export type Stage = "request" | "toolCall" | "toolResult" | "response";
 
 /** What a rule says. Nothing means that it allows. `Change` is what it may put in place of its subject. */
 export type Ruling<Change = unknown> =

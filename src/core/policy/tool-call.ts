@@ -8,42 +8,50 @@ import { digestOf } from "../digest.js";
 import { scopeOf } from "../journal/context.js";
 import type { Scope } from "../journal/scope.js";
 import type { Json } from "../json.js";
-import { type Court, earlier, heard, isApproved, record, type StoredVerdict, verdictOf } from "./court.js";
+import { numberOf } from "./call-numbers.js";
+import {
+  earlier,
+  isApproved,
+  type PolicyConfig,
+  record,
+  type StoredVerdict,
+  verdictOf,
+  withHandlerAnswer,
+} from "./decisions.js";
 import { ALLOW, ASK, type CheckedCall, DENY } from "./rule.js";
-import { numberOf } from "./tally.js";
 import { judge, outcomeOf, reasonOf } from "./verdict.js";
 
 /** Judges a call, lets it run if it may, and judges its result. `owner` is the run that has the policy. */
 export async function guardCall(
-  court: Court,
+  config: PolicyConfig,
   owner: Scope,
   call: ToolCall,
   turn: TurnContext,
   next: (call: ToolCall) => Promise<ToolOutcome>,
 ): Promise<ToolOutcome> {
   const scope = scopeOf(turn);
-  const waiting = earlier(scope, court, "toolResult");
+  const waiting = earlier(scope, config, "toolResult");
   if (waiting?.held) return disclose(scope, waiting, waiting.held as unknown as ToolOutcome);
   if (waiting?.heldAs) return withheld(scope, waiting);
 
   const ports = call.tool.ports && portsOf(turn, call.tool.ports);
   const nth = numberOf(owner, scope, call.tool);
   const checked: CheckedCall = { ...call, nth, ports, usage: () => usageOf(owner) };
-  const { subject, findings } = await judge(court.rules, "toolCall", checked, turn);
+  const { subject, findings } = await judge(config.rules, "toolCall", checked, turn);
   const { id, tool, args } = subject;
   if (subject.ports !== ports) scope.ports = subject.ports;
   const about = findings.length ? await digestOf(args) : undefined;
   let verdict: StoredVerdict = {
-    ...verdictOf(court, "toolCall", findings),
+    ...verdictOf(config, "toolCall", findings),
     tool: tool.name,
     callId: id,
     about,
   };
   // What was asked once, with these arguments, is not put to the handler again.
-  const before = earlier(scope, court, "toolCall", about);
+  const before = earlier(scope, config, "toolCall", about);
   if (verdict.decision === ASK && before?.decision === ASK) verdict = before;
   else
-    verdict = await heard(court, verdict, turn, async () => ({
+    verdict = await withHandlerAnswer(config, verdict, turn, async () => ({
       args,
       preview: await previewOf(subject, turn),
     }));
@@ -53,13 +61,13 @@ export async function guardCall(
   if (decision === DENY) return { output: `This call is not allowed. ${reasonOf(verdict)}`, isError: true };
   const asking =
     decision === ASK ? { ...tool, needsApproval: true, approvalReason: reasonOf(verdict) } : tool;
-  if (!court.rules.some((rule) => rule.toolResult)) return next({ id, tool: asking, args });
-  return guardResult(court, { id, tool, args }, await next({ id, tool: muted(asking), args }), turn);
+  if (!config.rules.some((rule) => rule.toolResult)) return next({ id, tool: asking, args });
+  return guardResult(config, { id, tool, args }, await next({ id, tool: muted(asking), args }), turn);
 }
 
-async function guardResult(court: Court, call: ToolCall, first: ToolOutcome, turn: TurnContext) {
+async function guardResult(config: PolicyConfig, call: ToolCall, first: ToolOutcome, turn: TurnContext) {
   const shown = shownOf(call.tool, first);
-  const { subject, findings } = await judge(court.rules, "toolResult", { ...first, shown, call }, turn);
+  const { subject, findings } = await judge(config.rules, "toolResult", { ...first, shown, call }, turn);
   // What the model is shown follows a new output, unless a rule set that as well.
   const isStale = subject.output !== first.output && subject.shown === shown;
   const outcome = {
@@ -68,8 +76,11 @@ async function guardResult(court: Court, call: ToolCall, first: ToolOutcome, tur
     isError: first.isError,
   };
 
-  const found = { ...verdictOf(court, "toolResult", findings), tool: call.tool.name, callId: call.id };
-  const answered = await heard(court, found, turn, () => ({ args: call.args, preview: textOf(outcome) }));
+  const found = { ...verdictOf(config, "toolResult", findings), tool: call.tool.name, callId: call.id };
+  const answered = await withHandlerAnswer(config, found, turn, () => ({
+    args: call.args,
+    preview: textOf(outcome),
+  }));
   const verdict = { ...answered, held: outcomeOf(answered) === ASK ? (outcome as Json) : undefined };
   record(scopeOf(turn), verdict);
   return disclose(scopeOf(turn), verdict, outcome);

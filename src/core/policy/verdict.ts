@@ -1,36 +1,6 @@
 import { messageOf } from "../errors.js";
-import {
-  ALLOW,
-  ASK,
-  DENY,
-  type Decision,
-  type Rule,
-  type RuleContext,
-  type Ruling,
-  type Stage,
-} from "./rule.js";
-
-/** What one policy decided about one request, call, result or reply. It never holds their text. */
-export interface Verdict {
-  policy: string;
-  stage: Stage;
-  decision: Decision;
-  /** What each rule said that did more than allow. */
-  findings: Finding[];
-  tool?: string;
-  /** The id of the tool call. */
-  callId?: string;
-  /** What `onAsk` answered, if it did. The answer to a pause is an entry of its own. */
-  answer?: { approved: boolean; reason?: string; by?: string };
-}
-
-export interface Finding {
-  rule: string;
-  decision: Decision;
-  reason?: string;
-  /** Whether the rule rewrote what it saw. */
-  changed?: boolean;
-}
+import type { Decision, Finding, Stage, Verdict } from "../journal/verdicts.js";
+import { ALLOW, ASK, DENY, type Rule, type RuleContext, type Ruling } from "./rule.js";
 
 export interface Judged<Subject> {
   subject: Subject;

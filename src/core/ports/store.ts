@@ -1,5 +1,17 @@
-import type { Entry } from "../journal/entry.js";
 import type { Json } from "../json.js";
+
+/** One line of a thread. `docs/journal.md` describes each type. */
+export interface Entry {
+  readonly v: number;
+  readonly type: string;
+  /** Who wrote it: "" for the thread's own run, and a path such as "/review:3/run" for a child. */
+  readonly scope: string;
+  /** Milliseconds since 1970. */
+  readonly at: number;
+  readonly data: Json;
+  /** A version that does not know this type may skip the entry. */
+  readonly ignorable?: boolean;
+}
 
 /** `running` is also the status of a thread whose writer crashed. */
 export type ThreadStatus = "running" | "paused" | "done" | "stopped" | "failed";

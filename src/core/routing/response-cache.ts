@@ -1,13 +1,13 @@
 import { attempt, nameOf } from "../agent/attempt.js";
 import { digestOf } from "../digest.js";
-import { eraseDue, noteCopy, recordKeeper } from "../erasure/copies.js";
-import { type ErasableIndex, indexKeeper } from "../erasure/index-keeper.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import type { Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import { callsOf, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import type { Records } from "../ports/store.js";
+import { eraseDue, noteCopy, recordKeeper } from "../records/copies.js";
+import { type ErasableIndex, indexKeeper } from "../records/index-keeper.js";
 import { wrapModel } from "./wrap-model.js";
 
 export const REPLIES = "victor.replies";

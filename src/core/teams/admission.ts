@@ -1,6 +1,6 @@
 import { nameOf } from "../agent/attempt.js";
 import { untilAborted } from "../async.js";
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Run, Scope } from "../journal/scope.js";
 import type { Model } from "../ports/model.js";
 
@@ -24,8 +24,8 @@ export async function admitted<T>(
   declared: number | undefined,
   work: () => Promise<T>,
 ): Promise<T> {
-  const { working, waiting } = cached(
-    cached(servers, scope.run, () => new Map<string, Server>()),
+  const { working, waiting } = getOrCreate(
+    getOrCreate(servers, scope.run, () => new Map<string, Server>()),
     nameOf(model),
     () => ({ working: new Set<Scope>(), waiting: new Map() }),
   );

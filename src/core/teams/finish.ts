@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Halt } from "../journal/scope.js";
-import type { Crew } from "./crew.js";
+import type { MemberRunner } from "./member-runner.js";
 import { FINISH, type Plan } from "./plan.js";
 import { type Ending, failureOf, paragraphs } from "./state.js";
 
@@ -8,8 +8,8 @@ const STOP = "@stop";
 const REVIEW = v.object({ feedback: v.string(), approved: v.boolean() });
 
 /** A reviewer looks once at what the formation has made. A failure stops the run only after its ending is stored. */
-export function addFinish(crew: Crew, { graph }: Plan): void {
-  const reviewer = crew.roster.optional("reviewer");
+export function addFinish(runner: MemberRunner, { graph }: Plan): void {
+  const reviewer = runner.roster.optional("reviewer");
   graph
     .addNode(FINISH, async ({ task, ending }, ctx) => {
       if (!reviewer || !ending || ending.reason) return;
@@ -18,7 +18,7 @@ export function addFinish(crew: Crew, { graph }: Plan): void {
         `The team's answer:\n${ending.output}`,
         "Review it. Approve it only if it does the task.",
       );
-      const turn = await crew.decide(reviewer, prompt, REVIEW, ({ feedback }) => feedback, ctx);
+      const turn = await runner.decide(reviewer, prompt, REVIEW, ({ feedback }) => feedback, ctx);
       if (turn.error) return { turns: [turn], ending: failureOf([turn], ending.output) };
       const rejection = {
         ...ending,

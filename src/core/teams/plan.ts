@@ -2,13 +2,13 @@ import type { MaybePromise } from "../async.js";
 import { START } from "../graph/definition.js";
 import { StateGraph } from "../graph/state-graph.js";
 import type { RunContext } from "../journal/context.js";
-import type { Crew } from "./crew.js";
+import type { MemberRunner } from "./member-runner.js";
 import { addTurns, type TeamState } from "./state.js";
 
 /** Where every formation leads. No member's id begins with "@". */
 export const FINISH = "@finish";
 
-export type Formation = (crew: Crew, plan: Plan) => void;
+export type Formation = (runner: MemberRunner, plan: Plan) => void;
 type Step = (state: TeamState, ctx: RunContext) => MaybePromise<Partial<TeamState> | void>;
 
 /** The graph of a formation. After any of its steps, a state that has an `ending` goes straight to the finish. */

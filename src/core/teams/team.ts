@@ -10,10 +10,10 @@ import type { Answers } from "../journal/program.js";
 import type { Outcome } from "../journal/turns.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { checkTeamOptions } from "./check-options.js";
-import { Crew } from "./crew.js";
 import { addFinish } from "./finish.js";
 import { FORMATIONS } from "./formations/index.js";
 import { limitsOf, middlewareOf } from "./member-agent.js";
+import { MemberRunner } from "./member-runner.js";
 import type { TeamOptions } from "./options.js";
 import { Plan } from "./plan.js";
 import { areTurns, type Ending, failedIn, type TeamReport, type TeamState } from "./state.js";
@@ -28,27 +28,32 @@ export interface TeamResult<Status extends ThreadStatus = "done" | "paused" | "s
 export class Team {
   /** @internal */
   readonly options: TeamOptions;
-  readonly #crew: Crew;
+  readonly #runner: MemberRunner;
   readonly #graph: CompiledGraph<TeamState>;
 
   /** @internal */
   constructor(options: TeamOptions) {
     checkTeamOptions(options);
     const { agent, store = agent?.store, maxToolCalls = DEFAULT_TOOL_CALLS } = options;
-    const [crew, plan] = [new Crew(options, team), new Plan()];
-    FORMATIONS[options.formation](crew, plan);
-    addFinish(crew, plan);
-    crew.roster.checkAllHaveWork();
+    const [runner, plan] = [new MemberRunner(options, team), new Plan()];
+    FORMATIONS[options.formation](runner, plan);
+    addFinish(runner, plan);
+    runner.roster.checkAllHaveWork();
     // A team with no model of its own may yet be given an agent, or become a member.
-    if (options.model || agent) crew.check();
+    if (options.model || agent) runner.check();
 
-    const binding = [
+    const inheritedMiddleware = [
       ...middlewareOf(options).filter(({ inherit }) => inherit),
       ...limitsOf({ ...options, maxToolCalls }),
     ];
     this.options = options;
-    this.#crew = crew;
-    this.#graph = plan.graph.compile({ store, binding, report, maxSteps: Number.MAX_SAFE_INTEGER });
+    this.#runner = runner;
+    this.#graph = plan.graph.compile({
+      store,
+      inheritedMiddleware,
+      report,
+      maxSteps: Number.MAX_SAFE_INTEGER,
+    });
   }
 
   get store(): Store {
@@ -90,7 +95,7 @@ export class Team {
 
   /** @internal */
   check(): void {
-    this.#crew.check();
+    this.#runner.check();
   }
 
   #inputOf(task: string): Partial<TeamState> {

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { Session } from "../agent/session.js";
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import { stateAfter, stepsOf } from "../graph/steps.js";
-import type { Entry, EntryType } from "../journal/entry.js";
+import type { EntryType } from "../journal/entry.js";
 import { getOwn } from "../json.js";
+import type { Entry } from "../ports/store.js";
 
 /** Only what readers rely on. Later versions may add fields, and kinds of part. */
 function shapes(): Partial<Record<EntryType, v.GenericSchema>> {
@@ -51,7 +52,7 @@ export function damageIn(
     const [issue] = (shape && v.safeParse(shape, entry.data, { abortEarly: true }).issues) || [];
     if (issue) return `line ${lineOf(position)} has a wrong "${v.getDotPath(issue) ?? "data"}"`;
     try {
-      cached(sessions, entry.scope, () => new Session({ path: entry.scope, entries: [] })).apply(entry);
+      getOrCreate(sessions, entry.scope, () => new Session({ path: entry.scope, entries: [] })).apply(entry);
     } catch {
       return `line ${lineOf(position)} is about a call that was never made`;
     }

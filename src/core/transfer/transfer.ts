@@ -1,11 +1,11 @@
 import { VictorError } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
-import { checkReadable, type Entry, FORMAT_VERSION } from "../journal/entry.js";
+import { checkReadable, FORMAT_VERSION } from "../journal/entry.js";
 import { HeldValues, withoutHeld } from "../journal/held.js";
 import { threadNotFound } from "../journal/root-run.js";
 import { isPlainObject, toJson, tryParseJson } from "../json.js";
 import { checkOptions } from "../options.js";
-import type { Store } from "../ports/store.js";
+import type { Entry, Store } from "../ports/store.js";
 import { damageIn } from "./damage.js";
 
 const FORMAT = "victor-edge/thread";

@@ -3,14 +3,14 @@ import { messageOf } from "../errors.js";
 import { isPlainObject } from "../json.js";
 import { hintFor } from "../options.js";
 import { teamEntries } from "../teams/yaml/format.js";
+import { problemOf } from "../yaml/problem-of.js";
+import type { Path, Problem } from "../yaml/source.js";
 import { isName, parseCondition, parseTransform } from "./expression/script.js";
 import type { SyntaxFault } from "./expression/tokens.js";
 import * as format from "./format.js";
 import { link } from "./links.js";
 import { teamProblems } from "./nodes/team.js";
-import { problemOf } from "./problem-of.js";
 import { timetableOf } from "./schedule/timetable.js";
-import type { Path, Problem } from "./source.js";
 
 export interface Checked {
   definition?: format.WorkflowDefinition;

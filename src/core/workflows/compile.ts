@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/agent.js";
-import { cached } from "../cached.js";
 import { invalidArgument, messageOf, VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import {
   type CompiledGraph,
   GRAPH_RUN_OPTIONS,
@@ -67,12 +67,12 @@ export function compileWorkflow(
   const buildFor = ({ id }: WorkflowNode): Build => ({
     ...bindings,
     settings: pick(workflow, SETTINGS),
-    missing: (what) => cached(lacking, what, () => new Set<string>()).add(id),
+    missing: (what) => getOrCreate(lacking, what, () => new Set<string>()).add(id),
   });
   const nodeOf = nodesById(workflow);
   const { nodeTimeout, retries, retryDelayMs } = executionOf(workflow);
   for (const [variable, id] of workflow.unset ?? [])
-    cached(lacking, `the variable ${variable}, which is not set`, () => new Set<string>()).add(id);
+    getOrCreate(lacking, `the variable ${variable}, which is not set`, () => new Set<string>()).add(id);
 
   function built(node: WorkflowNode): BuiltNode {
     const seconds = timeoutOf(node, nodeTimeout);

@@ -1,24 +1,16 @@
 // The one description of a workflow file. The parser checks against it, and workflow.schema.json is made from it.
+
 import * as v from "valibot";
+import { count, flag, names, text } from "../yaml/values.js";
 
 const optional = v.optional;
 const oneOf = <const Options extends string[]>(...options: Options) => v.picklist(options);
-export const text = v.pipe(v.union([v.string(), v.number()], "Expected text"), v.toString());
 const code = v.pipe(
   v.union([v.string(), v.boolean()], "Expected an expression"),
   v.transform((source) => String(source).trim()),
 );
-export const names = v.pipe(
-  v.union([v.array(text), text], "Expected a name or a list of names"),
-  v.transform((value) => [value].flat()),
-);
-export const count = (min: number) => v.pipe(v.number(), v.integer(), v.minValue(min));
 /** A hundred years is more than anyone means, and still a date. */
 const seconds = optional(v.pipe(v.number(), v.minValue(0.001), v.maxValue(3e9)));
-export const flag = v.pipe(
-  v.union([v.boolean(), oneOf("yes", "no", "on", "off", "Yes", "No", "On", "Off")], "Expected true or false"),
-  v.transform((value) => /^(true|yes|on)$/i.test(String(value))),
-);
 const map = v.record(v.string(), v.unknown());
 /** For handlers to read. */
 const setting = optional(v.unknown());

@@ -1,7 +1,7 @@
 import { END } from "../graph/definition.js";
+import type { Path, Problem } from "../yaml/source.js";
 import { isName } from "./expression/script.js";
 import type { WorkflowDefinition, WorkflowNode } from "./format.js";
-import type { Path, Problem } from "./source.js";
 
 /** Every node that this one names, with the place where it does. */
 function referencesOf(node: WorkflowNode): [string, Path][] {

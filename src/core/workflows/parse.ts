@@ -1,12 +1,12 @@
-import { cached } from "../cached.js";
 import { messageOf } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { END } from "../graph/definition.js";
 import { getOwn, isPlainObject, setOwn } from "../json.js";
 import { checkOptions } from "../options.js";
+import { type Env, invalidWorkflow, type Path, type Problem, Source, variablesIn } from "../yaml/source.js";
 import { checkWorkflow } from "./check.js";
 import { type Runnable, runnable } from "./compile.js";
 import type { WorkflowDefinition } from "./format.js";
-import { type Env, invalidWorkflow, type Path, type Problem, Source, variablesIn } from "./source.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const MAX_IMPORT_CHAIN = 10;
@@ -129,7 +129,7 @@ function importer({ readFile, env = {} }: ParseOptions, unset: Set<string>) {
     if (/^$|^[/\\]|:|(^|[/\\])\.\.([/\\]|$)/.test(path)) {
       throw invalidWorkflow(`$ref must name a file in the workflow's folder or below it, not "${path}".`);
     }
-    const source = cached(files, path, () => new Source(readFile(path), path, env));
+    const source = getOrCreate(files, path, () => new Source(readFile(path), path, env));
     for (const written of source.unset) unset.add(written);
     const nodes = isPlainObject(source.value) && Array.isArray(source.value.nodes) ? source.value.nodes : [];
     const index = nodes.findIndex((node) => isPlainObject(node) && (!id || String(node.id) === id));

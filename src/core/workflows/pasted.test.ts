@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseCases } from "../evaluation/cases.js";
-import { Source } from "./source.js";
+import { Source } from "../yaml/source.js";
 
 const read = (text) => new Source(text, undefined, undefined).value;
 const CLEAN =

@@ -1,6 +1,6 @@
-import { cached } from "../../core/cached.js";
 import { digestOf } from "../../core/digest.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Item } from "../../core/records/index-log.js";
 import { chunksOf } from "./chunks.js";
@@ -47,7 +47,7 @@ export async function syncDocuments(
   const stored = new Map<string, Item[]>();
   const addedIds = new Set<string>();
   for (const item of items) {
-    if (item?.origin) cached(stored, item.origin[0], () => []).push(item);
+    if (item?.origin) getOrCreate(stored, item.origin[0], () => []).push(item);
     else if (item) addedIds.add(item.id);
   }
 

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import type { Diagnostic, Location, Position, TextEdit, WorkspaceEdit } from "../../adapters/lsp/protocol.js";
 import { type LanguageServer, Session } from "../../adapters/lsp/session.js";
 import type { Tool } from "../../core/agent/tool.js";
-import { cached } from "../../core/cached.js";
 import { invalidArgument, VictorError } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import { getOwn } from "../../core/json.js";
 import type { Shell } from "../../core/ports/shell.js";
 import { shorten } from "../excerpt.js";
@@ -198,7 +198,7 @@ async function quoted(places: readonly Location[], session: Session, { files }: 
   return Promise.all(
     places.map(async ({ uri, range: { start } }) => {
       const path = session.pathOf(uri);
-      const line = (await cached(read, path, () => linesAt(path)))[start.line] ?? "";
+      const line = (await getOrCreate(read, path, () => linesAt(path)))[start.line] ?? "";
       return `${path}:${start.line + 1}: ${shorten(line.trim(), 200)}`;
     }),
   );

@@ -1,4 +1,4 @@
-import { cached } from "../../core/cached.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import { shorten } from "../excerpt.js";
 import type { SyntaxNode } from "./tree-sitter.js";
 
@@ -61,7 +61,7 @@ export function outlineOf(root: SyntaxNode, grammar: string): Outline {
     const { type } = node;
     if (NAMES.includes(type)) {
       if (declared.has(node.startIndex)) continue;
-      cached(outline.uses, node.text, () => []).push({ line: node.startPosition.row + 1, within });
+      getOrCreate(outline.uses, node.text, () => []).push({ line: node.startPosition.row + 1, within });
     } else if (branches.includes(type)) {
       if (within && (grammar !== "ruby" || node.firstNamedChild || !RUBY_BRANCHES.includes(type)))
         within.complexity++;

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { localOnlyError } from "../../core/agent/attempt.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { keyedQueue, type MaybePromise } from "../../core/async.js";
-import { cached } from "../../core/cached.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { SearchIndex } from "../../embeddings/search/search-index.js";
 import { shorten } from "../excerpt.js";
 import { documentsIn } from "../files/documents.js";
@@ -31,7 +31,7 @@ export function semanticSearchTool(options: SemanticOptions): Tool {
       const { signal } = ctx;
       const index = typeof options.index === "function" ? await options.index() : options.index;
       if (ctx.isLocalOnly() && !index.local) throw localOnlyError("the index's embedder");
-      const hits = await cached(
+      const hits = await getOrCreate(
         queues,
         index,
         keyedQueue,

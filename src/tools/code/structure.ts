@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { remark } from "../../core/agent/remark.js";
 import type { Tool } from "../../core/agent/tool.js";
-import { cached } from "../../core/cached.js";
 import { VictorError } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import { unlikeness } from "../files/find.js";
 import { counted, fitted, maybeText, whole, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
@@ -44,7 +44,7 @@ function repoMapTool(options: WorkspaceOptions, codebase: Codebase): Tool {
       for (const definition of ranked) {
         room -= definition.signature.length + 10 + (shown.has(definition.path) ? 0 : definition.path.length);
         if (room < 0) break;
-        cached(shown, definition.path, () => []).push(definition);
+        getOrCreate(shown, definition.path, () => []).push(definition);
         count++;
       }
       const lines = [...shown.keys()]

@@ -1,4 +1,4 @@
-import { cached } from "../../core/cached.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 
 /** What is used of a tree-sitter node. */
 export interface SyntaxNode {
@@ -77,7 +77,7 @@ export function parserOf(load: TreeSitterLoader): Parse {
   };
 
   return async (grammar, text, read) => {
-    const parser = await cached(parsers, grammar, () => parserFor(grammar)).catch((error) => {
+    const parser = await getOrCreate(parsers, grammar, () => parserFor(grammar)).catch((error) => {
       parsers.delete(grammar);
       engine = undefined;
       throw error;

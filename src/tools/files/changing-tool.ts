@@ -1,8 +1,8 @@
 import type { Effect, Tool } from "../../core/agent/tool.js";
 import { keyedQueue } from "../../core/async.js";
-import { cached } from "../../core/cached.js";
 import { digestOf } from "../../core/digest.js";
 import { VictorError } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import { scopeOf } from "../../core/journal/context.js";
 import { dataOf } from "../../core/journal/entry.js";
 import type { Files } from "../../core/ports/files.js";
@@ -49,7 +49,7 @@ export function changingTool<Input>(
     const position = scope.run.journal.length;
     scope.write("files", { changed });
     await scope.commit();
-    await cached(
+    await getOrCreate(
       queues,
       options.files,
       keyedQueue,

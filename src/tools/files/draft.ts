@@ -1,5 +1,5 @@
-import { cached } from "../../core/cached.js";
 import { VictorError } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { Files } from "../../core/ports/files.js";
 import { type Change, type Content, writablePath } from "./change.js";
 import type { DecodedText } from "./encoding.js";
@@ -32,7 +32,7 @@ export class Draft {
     const { planned, now } = await this.#open(path);
     const text = change(now.text);
     if (text === now.text) return;
-    const original = cached(this.#originals, planned.path, () => now);
+    const original = getOrCreate(this.#originals, planned.path, () => now);
     this.#changes.set(planned.path, { ...planned, after: savedLike(original, text, path) });
   }
 

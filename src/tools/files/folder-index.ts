@@ -1,16 +1,16 @@
 import type { NamedFiles } from "../../adapters/files/tree-files.js";
 import { keyedQueue } from "../../core/async.js";
-import { cached } from "../../core/cached.js";
 import { digestOf } from "../../core/digest.js";
-import { recordKeeper } from "../../core/erasure/copies.js";
-import { noteOwnersCopy } from "../../core/erasure/owners.js";
 import { VictorError } from "../../core/errors.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunContext } from "../../core/journal/context.js";
 import { memoryStore } from "../../core/journal/memory-store.js";
 import { checkOptions } from "../../core/options.js";
 import type { Embedder } from "../../core/ports/embedder.js";
 import { type Records, type Store, sharedRecordsOf } from "../../core/ports/store.js";
+import { recordKeeper } from "../../core/records/copies.js";
 import { IndexLog } from "../../core/records/index-log.js";
+import { noteOwnersCopy } from "../../core/records/owners.js";
 import { openIndex, type SearchIndex } from "../../embeddings/search/search-index.js";
 
 /** Under each index's name: the version of the documents that it holds. */
@@ -63,7 +63,7 @@ export function folderIndex<Metadata>(options: FolderIndexOptions) {
     const records = owner === undefined ? store.records : erasedWith(owner, sharedRecordsOf(store));
     const [name, wanted] = [await nameFor(owner), await digestOf(version)];
 
-    return cached(
+    return getOrCreate(
       queues,
       store.records,
       keyedQueue,

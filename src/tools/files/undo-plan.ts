@@ -1,7 +1,7 @@
-import { cached } from "../../core/cached.js";
 import { VictorError } from "../../core/errors.js";
-import type { Entry } from "../../core/journal/entry.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import type { Files } from "../../core/ports/files.js";
+import type { Entry } from "../../core/ports/store.js";
 import { type Change, contentAt, writablePath } from "./change.js";
 import { type FilesEntry, type Reversal, reversed } from "./history.js";
 import { type ChangedTurn, latestChangedTurn } from "./undo-turns.js";
@@ -21,7 +21,7 @@ export async function planUndo(entries: readonly Entry[], files: Files): Promise
 
   const byPath = new Map<string, Reversal[]>();
   for (const reversal of [...turn.changes.values()].flat())
-    cached(byPath, reversal.path, () => []).push(reversal);
+    getOrCreate(byPath, reversal.path, () => []).push(reversal);
   const touched = new Set(turn.commands.flatMap((command) => command.touched ?? []));
   const changes: Change[] = [];
   const restored: string[] = [];

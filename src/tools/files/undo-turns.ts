@@ -1,6 +1,7 @@
 // Finds, in a thread's entries, the turn that an undo is about.
-import type { Entry } from "../../core/journal/entry.js";
+
 import { callsOf, type ReplyPart } from "../../core/ports/message.js";
+import type { Entry } from "../../core/ports/store.js";
 import { callerOf, type FilesEntry, type Reversal } from "./history.js";
 
 const words = (text: string) => text.trim().split(/\s+/);

@@ -1,11 +1,11 @@
 import { Agent } from "../../../src/core/agent/agent.js";
 import type { Tool } from "../../../src/core/agent/tool.js";
-import { cached } from "../../../src/core/cached.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { listEmbeddedModels } from "../models/index.js";
 import { checkHost, checkLocal } from "./airgap.js";
 import { APPROVAL_MODES, askingBy, readOnlyBy, stricter } from "./approval-modes.js";
-import { chooseModel, findServers, wishOf } from "./choose-model.js";
+import { chooseModel, findServers, requestedModel } from "./choose-model.js";
 import { rememberUse } from "./data.js";
 import type { Flags } from "./flags.js";
 import { assemble, type LocalAgent, localAgent } from "./local-agent.js";
@@ -36,7 +36,7 @@ export class Agents {
 
   static async open(store: Store, flags: Flags, remembered?: ModelChoice): Promise<Agents> {
     const local = await localAgent({ ...flags, yes: false });
-    checkHost(wishOf(flags).baseURL);
+    checkHost(requestedModel(flags).baseURL);
     return new Agents(local, await chooseModel(flags, remembered), store, flags);
   }
 
@@ -69,10 +69,12 @@ export class Agents {
     more: readonly Tool[] = [],
   ): Promise<Agent> {
     const choice = this.choiceOf(model);
-    const opened = await cached(this.#opened, labelOf(choice), () => this.#open(choice)).catch((error) => {
-      this.#opened.delete(labelOf(choice));
-      throw error;
-    });
+    const opened = await getOrCreate(this.#opened, labelOf(choice), () => this.#open(choice)).catch(
+      (error) => {
+        this.#opened.delete(labelOf(choice));
+        throw error;
+      },
+    );
     checkLocal(opened.model);
     const { options } = assemble(this.local, opened, this.store);
     const modeOf = (thread: string) => stricter(approvals, this.chosenSince(thread));

@@ -23,7 +23,7 @@ export interface Server {
 }
 
 /** What the flags ask for, or else the environment. */
-export function wishOf(flags: Flags): Partial<ModelChoice> {
+export function requestedModel(flags: Flags): Partial<ModelChoice> {
   if (flags.profile && (flags.model || flags["base-url"]))
     throw usageError("A profile names its own models. Leave out --model and --base-url.");
   if (flags.profile) return { provider: PROFILE, id: flags.profile };
@@ -43,12 +43,12 @@ export async function chooseModel(
   remembered?: ModelChoice,
   fetch?: Fetch,
 ): Promise<ModelChoice> {
-  const wish = wishOf(flags);
-  const fits = wish.provider ? wish.provider === remembered?.provider : !wish.baseURL;
+  const requested = requestedModel(flags);
+  const fits = requested.provider ? requested.provider === remembered?.provider : !requested.baseURL;
   const { provider, id, baseURL }: Partial<ModelChoice> =
     fits && remembered
-      ? { ...remembered, id: wish.id ?? remembered.id, baseURL: wish.baseURL ?? remembered.baseURL }
-      : wish;
+      ? { ...remembered, id: requested.id ?? remembered.id, baseURL: requested.baseURL ?? remembered.baseURL }
+      : requested;
   if (provider && (id || !PROVIDERS[provider]?.local)) return { provider, id, baseURL };
   const usual = !provider && !baseURL && (await readConfig()).default;
   if (usual) return { provider: PROFILE, id: usual };

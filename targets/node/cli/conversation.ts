@@ -10,7 +10,7 @@ import { stopwatch } from "../../../src/core/time.js";
 import { ulid } from "../../../src/core/ulid.js";
 import { checkHost, checkLocal } from "./airgap.js";
 import { type Approvals, answerAll, askUser } from "./approvals.js";
-import { chooseModel, wishOf } from "./choose-model.js";
+import { chooseModel, requestedModel } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./flags.js";
@@ -52,7 +52,7 @@ export async function withModel<T>(
   isOld: boolean,
   work: (opened: Opened) => Promise<T>,
 ): Promise<T> {
-  checkHost(wishOf(flags).baseURL);
+  checkHost(requestedModel(flags).baseURL);
   const choice = await chooseModel(flags, isOld ? await rememberedModel(flags, thread) : undefined);
   const opened = await openChoice(choice);
   const { model } = opened;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Keeper, noteCopy } from "../../../src/core/erasure/copies.js";
 import { messageOf } from "../../../src/core/errors.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
 import { canonicalJson } from "../../../src/core/json.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";
+import { type Keeper, noteCopy } from "../../../src/core/records/copies.js";
 import { removeRecords } from "../../../src/core/records/pages.js";
 import { closeDataFolder, makeDataFolder } from "../data-folder.js";
 import { removeCheckpointsOf } from "../embedded/checkpoint-files.js";

@@ -5,11 +5,12 @@ import { getOwn } from "../../../src/core/json.js";
 import { COMMANDS } from "./commands/index.js";
 import { EXIT, usageError } from "./exit.js";
 import { type Command, FLAGS, type Flag, type FlagName, type Flags } from "./flags.js";
-import { printCommandHelp, printOverview, version } from "./help.js";
+import { printCommandHelp, printOverview } from "./help.js";
 import { extend, loadPlugins } from "./plugins.js";
 import { PROVIDERS } from "./providers.js";
 import { stopCode, stopSignal } from "./signals.js";
 import { note, print } from "./terminal.js";
+import { version } from "./version.js";
 
 /** What newcomers type, and what they mean. */
 const GUESSES = { resume: "sessions resume", threads: "sessions", version: "--version" };

@@ -1,11 +1,6 @@
-import { createRequire } from "node:module";
 import { COMMANDS } from "./commands/index.js";
 import { type Command, FLAGS, type Flag, type FlagName } from "./flags.js";
 import { print, printTable } from "./terminal.js";
-
-export function version(): string {
-  return createRequire(import.meta.url)("victor-edge/package.json").version;
-}
 
 export function printOverview(group = ""): void {
   print('Usage: victor <command> [flags]\n       victor "prompt"\n\nCommands:');

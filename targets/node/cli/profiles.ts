@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { messageOf } from "../../../src/core/errors.js";
 import { isPlainObject } from "../../../src/core/json.js";
-import { Source } from "../../../src/core/workflows/source.js";
+import { Source } from "../../../src/core/yaml/source.js";
 import { victorHome } from "../home.js";
 import { usageError } from "./exit.js";
 import { isSpellingOf } from "./spelling.js";

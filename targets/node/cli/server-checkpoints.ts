@@ -1,7 +1,7 @@
 import { checkpointServers, keeperNameOf } from "../../../src/adapters/providers/local/checkpoint-names.js";
 import { eraseCheckpoints } from "../../../src/adapters/providers/local/llamacpp.js";
-import { hasDue } from "../../../src/core/erasure/copies.js";
 import type { Store } from "../../../src/core/ports/store.js";
+import { hasDue } from "../../../src/core/records/copies.js";
 import { variable } from "../variables.js";
 import { readProfile } from "./profiles.js";
 import { apiKey, type ModelChoice, PROFILE, parseModel } from "./providers.js";

@@ -2,9 +2,9 @@ import { hasThread, noteCheckpoint } from "../../../src/adapters/providers/local
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
-import type { Keeper } from "../../../src/core/erasure/copies.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Model, ModelCall } from "../../../src/core/ports/model.js";
+import type { Keeper } from "../../../src/core/records/copies.js";
 import { ChatTemplate } from "./chat-template.js";
 import { digest } from "./checkpoint-files.js";
 import { outputGrammar } from "./grammar.js";

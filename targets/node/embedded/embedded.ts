@@ -1,9 +1,9 @@
 import { IdleTask } from "../../../src/adapters/providers/local/idle-task.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
-import { eraseDue, type Keeper } from "../../../src/core/erasure/copies.js";
 import { checkCounts } from "../../../src/core/errors.js";
 import { checkOptions } from "../../../src/core/options.js";
 import type { Model } from "../../../src/core/ports/model.js";
+import { eraseDue, type Keeper } from "../../../src/core/records/copies.js";
 import { pullDefaultModel } from "../models/default.js";
 import { type PullOptions, pullModel } from "../models/index.js";
 import { locate } from "../models/names.js";

@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import process from "node:process";
-import { cached } from "../../../src/core/cached.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import type { PathLimits, ShellOptions, ShellResult } from "../../../src/core/ports/shell.js";
 
 const TIME_LIMIT_MS = 60_000;
@@ -51,7 +51,8 @@ export class History {
       this.#stamp = stamp;
       this.#verdicts = new WeakMap();
     }
-    const has = (own: PathLimits) => cached(this.#verdicts, own, () => [...this.#paths].some(own.isHidden));
+    const has = (own: PathLimits) =>
+      getOrCreate(this.#verdicts, own, () => [...this.#paths].some(own.isHidden));
     return this.#isUnknown || limits.some(has);
   }
 

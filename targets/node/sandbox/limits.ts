@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { cached } from "../../../src/core/cached.js";
 import { VictorError } from "../../../src/core/errors.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import type { ShellOptions } from "../../../src/core/ports/shell.js";
 import { gitFolderOf, History, type RunBare, settingsWithoutPasswords } from "./history.js";
 import { Scanner } from "./scan.js";
@@ -35,7 +35,7 @@ export function limiterOf(root: string, runBare: RunBare) {
       if (!isShown(folder.common)) continue;
       for (const [path, copy] of settingsWithoutPasswords(folder))
         if (isShown(path)) replaced.set(path, copy);
-      if (await cached(histories, top, () => new History(top, runBare)).holds(folder, limits))
+      if (await getOrCreate(histories, top, () => new History(top, runBare)).holds(folder, limits))
         objects.add(realpathSync(join(folder.common, "objects")));
     }
     if (hidden.length + readOnly.length + pinned.length > MAX_COVERED) {

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
-import { cached } from "../../../src/core/cached.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import { bubblewrapArguments } from "./bubblewrap.js";
 import { seatbeltArguments } from "./seatbelt.js";
 import { isWithin, programFolders, type View, viewOf } from "./view.js";
@@ -24,10 +24,12 @@ const NOTHING = ["/bin/sh", "-c", ":"];
 export async function confinement(root: string, cwd: string, view: View): Promise<string[]> {
   const [program, ...words] = wordsFor(root, cwd, view);
   // Otherwise a container that forbids namespaces would look like a command that failed.
-  await cached(trials, root, () => promisify(execFile)(program, [...words, ...NOTHING])).catch((error) => {
-    trials.delete(root);
-    throw refusal(`${basename(program)} does not work here: ${error.stderr?.trim() || messageOf(error)}`);
-  });
+  await getOrCreate(trials, root, () => promisify(execFile)(program, [...words, ...NOTHING])).catch(
+    (error) => {
+      trials.delete(root);
+      throw refusal(`${basename(program)} does not work here: ${error.stderr?.trim() || messageOf(error)}`);
+    },
+  );
   return [program, ...words];
 }
 
@@ -37,7 +39,7 @@ const working = new Map<string, boolean>();
 export function hasSandbox(root: string): boolean {
   try {
     const [program, ...words] = wordsFor(root, "/", viewOf(root, {}));
-    return cached(working, program, () => spawnSync(program, [...words, ...NOTHING]).status === 0);
+    return getOrCreate(working, program, () => spawnSync(program, [...words, ...NOTHING]).status === 0);
   } catch {
     return false;
   }

@@ -2,7 +2,7 @@
 import { type Dirent, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { cached } from "../../../src/core/cached.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import type { PathLimits } from "../../../src/core/ports/shell.js";
 import { isWithin } from "./view.js";
 
@@ -49,7 +49,7 @@ export class Scanner {
         if (!listing) continue;
         listings.set(folder, listing);
         if (listing.entries.some(({ name }) => name === ".git")) repositories.add(folder);
-        for (const [entry, verdict] of cached(listing.verdicts, own, () =>
+        for (const [entry, verdict] of getOrCreate(listing.verdicts, own, () =>
           judged(folder, listing.entries, own),
         )) {
           const path = posix.join(folder, entry.name);

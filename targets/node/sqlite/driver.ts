@@ -1,7 +1,7 @@
 import type { Row, SqlDriver, Statement } from "../../../src/adapters/sql/driver.js";
 import { isLocked } from "../../../src/adapters/sql/failures.js";
 import { sleep } from "../../../src/core/async.js";
-import { cached } from "../../../src/core/cached.js";
+import { getOrCreate } from "../../../src/core/get-or-create.js";
 import { stopwatch } from "../../../src/core/time.js";
 
 const LOCK_WAIT_MS = 10_000;
@@ -108,7 +108,7 @@ export class FileDriver implements SqlDriver {
   }
 
   #run({ sql, args }: Statement): Row[] {
-    return cached(this.#prepared, sql, () => this.#connection.prepare(sql))(args);
+    return getOrCreate(this.#prepared, sql, () => this.#connection.prepare(sql))(args);
   }
 
   async #patiently<T>(work: () => T): Promise<T> {

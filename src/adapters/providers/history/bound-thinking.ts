@@ -1,4 +1,4 @@
-import { cached } from "../../../core/cached.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import { canonicalJson } from "../../../core/json.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { Model } from "../../../core/ports/model.js";
@@ -8,7 +8,7 @@ import { tagOf } from "./texts.js";
 const tags = /* @__PURE__ */ new WeakMap<object, string>();
 const thoughtless = /* @__PURE__ */ new WeakMap<Message, Message>();
 
-const tagOfValue = (value: object) => cached(tags, value, () => tagOf(canonicalJson(value)));
+const tagOfValue = (value: object) => getOrCreate(tags, value, () => tagOf(canonicalJson(value)));
 
 /**
  * Marks a reply's thinking with the prompt that it followed, and sends it back only after that same prompt. So
@@ -22,7 +22,7 @@ export function boundThinking(owner: Owner, generate: Model["generate"]): Model[
       const { role, parts } = message;
       const isStale = parts.some((part) => isOwn(part) && ownData(part, owner)?.prefix !== prefix);
       const sent = isStale
-        ? cached(
+        ? getOrCreate(
             thoughtless,
             message,
             () => ({ role, parts: parts.filter(({ type }) => type !== "thinking") }) as Message,

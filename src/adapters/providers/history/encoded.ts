@@ -1,4 +1,4 @@
-import { cached } from "../../../core/cached.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Message } from "../../../core/ports/message.js";
 
 /** The items of a JSON list, as text. */
@@ -14,7 +14,7 @@ export function historyEncoder(
   return (system, messages) => {
     const items = system ? [JSON.stringify({ role: "system", content: system })] : [];
     for (const message of messages)
-      items.push(cached(encoded, message, () => JSON.stringify(toWire(message)).slice(1, -1)));
+      items.push(getOrCreate(encoded, message, () => JSON.stringify(toWire(message)).slice(1, -1)));
     return new EncodedList(items.join());
   };
 }

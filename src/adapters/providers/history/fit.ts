@@ -1,5 +1,5 @@
 // The one step between a thread, which any models may have written, and the model that is to read it now.
-import { cached } from "../../../core/cached.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { Model, ToolSpec } from "../../../core/ports/model.js";
 import { boundThinking } from "./bound-thinking.js";
@@ -43,14 +43,14 @@ export function withFittedHistory(
   return (request, call) => {
     const messages: Message[] = [];
     for (const given of request.messages) {
-      const message = cached(fitted, given, () => fitMessage(given, rules));
+      const message = getOrCreate(fitted, given, () => fitMessage(given, rules));
       if (!message) continue;
       const last = messages.at(-1);
       if (!last && message.role !== "user") messages.push(OPENING);
       if (rules.answersResults && last?.role === "tool" && message.role === "user") messages.push(BRIDGE);
       messages.push(last?.role === message.role ? join(messages.pop() as Message, message) : message);
     }
-    const tools = cached(fittedTools, request.tools, () =>
+    const tools = getOrCreate(fittedTools, request.tools, () =>
       (JSON.parse(wellFormedJson(JSON.stringify(request.tools))) as ToolSpec[]).map(withObjectRoot),
     );
     return send({ ...request, system: request.system && wellFormed(request.system), messages, tools }, call);

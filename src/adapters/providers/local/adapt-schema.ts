@@ -1,5 +1,5 @@
 import { followReference } from "../../../core/agent/references.js";
-import { cached } from "../../../core/cached.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
 import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 
@@ -77,7 +77,7 @@ export function schemaAdapter(forTools: Dialect = GRAMMAR): (request: ModelReque
   const adapted = new WeakMap<readonly ToolSpec[], ToolSpec[]>();
   return ({ tools, output, ...request }) => ({
     ...request,
-    tools: cached(adapted, tools, () =>
+    tools: getOrCreate(adapted, tools, () =>
       tools.map((tool) => ({ ...tool, parameters: adaptSchema(tool.parameters, forTools) })),
     ),
     output: output && adaptSchema(output, GRAMMAR),

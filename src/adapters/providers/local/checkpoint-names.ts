@@ -1,6 +1,6 @@
 import { digestOf } from "../../../core/digest.js";
-import type { Keeper } from "../../../core/erasure/copies.js";
 import { type Store, sharedRecordsOf } from "../../../core/ports/store.js";
+import type { Keeper } from "../../../core/records/copies.js";
 import { hasThread, noteCheckpoint } from "./checkpoint-notes.js";
 
 const NAMESPACE = "victor.checkpoints";

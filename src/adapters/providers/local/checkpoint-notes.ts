@@ -1,5 +1,5 @@
-import { eraseNoted, type Keeper, noteCopy, threadNamespace } from "../../../core/erasure/copies.js";
 import type { Store } from "../../../core/ports/store.js";
+import { eraseNoted, type Keeper, noteCopy, threadNamespace } from "../../../core/records/copies.js";
 
 export async function hasThread(store: Store, thread: string): Promise<boolean> {
   return (await store.read(thread, { to: 1 })).length > 0;

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { cached } from "../../../core/cached.js";
 import { checkCounts, messageOf } from "../../../core/errors.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { Store } from "../../../core/ports/store.js";
@@ -90,7 +90,7 @@ function connect({ id, slots: slotCount, savesCache }: ModelInfo, options: Llama
   const { baseURL: root = "", checkpoints = 4, providerOptions } = options;
   const bySlot = new Map<number | undefined, Model>();
   const inSlot = (slot?: number) =>
-    cached(bySlot, slot, () =>
+    getOrCreate(bySlot, slot, () =>
       chatModel(llamacppServer, id, {
         ...options,
         baseURL: urlAt(root, "/v1").href,

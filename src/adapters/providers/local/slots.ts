@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { untilAborted } from "../../../core/async.js";
 import { digestOf } from "../../../core/digest.js";
-import { eraseDue, type Keeper } from "../../../core/erasure/copies.js";
 import { VictorError } from "../../../core/errors.js";
 import { type ModelCall, type ModelReply, WARM_THREAD } from "../../../core/ports/model.js";
 import type { Store } from "../../../core/ports/store.js";
+import { eraseDue, type Keeper } from "../../../core/records/copies.js";
 import { type CheckpointNames, keeperNameOf } from "./checkpoint-names.js";
 import { IdleTask, MIN_CHECKPOINT_TOKENS } from "./idle-task.js";
 import type { Ask } from "./server.js";

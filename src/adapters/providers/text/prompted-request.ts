@@ -1,4 +1,4 @@
-import { cached } from "../../../core/cached.js";
+import { getOrCreate } from "../../../core/get-or-create.js";
 import { callsOf, type Message, type ToolCallPart, textOf } from "../../../core/ports/message.js";
 import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { adaptSchema, type Dialect } from "../local/adapt-schema.js";
@@ -28,7 +28,7 @@ export function promptedRequest(request: ModelRequest): ModelRequest {
   const messages = asPlainMessages(request.messages);
   if (!tools.length) return { ...request, messages };
 
-  const preamble = cached(preambles, tools, () => ({
+  const preamble = getOrCreate(preambles, tools, () => ({
     described: spacedJson(tools.map(describe)),
     example: asPlainMessages(exampleExchanges(tools)),
   }));
@@ -47,7 +47,7 @@ function asPlainMessages(messages: readonly Message[]): Message[] {
     // What follows the user's own message is advice from middleware.
     const isInput = message.role === "user" && (messages[index - 1]?.role ?? "assistant") === "assistant";
     if (isInput) asked = textOf(message.parts);
-    return cached(rewritten, message, () => rewrite(message, asked));
+    return getOrCreate(rewritten, message, () => rewrite(message, asked));
   });
 }
 

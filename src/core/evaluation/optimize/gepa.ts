@@ -1,7 +1,7 @@
 // GEPA: "Reflective Prompt Evolution Can Outperform Reinforcement Learning" (Agrawal and others, 2025).
 import type { Case } from "../cases.js";
 import { mean, sum } from "../statistics/intervals.js";
-import type { Candidate, Lab, Method, Rollout, Task } from "./lab.js";
+import type { Candidate, Experiment, Method, Rollout, Task } from "./experiment.js";
 import type { Sections } from "./library.js";
 
 const MINIBATCH = 3;
@@ -15,13 +15,13 @@ export interface Evolved extends Candidate {
   turns: number;
 }
 
-export const gepa: Method = async (lab, task) => {
+export const gepa: Method = async (experiment, task) => {
   const { names, train, validation, random } = task;
-  const pool: Evolved[] = [{ ...lab.best, ancestors: new Set(), turns: 0 }];
+  const pool: Evolved[] = [{ ...experiment.best, ancestors: new Set(), turns: 0 }];
   const admit = async (sections: Sections, parents: Evolved[]) => {
     const ancestors = new Set(parents.flatMap((parent) => [parent, ...parent.ancestors]));
     pool.push({
-      ...(await lab.validate(sections, validation)),
+      ...(await experiment.validate(sections, validation)),
       ancestors,
       turns: Math.max(...parents.map(({ turns }) => turns)),
     });
@@ -29,9 +29,9 @@ export const gepa: Method = async (lab, task) => {
   let [epoch, merges]: [Case[], number] = [[], 0];
 
   for (
-    let idle = 0, used = lab.used;
+    let idle = 0, used = experiment.used;
     idle < MAX_IDLE_ROUNDS;
-    idle = lab.used > used ? 0 : idle + 1, used = lab.used
+    idle = experiment.used > used ? 0 : idle + 1, used = experiment.used
   ) {
     const wins = paretoWins(pool);
     const parent = pool[random.weighted(wins)] as Evolved;
@@ -39,13 +39,15 @@ export const gepa: Method = async (lab, task) => {
     const batch = epoch.splice(0, MINIBATCH);
 
     // A child that could not be validated is not worth trying.
-    const before = await lab.run(parent.sections, batch, { reserve: batch.length + validation.length });
+    const before = await experiment.run(parent.sections, batch, {
+      reserve: batch.length + validation.length,
+    });
     if (before.every(({ score }) => score === 1)) continue;
     const name = names[parent.turns++ % names.length] as string;
-    const text = await reflect(lab, parent.sections, name, before);
+    const text = await reflect(experiment, parent.sections, name, before);
     if (!text) continue;
     const child = { ...parent.sections, [name]: text };
-    if (total(await lab.run(child, batch)) <= total(before)) continue;
+    if (total(await experiment.run(child, batch)) <= total(before)) continue;
     await admit(child, [parent]);
 
     const front = pool.filter((_, index) => paretoWins(pool)[index]);
@@ -58,11 +60,16 @@ export const gepa: Method = async (lab, task) => {
 
 const total = (rollouts: readonly Rollout[]) => sum(rollouts.map(({ score }) => score));
 
-function reflect(lab: Lab, sections: Sections, name: string, rollouts: readonly Rollout[]): Promise<string> {
+function reflect(
+  experiment: Experiment,
+  sections: Sections,
+  name: string,
+  rollouts: readonly Rollout[],
+): Promise<string> {
   const examples = rollouts.map(({ traces, score, feedback }) =>
     `${traces[name]}\nScore: ${score}. ${feedback}`.trim(),
   );
-  return lab.write(
+  return experiment.write(
     "instruction",
     [
       `An assistant had this instruction: ${JSON.stringify(sections[name])}`,

@@ -1,7 +1,7 @@
 // MIPROv2: "Optimizing Instructions and Demonstrations for Multi-Stage Language Model Programs" (Opsahl-Ong and others, 2024).
-import { cached } from "../../cached.js";
+import { getOrCreate } from "../../get-or-create.js";
 import { mean, sum } from "../statistics/intervals.js";
-import { GOOD_SCORE, type Lab, type Method, type Rollout, type Task } from "./lab.js";
+import { type Experiment, GOOD_SCORE, type Method, type Rollout, type Task } from "./experiment.js";
 import type { Sections } from "./library.js";
 import type { Random } from "./random.js";
 
@@ -25,10 +25,10 @@ type Choice = number[];
 type Tried = { choice: Choice; score: number };
 
 /** Bootstraps examples, proposes instructions that are grounded in them, and searches their combinations. */
-export const mipro: Method = async (lab, task) => {
+export const mipro: Method = async (experiment, task) => {
   const { start, names, validation, random } = task;
-  const successes = await bootstrap(lab, task);
-  const summary = await lab.write(
+  const successes = await bootstrap(experiment, task);
+  const summary = await experiment.write(
     "summary",
     `Say in two sentences what these tasks have in common:\n${task.train
       .slice(0, 10)
@@ -56,7 +56,7 @@ export const mipro: Method = async (lab, task) => {
         `The assistant's instruction now: ${JSON.stringify(start[name])}`,
       ];
       instructions.push(
-        (await lab.write(
+        (await experiment.write(
           "instruction",
           [...grounds, `Write a better instruction for the assistant. ${tip}`].filter(Boolean).join("\n\n"),
         )) || (start[name] as string),
@@ -77,27 +77,31 @@ export const mipro: Method = async (lab, task) => {
     };
   };
 
-  const tried: Tried[] = [{ choice: options.map(() => 0), score: mean(lab.best.scores) }];
+  const tried: Tried[] = [{ choice: options.map(() => 0), score: mean(experiment.best.scores) }];
   const validated = new Set([`${tried[0]?.choice}`]);
   async function validateBest(): Promise<void> {
     const scores = new Map<string, number[]>();
     for (const { choice, score } of tried)
-      if (!validated.has(`${choice}`)) cached(scores, `${choice}`, () => []).push(score);
+      if (!validated.has(`${choice}`)) getOrCreate(scores, `${choice}`, () => []).push(score);
     const [key] = [...scores].sort((a, b) => mean(b[1]) - mean(a[1]))[0] ?? [];
     if (!key) return;
     validated.add(key);
     const choice = key.split(",").map(Number);
-    tried.push({ choice, score: mean((await lab.validate(sectionsOf(choice), validation)).scores) });
+    tried.push({ choice, score: mean((await experiment.validate(sectionsOf(choice), validation)).scores) });
   }
 
   const size = Math.min(MINIBATCH, Math.ceil(validation.length / 2));
-  for (let trial = 1; trial <= MAX_TRIALS && lab.used + size + validation.length <= lab.limit; trial++) {
+  for (
+    let trial = 1;
+    trial <= MAX_TRIALS && experiment.used + size + validation.length <= experiment.limit;
+    trial++
+  ) {
     const choice = suggest(
       options.map(({ length }) => length),
       trial <= RANDOM_TRIALS ? [] : tried,
       random,
     );
-    const rollouts = await lab.run(sectionsOf(choice), random.shuffled(validation).slice(0, size));
+    const rollouts = await experiment.run(sectionsOf(choice), random.shuffled(validation).slice(0, size));
     tried.push({ choice, score: mean(rollouts.map(({ score }) => score)) });
     if (trial % FULL_EVERY === 0) await validateBest();
   }
@@ -105,11 +109,13 @@ export const mipro: Method = async (lab, task) => {
 };
 
 /** Successful traces of the teacher on training cases, for at most a quarter of the budget. */
-export async function bootstrap(lab: Lab, { start, train, random }: Task): Promise<Rollout[]> {
+export async function bootstrap(experiment: Experiment, { start, train, random }: Task): Promise<Rollout[]> {
   const successes: Rollout[] = [];
-  for (const item of random.shuffled(train).slice(0, Math.floor(lab.limit / 4))) {
+  for (const item of random.shuffled(train).slice(0, Math.floor(experiment.limit / 4))) {
     successes.push(
-      ...(await lab.run(start, [item], { model: lab.teacher })).filter(({ score }) => score >= GOOD_SCORE),
+      ...(await experiment.run(start, [item], { model: experiment.teacher })).filter(
+        ({ score }) => score >= GOOD_SCORE,
+      ),
     );
     if (successes.length === 2 * EXAMPLES) break;
   }

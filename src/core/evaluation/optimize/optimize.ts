@@ -7,15 +7,15 @@ import { compare, type Judgement, type OracleOptions } from "../oracle.js";
 import { type Estimate, mean, scoreInterval } from "../statistics/intervals.js";
 import { checkSetup } from "../trial.js";
 import { distill } from "./distill.js";
+import { Experiment, type ExperimentOptions, OutOfRollouts } from "./experiment.js";
 import { gepa } from "./gepa.js";
-import { Lab, type LabOptions, OutOfRollouts } from "./lab.js";
 import type { PromptLibrary, Sections } from "./library.js";
 import { mipro } from "./mipro.js";
 import { Random } from "./random.js";
 
 const METHODS = { gepa, mipro, distill };
 
-export interface OptimizeOptions<Own extends Sections> extends LabOptions<Own> {
+export interface OptimizeOptions<Own extends Sections> extends ExperimentOptions<Own> {
   /** Holds the sections to start from, and gets the new version if the oracle accepts it. */
   library: PromptLibrary<Own>;
   /** The sections that may change. The default is all. */
@@ -83,25 +83,25 @@ export async function optimize<Own extends Sections>(options: OptimizeOptions<Ow
     );
 
   let [done, total] = [0, budget + 2 * test.length];
-  const lab = new Lab(
-    options as LabOptions,
+  const experiment = new Experiment(
+    options as ExperimentOptions,
     memoOf({ store: name ? library.store : undefined, name }),
     budget,
     () => onProgress?.({ done: ++done, total }),
   );
-  await lab.validate(start, validation);
-  await search(lab, { start, names, train, validation, random }).catch(
+  await experiment.validate(start, validation);
+  await search(experiment, { start, names, train, validation, random }).catch(
     (error) => error instanceof OutOfRollouts || Promise.reject(error),
   );
 
-  const sections = lab.best.sections as Own;
-  [lab.limit, total] = [Infinity, done + (sections === start ? 1 : 2) * test.length];
-  const tested = async (own: Sections) => (await lab.run(own, test)).map(({ score }) => score);
+  const sections = experiment.best.sections as Own;
+  [experiment.limit, total] = [Infinity, done + (sections === start ? 1 : 2) * test.length];
+  const tested = async (own: Sections) => (await experiment.run(own, test)).map(({ score }) => score);
   const [before, after] = [await tested(start), await tested(sections)];
   const judgement = compare({ ...before } as never, { ...after } as never, options.oracle);
   return {
     sections,
-    validation: lab.candidates.map(({ scores }) => mean(scores)),
+    validation: experiment.candidates.map(({ scores }) => mean(scores)),
     before: scoreInterval(before),
     after: scoreInterval(after),
     judgement,
@@ -109,7 +109,7 @@ export async function optimize<Own extends Sections>(options: OptimizeOptions<Ow
       judgement.verdict === "accept"
         ? await library.promote({ sections, parent, method, judgement })
         : undefined,
-    rollouts: lab.used,
+    rollouts: experiment.used,
   };
 }
 

@@ -1,6 +1,7 @@
 import { invalidArgument } from "../../errors.js";
+import type { Decision } from "../../journal/verdicts.js";
 import { checkChoice, checkOptions } from "../../options.js";
-import { ALLOW, ASK, DENY, type Decision, type Rule } from "../rule.js";
+import { ALLOW, ASK, DENY, type Rule } from "../rule.js";
 
 /** Each command is given by its first words, such as "git status" or "npm test". */
 export interface CommandRules {

@@ -1,7 +1,8 @@
 import { checkCounts, invalidArgument } from "../../errors.js";
+import type { Stage } from "../../journal/verdicts.js";
 import { isPlainObject, type Json } from "../../json.js";
 import { checkChoice, checkOptions } from "../../options.js";
-import { ASK, DENY, type Rule, type Stage } from "../rule.js";
+import { ASK, DENY, type Rule } from "../rule.js";
 import { holdBack, replaced, spansIn } from "./matches.js";
 
 /** Text stands for itself, in any letter case. */

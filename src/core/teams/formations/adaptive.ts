@@ -25,8 +25,8 @@ const MARK = v.object({
 });
 
 /** Tries one formation after another on the whole task, until one succeeds and scores well enough. Work may repeat. */
-export const adaptive: Formation = (crew, plan) => {
-  const { roster, options } = crew;
+export const adaptive: Formation = (runner, plan) => {
+  const { roster, options } = runner;
   const critic = roster.optional("critic");
   const hasSupervisor = options.members.some(({ teamRole }) => teamRole === "supervisor");
   const usual: FormationName[] = hasSupervisor
@@ -53,7 +53,7 @@ export const adaptive: Formation = (crew, plan) => {
     );
     return {
       id: formation,
-      team: crew.form({ formation, members, maxRounds, maxTurns, maxToolCalls, retries, choices, compare }),
+      team: runner.form({ formation, members, maxRounds, maxTurns, maxToolCalls, retries, choices, compare }),
     };
   });
 
@@ -65,7 +65,7 @@ export const adaptive: Formation = (crew, plan) => {
       const { attempt, durationMs } = await ctx.step("attempt", async (step) => {
         const elapsed = stopwatch();
         return {
-          attempt: { turns: [], ...(await crew.ask(tried, task, step)) },
+          attempt: { turns: [], ...(await runner.ask(tried, task, step)) },
           durationMs: elapsed(),
         };
       });
@@ -79,7 +79,7 @@ export const adaptive: Formation = (crew, plan) => {
         mark = await score({ output, turns: inner, failed: failedIn(inner), usage, durationMs });
       } else if (!attempt.error && critic) {
         const prompt = paragraphs(`Task: ${task}`, `The answer:\n${output}`, "Mark it from 0 to 10.");
-        const turn = await crew.decide(critic, prompt, MARK, ({ feedback }) => feedback, ctx);
+        const turn = await runner.decide(critic, prompt, MARK, ({ feedback }) => feedback, ctx);
         turns.push(turn);
         if (!turn.decision) return { turns, ending: failureOf([turn], output) };
         mark = turn.decision.mark / 10;

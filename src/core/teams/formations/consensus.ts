@@ -7,9 +7,9 @@ import { groupsOf, judged, propose, undecided, wonBy } from "./voting.js";
  * All members answer, see each other's answers and answer again, until enough of them agree. One that fails
  * counts against agreement. If the rounds run out, a supervisor decides, or else the team fails.
  */
-export const consensus: Formation = (crew, plan) => {
-  const [members, supervisor] = [crew.roster.workers(2), crew.roster.optional("supervisor")];
-  const { maxRounds = 3, threshold = 0.7, compare = "key" } = crew.options;
+export const consensus: Formation = (runner, plan) => {
+  const [members, supervisor] = [runner.roster.workers(2), runner.roster.optional("supervisor")];
+  const { maxRounds = 3, threshold = 0.7, compare = "key" } = runner.options;
   const size = members.length;
   plan.start(...idsOf(members));
 
@@ -24,7 +24,9 @@ export const consensus: Formation = (crew, plan) => {
         );
         return {
           turns: [
-            await (compare === "key" ? propose(crew, member, prompt, ctx) : crew.ask(member, prompt, ctx)),
+            await (compare === "key"
+              ? propose(runner, member, prompt, ctx)
+              : runner.ask(member, prompt, ctx)),
           ],
         };
       },
@@ -51,7 +53,7 @@ export const consensus: Formation = (crew, plan) => {
             agreed: false,
           },
         };
-      const decided = await judged(crew, supervisor, task, succeeded(round), ctx);
+      const decided = await judged(runner, supervisor, task, succeeded(round), ctx);
       return { ...decided, ending: { ...decided.ending, agreed: false } };
     },
     { all: idsOf(members) },

@@ -6,11 +6,11 @@ import { described, idsOf } from "../roster.js";
 import { failureOf, paragraphs } from "../state.js";
 
 /** One member does the task: the one that a route names, else the router's choice, else one whose role the task names. */
-export const dynamicRouter: Formation = (crew, plan) => {
-  const [members, router] = [crew.roster.workers(), crew.roster.optional("router")];
-  const routes = Object.entries(crew.options.routes ?? {}).map(([phrase, id]) => ({
+export const dynamicRouter: Formation = (runner, plan) => {
+  const [members, router] = [runner.roster.workers(), runner.roster.optional("router")];
+  const routes = Object.entries(runner.options.routes ?? {}).map(([phrase, id]) => ({
     phrase,
-    id: crew.roster.named(id, `The route "${phrase}"`).id,
+    id: runner.roster.named(id, `The route "${phrase}"`).id,
   }));
   const choice = v.object({ member: v.picklist(idsOf(members)) });
   const matchOf = (task: string) =>
@@ -23,7 +23,7 @@ export const dynamicRouter: Formation = (crew, plan) => {
       const match = matchOf(task);
       if (match || !router) return { next: [(match ?? (members[0] as Member)).id] };
       const prompt = paragraphs(`The team:\n${described(members)}`, `Task: ${task}`, "Who should do it?");
-      const turn = await crew.decide(router, prompt, choice, ({ member }) => member, ctx);
+      const turn = await runner.decide(router, prompt, choice, ({ member }) => member, ctx);
       return turn.error
         ? { turns: [turn], ending: failureOf([turn]) }
         : { turns: [turn], next: [turn.output] };
@@ -33,7 +33,7 @@ export const dynamicRouter: Formation = (crew, plan) => {
 
   for (const member of members) {
     plan.step(member.id, async ({ task }, ctx) => {
-      const turn = await crew.ask(member, `Task: ${task}`, ctx);
+      const turn = await runner.ask(member, `Task: ${task}`, ctx);
       const warning =
         router || matchOf(task) ? undefined : "No route or role fits the task, so the first member took it.";
       return {

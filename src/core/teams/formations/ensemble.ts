@@ -6,17 +6,19 @@ import { groupsOf, judged, propose, undecided, wonBy } from "./voting.js";
 const AGGREGATORS = ["judge", "synthesizer"] as const;
 
 /** Members answer on their own. More than half decide, or a judge chooses, or a synthesizer combines. */
-export const ensemble: Formation = (crew, plan) => {
-  const members = crew.roster.workers(2);
-  const present = AGGREGATORS.find((role) => crew.options.members.some(({ teamRole }) => teamRole === role));
-  const { aggregate = present ?? "vote" } = crew.options;
+export const ensemble: Formation = (runner, plan) => {
+  const members = runner.roster.workers(2);
+  const present = AGGREGATORS.find((role) =>
+    runner.options.members.some(({ teamRole }) => teamRole === role),
+  );
+  const { aggregate = present ?? "vote" } = runner.options;
   if (aggregate !== "vote" && !AGGREGATORS.includes(aggregate))
     throw invalidTeam("aggregate is vote, judge or synthesizer.");
-  const aggregator = aggregate === "vote" ? undefined : crew.roster.required(aggregate);
+  const aggregator = aggregate === "vote" ? undefined : runner.roster.required(aggregate);
   plan.start(...idsOf(members));
 
   for (const member of members) {
-    const answer = aggregator ? crew.ask.bind(crew, member) : propose.bind(undefined, crew, member);
+    const answer = aggregator ? runner.ask.bind(runner, member) : propose.bind(undefined, runner, member);
     plan.step(member.id, async ({ task }, ctx) => ({ turns: [await answer(`Task: ${task}`, ctx)] }), {
       all: ["@aggregate"],
     });
@@ -31,13 +33,13 @@ export const ensemble: Formation = (crew, plan) => {
         ending: 2 * largest.length > turns.length ? wonBy(largest[0]) : undecided(groups, "no_majority"),
       };
     }
-    if (aggregate === "judge") return judged(crew, aggregator, task, turns, ctx);
+    if (aggregate === "judge") return judged(runner, aggregator, task, turns, ctx);
     const prompt = paragraphs(
       `Task: ${task}`,
       `The answers:\n${quoted(turns)}`,
       "Combine the best of them into one answer.",
     );
-    const turn = await crew.ask(aggregator, prompt, ctx);
+    const turn = await runner.ask(aggregator, prompt, ctx);
     return { turns: [turn], ending: turn.error ? failureOf([turn]) : { output: turn.output } };
   });
 };

@@ -9,14 +9,14 @@ const MAX_LEVELS = 3;
  * A hierarchy of hierarchies: whoever has members below divides what it is given among them. The tree is the
  * one that `reportsTo` spells out, or else a binary one in the order of the members.
  */
-export const multiLevelHierarchy: Formation = (crew, plan) => {
-  const [top, workers] = [crew.roster.required("supervisor"), crew.roster.workers()];
+export const multiLevelHierarchy: Formation = (runner, plan) => {
+  const [top, workers] = [runner.roster.required("supervisor"), runner.roster.workers()];
   const all = [top, ...workers];
   const isSpelledOut = workers.some(({ reportsTo }) => reportsTo);
   const above = (member: Member, index: number) => {
     if (!isSpelledOut) return all[Math.floor(index / 2)];
     const { id, reportsTo = top.id } = member;
-    return reportsTo === top.id ? top : crew.roster.named(reportsTo, `The reportsTo of "${id}"`);
+    return reportsTo === top.id ? top : runner.roster.named(reportsTo, `The reportsTo of "${id}"`);
   };
   const superiors = workers.map(above);
   const placed = new Set<Member>();
@@ -33,16 +33,16 @@ export const multiLevelHierarchy: Formation = (crew, plan) => {
       const staff = [
         { ...member, teamRole: "supervisor" as const },
         ...members,
-        ...crew.roster.all("subagent"),
+        ...runner.roster.all("subagent"),
       ];
       return {
         id,
         role,
         goal,
-        team: crew.form({
+        team: runner.form({
           formation: "hierarchical",
           members: staff,
-          maxToolCalls: crew.options.maxToolCalls,
+          maxToolCalls: runner.options.maxToolCalls,
         }),
       };
     });
@@ -51,5 +51,5 @@ export const multiLevelHierarchy: Formation = (crew, plan) => {
   const branches = below(top, 2);
   const lost = workers.find((member) => !placed.has(member));
   if (lost) throw invalidTeam(`The reportsTo of "${lost.id}" goes in a circle.`);
-  delegate(crew, plan, top, branches);
+  delegate(runner, plan, top, branches);
 };

@@ -7,9 +7,9 @@ const MAX_RETRIES = 3;
 const FINAL = ["budget", "denied"];
 
 /** All members do the task at once. It succeeds only if all do, or `minSuccesses` of them. */
-export const parallel: Formation = (crew, plan) => {
-  const members = crew.roster.workers();
-  const { retries = 0, minSuccesses = members.length } = crew.options;
+export const parallel: Formation = (runner, plan) => {
+  const members = runner.roster.workers();
+  const { retries = 0, minSuccesses = members.length } = runner.options;
   if (retries > MAX_RETRIES) throw invalidTeam(`A member is tried again at most ${MAX_RETRIES} times.`);
   if (minSuccesses > members.length)
     throw invalidTeam(`${minSuccesses} successes are needed, from only ${members.length} members.`);
@@ -24,7 +24,7 @@ export const parallel: Formation = (crew, plan) => {
         // A run that stopped short has ended, so only then does the member start over.
         for (let attempt = 0; ; attempt++) {
           const turn = await ctx.step(`try ${attempt}`, (step) =>
-            crew.ask(member, `Task: ${task}`, step, mayRetry),
+            runner.ask(member, `Task: ${task}`, step, mayRetry),
           );
           if (!turn.error || FINAL.includes(turn.error.code) || !mayRetry()) return { turns: [turn] };
         }

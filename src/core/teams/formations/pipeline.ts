@@ -4,8 +4,8 @@ import { failureOf, paragraphs } from "../state.js";
 const EMPTY = { code: "empty_reply", message: "Its output is empty." };
 
 /** Each stage works on the output of the one before. The first that fails, or has nothing to pass on, ends it. */
-export const pipeline: Formation = (crew, plan) => {
-  const stages = crew.roster.workers();
+export const pipeline: Formation = (runner, plan) => {
+  const stages = runner.roster.workers();
   plan.start(stages[0]?.id as string);
 
   stages.forEach((stage, index) => {
@@ -14,7 +14,7 @@ export const pipeline: Formation = (crew, plan) => {
       stage.id,
       async ({ task, turns }, ctx) => {
         const input = turns.at(-1)?.output;
-        const made = await crew.ask(
+        const made = await runner.ask(
           stage,
           paragraphs(`Task: ${task}`, input && `Work on this, from the stage before:\n${input}`),
           ctx,

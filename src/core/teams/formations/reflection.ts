@@ -7,13 +7,13 @@ import { failureOf, paragraphs } from "../state.js";
 const CRITIQUE = v.object({ verdict: v.picklist(["satisfied", "needs_work"]), feedback: v.string() });
 
 /** An author drafts, and a critic judges the draft against the task, until it is satisfied or the rounds run out. */
-export const reflection: Formation = (crew, plan) => {
+export const reflection: Formation = (runner, plan) => {
   const [[author, extra], critic] = [
-    crew.roster.workers() as [Member, Member?],
-    crew.roster.required("critic"),
+    runner.roster.workers() as [Member, Member?],
+    runner.roster.required("critic"),
   ];
   if (extra) throw invalidTeam(`Reflection has one working member, so "${extra.id}" would never work.`);
-  const { maxRounds = 3 } = crew.options;
+  const { maxRounds = 3 } = runner.options;
 
   plan.start(author.id).step(
     author.id,
@@ -21,7 +21,7 @@ export const reflection: Formation = (crew, plan) => {
       const [draft, feedback] = turns.slice(-2).map(({ output }) => output);
       const revision =
         draft !== undefined && `Your draft:\n${draft}\n\nFeedback:\n${feedback}\n\nWrite a better one.`;
-      const turn = await crew.ask(author, paragraphs(`Task: ${task}`, revision), ctx);
+      const turn = await runner.ask(author, paragraphs(`Task: ${task}`, revision), ctx);
       return { turns: [turn], ending: turn.error ? failureOf([turn], draft) : null };
     },
     { all: [critic.id] },
@@ -36,7 +36,7 @@ export const reflection: Formation = (crew, plan) => {
         `The draft:\n${output}`,
         "Does the draft do the task? If not, say briefly what to change.",
       );
-      const turn = await crew.decide(critic, prompt, CRITIQUE, ({ feedback }) => feedback, ctx);
+      const turn = await runner.decide(critic, prompt, CRITIQUE, ({ feedback }) => feedback, ctx);
       if (turn.error) return { turns: [turn], ending: failureOf([turn], output) };
       const satisfied = turn.decision?.verdict === "satisfied";
       return {

@@ -2,8 +2,8 @@ import type { Formation } from "../plan.js";
 import { failureOf, joined, paragraphs, quoted, succeeded } from "../state.js";
 
 /** Each member does the task in turn, and sees the last output. A failure does not keep the rest from working. */
-export const sequential: Formation = (crew, plan) => {
-  const members = crew.roster.workers();
+export const sequential: Formation = (runner, plan) => {
+  const members = runner.roster.workers();
   plan.start(members[0]?.id as string);
 
   members.forEach((member, index) => {
@@ -13,7 +13,7 @@ export const sequential: Formation = (crew, plan) => {
         const last = quoted(succeeded(turns).slice(-1));
         return {
           turns: [
-            await crew.ask(member, paragraphs(`Task: ${task}`, last && `The work so far:\n${last}`), ctx),
+            await runner.ask(member, paragraphs(`Task: ${task}`, last && `The work so far:\n${last}`), ctx),
           ],
         };
       },

@@ -1,19 +1,24 @@
 // What consensus and ensembles share.
 import * as v from "valibot";
-import { cached } from "../../cached.js";
+import { getOrCreate } from "../../get-or-create.js";
 import type { RunContext } from "../../journal/context.js";
-import type { Crew } from "../crew.js";
+import type { MemberRunner } from "../member-runner.js";
 import type { Member } from "../options.js";
 import { type Ending, failureOf, type MemberTurn, paragraphs, quoted, succeeded } from "../state.js";
 
 const MAX_ANSWER_CHARS = 8192;
 
 /** Asks for an answer, and a key by which answers in different words are seen to be the same. */
-export function propose(crew: Crew, member: Member, prompt: string, ctx: RunContext): Promise<MemberTurn> {
-  const { choices } = crew.options;
+export function propose(
+  runner: MemberRunner,
+  member: Member,
+  prompt: string,
+  ctx: RunContext,
+): Promise<MemberTurn> {
+  const { choices } = runner.options;
   // Asked for both, a small model gives a key that contradicts its answer.
   if (choices)
-    return crew.decide(
+    return runner.decide(
       member,
       prompt,
       v.object({ answer: v.picklist(choices) }),
@@ -26,7 +31,7 @@ export function propose(crew: Crew, member: Member, prompt: string, ctx: RunCont
     key: text(100),
   });
   const request = "Give your answer, and as its key only the conclusion, in as few words as you can.";
-  return crew.decide(member, paragraphs(prompt, request), proposal, ({ answer }) => answer, ctx);
+  return runner.decide(member, paragraphs(prompt, request), proposal, ({ answer }) => answer, ctx);
 }
 
 /** The turns that say the same, the largest group first. Keys are the same whatever their case and final stop. */
@@ -34,7 +39,7 @@ export function groupsOf(turns: readonly MemberTurn[]): MemberTurn[][] {
   const groups = new Map<string, MemberTurn[]>();
   for (const turn of succeeded(turns)) {
     const key = (turn.decision as { key?: string } | undefined)?.key?.trim().toLowerCase().replace(/\.$/, "");
-    cached(groups, key ?? turn.output, () => []).push(turn);
+    getOrCreate(groups, key ?? turn.output, () => []).push(turn);
   }
   return [...groups.values()].sort((a, b) => b.length - a.length);
 }
@@ -53,7 +58,7 @@ export function undecided(groups: readonly MemberTurn[][], reason: string): Endi
 
 /** Has `judge` choose among the answers, and ends with the one that it chose. */
 export async function judged(
-  crew: Crew,
+  runner: MemberRunner,
   judge: Member,
   task: string,
   answers: readonly MemberTurn[],
@@ -61,7 +66,7 @@ export async function judged(
 ) {
   const choice = v.object({ reason: v.string(), best: v.picklist(answers.map(({ member }) => member)) });
   const prompt = paragraphs(`Task: ${task}`, `The answers:\n${quoted(answers)}`, "Say whose is best.");
-  const turn = await crew.decide(judge, prompt, choice, ({ reason }) => reason, ctx);
+  const turn = await runner.decide(judge, prompt, choice, ({ reason }) => reason, ctx);
   const best = answers.find(({ member }) => member === turn.decision?.best);
   return { turns: [turn], ending: best ? wonBy(best) : failureOf([turn]) };
 }

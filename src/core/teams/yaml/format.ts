@@ -1,6 +1,6 @@
 // A team as it is written in a file, or in a workflow's `team` node.
 import * as v from "valibot";
-import { count, flag, names, text } from "../../workflows/format.js";
+import { count, flag, names, text } from "../../yaml/values.js";
 import { FORMATION_NAMES, TEAM_ROLES } from "../options.js";
 
 const { optional } = v;

@@ -1,9 +1,8 @@
 import * as v from "valibot";
 import { messageOf } from "../../errors.js";
 import { isPlainObject } from "../../json.js";
-import type { ParseOptions } from "../../workflows/parse.js";
-import { problemOf } from "../../workflows/problem-of.js";
-import { Source } from "../../workflows/source.js";
+import { problemOf } from "../../yaml/problem-of.js";
+import { type Env, Source } from "../../yaml/source.js";
 import { invalidTeam } from "../roster.js";
 import { team } from "../team.js";
 import { optionsOf } from "./compile.js";
@@ -14,7 +13,7 @@ const MAX_PROBLEMS_SHOWN = 20;
 /** Reads and checks the team in a YAML text. It needs no model or tools. */
 export function parseTeam(
   text: string,
-  { file, env = {} }: Pick<ParseOptions, "file" | "env"> = {},
+  { file, env = {} }: { file?: string; env?: Env } = {},
 ): TeamDefinition {
   if (typeof text !== "string") throw invalidTeam("parseTeam takes the text of a YAML file.");
   try {

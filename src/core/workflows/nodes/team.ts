@@ -5,10 +5,10 @@ import { team, teamFailed } from "../../teams/team.js";
 import { optionsOf } from "../../teams/yaml/compile.js";
 import { type TeamDefinition, teamEntries, teamFormat } from "../../teams/yaml/format.js";
 import { withoutBlanks } from "../../teams/yaml/parse.js";
+import { problemOf } from "../../yaml/problem-of.js";
+import type { Problem } from "../../yaml/source.js";
 import type { Build, NodeBody } from "../bindings.js";
 import type { NodeOf } from "../format.js";
-import { problemOf } from "../problem-of.js";
-import type { Problem } from "../source.js";
 import { fill } from "../template.js";
 
 function read(node: NodeOf<"team">) {

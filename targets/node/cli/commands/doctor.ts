@@ -8,17 +8,17 @@ import { listEmbeddedModels } from "../../models/index.js";
 import { formatSize } from "../../models/progress.js";
 import { checkLocal, enterAirgap } from "../airgap.js";
 import { chooseEmbedder } from "../choose-embedder.js";
-import { chooseModel, findServers, wishOf } from "../choose-model.js";
+import { chooseModel, findServers, requestedModel } from "../choose-model.js";
 import { projectDatabase, userDatabase, withStore } from "../data.js";
 import { EXIT } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
-import { version } from "../help.js";
 import { verifyHome } from "../offline-home.js";
 import { openChoice } from "../open-choice.js";
 import { describeReport, reportOn, type ServerReport } from "../server-report.js";
 import { stopSignal, windDown } from "../signals.js";
 import { print, printJson } from "../terminal.js";
 import { sandboxProblem } from "../toolbox.js";
+import { version } from "../version.js";
 
 const INDENT = `\n${" ".repeat(11)}`;
 
@@ -41,7 +41,7 @@ const CHECKS: Checks = {
   home: () => withStore(userDatabase(), async () => userDatabase()),
 
   async servers(flags) {
-    const wish = wishOf(flags);
+    const wish = requestedModel(flags);
     const servers = await findServers(wish);
     if (!servers.length) return wish.provider ? "none looked for" : "none found";
     const reports: ServerReport[] = [];

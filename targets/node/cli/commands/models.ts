@@ -1,6 +1,6 @@
 import { listEmbeddedModels } from "../../models/index.js";
 import { formatSize } from "../../models/progress.js";
-import { findServers, wishOf } from "../choose-model.js";
+import { findServers, requestedModel } from "../choose-model.js";
 import type { Command } from "../flags.js";
 import { EMBEDDED } from "../providers.js";
 import { printJson, printTable } from "../terminal.js";
@@ -16,7 +16,9 @@ export const models: Command = {
         ? printJson({ model, ...facts })
         : rows.push([model, state, notes.filter(Boolean).join(", ")]);
 
-    for (const { provider, baseURL, models } of await findServers({ baseURL: wishOf(flags).baseURL })) {
+    for (const { provider, baseURL, models } of await findServers({
+      baseURL: requestedModel(flags).baseURL,
+    })) {
       for (const { id, ...info } of models) {
         const window = info.contextWindow && `${info.contextWindow}-token window`;
         const tools = info.supportsTools === false && "tools by prompt";

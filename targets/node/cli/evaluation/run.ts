@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { cached } from "../../../../src/core/cached.js";
 import {
   type EvaluateOptions,
   evaluate,
@@ -17,6 +16,7 @@ import {
 } from "../../../../src/core/evaluation/index.js";
 import { hasResults } from "../../../../src/core/evaluation/memo.js";
 import { spelled } from "../../../../src/core/evaluation/report.js";
+import { getOrCreate } from "../../../../src/core/get-or-create.js";
 import { getOwn, tryParseJson } from "../../../../src/core/json.js";
 import type { Model } from "../../../../src/core/ports/model.js";
 import type { Store } from "../../../../src/core/ports/store.js";
@@ -123,7 +123,7 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
     const opened = new Map<string | undefined, Promise<Model>>();
     // --base-url is for the models that are tested. A judge or a teacher is at its provider's usual address.
     const open = (name?: string, isTested = false) =>
-      cached(
+      getOrCreate(
         opened,
         name,
         async () =>

@@ -14,8 +14,8 @@ import {
 } from "../../../../src/core/evaluation/index.js";
 import { isPlainObject } from "../../../../src/core/json.js";
 import { withoutBlanks } from "../../../../src/core/teams/yaml/parse.js";
-import { count, names, text } from "../../../../src/core/workflows/format.js";
-import { problemOf } from "../../../../src/core/workflows/problem-of.js";
+import { problemOf } from "../../../../src/core/yaml/problem-of.js";
+import { count, names, text } from "../../../../src/core/yaml/values.js";
 import { readText } from "../text-file.js";
 
 const { optional } = v;

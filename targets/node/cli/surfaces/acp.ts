@@ -1,13 +1,13 @@
 import { Readable, Writable } from "node:stream";
 import { type McpServer, ndJsonStream } from "@agentclientprotocol/sdk";
 import { acpAgent } from "../../../../src/adapters/acp/agent.js";
-import { cached } from "../../../../src/core/cached.js";
+import { getOrCreate } from "../../../../src/core/get-or-create.js";
 import { Agents } from "../agents.js";
 import { openThreads } from "../data.js";
 import type { Flags } from "../flags.js";
-import { version } from "../help.js";
 import { toolsOf } from "../mcp-servers.js";
 import { untilInputEnds } from "../stdin.js";
+import { version } from "../version.js";
 
 export async function serveAcp(flags: Flags): Promise<void> {
   const byFolder = new Map<string, Promise<Agents>>();
@@ -16,7 +16,7 @@ export async function serveAcp(flags: Flags): Promise<void> {
   }
 
   const agent = acpAgent(async (folder, servers) => {
-    const agents = await cached(byFolder, folder, () => agentsIn(folder)).catch((error) => {
+    const agents = await getOrCreate(byFolder, folder, () => agentsIn(folder)).catch((error) => {
       byFolder.delete(folder);
       throw error;
     });

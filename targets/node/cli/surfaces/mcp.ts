@@ -2,7 +2,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Offer } from "../../../../src/adapters/catalog.js";
 import { mcpServer } from "../../../../src/adapters/mcp/serve.js";
 import { Agents } from "../agents.js";
-import { wishOf } from "../choose-model.js";
+import { requestedModel } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import type { Flags } from "../flags.js";
 import { assemble, localAgent } from "../local-agent.js";
@@ -14,7 +14,7 @@ import { NO_MODEL } from "../workflow/load.js";
 export function serveMcp(files: string[], flags: Flags): Promise<void> {
   const served = loadServed("mcp", files);
   return withThreads(flags, "create", async (store) => {
-    const { provider, baseURL } = wishOf(flags);
+    const { provider, baseURL } = requestedModel(flags);
     const agents = provider || baseURL || files.length ? await Agents.open(store, flags) : undefined;
     const toolsAlone = async (): Promise<Offer> => {
       const { tools, use } = assemble(await localAgent(flags), NO_MODEL, store, true).options;

@@ -1,17 +1,17 @@
 import type { Tool } from "../agent/tool.js";
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import type { Scope } from "../journal/scope.js";
 import { latestTurnOf } from "../journal/turns.js";
+import type { Verdict } from "../journal/verdicts.js";
 import type { CheckedCall } from "./rule.js";
-import type { Verdict } from "./verdict.js";
 
-class Tally {
+class CallNumbers {
   readonly #numbers = new Map<string, CheckedCall["nth"]>();
   readonly #ofTool = new Map<string, number>();
 
   /** The same for a call however often it is asked. */
   numberOf(path: string, tool: string): CheckedCall["nth"] {
-    return cached(this.#numbers, path, () => {
+    return getOrCreate(this.#numbers, path, () => {
       const ofTool = (this.#ofTool.get(tool) ?? 0) + 1;
       this.#ofTool.set(tool, ofTool);
       return { inRun: this.#numbers.size + 1, ofTool };
@@ -19,17 +19,17 @@ class Tally {
   }
 }
 
-const tallies = /* @__PURE__ */ new WeakMap<Scope, Tally>();
+const numbersByScope = /* @__PURE__ */ new WeakMap<Scope, CallNumbers>();
 
 /** Calls are numbered with no wait in between, so that those that run together cannot all be the last allowed. */
 export function numberOf(owner: Scope, scope: Scope, tool: Tool): CheckedCall["nth"] {
-  const tally = cached(tallies, owner, () => {
-    const resumed = new Tally();
+  const numbers = getOrCreate(numbersByScope, owner, () => {
+    const resumed = new CallNumbers();
     for (const entry of latestTurnOf(owner).entries) {
       const { tool } = entry.data as unknown as Verdict;
       if (entry.type === "verdict" && tool) resumed.numberOf(entry.scope, tool);
     }
     return resumed;
   });
-  return tally.numberOf(scope.path, tool.name);
+  return numbers.numberOf(scope.path, tool.name);
 }

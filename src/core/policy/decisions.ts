@@ -3,20 +3,10 @@ import { messageOf } from "../errors.js";
 import { dataOf } from "../journal/entry.js";
 import type { Scope } from "../journal/scope.js";
 import type { Approval } from "../journal/turns.js";
+import type { Finding, PolicyQuestion, Stage, Verdict } from "../journal/verdicts.js";
 import { canonicalJson, type Json, toJson } from "../json.js";
-import { ASK, type Rule, type RuleContext, type Stage } from "./rule.js";
-import { decisionOf, type Finding, reasonOf, type Verdict } from "./verdict.js";
-
-/** What a person or a handler is asked. */
-export type PolicyQuestion = {
-  policy: string;
-  stage: Stage;
-  reason: string;
-  /** The request, result or reply in question. For a call, the tool's preview if it has one. */
-  preview?: string;
-  tool?: string;
-  args?: Json;
-};
+import { ASK, type Rule, type RuleContext } from "./rule.js";
+import { decisionOf, reasonOf } from "./verdict.js";
 
 /** Returns nothing to leave the question to a durable pause. If it throws, the answer is no. */
 export type AskHandler<Context = unknown, Metadata = unknown> = (
@@ -25,7 +15,7 @@ export type AskHandler<Context = unknown, Metadata = unknown> = (
 ) => MaybePromise<boolean | Omit<Approval, "args"> | undefined>;
 
 /** One policy, as each stage is handed it. */
-export interface Court {
+export interface PolicyConfig {
   readonly name: string;
   readonly rules: readonly Rule[];
   readonly onAsk?: AskHandler;
@@ -41,7 +31,7 @@ export interface StoredVerdict extends Verdict {
   heldAs?: string;
 }
 
-export function verdictOf({ name }: Court, stage: Stage, findings: Finding[]): Verdict {
+export function verdictOf({ name }: PolicyConfig, stage: Stage, findings: Finding[]): Verdict {
   return { policy: name, stage, decision: decisionOf(findings), findings };
 }
 
@@ -51,8 +41,8 @@ function questionOf(verdict: Verdict, details: Partial<PolicyQuestion>): PolicyQ
 }
 
 /** The verdict with the handler's answer, if it asks and a handler answers. */
-export async function heard(
-  { onAsk }: Court,
+export async function withHandlerAnswer(
+  { onAsk }: PolicyConfig,
   verdict: Verdict,
   ctx: RuleContext,
   details: () => MaybePromise<Partial<PolicyQuestion>>,
@@ -71,7 +61,7 @@ export async function heard(
 }
 
 /** What this policy decided about a subject when the scope was visited before. */
-export function earlier(scope: Scope, { name }: Court, stage: Stage, about?: string) {
+export function earlier(scope: Scope, { name }: PolicyConfig, stage: Stage, about?: string) {
   return dataOf<StoredVerdict>(scope, "verdict").findLast(
     (verdict) => verdict.policy === name && verdict.stage === stage && verdict.about === about,
   );

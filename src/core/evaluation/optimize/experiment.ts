@@ -3,9 +3,9 @@ import { nameOf } from "../../agent/attempt.js";
 import { Session, type Setup } from "../../agent/session.js";
 import type { MaybePromise } from "../../async.js";
 import { VictorError } from "../../errors.js";
-import type { Entry } from "../../journal/entry.js";
 import { canonicalJson } from "../../json.js";
 import type { Model } from "../../ports/model.js";
+import type { Entry } from "../../ports/store.js";
 import { ask, traceOf } from "../ask.js";
 import type { Case } from "../cases.js";
 import type { Memo } from "../memo.js";
@@ -19,7 +19,7 @@ const MAX_SECTION_CHARS = 1500;
 /** A trace that scores this much is worth learning from. */
 export const GOOD_SCORE = 0.7;
 
-export interface LabOptions<Own extends Sections = Sections> {
+export interface ExperimentOptions<Own extends Sections = Sections> {
   model: Model;
   /** Writes the new prompts, and solves cases for `distill`. The default is `model`. */
   teacher?: Model;
@@ -55,17 +55,17 @@ export interface Task {
   random: Random;
 }
 
-export type Method = (lab: Lab, task: Task) => Promise<void>;
+export type Method = (experiment: Experiment, task: Task) => Promise<void>;
 
 /** What a method works with. Its rollouts and the teacher's words are kept, so a resumed run replays to where it was. */
-export class Lab {
+export class Experiment {
   /** Each that was scored on all the validation cases, in order. */
   readonly candidates: Candidate[] = [];
   readonly #rollouts = new Map<string, Promise<Rollout>>();
   #questions = 0;
 
   constructor(
-    private readonly options: LabOptions,
+    private readonly options: ExperimentOptions,
     private readonly memo: Memo,
     /** How many rollouts there may be in all. */
     public limit: number,

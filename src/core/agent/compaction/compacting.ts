@@ -1,7 +1,7 @@
-import type { Middleware, TurnContext } from "../agent/middleware.js";
-import { VictorError } from "../errors.js";
-import type { Message } from "../ports/message.js";
-import type { Model } from "../ports/model.js";
+import { VictorError } from "../../errors.js";
+import type { Message } from "../../ports/message.js";
+import type { Model } from "../../ports/model.js";
+import type { Middleware, TurnContext } from "../middleware.js";
 import { compact } from "./compaction.js";
 import { isOver, overheadOf, sizeOf } from "./size.js";
 

@@ -1,6 +1,6 @@
-import type { TurnContext } from "../agent/middleware.js";
-import type { Message } from "../ports/message.js";
-import type { Model } from "../ports/model.js";
+import type { Message } from "../../ports/message.js";
+import type { Model } from "../../ports/model.js";
+import type { TurnContext } from "../middleware.js";
 import { clipResults, prune } from "./prune.js";
 import { sizeOf } from "./size.js";
 import { summarise } from "./summary.js";

@@ -1,8 +1,8 @@
 import type { Agent } from "../agent/agent.js";
 import type { Schema } from "../agent/schema.js";
-import { cached } from "../cached.js";
 import { digestOf } from "../digest.js";
 import { asVictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { contextOf, type RunContext, scopeOf } from "../journal/context.js";
 import { Pause, type Scope } from "../journal/scope.js";
 import type { Json } from "../json.js";
@@ -17,7 +17,7 @@ export type Decided<T> = MemberTurn & { decision?: T };
 type Attempt = Omit<MemberTurn, "member">;
 
 /** What a formation puts to work. A member that fails is a turn with an `error`, and never an exception. */
-export class Crew {
+export class MemberRunner {
   readonly roster: Roster;
   readonly #agents = new Map<Member, Agent>();
   readonly #teams = new Map<Member, Team>();
@@ -84,7 +84,7 @@ export class Crew {
       return { member: member.id, ...attempt };
     };
     return node.spawn(`member:${member.id}`, visit, {
-      origin: { ...node.heritage.origin, member: member.id },
+      origin: { ...node.environment.origin, member: member.id },
     });
   }
 
@@ -134,12 +134,12 @@ export class Crew {
   }
 
   #agentOf(member: Member): Agent {
-    return cached(this.#agents, member, () => agentOf(member, this.options));
+    return getOrCreate(this.#agents, member, () => agentOf(member, this.options));
   }
 
   /** An inner team takes from this one whatever it does not set itself. */
   #teamOf(member: Member, team: Team): Team {
-    return cached(this.#teams, member, () => {
+    return getOrCreate(this.#teams, member, () => {
       const { options } = team;
       const { slots, isolate } = this.options;
       const use = [
@@ -169,7 +169,7 @@ function introduction({ id, role, goal }: Member): string {
 /** The nearest run above a member is its team's. */
 function teamScopeOf(member: Scope): Scope {
   let scope = member;
-  while (scope.parent && scope.parent.heritage.origin.runId === member.heritage.origin.runId)
+  while (scope.parent && scope.parent.environment.origin.runId === member.environment.origin.runId)
     scope = scope.parent;
   return scope;
 }

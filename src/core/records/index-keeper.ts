@@ -1,5 +1,5 @@
-import { IndexLog } from "../records/index-log.js";
 import type { Keeper, StoredEraser } from "./copies.js";
+import { IndexLog } from "./index-log.js";
 
 const INDEX = "index:";
 

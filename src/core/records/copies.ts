@@ -1,8 +1,8 @@
 // A thread's text is copied to other places: a cached reply, a memory, a KV checkpoint. Whoever makes a copy
 // notes it first, and deleting the thread erases all that was noted.
-import { cached } from "../cached.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Records, type Store, sharedRecordsOf } from "../ports/store.js";
-import { clearRecords, pagesOf, removeRecords } from "../records/pages.js";
+import { clearRecords, pagesOf, removeRecords } from "./pages.js";
 
 const NOTE = "copy:";
 const RECORDS = "records:";
@@ -36,8 +36,8 @@ export function recordKeeper(shared: Records, namespace: string): Keeper {
 
 /** Lets this process erase the keeper's copies at once, whenever a thread of the store is deleted. */
 export function addKeeper(store: Store, keeper: Keeper): void {
-  const byName = cached(keepersByStore, store.records, () => new Map());
-  cached(byName, keeper.name, () => new Map()).set(keeper.place, keeper);
+  const byName = getOrCreate(keepersByStore, store.records, () => new Map());
+  getOrCreate(byName, keeper.name, () => new Map()).set(keeper.place, keeper);
 }
 
 /** Notes that `keeper` has a copy called `id`. Call it before the copy is made, so that no crash comes between. */
@@ -77,7 +77,7 @@ export async function eraseNoted(
   for (const namespace of namespaces) {
     for await (const page of pagesOf(records, namespace, NOTE))
       for (const [, [keeper, id]] of page as [string, [string, string]][])
-        cached(idsByKeeper, keeper, () => []).push(id);
+        getOrCreate(idsByKeeper, keeper, () => []).push(id);
   }
   for (const [keeper, ids] of idsByKeeper) await eraseCopies(store, keeper, ids, eraseStored);
   for (const namespace of namespaces) await clearRecords(records, namespace);

@@ -1,5 +1,5 @@
 /** The value at `key` of a `Map` or `WeakMap`, made and kept on first use. */
-export function cached<Key, Value>(
+export function getOrCreate<Key, Value>(
   map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
   key: Key,
   make: () => NoInfer<Value>,

@@ -1,6 +1,6 @@
-import { cached } from "../cached.js";
-import type { Message, Part } from "../ports/message.js";
-import type { ModelRequest, ToolSpec } from "../ports/model.js";
+import { getOrCreate } from "../../get-or-create.js";
+import type { Message, Part } from "../../ports/message.js";
+import type { ModelRequest, ToolSpec } from "../../ports/model.js";
 
 /** What a chat template adds to each part. */
 const PART_TOKENS = 12;
@@ -33,7 +33,7 @@ const sizes = /* @__PURE__ */ new WeakMap<object, number>();
 export function sizeOf(messages: readonly Message[]): number {
   const ofPart = (part: Part) => PART_TOKENS + ("mediaType" in part ? MEDIA_TOKENS : tokensIn(textIn(part)));
   const ofMessage = ({ parts }: Message) => parts.reduce((sum: number, part) => sum + ofPart(part), 0);
-  return messages.reduce((sum, message) => sum + cached(sizes, message, () => ofMessage(message)), 0);
+  return messages.reduce((sum, message) => sum + getOrCreate(sizes, message, () => ofMessage(message)), 0);
 }
 
 /** Counts tokens only if the characters could be too many. */
@@ -51,5 +51,5 @@ export function sizeOfTools(tools: readonly ToolSpec[]): number {
 
 /** What a request costs before its first message. */
 export function overheadOf({ system = "", tools }: ModelRequest): number {
-  return tokensIn(system) + cached(sizes, tools, () => sizeOfTools(tools));
+  return tokensIn(system) + getOrCreate(sizes, tools, () => sizeOfTools(tools));
 }

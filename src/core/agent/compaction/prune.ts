@@ -1,4 +1,4 @@
-import type { Message, ToolResultPart } from "../ports/message.js";
+import type { Message, ToolResultPart } from "../../ports/message.js";
 import { startOf, textIn, tokensIn } from "./size.js";
 
 const PRUNED = "[Removed to save room. Call the tool again if you need it.]";
