@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import process from "node:process";
@@ -74,8 +75,11 @@ export function viewOf(root: string, { network = false, read = [], write = [] }:
 /** This package and those that it uses, since some tools run their programs. */
 function ownFiles(): string[] {
   const file = fileURLToPath(import.meta.url);
-  const installed = file.indexOf(`${sep}node_modules${sep}`);
-  if (installed >= 0) return [join(file.slice(0, installed), "node_modules")];
+  // In a monorepo, what it uses may be installed further up than it is.
+  if (file.includes(`${sep}node_modules${sep}`))
+    return (createRequire(file).resolve.paths("libsql") ?? []).filter(
+      (path) => basename(path) === "node_modules",
+    );
   const checkout = file.replace(/(?:[\\/]dist)?[\\/]targets[\\/]node[\\/].*/, "");
   return ["dist", "node_modules", "package.json"].map((name) => join(checkout, name));
 }
