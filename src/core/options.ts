@@ -58,11 +58,17 @@ export function hintFor(key: string, names: readonly string[]): string {
   return meant ? `Did you mean "${meant}"?` : `It may be any of: ${names.join(", ")}.`;
 }
 
+const plain = (name: string) => name.toLowerCase().replace(/[_-]/g, "");
+
 /** The nearest name, if it differs in at most one letter of each `lettersPerSlip`. Case and "_" do not count. */
 function nearName(key: string, names: readonly string[], lettersPerSlip: number): string | undefined {
-  const plain = (name: string) => name.toLowerCase().replace(/[_-]/g, "");
   const [typed, known] = [plain(key), names.map(plain)];
   const nearest = closest(typed, known) ?? "";
   const isNear = distance(typed, nearest) * lettersPerSlip <= Math.max(typed.length, nearest.length);
   return isNear ? names[known.indexOf(nearest)] : undefined;
+}
+
+/** Whether two names differ at most in letter case, `_` and `-`. */
+export function isSpeltAlike(a: string, b: string): boolean {
+  return plain(a) === plain(b);
 }

@@ -138,3 +138,11 @@ test("a command inherits no variable that only looks like a path", async () => {
   const { stdout } = await localShell(workspace()).run("env");
   expect([stdout.includes("plum"), stdout.includes("JAVA_HOME=/opt/java")]).toEqual([false, true]);
 });
+
+test("a private key is kept back under any name, unless it is allowed", async () => {
+  const files = localFiles(workspace({ notes: "-----BEGIN OPENSSH PRIVATE KEY-----\nmade-up-plum\n" }));
+  const read = (options) =>
+    callerOf(presets.minimal({ files, ...options })).call("read_file", { path: "notes" });
+  expect(await read({})).toMatch(/may hold credentials/);
+  expect(await read({ secretFiles: ["!notes"] })).toContain("plum");
+});

@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { onAbort } from "../../core/async.js";
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
-import { checkOptions, pick } from "../../core/options.js";
+import { checkOptions, checkSpelling, pick } from "../../core/options.js";
 import { type Caller, Catalog, OFFER_OPTIONS } from "../catalog.js";
 import { callerOf, checkSource } from "./access.js";
 import { type Collection, storeCollection } from "./collection.js";
@@ -108,6 +108,7 @@ export function addRoutes(
 
 /** Whose threads a request to the route `path` is about. Staff name another owner with `?owner=`. */
 export function ownerOf(c: Context<ServerEnv>, path: string): string | undefined {
+  checkSpelling("The query", Object.keys(c.req.query()), ["owner"]);
   const named = c.req.query("owner");
   if (named !== undefined && !takesOwner(path))
     throw invalidArgument('Only the routes under /threads take "?owner=".');

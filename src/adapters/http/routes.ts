@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import * as v from "valibot";
 import { effectsOf } from "../../core/agent/tool.js";
+import { digestOf } from "../../core/digest.js";
 import { invalidArgument } from "../../core/errors.js";
 import { getOwn } from "../../core/json.js";
 import { ulid } from "../../core/ulid.js";
@@ -176,7 +177,10 @@ function routesOfKind(kind: Kind): Route[] {
       streams: true,
       async handle({ req, var: { threads } }) {
         const target = threads.catalog.find(kind, req.param("name"));
-        const { thread = ulid(), ...start } = await readBody(req.raw, NAMED_RUN);
+        const { thread: named, ...start } = await readBody(req.raw, NAMED_RUN);
+        // A retry must come to the thread that has its key.
+        const ofKey = async () => (await digestOf([kind, target.name, start.key])).replace(/\W/g, "-");
+        const thread = named ?? (start.key === undefined ? ulid() : await ofKey());
         const run = await threads.start(thread, start, target);
         const response = await runResponse(req.raw, run, threads.showing(thread));
         if (response.ok) response.headers.set("victor-thread", encodeURIComponent(thread));

@@ -38,9 +38,15 @@ function jsonIn(answer: string, shape: JsonObject): string[] {
   const fences = Array.from(answer.matchAll(/^```\w*\r?\n(.*?)^```/gms), ([, text = ""]) => text.trim());
   const wants = (type: string) => shapesOf(shape, shape).some((one) => takes(one, type));
   // One that is broken counts too, since it may be the one that was meant. A [link] or a {name} is none.
+  // A footnote's [1] and a checklist's [ ] are JSON too, but they are part of a sentence.
+  const standsApart = (text: string) =>
+    /["{,\n]/.test(text) ||
+    /(?:^|:)[ \t`]*$/m.test(answer.slice(0, answer.indexOf(text)).split("\n").at(-1) ?? "");
   const bracketed = bracketedIn(answer).filter(
     (text) =>
-      wants(text[0] === "{" ? "object" : "array") && (isJson(text) || /^.\s*["'{[]|^\{\s*\w+\s*:/.test(text)),
+      standsApart(text) &&
+      wants(text[0] === "{" ? "object" : "array") &&
+      (isJson(text) || /^.\s*["'{[]|^\{\s*\w+\s*:/.test(text)),
   );
   const values = fences.some(isJson) && !bracketed.length ? fences.filter(isJson) : bracketed;
   const different = new Map(values.map((text) => [canonicalJson(tryParseJson(text) ?? text), text]));

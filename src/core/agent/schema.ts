@@ -1,11 +1,13 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { invalidArgument, messageOf, type VictorError } from "../errors.js";
+import { getOrCreate } from "../get-or-create.js";
 import { type Json, type JsonObject, toJson } from "../json.js";
 import type { ToolCallPart } from "../ports/message.js";
 import type { ToolSpec } from "../ports/model.js";
 import { parseWritten, repairJson } from "../written-json.js";
+import { lossesIn } from "./lost-values.js";
 import { coerce } from "./near-misses.js";
-import { convertWanted, type Issue, keysOf, wantsDate } from "./typed-values.js";
+import { convertWanted, DATE_WANTED, type Issue, keysOf, wantsDate } from "./typed-values.js";
 import { describeValibot, type ValibotNode } from "./valibot-schema.js";
 import { describeZod, ZOD_OPTIONS, type ZodNode } from "./zod-schema.js";
 
@@ -15,6 +17,7 @@ export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
 export type Checked<T> = { value: T; problem?: undefined } | { problem: string; value?: undefined };
 
 const MAX_ISSUES_SHOWN = 8;
+const descriptions = /* @__PURE__ */ new WeakMap<Schema, JsonObject>();
 
 /** The JSON Schema that tells a model what to write. `owner` names the schema in an error. */
 export function describeSchema(schema: Schema, owner: string): JsonObject {
@@ -78,12 +81,19 @@ export async function validate<T>(schema: Schema<T> | undefined, json: Json): Pr
   const holder: { value: unknown } = { value: structuredClone(json) };
   for (;;) {
     const { value, issues } = await check(schema, holder.value);
-    if (!issues) return { value: value as T };
+    if (!issues) {
+      const losses = schema
+        ? lossesIn(json, value, () =>
+            getOrCreate(descriptions, schema, () => describeSchema(schema, "a value")),
+          )
+        : [];
+      return losses.length
+        ? { problem: losses.slice(0, MAX_ISSUES_SHOWN).join("; ") }
+        : { value: value as T };
+    }
     if (convertWanted(holder, issues)) continue;
     const problems = issues.slice(0, MAX_ISSUES_SHOWN).map((issue) => {
-      const message = wantsDate(issue)
-        ? "Expected a date such as 2031-05-04 or 2031-05-04T08:00:00Z"
-        : issue.message;
+      const message = wantsDate(issue) ? DATE_WANTED : issue.message;
       return issue.path?.length ? `${keysOf(issue).join(".")}: ${message}` : message;
     });
     return { problem: problems.join("; ") };

@@ -1,5 +1,6 @@
 // Files of credentials are kept from a model at the ports, so that no tool has to remember them.
 
+import { toByteString } from "../bytes.js";
 import { VictorError } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
 import type { Files } from "../ports/files.js";
@@ -10,6 +11,7 @@ import type { Workspace } from "./tool.js";
 /** The lines of a .gitignore, with spaces between them. A later one overrules an earlier. */
 const SECRET_FILES = `
   .env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars .dev.vars.*
+  .env~ *.key.bak *.key.old *.key~ *_rsa *_ed25519 deploy_key deploy-key **/config/secrets.yml terraform.tfvars
   id_rsa* id_dsa* id_ecdsa* id_ed25519* *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
   *.pem !*cert*.pem !*chain.pem !ca.pem *key*.pem !*public*.pem **/.ssh/** **/.gnupg/**
   .npmrc .pypirc .netrc _netrc .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto
@@ -56,16 +58,30 @@ export function withoutSecrets<Ports extends Workspace>(
   const { shell } = limitedPorts({ shell: ports.shell }, limits);
   return {
     ...ports,
-    files: ports.files && guardedFiles(ports.files, limits),
+    files: ports.files && guardedFiles(ports.files, limits, secretFiles),
     shell: shell && explainingShell(shell, limits),
   };
 }
 
-function guardedFiles(files: Files, { isHidden }: PathLimits): Files {
+/** A private key can have any name. Only a file of PEM blocks counts, and not code that quotes one. */
+function isKeyFile(bytes: Uint8Array): boolean {
+  return (
+    toByteString(bytes.subarray(0, 40)).trimStart().startsWith("-----BEGIN ") &&
+    /^-----BEGIN [A-Z ]*PRIVATE KEY/m.test(toByteString(bytes.subarray(0, MAX_SEARCHED_CHARS * 5)))
+  );
+}
+
+function guardedFiles(files: Files, { isHidden }: PathLimits, secretFiles = NO_PATTERNS): Files {
+  const refusal = (path: string) => new VictorError("secret_file", `"${path}" ${WHY}. ${HOW_TO_LIFT}`);
+  async function read(path: string): Promise<Uint8Array> {
+    const bytes = await files.read(await checked(path));
+    const isAllowed = () => !pathMatcher(["*", "!*/", ...secretFiles])(normalisedPath(path));
+    if (isKeyFile(bytes) && !isAllowed()) throw refusal(path);
+    return bytes;
+  }
   async function checked(path: string): Promise<string> {
     const isSecret = [normalisedPath(path), await files.resolve(path)].some(isHidden);
-    if (isSecret && (await files.stat(path))?.kind === "file")
-      throw new VictorError("secret_file", `"${path}" ${WHY}. ${HOW_TO_LIFT}`);
+    if (isSecret && (await files.stat(path))?.kind === "file") throw refusal(path);
     return path;
   }
   async function removable(path: string): Promise<string> {
@@ -84,7 +100,7 @@ function guardedFiles(files: Files, { isHidden }: PathLimits): Files {
     stat: (path) => files.stat(path),
     list: (path) => files.list(path),
     makeDirectory: (path) => files.makeDirectory(path),
-    read: async (path) => files.read(await checked(path)),
+    read,
     write: async (path, data, options) => files.write(await checked(path), data, options),
     remove: async (path) => files.remove(await removable(path)),
   };

@@ -4,6 +4,7 @@ import { setOwn } from "../json.js";
 
 /** How a model is told of each. */
 export const DATE = { type: "string", format: "date-time" };
+export const DATE_WANTED = "Expected a date such as 2031-05-04 or 2031-05-04T08:00:00Z";
 /** As text, it can have any number of digits. */
 export const BIG_INTEGER = { type: ["integer", "string"], pattern: "^-?\\d+$" };
 
@@ -58,7 +59,7 @@ export function convertWanted(
 
 type Parent = Record<string, unknown> | undefined;
 
-function dateOf(text: unknown): Date | undefined {
+export function dateOf(text: unknown): Date | undefined {
   const day = typeof text === "string" ? ISO_DATE.exec(text)?.[1] : undefined;
   // JavaScript would take the 30th of February for a day in March.
   if (!day || !new Date(day).toJSON()?.startsWith(day)) return undefined;

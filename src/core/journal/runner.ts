@@ -123,7 +123,11 @@ export class Runner {
   }
 }
 
-function checkRequest({ leaseMs, ifBusy, ifPaused, owner }: Request): void {
+function checkRequest({ leaseMs, ifBusy, ifPaused, owner, key, thread, parent }: Request): void {
+  if (key !== undefined && thread === undefined && !parent)
+    throw invalidArgument(
+      "A `key` counts within one thread, so a retry would run again. Give a `thread` too.",
+    );
   checkCounts(1, { leaseMs });
   checkChoice("ifBusy", ifBusy, ["throw", "queue"]);
   checkChoice("ifPaused", ifPaused, ["throw", "decline"]);

@@ -2,6 +2,7 @@ import { coerce } from "../agent/near-misses.js";
 import { typeOf } from "../agent/shapes.js";
 import { invalidArgument } from "../errors.js";
 import { getOwn, type Json } from "../json.js";
+import { isSpeltAlike } from "../options.js";
 import type { NodeBody } from "./bindings.js";
 import { asText, equal } from "./expression/values.js";
 import { ARGUMENT_TYPES, type WorkflowDefinition } from "./format.js";
@@ -13,6 +14,8 @@ export function argumentsBody(workflow: WorkflowDefinition): NodeBody {
     const faults: string[] = [];
     for (const { name, type, required, choices, default: fallback } of workflow.metadata?.arguments ?? []) {
       const given = getOwn(state, name) ?? fallback;
+      const misspelt = Object.keys(state).find((key) => key !== name && isSpeltAlike(key, name));
+      if (misspelt && getOwn(state, name) === undefined) faults.push(`"${name}", and has "${misspelt}"`);
       const value =
         type && given !== undefined && given !== null ? asType(given as Json, ARGUMENT_TYPES[type]) : given;
       if (given === undefined || given === null) {

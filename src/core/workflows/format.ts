@@ -89,7 +89,7 @@ const passthrough = v.looseObject({ ...common, type: v.literal("passthrough") })
 const hitl = v.looseObject({
   ...common,
   type: v.literal("hitl"),
-  hitl_type: optional(oneOf("approval", "review", "choice", "input", "confirmation"), "approval"),
+  hitl_type: optional(oneOf("approval", "review", "choice", "input", "confirmation")),
   prompt: optional(text, ""),
   context_keys: optional(names, []),
   choices: optional(v.array(text)),

@@ -148,3 +148,32 @@ test("an agent node takes its instructions and its model, and refuses settings t
     compileWorkflow(workflowOf(["id: a, goal: x, llm_config: { top_p: 0.5 }"]), { agent }),
   ).toThrow(/top_p/);
 });
+
+test.each([
+  ["go, cancel", "cancel", "stopped"],
+  ["Freigeben, Ablehnen", "Ablehnen", "stopped"],
+  ["Freigeben, Ablehnen", "Freigeben", "done"],
+  ["Rejected, Approved", "Rejected", "stopped"],
+  ["Rejected, Approved", "Approved", "done"],
+])(
+  "at a gate of %s whose answer a later condition ignores, %s leaves the run %s",
+  async (choices, given, status) => {
+    const fork = "id: c, type: condition, condition: amount > 5, branches: { true: pay }";
+    const graph = compileWorkflow(
+      workflowOf([
+        `id: gate, type: hitl, hitl_type: approval, choices: [${choices}]`,
+        fork,
+        set("pay", "paid = true"),
+      ]),
+    );
+    expect((await answer(graph, await graph.invoke({ amount: 9 }), given)).status).toBe(status);
+  },
+);
+
+test("a text's default stays as typed, and a misspelt input is refused", async () => {
+  const settings =
+    "metadata: { arguments: [{ name: version, type: str, default: 1.10 }, { name: dry_run, default: false }] }";
+  const run = (input) => stateOf(["id: a, type: passthrough"], input, {}, settings);
+  expect((await run({})).version).toBe("1.10");
+  expect(await failure(run({ dryrun: true }))).toMatch(/"dry_run", and has "dryrun"/);
+});

@@ -62,6 +62,10 @@ export function parseWorkflows(
     const checked = checkWorkflow(name, withoutBlanks({ ...entry, nodes }));
     for (const problem of checked.problems) problems.push(placed(problem));
     if (!checked.definition) continue;
+    for (const [index, argument] of checked.definition.metadata?.arguments?.entries() ?? []) {
+      const path = [...base, name, "metadata", "arguments", index];
+      if (argument.type === "str") argument.default = source.typedAt(path, /^default$/).default;
+    }
     const definition = withVariables(checked.definition, options.env ?? {}, unset);
     setOwn(definitions, name, runnable(definition, definition));
   }

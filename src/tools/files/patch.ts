@@ -76,11 +76,17 @@ function applied(patch: StructuredPatch, text: string): string | undefined {
     /([^\r\n]*)(\r\n?|\n)|[^\r\n]+/g,
     (whole, line, ending, start) => `${start},${start + whole.length}\0${ending ? `${line}\n` : whole}`,
   );
-  const result = applyPatch(numbered, patch, {
-    fuzzFactor: FUZZ,
-    compareLine: (_, line, __, wanted) =>
-      line !== undefined && unmarked(line.slice(line.indexOf("\0") + 1)) === unmarked(wanted),
-  });
+  const isSame = (line: string | undefined, wanted: string) =>
+    line !== undefined && unmarked(line.slice(line.indexOf("\0") + 1)) === unmarked(wanted);
+  const isInHunk = (number: number) =>
+    patch.hunks.some(({ oldStart, oldLines }) => number >= oldStart && number < oldStart + oldLines);
+  // A hunk may be elsewhere than it says, or differ in its context. With both, it could be another place that looks alike.
+  let result = applyPatch(numbered, patch, { compareLine: (_, line, __, wanted) => isSame(line, wanted) });
+  if (result === false)
+    result = applyPatch(numbered, patch, {
+      fuzzFactor: FUZZ,
+      compareLine: (number, line, _, wanted) => isInHunk(number) && isSame(line, wanted),
+    });
   if (result === false) return undefined;
 
   const replacements: Replacement[] = [];

@@ -29,6 +29,11 @@ export function checkQuery(sql: string, columns: readonly StoredColumn[]): void 
   const code = codeOf(sql);
   const has = (pattern: string) => new RegExp(pattern, "u").test(code);
 
+  if (has("(?<!cast\\s*\\(\\s*)\\bstrftime\\s*\\([^()]*\\)\\s*(?:[<>!]?=|[<>]|between\\s|in\\s*\\()\\s*\\d"))
+    throw new Error(
+      "strftime() gives text, which never equals a number. Compare it with text, such as '01'.",
+    );
+
   for (const { table, name, declared } of columns) {
     if (!code.includes(name) || !mentions(sql, table)) continue;
     if (
@@ -44,6 +49,11 @@ export function checkQuery(sql: string, columns: readonly StoredColumn[]): void 
     if (declared.includes("DATE") && [...calculates, comparesWithNumber].some(has))
       throw new Error(
         `The column ${name} of ${table} holds dates as text, such as '2026-01-31'. Use julianday(), date() or strftime() to calculate with them.`,
+      );
+    const withOtherDate = `${column}\\s*(?:[<>!]?=|[<>]|between)\\s*'(?!\\d{4}(?:-|'))\\d`;
+    if (declared.includes("DATE") && new RegExp(withOtherDate, "u").test(sql.toLowerCase()))
+      throw new Error(
+        `The column ${name} of ${table} holds dates such as '2026-01-31'. Write the query's dates so too.`,
       );
     const converts = [
       `\\bcast\\s*\\(\\s*${column}\\s+as\\s+(?!text)`,

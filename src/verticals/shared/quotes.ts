@@ -12,7 +12,8 @@ const wordsOf = (text: string): string[] =>
     .replace(/\]\([^()\n]*\)/g, "")
     .replace(/\\/g, "")
     .replace(/[−–]/g, "-")
-    .replace(/(?<=\d),(?=\d)/g, ".")
+    // 1,5 is 1.5, but 1,500 may not be 1.500.
+    .replace(/(?<=\d),(?=\d)(?!\d{3}(?!\d))/g, ".")
     .match(WORD) ?? [];
 
 /** Whether a source really says this, in whole words. A few letters would be found anywhere, so they do not count. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { blockPattern, commandRules, redact, SECRET_PATTERNS } from "../../../index.js";
 import { seeded } from "../../random.fixture.js";
+import { denyTools } from "./tools.js";
 
 const SECRETS = [
   `sk-${"a1".repeat(90)}`,
@@ -81,4 +82,11 @@ test("a private key goes whole, also from JSON or a listing, and an answer that 
   expect(response({ text: `It begins with ${lines[0]} and has many lines.` }).text).toBe(
     "It begins with [REDACTED] and has many lines.",
   );
+});
+
+test("a tool that a list names with a typo is denied, and a neighbour of a real name is not", () => {
+  const tools = [{ name: "refund" }, { name: "refunds" }];
+  const ruling = (name) => denyTools([name]).toolCall({ tool: tools[0] }, { tools });
+  expect(ruling("refnd").reason).toMatch(/Did it mean "refund"/);
+  expect(ruling("refunds")).toBeUndefined();
 });

@@ -1,7 +1,9 @@
+import { distance } from "fastest-levenshtein";
+import type { TurnContext } from "../../agent/middleware.js";
 import { EFFECTS, type Effect, effectsOf, type Tool } from "../../agent/tool.js";
 import { invalidArgument } from "../../errors.js";
-import { checkChoice, checkOptions } from "../../options.js";
-import { ASK, DENY, type Rule } from "../rule.js";
+import { checkChoice, checkOptions, isSpeltAlike } from "../../options.js";
+import { ASK, DENY, type Rule, type RuleContext, type Ruling } from "../rule.js";
 
 /** Tools by name, where a `*` at the end stands for any rest, or by an effect that they have. */
 export type ToolList = readonly (string | { effect: Effect })[];
@@ -34,12 +36,29 @@ export function allowTools(list: ToolList): Rule {
   };
 }
 
+/** A name that is one slip away from the tool's, and is no tool's, was surely meant for it. The call is then denied. */
+function misspelt(list: ToolList, { name }: Tool, ctx: RuleContext): Ruling<object> {
+  const { tools = [] } = (ctx ?? {}) as Partial<TurnContext>;
+  const isNear = (item: string) =>
+    isSpeltAlike(item, name) || (name.length > 3 && distance(item, name) === 1);
+  const near = list.find(
+    (item) =>
+      typeof item === "string" &&
+      !item.endsWith("*") &&
+      isNear(item) &&
+      !tools.some((tool) => tool.name === item),
+  );
+  return near
+    ? { decision: DENY, reason: `A rule names "${near}", which is no tool. Did it mean "${name}"?` }
+    : undefined;
+}
+
 export function denyTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
     name: "denyTools",
-    toolCall: ({ tool }) =>
-      has(tool) ? { decision: DENY, reason: `${tool.name} may not be used.` } : undefined,
+    toolCall: ({ tool }, ctx) =>
+      has(tool) ? { decision: DENY, reason: `${tool.name} may not be used.` } : misspelt(list, tool, ctx),
   };
 }
 
@@ -47,8 +66,8 @@ export function askOnTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
     name: "askOnTools",
-    toolCall: ({ tool }) =>
-      has(tool) ? { decision: ASK, reason: `${tool.name} needs approval.` } : undefined,
+    toolCall: ({ tool }, ctx) =>
+      has(tool) ? { decision: ASK, reason: `${tool.name} needs approval.` } : misspelt(list, tool, ctx),
   };
 }
 

@@ -1,5 +1,5 @@
 import { isPlainObject } from "../../json.js";
-import { asNumber } from "./readings.js";
+import { asNumber, partOf } from "./readings.js";
 import { asText, distinct, equal, failed, isTruthy, itemsOf, kindOf, member, numberOf } from "./values.js";
 
 /** Keyword arguments come last, as one map. */
@@ -70,7 +70,7 @@ export const BUILTINS: Record<string, (...args: unknown[]) => unknown> = {
   keys: (map) => entriesOf(map).map(([key]) => key),
   values: (map) => entriesOf(map).map(([, value]) => value),
   items: entriesOf,
-  get: (map, key, fallback = null) => member(map, key) ?? fallback,
+  get: (map, key, fallback = null) => partOf(map, key) ?? fallback,
   concat,
   merge: (...values) => {
     const given = values.filter((value) => value !== null);

@@ -1,19 +1,9 @@
 import { getOwn } from "../../json.js";
 import { WrittenNumber } from "../../written-json.js";
 import type { Environment } from "./environment.js";
-import { COMPARISONS, holds, truthIn } from "./readings.js";
+import { COMPARISONS, CONDITION_COMPARISONS, holds, partOf, truthIn } from "./readings.js";
 import { SyntaxFault, type Tokens } from "./tokens.js";
-import {
-  asText,
-  distinct,
-  isTruthy,
-  member,
-  numberOf,
-  type Operator,
-  PRODUCTS,
-  SUMS,
-  slice,
-} from "./values.js";
+import { asText, distinct, isTruthy, numberOf, type Operator, PRODUCTS, SUMS, slice } from "./values.js";
 
 const MAX_NESTING = 40;
 const CONSTANTS: Record<string, unknown> = { true: true, false: false, none: null, null: null };
@@ -102,7 +92,8 @@ export class ExpressionParser {
     const first = this.#sum();
     const links: [Operator, Evaluate][] = [];
     const outer = this.#wordsAreText;
-    for (let found = this.#operator(COMPARISONS); found; found = this.#operator(COMPARISONS)) {
+    const comparisons = this.#readsText ? CONDITION_COMPARISONS : COMPARISONS;
+    for (let found = this.#operator(comparisons); found; found = this.#operator(comparisons)) {
       const [word, compare] = found;
       this.#wordsAreText = word.endsWith("in")
         ? /^[[(]$/.test(this.tokens.peek().text)
@@ -160,7 +151,7 @@ export class ExpressionParser {
     if (this.tokens.take("[")) return this.#subscript();
     if (!this.tokens.take(".")) return undefined;
     const name = this.tokens.name();
-    if (!this.tokens.take("(")) return (value) => member(value, name) ?? null;
+    if (!this.tokens.take("(")) return (value) => partOf(value, name) ?? null;
     const args = this.#arguments(name);
     return (value, env) => env.call(name, [value ?? null, ...args(env)]);
   }
@@ -173,7 +164,7 @@ export class ExpressionParser {
     const bounds = [key];
     while (bounds.length < 3 && tokens.take(":")) bounds.push(bound());
     tokens.expect("]");
-    if (bounds.length === 1) return (value, env) => member(value, key(env)) ?? null;
+    if (bounds.length === 1) return (value, env) => partOf(value, key(env)) ?? null;
     return (value, env) =>
       slice(
         env.weigh(value ?? null),

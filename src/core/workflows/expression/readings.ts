@@ -1,7 +1,8 @@
 // An agent's answer is text. A condition may take it for a number or a yes or no only where it plainly is one.
 
 import { canonicalJson, isPlainObject } from "../../json.js";
-import { WrittenNumber } from "../../written-json.js";
+import { hasWords } from "../../words.js";
+import { parseExactly, WrittenNumber } from "../../written-json.js";
 import { asText, equal, failed, isTruthy, kindOf, member, type Operator } from "./values.js";
 
 /** One spelling for labels that mean the same: any letter case, a model's full stop or bold type, and yes or on for true. */
@@ -100,3 +101,42 @@ export const COMPARISONS: Record<string, Operator> = {
   "is not": (a, b) => !equal(a, b),
   is: equal,
 };
+
+/** In a condition, texts are compared as a branch's label is. A sentence that holds the other text could mean anything. */
+function sameLabel(a: unknown, b: unknown): boolean {
+  if (typeof a !== "string" || typeof b !== "string") return same(a, b);
+  if (labelOf(a) === labelOf(b)) return true;
+  const [word, sentence] = a.length < b.length ? [a, b] : [b, a];
+  if (
+    word.trim() &&
+    /\s.*[.!]\s*$|(?:\S+\s+){3}\S/s.test(sentence.trim().slice(0, 500)) &&
+    hasWords(sentence, word)
+  )
+    throw failed(`The text ${quoted(sentence)} is not plainly ${quoted(word)} or another value.`);
+  return same(a, b);
+}
+
+const isAmong: Operator = (item, whole) =>
+  contains(item, whole) ||
+  (typeof item === "string" &&
+    Array.isArray(whole) &&
+    whole.some((other) => typeof other === "string" && sameLabel(item, other)));
+const is: Operator = (a, b) => (typeof b === "boolean" ? same(a, b) : equal(a, b));
+
+export const CONDITION_COMPARISONS: Record<string, Operator> = {
+  ...COMPARISONS,
+  "==": sameLabel,
+  "!=": (a, b) => !sameLabel(a, b),
+  in: isAmong,
+  "not in": (a, b) => !isAmong(a, b),
+  "is not": (a, b) => !is(a, b),
+  is,
+};
+
+/** A field or an item of a value. An agent's answer is text, so it has fields only if it is JSON. */
+export function partOf(value: unknown, key: unknown): unknown {
+  if (typeof value !== "string" || /^-?\d+$/.test(`${key}`)) return member(value, key);
+  const object = parseExactly(value.trim().replace(/^```\w*|```$/g, ""));
+  if (isPlainObject(object)) return member(object, key);
+  throw failed(`The text ${quoted(value)} is no JSON object, so it has no "${key}".`);
+}

@@ -27,6 +27,8 @@ test.each([
   ["'x' if unset else 'y'", "y"],
   ["s == done and s in [open, done] and 4 not in list", true],
   ["unset.deep.er", null],
+  [`'{"risk": "high"}'.risk`, "high"],
+  ["'Unsafe.' == 'unsafe' and 'Spam' in ['spam', 'ham'] and 'no' is false and 'not ready' != 'ready'", true],
   ["list[1:] + list[:-2] + list[::-1]", [2, 3, 1, 3, 2, 1]],
   ["[{'t': d.t[:1]} for d in docs]", [{ t: "a" }, { t: "c" }]],
   ["len({x % 2 for x in list})", 2],
@@ -47,6 +49,10 @@ test.each([
   ["s < 3", /"done" is not plainly a number/],
   ["'8/10' >= 7", /not plainly a number/],
   ["'5,000' > 100", /not plainly a number/],
+  ["s.risk != 'high'", /is no JSON object/],
+  ["'I think it is unsafe.' != 'unsafe'", /not plainly "unsafe"/],
+  ["a - discont", /Expected a number, but got none/],
+  ["9007199254740991 + 2", /more digits/],
   ["unset > 0", /Is a key unset/],
   ["not 'No, it is not safe'", /not plainly a yes or a no/],
   ["'Yes, go ahead' == 'yes'", /not plainly a yes or a no/],
@@ -76,7 +82,7 @@ after = a`;
 });
 
 test("prototypes are out of reach", () => {
-  for (const source of ["constructor", "m.__proto__", "list.map", "s['constructor']", "get(m, 'toString')"]) {
+  for (const source of ["constructor", "m.__proto__", "list.map", "m['constructor']", "get(m, 'toString')"]) {
     expect(value(source)).toBe(null);
   }
   const result = assigned("__proto__ = {'__proto__': {'x': 1}}");

@@ -89,14 +89,17 @@ export type Operator = (a: unknown, b: unknown) => unknown;
 
 export const equal = (a: unknown, b: unknown) => canonicalJson(a ?? null) === canonicalJson(b ?? null);
 
-/** An unset side counts as empty, so that a counter needs no first value. */
+/** An unset left side counts as empty, so that a counter needs no first value. A number to add must be set. */
 export function add(a: unknown, b: unknown): unknown {
   if (typeof (a ?? b) === "string" && typeof (b ?? a) === "string") return `${a ?? ""}${b ?? ""}`;
   if (Array.isArray(a ?? b) && Array.isArray(b ?? a)) return [...itemsOf(a), ...itemsOf(b)];
-  return numberOf(numberOf(a ?? 0) + numberOf(b ?? 0));
+  const [first, second] = [numberOf(a ?? 0), numberOf(b)];
+  if (Number.isSafeInteger(first) && Number.isSafeInteger(second) && !Number.isSafeInteger(first + second))
+    throw failed("The result has more digits than a number can keep.");
+  return numberOf(first + second);
 }
 
-export const subtract: Operator = (a, b) => numberOf(numberOf(a ?? 0) - numberOf(b ?? 0));
+export const subtract: Operator = (a, b) => add(a ?? 0, -numberOf(b));
 
 export const SUMS: Record<string, Operator> = { "+": add, "-": subtract };
 

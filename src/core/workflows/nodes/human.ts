@@ -1,7 +1,9 @@
+import { END } from "../../graph/definition.js";
 import { Halt } from "../../journal/scope.js";
 import { isPlainObject, type Json } from "../../json.js";
 import type { NodeBody } from "../bindings.js";
 import { labelOf } from "../expression/readings.js";
+import { isName } from "../expression/script.js";
 import type { NodeOf, WorkflowDefinition } from "../format.js";
 import { fill, lookUp, referencesIn } from "../template.js";
 import { labelAmong } from "./logic.js";
@@ -9,7 +11,7 @@ import { labelAmong } from "./logic.js";
 /** The value of the interrupt that a `hitl` node raises. */
 export interface HumanQuestion {
   node: string;
-  type: NodeOf<"hitl">["hitl_type"];
+  type: NonNullable<NodeOf<"hitl">["hitl_type"]>;
   prompt: string;
   /** The values of the node's `context_keys`. */
   context: Record<string, Json>;
@@ -21,12 +23,21 @@ export interface HumanQuestion {
   problem?: string;
 }
 
-const REFUSAL = /^(?:false|reject|deny|decline)$/;
+const REFUSAL = /^(?:false|reject|den[yi]|decline|cancel|abort|stop)(?:l?e?d)?$/;
+const CONSENT = /^(?:true|approve|accept|confirm|continue|proceed|ok)(?:e?d)?$/;
 
 export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): NodeBody {
-  const { id, hitl_type, choices, fallback, default_value, timeout } = node;
+  const { id, hitl_type = "approval", choices, fallback, default_value, timeout } = node;
   // A gate whose answer nothing reads would let a "no" through.
   const isGate = hitl_type !== "input" && hitl_type !== "choice" && !isRead(node, workflow);
+  // A node that calls itself an approval, and whose choice nothing shows, can have only one choice that approves.
+  const stops = (answer: unknown) =>
+    REFUSAL.test(labelOf(answer)) ||
+    (!!choices &&
+      !!node.hitl_type &&
+      answer !== choices[0] &&
+      !CONSENT.test(labelOf(answer)) &&
+      !isMentioned(node, workflow));
   return async (state, ctx) => {
     const question = {
       node: id,
@@ -43,7 +54,7 @@ export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): N
       const isLate =
         expiresAt && (await ctx.step(`answered ${round}`, () => Date.now())) > Date.parse(expiresAt);
       const answer = understood(node, given === null || given === "" ? (default_value ?? given) : given);
-      const rejects = answer === false || (isGate && REFUSAL.test(labelOf(answer)));
+      const rejects = answer === false || (isGate && answer !== undefined && stops(answer));
 
       // A no counts whenever it comes. Any other answer that is late is not used.
       if (isLate && !rejects) {
@@ -60,16 +71,24 @@ export function humanBody(node: NodeOf<"hitl">, workflow: WorkflowDefinition): N
   };
 }
 
-/** Whether a condition follows the node, or an expression or another node's inputs name its answer. */
+/** Whether a condition that may be a function follows the node, or an expression or another node's inputs name its answer. */
 function isRead({ id, output = id, next }: NodeOf<"hitl">, { nodes }: WorkflowDefinition): boolean {
   const names = (text: string) => text.split(/[^\p{L}\p{N}_]/u).includes(output);
   return nodes.some((other) => {
-    if (other.type === "condition") return next.includes(other.id) || names(other.condition);
+    if (other.type === "condition")
+      return (next.includes(other.id) && isName(other.condition)) || names(other.condition);
     if (other.type === "transform") return names(other.transform);
     const isCode = other.type === "compute" || other.type === "handler";
     const read = isCode ? [...Object.values(other.input_mapping ?? {}), ...referencesIn(other.inputs)] : [];
     return read.some((path) => path.replace(/^\$(ctx|state)\./, "").split(".")[0] === output);
   });
+}
+
+/** Whether the answer is the run's result, or a goal or a prompt may show it. */
+function isMentioned({ id, output = id, next }: NodeOf<"hitl">, { nodes }: WorkflowDefinition): boolean {
+  const names = (node: object) =>
+    JSON.stringify({ ...node, id: "", next: [], branches: [] }).includes(output);
+  return next.every((target) => target === END) || nodes.some((other) => other.id !== id && names(other));
 }
 
 /** A choice, free input, or a yes or no. `false` always rejects, and `undefined` is an answer that does not fit. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { messageOf } from "../../../../src/core/errors.js";
-import { getOwn, isPlainObject, tryParseJson } from "../../../../src/core/json.js";
+import { getOwn, isPlainObject } from "../../../../src/core/json.js";
 import { pick } from "../../../../src/core/options.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { WORKFLOW_BINDINGS } from "../../../../src/core/workflows/compile.js";
@@ -14,6 +14,7 @@ import {
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
+import { parseExactly } from "../../../../src/core/written-json.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { assemble, type LocalAgent } from "../local-agent.js";
@@ -48,7 +49,7 @@ export function chooseWorkflow(workflows: Workflows, name: string | undefined): 
 }
 
 export function inputFrom({ input = "{}" }: Flags): WorkflowState {
-  const state = tryParseJson(input.startsWith("@") ? readText(input.slice(1)) : input);
+  const state = parseExactly(input.startsWith("@") ? readText(input.slice(1)) : input);
   if (!isPlainObject(state))
     throw usageError(`--input must be a JSON object, such as '{"topic":"tides"}', or @FILE.`);
   return state;
