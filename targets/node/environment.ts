@@ -21,3 +21,26 @@ export function inheritedVariables(): Record<string, string | undefined> {
     (BY_NAME.test(name) || (HOMES.test(name) && !SECRET_WORDS.test(name) && isAbsolute(value)));
   return Object.fromEntries(Object.entries(process.env).filter(passes));
 }
+
+/** Git goes on with the text that it proposed, as a merge or a rebase needs. An empty message ends a commit. */
+const KEEP_TEXT = "echo >&2 There is no editor here, so this file stays as it is:";
+
+/**
+ * Nobody sits at a command's terminal, so no editor, pager or prompt may wait. A program's own variable
+ * comes before the user's settings, and EDITOR and PAGER after them: https://git-scm.com/docs/git-var
+ */
+export const UNATTENDED = {
+  TERM: "dumb",
+  GIT_EDITOR: KEEP_TEXT,
+  GIT_SEQUENCE_EDITOR: KEEP_TEXT,
+  GIT_TERMINAL_PROMPT: "0",
+  EDITOR: "false",
+  VISUAL: "false",
+  GH_EDITOR: "false",
+  HGEDITOR: "false",
+  SVN_EDITOR: "false",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GH_PAGER: "cat",
+  MANPAGER: "cat",
+};

@@ -1,12 +1,13 @@
-import { exec } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { text } from "node:stream/consumers";
 import { messageOf, VictorError } from "../../src/core/errors.js";
 import { exclusively } from "./models/disk.js";
 import type { PullOptions } from "./models/progress.js";
 import { checkOnline } from "./offline.js";
+import { runProgram } from "./programs.js";
 
 /** Runs npm with `args` to fill `folder`, unless that was done. It is for the `victor` command: the library installs nothing. */
 export async function installPackages(
@@ -24,9 +25,9 @@ export async function installPackages(
     await rm(staging, { recursive: true, force: true });
     await mkdir(staging);
     await writeFile(join(staging, "package.json"), '{ "private": true }\n');
-    // A shell finds npm on Windows too. The flags override what an enclosing `npm start` or `npx` set.
-    const command = `npm ${args.join(" ")} --prefix . --no-global --no-audit --no-fund`;
-    await promisify(exec)(command, { cwd: staging, signal }).catch((cause: unknown) => {
+    // The flags override what an enclosing `npm start` or `npx` set.
+    const flags = ["--prefix", ".", "--no-global", "--no-audit", "--no-fund"];
+    await runNpm([...args, ...flags], staging, signal).catch((cause: unknown) => {
       const remedy = "Check that npm is installed and reaches its registry, or use a model server.";
       throw new VictorError("engine_failed", `Installing the engine failed. ${remedy}\n${messageOf(cause)}`, {
         cause,
@@ -34,5 +35,13 @@ export async function installPackages(
     });
     await rm(folder, { recursive: true, force: true });
     await rename(staging, folder);
+  });
+}
+
+function runNpm(args: readonly string[], cwd: string, signal: AbortSignal | undefined): Promise<void> {
+  return runProgram(["npm", ...args], { cwd, signal, windowsHide: true }, async (npm) => {
+    npm.stdout.resume();
+    const [[code], errors] = await Promise.all([once(npm, "close"), text(npm.stderr)]);
+    if (code !== 0) throw new Error(errors || `npm ended with the code ${code}.`);
   });
 }

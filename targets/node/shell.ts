@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { constants } from "node:os";
@@ -13,8 +13,9 @@ import type { Shell, ShellOptions, ShellResult } from "../../src/core/ports/shel
 import { after } from "../../src/core/time.js";
 import { Excerpt } from "../../src/tools/excerpt.js";
 import { checkShellOptions } from "../../src/tools/run/shell-options.js";
-import { inheritedVariables } from "./environment.js";
+import { inheritedVariables, UNATTENDED } from "./environment.js";
 import { endGroup, endTree } from "./process-tree.js";
+import { bashFor, runProgram } from "./programs.js";
 import { limiterOf } from "./sandbox/limits.js";
 import { confinement } from "./sandbox/sandbox.js";
 import { type SandboxOptions, viewOf } from "./sandbox/view.js";
@@ -22,6 +23,7 @@ import { workspaceAt } from "./workspace.js";
 
 /** How long the output may stay open after the command ended, held by a process that left its group. */
 const DRAIN_MS = 500;
+const SH = ["/bin/sh", "-c"];
 const NO_HISTORY =
   "[Git does not work in this shell, since its history may hold credentials or a path that is off limits. Use the git tools.]\n";
 const FOR_THE_TOOLS =
@@ -62,8 +64,8 @@ export function localShell(root: string, settings: LocalShellOptions = {}): Shel
     const limiter = getOrCreate(limiters, real, () => limiterOf(real, run));
     const { view, hidesHistory } = await limiter(viewOf(real, sandbox as SandboxOptions), options);
     // A program goes through `exec`, so that a missing one ends with 127 as it does outside.
-    const inside = typeof command === "string" ? [command] : ['exec "$@"', "sh", ...command];
-    return { words: [...(await confinement(real, cwd, view)), "/bin/sh", "-c", ...inside], hidesHistory };
+    const inside = typeof command === "string" ? [...SH, command] : [...SH, 'exec "$@"', "sh", ...command];
+    return { words: [...(await confinement(real, cwd, view)), ...inside], hidesHistory };
   }
 
   async function run(command: string | readonly string[], options: ShellOptions = {}): Promise<ShellResult> {
@@ -77,20 +79,22 @@ export function localShell(root: string, settings: LocalShellOptions = {}): Shel
     if (!(await stat(real).catch(() => undefined))?.isDirectory()) {
       throw new VictorError("not_a_directory", `"${cwd}" is not a folder, so nothing can run there.`);
     }
+    const bash = typeof command === "string" && bashFor(realPathOf(root));
+    const wanted = bash ? [...bash, ...given] : command;
     const { words, hidesHistory } = sandbox
-      ? await confined(command, real, options)
-      : { words: given, hidesHistory: false };
+      ? await confined(wanted, real, options)
+      : { words: [wanted].flat(), hidesHistory: false };
     signal?.throwIfAborted();
 
-    const child = spawn(words[0] as string, words.slice(1), {
+    const spawning = {
       cwd: real,
-      env: { ...inheritedVariables(), TERM: "dumb", ...settings.env, ...options.env },
-      shell: typeof command === "string" && !sandbox,
+      env: { ...inheritedVariables(), ...UNATTENDED, ...settings.env, ...options.env },
+      shell: typeof wanted === "string" && !sandbox,
       // A group of its own can be ended as one, and has no terminal on which to ask for a password.
       detached: process.platform !== "win32",
       windowsHide: true,
-    });
-    const result = await supervise(child, options);
+    };
+    const result = await runProgram(words, spawning, (child) => supervise(child, options));
     signal?.throwIfAborted();
     if (!hidesHistory || !/^(?:fatal|error): /m.test(result.stderr + result.stdout)) return result;
     options.onOutput?.(NO_HISTORY, "stderr");
