@@ -20,6 +20,16 @@ const MESSAGE = v.object({
   ),
 });
 
+const FUNCTION = v.object({ type: v.literal("function"), function: v.object({ name: v.string() }) });
+const ALLOWED = v.object({
+  type: v.literal("allowed_tools"),
+  allowed_tools: v.object({ mode: v.picklist(["auto", "required"]), tools: v.array(FUNCTION) }),
+});
+const TOOL_CHOICE = v.union(
+  [v.picklist(["none", "auto", "required"]), FUNCTION, ALLOWED],
+  'It must be "none", "auto", "required", or an object of the type "function" or "allowed_tools" that names functions',
+);
+
 /** Its other fields are ignored. */
 export const COMPLETION = v.object({
   model: v.optional(v.string()),
@@ -41,11 +51,25 @@ export const COMPLETION = v.object({
       }),
     ),
   ),
-  response_format: v.nullish(v.object({ type: v.string(), json_schema: v.optional(v.object({ schema })) })),
+  tool_choice: v.nullish(TOOL_CHOICE),
+  parallel_tool_calls: v.nullish(v.boolean()),
+  functions: v.optional(v.null('Send "tools" in its place')),
+  function_call: v.optional(v.null('Send "tool_choice" in its place')),
+  response_format: v.nullish(
+    v.object({
+      type: v.picklist(["text", "json_object", "json_schema"]),
+      json_schema: v.optional(v.object({ schema })),
+    }),
+  ),
 });
 
 export type Completion = v.InferOutput<typeof COMPLETION>;
 export type ChatMessage = v.InferOutput<typeof MESSAGE>;
+
+/** The JSON Schema that the answer must match, if it is to be JSON. */
+export function schemaOf({ response_format: format }: Completion): object | undefined {
+  return format && format.type !== "text" ? (format.json_schema?.schema ?? { type: "object" }) : undefined;
+}
 
 export function partsOf({ content }: ChatMessage): UserPart[] {
   if (typeof content === "string") return [{ type: "text", text: content }];

@@ -1,35 +1,24 @@
-import { Agent, type AgentResult } from "../../core/agent/agent.js";
-import { jsonSchema } from "../../core/agent/json-schema.js";
-import { tool } from "../../core/agent/tool.js";
+import type { Agent, AgentResult } from "../../core/agent/agent.js";
+import type { Middleware } from "../../core/agent/middleware.js";
 import { onAbort } from "../../core/async.js";
 import { digestOf } from "../../core/digest.js";
-import { invalidArgument } from "../../core/errors.js";
-import { createThread } from "../../core/journal/create-thread.js";
+import { VictorError } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
-import type { Interrupt } from "../../core/journal/turns.js";
-import { textOf } from "../../core/ports/message.js";
 import type { Usage } from "../../core/ports/model.js";
+import { after } from "../../core/time.js";
 import { ulid } from "../../core/ulid.js";
-import type { Offered } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
-import { keepConversation, takeConversation } from "./conversations.js";
-import {
-  type ChatMessage,
-  type Completion,
-  entriesOf,
-  essenceOf,
-  inputOf,
-  partsOf,
-} from "./openai-request.js";
-import { errorResponse } from "./protocol.js";
+import { keepConversation } from "./conversations.js";
+import { errorBodyOf, failureResponse } from "./openai-failure.js";
+import { type ChatMessage, type Completion, essenceOf, schemaOf } from "./openai-request.js";
+import { begin, isOwnTool } from "./openai-run.js";
+import { choiceOf, clientCallsIn } from "./openai-tools.js";
 import { DONE, frame, sseResponse } from "./sse.js";
 import type { Threads } from "./threads.js";
 
-export const COMPLETION_PREFIX = "chatcmpl-";
-
+/** How long a stream's status waits for the model to begin. Proxies drop a request that stays silent. */
+const STATUS_WAIT_MS = 15_000;
 const FINISH_REASONS: Record<string, string> = { denied: "content_filter" };
-
-type ClientCall = { clientCall: { name: string; arguments: string } };
 
 export function listModels({ catalog }: Threads) {
   const agents = catalog.all.filter(({ kind }) => kind === "agents");
@@ -51,13 +40,29 @@ export async function completions(
   const target = catalog.find("agents", agents.length === 1 ? undefined : request.model);
   const keyOf = async (messages: readonly ChatMessage[]) =>
     digestOf([threads.storedId(""), target.name, messages.map(essenceOf)]);
-  const { thread, run, usedBefore } = await begin(request, threads, target, keyOf);
+  // An error's event does not say whether, or when, to try again.
+  let modelError: VictorError | undefined;
+  const watcher: Middleware = {
+    model: (asked, _, next) =>
+      next(asked).catch((error: unknown) => {
+        if (error instanceof VictorError) modelError = error;
+        throw error;
+      }),
+  };
+  const { thread, run, usedBefore, hasActed } = await begin(request, threads, target, keyOf, watcher);
+  const fail = async (end: RunEvent & { type: "error" }) =>
+    failureResponse(
+      modelError?.code === end.code ? modelError : end,
+      hasActed || (await ranOwnTool(run, target.runnable as Agent)),
+    );
 
   const head = { id: `chatcmpl-${ulid()}`, created: Math.floor(Date.now() / 1000), model: target.name };
   const cancel = () => threads.abandon(thread);
   /** `content` is all the text that the client has been sent. */
   async function conclude(result: AgentResult, content: string) {
-    const calls = await clientCallsIn(thread, result.interrupts);
+    const asked = await clientCallsIn(thread, result.interrupts);
+    // The others stay open, and each comes in answer to the result before it.
+    const calls = request.parallel_tool_calls === false ? asked.slice(0, 1) : asked;
     const waits = result.status === "paused" && !calls.length;
     const notice = waits
       ? `${content && "\n\n"}[This waits for an approval in thread ${thread}. A new message declines it.]`
@@ -87,7 +92,7 @@ export async function completions(
   if (!request.stream) {
     const unsubscribe = onAbort(left, cancel);
     const end = (await run.ended.finally(unsubscribe)) as RunEvent<AgentResult>;
-    if (end.type !== "stream_end") return failureOf(run, errorResponse(end as never));
+    if (end.type !== "stream_end") return fail(end as never);
     const { message, finish_reason, usage, victor } = await conclude(end.result, answerOf(end.result));
     return Response.json({
       ...head,
@@ -98,8 +103,10 @@ export async function completions(
     });
   }
 
-  const refusal = await run.refusal();
-  if (refusal) return errorResponse(refusal);
+  const first = await firstOutcomeOf(run).finally(onAbort(left, cancel));
+  if (first?.type === "error") return fail(first);
+  // An answer that may yet be sent back to the model is held, since a client acts on all that it gets.
+  const isHeld = !!(schemaOf(request) ?? choiceOf(request).required);
   const chunk = (delta: object, finish_reason: string | null = null, more?: object) =>
     frame({
       ...head,
@@ -117,15 +124,14 @@ export async function completions(
       if (event.type === "thinking") yield chunk({ reasoning_content: event.text });
       if (event.type === "error") {
         if (!run.isOver) cancel(); // the client fell too far behind, and the protocol has no way back in
-        yield frame({ error: { code: event.code, message: event.message } });
+        yield frame(errorBodyOf(event));
       }
-      if (event.type === "content" && !isTyped(request)) {
+      if (event.type === "content" && !isHeld) {
         yield chunk({ content: gap + event.text });
         [content, gap] = [content + gap + event.text, ""];
       }
       if (event.type !== "stream_end") continue;
-      // A typed answer is sent once it is valid, since a client parses all that it gets.
-      if (isTyped(request)) {
+      if (isHeld) {
         content = answerOf(event.result);
         yield chunk({ content });
       }
@@ -139,110 +145,28 @@ export async function completions(
   return sseResponse(frames(), {}, cancel);
 }
 
-const isTyped = ({ response_format: format }: Completion) => !!format && format.type !== "text";
-
 const answerOf = ({ text, output }: AgentResult) => (output === undefined ? text : JSON.stringify(output));
 
-/** Clients send a request again after a 5xx, which would begin a new thread. Once a tool has run, they get a 424. */
-async function failureOf(run: Broadcast, response: Response): Promise<Response> {
-  for await (const event of run.from(0))
-    if (event.type === "tool_result" || (event.type === "error" && event.code === "events_lost"))
-      return new Response(response.body, { status: 424, headers: response.headers });
-  return response;
-}
-
-async function begin(
-  request: Completion,
-  threads: Threads,
-  target: Offered,
-  keyOf: (messages: readonly ChatMessage[]) => Promise<string>,
-): Promise<{ thread: string; run: Broadcast; usedBefore?: Usage }> {
-  const { messages, response_format: format } = request;
-  const { store } = threads.catalog;
-  const replied = messages.findLastIndex(({ role }) => role === "assistant") + 1;
-  const [past, news] = [messages.slice(0, replied), messages.slice(replied)];
-  if (!news.length) throw invalidArgument('At "messages": the last must be from the user or a tool.');
-  const agent = variantOf(target.runnable as Agent, request);
-
-  const taken = past.length
-    ? await takeConversation(store, threads.storedId(""), await keyOf(past))
-    : undefined;
-  const known = taken && (await threads.exists(taken)) && (await threads.targetOf(taken)) === target && taken;
-  const thread = known || COMPLETION_PREFIX + ulid();
-  if (thread === known && news.every(({ role }) => role === "tool")) {
-    const { interrupts, usage: usedBefore } = await agent.state(threads.storedId(thread));
-    const pending = await clientCallsIn(thread, interrupts);
-    const answers = news.map((message) => {
-      const asked = pending.find(({ call }) => call.id === message.tool_call_id);
-      if (!asked)
-        throw invalidArgument(
-          `At "messages": no call waits with the tool_call_id "${message.tool_call_id}".`,
-        );
-      return [asked.interrupt, textOf(partsOf(message))];
-    });
-    return { thread, run: await threads.resume(thread, Object.fromEntries(answers), { agent }), usedBefore };
+/** The run's first output or its end, or nothing if that takes long. A failure until then can still have a status. */
+function firstOutcomeOf(run: Broadcast): Promise<RunEvent | undefined> {
+  const isOutcome = ({ type }: RunEvent) =>
+    ["content", "thinking", "usage", "stream_end", "error"].includes(type);
+  async function find() {
+    for await (const event of run.from(0)) if (isOutcome(event)) return event;
+    return undefined;
   }
-
-  // A policy must see whatever the client wrote, and it sees only an input.
-  const isGuarded = agent.options.use?.some(({ guard }) => guard);
-  const isNew = thread !== known && past.length > 0;
-  if (isNew && !isGuarded) {
-    await threads.checkRun(thread, target);
-    await createThread(store, threads.storedId(thread), entriesOf(past));
-  }
-  const input = inputOf(isNew && isGuarded ? messages.map(labelled) : news);
-  const output = isTyped(request) ? jsonSchema(format?.json_schema?.schema ?? { type: "object" }) : undefined;
-  return {
-    thread,
-    run: await threads.start(thread, { input, output, ifPaused: "decline" }, target, { agent }),
-  };
-}
-
-const labelled = (message: ChatMessage): ChatMessage =>
-  message.role === "assistant"
-    ? { ...message, content: `[You replied]\n${textOf(partsOf(message))}\n[End of your reply]` }
-    : message;
-
-function variantOf(
-  agent: Agent,
-  { tools, temperature, max_tokens, max_completion_tokens }: Completion,
-): Agent {
-  const { options, store } = agent;
-  const clients = (tools ?? []).map(
-    ({ function: { name, description = "", parameters = { type: "object" } } }) =>
-      tool({
-        name,
-        description,
-        // The client checks the arguments. A pattern of its choice must not run here.
-        input: jsonSchema(parameters, jsonSchema({})),
-        effects: ["read"],
-        execute: (args, ctx) => ctx.interrupt({ clientCall: { name, arguments: JSON.stringify(args) } }),
-      }),
-  );
-  const wanted = max_completion_tokens ?? max_tokens;
-  return new Agent({
-    ...options,
-    store,
-    tools: [...agent.tools, ...clients],
-    temperature: temperature ?? options.temperature,
-    maxOutputTokens: wanted ? Math.min(wanted, options.maxOutputTokens ?? wanted) : options.maxOutputTokens,
+  return new Promise((resolve) => {
+    const cancel = after(STATUS_WAIT_MS, () => resolve(undefined));
+    void find().then(resolve).finally(cancel);
   });
 }
 
-async function clientCallsIn(thread: string, interrupts: readonly Interrupt[]) {
-  const asked = interrupts.filter(
-    ({ kind, value }) => !kind && (value as Partial<ClientCall> | null)?.clientCall,
-  );
-  return Promise.all(
-    asked.map(async ({ id, value }) => ({
-      interrupt: id,
-      call: {
-        id: `call_${(await digestOf([thread, id])).replace(/\W/g, "")}`,
-        type: "function",
-        function: (value as ClientCall).clientCall,
-      },
-    })),
-  );
+async function ranOwnTool(run: Broadcast, agent: Agent): Promise<boolean> {
+  for await (const event of run.from(0)) {
+    if (event.type === "tool_result" && (event.parentRunId || isOwnTool(agent, event.name))) return true;
+    if (event.type === "error" && event.code === "events_lost") return true;
+  }
+  return false;
 }
 
 /** A turn's usage counts from its start, and a client's tool loop spreads one turn over several requests. */

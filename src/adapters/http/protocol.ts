@@ -51,8 +51,10 @@ export function noContent(): Response {
   return new Response(null, { status: 204 });
 }
 
+export const statusOf = (code: ErrorCode) => STATUSES[code] ?? 500;
+
 export function errorResponse({ code, message }: { code: ErrorCode; message: string }): Response {
-  return Response.json({ error: { code, message } }, { status: STATUSES[code] ?? 500 });
+  return Response.json({ error: { code, message } }, { status: statusOf(code) });
 }
 
 /** The run's events if the request accepts them, and otherwise its result. A run that cannot start is an error either way. */

@@ -23,6 +23,8 @@ function talker(piece: string, times: number) {
   async function stalled(...request) {
     const response = await send(...request);
     await expect.poll(() => agent.store.list({ status: "done" }), { timeout: 30_000 }).toHaveLength(1);
+    // The store says so before the last events are passed on, and a reader could keep pace with those.
+    await new Promise((resolve) => setTimeout(resolve));
     return response.text();
   }
   return { send, stalled };

@@ -30,6 +30,8 @@ export interface AgentOptions<Context = unknown, Metadata = unknown> {
   use?: readonly Middleware<Context, Metadata>[];
   /** How many replies one turn may take. The default is 25. */
   maxSteps?: number;
+  /** @internal Has `maxSteps` and the check for loops count only the replies since the latest resume. */
+  limitsEachResume?: boolean;
   /** How often a model call is tried again. The default is 2. */
   maxRetries?: number;
   /** How long one try at a model may take in all, however steadily it streams. The default is an hour. */

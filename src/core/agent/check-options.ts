@@ -11,6 +11,7 @@ export const AGENT_SETTINGS = [
   "tools",
   "use",
   "maxSteps",
+  "limitsEachResume",
   "maxRetries",
   "modelTimeoutMs",
   "temperature",

@@ -22,6 +22,7 @@ export interface LoopOptions {
 export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason | undefined> {
   const { session, settings } = turn;
   const prompt = new Prompt(turn);
+  if (settings.limitsEachResume) session.turn.recent = [];
 
   await turn.middleware.at(-1)?.guard?.release(turn);
   await prompt.setUp();

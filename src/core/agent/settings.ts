@@ -15,6 +15,7 @@ export interface Settings {
   readonly toolbox: Toolbox;
   readonly use: readonly Middleware[];
   readonly maxSteps: number;
+  readonly limitsEachResume?: boolean;
   readonly maxRetries: number;
   readonly modelTimeoutMs: number;
   readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
@@ -33,8 +34,8 @@ export function settingsOf(options: Given): Settings {
     maxRetries = 2,
     modelTimeoutMs = 3_600_000,
   } = options;
-  const { temperature, maxOutputTokens, thinking } = options;
+  const { temperature, maxOutputTokens, thinking, limitsEachResume } = options;
   const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
   const sampling = { temperature, maxOutputTokens, thinking };
-  return { model, system, toolbox, use, maxSteps, maxRetries, modelTimeoutMs, sampling };
+  return { model, system, toolbox, use, maxSteps, limitsEachResume, maxRetries, modelTimeoutMs, sampling };
 }

@@ -1,5 +1,5 @@
 import { type Caller, prefixOf } from "../../../src/adapters/catalog.js";
-import { COMPLETION_PREFIX } from "../../../src/adapters/http/openai.js";
+import { COMPLETION_PREFIX } from "../../../src/adapters/http/openai-run.js";
 import { isMcpThread } from "../../../src/adapters/http/targets.js";
 import { VictorError } from "../../../src/core/errors.js";
 import { pick } from "../../../src/core/options.js";
