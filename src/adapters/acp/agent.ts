@@ -85,12 +85,16 @@ async function takeTurn(
   signal: AbortSignal,
 ): Promise<acp.PromptResponse> {
   const announced = new Set<string>();
+  const approved = new Set<string>();
   for (let stream = first; ; ) {
     let result!: AgentResult;
     for await (const event of stream) {
       if (event.type === "stream_end") result = event.result;
       const isRepeat = event.type === "tool_call" && announced.has(event.id);
-      const update = event.parentRunId || isRepeat ? undefined : updateOf(event, agent);
+      let update = event.parentRunId || isRepeat ? undefined : updateOf(event, agent);
+      // A resume takes up each call again when its time has come.
+      if (isRepeat && approved.delete(event.id))
+        update = { sessionUpdate: "tool_call_update", toolCallId: event.id, status: "in_progress" };
       if (update?.sessionUpdate === "tool_call") announced.add(update.toolCallId);
       if (update) await client.notify("session/update", { sessionId, update });
     }
@@ -101,9 +105,10 @@ async function takeTurn(
 
     const answers: Record<string, Approval> = {};
     for (const interrupt of result.interrupts) {
+      const toolCall = callOf(interrupt);
       const asking = client.request("session/request_permission", {
         sessionId,
-        toolCall: callOf(interrupt),
+        toolCall,
         options: CHOICES,
       });
       const { outcome } = await untilAborted(asking, signal).catch((error) =>
@@ -111,6 +116,7 @@ async function takeTurn(
       );
       if (outcome?.outcome !== "selected") return { stopReason: "cancelled" };
       answers[interrupt.id] = { approved: outcome.optionId === "allow" };
+      if (outcome.optionId === "allow") approved.add(toolCall.toolCallId);
     }
     stream = agent.resumeStream(sessionId, answers, { signal });
   }
@@ -132,6 +138,8 @@ function callOf({ id, value }: Interrupt): acp.ToolCallUpdate {
   return {
     toolCallId: callId,
     title: tool,
+    // Also for a call that was announced as running, until a policy asked about it.
+    status: "pending",
     rawInput: args,
     content: [{ type: "content", content: { type: "text", text } }],
   };

@@ -55,7 +55,8 @@ export function updateOf(event: RunEvent | PastEvent, { tools }: Agent): Session
         toolCallId: event.id,
         title,
         kind,
-        status: "in_progress",
+        // A call that awaits approval has not begun. https://agentclientprotocol.com/protocol/tool-calls#status
+        status: tool?.needsApproval ? "pending" : "in_progress",
         rawInput: event.args,
       };
     }

@@ -139,14 +139,14 @@ export function routesOf(options: ServedOptions): Route[] {
       summary: "Take a turn in the AI SDK's UI message stream",
       body: CHAT,
       streams: true,
-      handle: async (c) => uiChat(await readBody(c.req.raw, CHAT), c.var.threads),
+      handle: async (c) => uiChat(await readBody(c.req.raw, CHAT), c.var.threads, c.req.raw.headers),
     },
     {
       method: "get",
       path: "/api/chat/:thread/stream",
       summary: "Rejoin such a turn",
       streams: true,
-      handle: (c) => rejoinChat(idOf(c), c.var.threads),
+      handle: (c) => rejoinChat(idOf(c), c.var.threads, c.req.raw.headers),
     },
   ];
 }

@@ -29,12 +29,19 @@ export const CHAT = v.object({
   messageId: text,
 });
 
+/**
+ * AI SDK 6 fails on `reset-step`, which came with 7, and neither names its version in a request. So a client
+ * asks for it. https://ai-sdk.dev/docs/ai-sdk-ui/stream-protocol
+ */
+const takesReset = (headers: Headers) => Number.parseInt(headers.get("x-ai-sdk-version") ?? "", 10) >= 7;
+
 type Part = v.InferOutput<typeof PART>;
 
 /** Only the last message is read. The rest is in the thread, where a client cannot change it. */
 export async function uiChat(
   { id, messages, trigger, messageId }: v.InferOutput<typeof CHAT>,
   threads: Threads,
+  headers: Headers,
 ): Promise<Response> {
   const last = messages.at(-1) as v.InferOutput<typeof MESSAGE>;
   if (last.role === "user") {
@@ -44,7 +51,7 @@ export async function uiChat(
     // A message that is sent again by mistake adds nothing. One that is edited or regenerated is a new turn.
     const key = trigger === "regenerate-message" || messageId ? undefined : last.id;
     const run = await threads.start(id, { input, key, ifPaused: "decline", ifBusy: "queue" });
-    return respond(run, threads.showing(id), []);
+    return respond(run, threads.showing(id), [], headers);
   }
   const answered = last.parts.flatMap(({ state, approval }) =>
     state === "approval-responded" && approval ? [approval] : [],
@@ -55,35 +62,51 @@ export async function uiChat(
     interrupt,
     { approved, reason },
   ]);
-  return respond(await threads.resume(id, Object.fromEntries(answers)), threads.showing(id), last.parts);
+  return respond(
+    await threads.resume(id, Object.fromEntries(answers)),
+    threads.showing(id),
+    last.parts,
+    headers,
+  );
 }
 
-export async function rejoinChat(id: string, threads: Threads): Promise<Response> {
+export async function rejoinChat(id: string, threads: Threads, headers: Headers): Promise<Response> {
   const run = await threads.events(id);
-  return run && !run.isOver ? respond(run, threads.showing(id), []) : noContent();
+  return run && !run.isOver ? respond(run, threads.showing(id), [], headers) : noContent();
 }
 
-async function respond(run: Broadcast, show: Show, shown: readonly Part[]): Promise<Response> {
+async function respond(
+  run: Broadcast,
+  show: Show,
+  shown: readonly Part[],
+  headers: Headers,
+): Promise<Response> {
   const refusal = await run.refusal();
   if (refusal) return errorResponse(refusal);
   async function* events() {
     for await (const event of run.from(0)) yield (await show(event)) as RunEvent<AgentResult>;
   }
   async function* frames() {
-    for await (const chunk of chunksOf(events(), shown)) yield frame(chunk);
+    for await (const chunk of chunksOf(events(), shown, takesReset(headers))) yield frame(chunk);
     yield DONE;
   }
   return sseResponse(frames(), { "x-vercel-ai-ui-message-stream": "v1" });
 }
 
 /** `shown` are the parts of the message that these chunks continue. */
-async function* chunksOf(events: AsyncIterable<RunEvent<AgentResult>>, shown: readonly Part[]) {
+async function* chunksOf(
+  events: AsyncIterable<RunEvent<AgentResult>>,
+  shown: readonly Part[],
+  canReset: boolean,
+) {
   const announced = new Set(shown.map(({ toolCallId }) => toolCallId));
   const declined = new Set(
     shown.filter(({ approval }) => approval?.approved === false).map(({ toolCallId }) => toolCallId),
   );
   let open: { kind: string; id: string } | undefined;
   let hasSteps = false;
+  /** Whether this try at a reply has shown text. */
+  let hasText = false;
 
   function* close() {
     if (open) yield { type: `${open.kind}-end`, id: open.id };
@@ -107,15 +130,20 @@ async function* chunksOf(events: AsyncIterable<RunEvent<AgentResult>>, shown: re
     if (event.parentRunId && event.type !== "interrupt") continue;
     if (event.type === "content" || event.type === "thinking") {
       yield* say(event.type === "content" ? "text" : "reasoning", event.text, event.seq);
+      hasText ||= event.type === "content";
       continue;
     }
     yield* close();
     if (event.type === "phase" && event.phase === "act") {
       if (hasSteps) yield { type: "finish-step" };
       hasSteps = true;
+      hasText = false;
       yield { type: "start-step" };
-    } else if (event.type === "retry") yield { type: "reset-step" };
-    else if (event.type === "tool_call") yield* announce(event.id, event.name, event.args);
+    } else if (event.type === "retry") {
+      if (canReset) yield { type: "reset-step" };
+      else if (hasText) yield* [...say("text", "\n\n[Trying again.]\n\n", event.seq), ...close()];
+      hasText = false;
+    } else if (event.type === "tool_call") yield* announce(event.id, event.name, event.args);
     else if (event.type === "tool_result" && announced.has(event.id)) {
       const { id: toolCallId, output, isError } = event;
       if (declined.has(toolCallId)) yield { type: "tool-output-denied", toolCallId };

@@ -4,14 +4,98 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { seldom } from "../../../../scripts/seldom/install.mjs";
+import { createApp } from "../../../../src/adapters/http/index.js";
 import { connectMcp } from "../../../../src/adapters/mcp/index.js";
+import { Agent, VictorError } from "../../../../src/index.js";
+import { scriptedModel } from "../../../../src/testing/index.js";
 import { calls, HANGS, MAIN, project } from "../cli.fixture.js";
 
 const READ = calls("read_file", { path: "a" });
 const WRITE = calls("write_file", { path: "b", content: "new" });
 const FILES = { a: "high tide" };
+
+const AI_SDKS = [
+  [6, "ai-6/dist/index.mjs"],
+  [7, "ai/dist/index.js"],
+];
+
+/** What `useChat` keeps in React. */
+function chatState() {
+  const state = {
+    status: "ready",
+    messages: [],
+    pushMessage: (message) => state.messages.push(message),
+    popMessage: () => state.messages.pop(),
+    replaceMessage: (index, message) => state.messages.splice(index, 1, message),
+    snapshot: (value) => structuredClone(value),
+  };
+  return state;
+}
+
+/** An app in this process, and the `fetch` that reaches it. */
+function served(script) {
+  const model = scriptedModel(script);
+  const app = createApp({ agent: new Agent({ model, maxRetries: 1 }) });
+  return { model, fetch: (url, init) => app.request(url, init) };
+}
+
+// https://github.com/openai/openai-node#retries
+test.each([false, true])("openai: only what may pass later is sent again (stream: %s)", async (stream) => {
+  const { default: OpenAI } = await import(seldom("openai/index.mjs"));
+  const outcomeOf = async (code, retryable) => {
+    const { fetch } = served(() =>
+      Promise.reject(new VictorError(code, "No.", { retryable, retryAfterMs: 0 })),
+    );
+    const counted = vi.fn(fetch);
+    const client = new OpenAI({ baseURL: "http://localhost/v1", apiKey: "any", fetch: counted });
+    const error = await client.chat.completions
+      .create({ model: "any", messages: [{ role: "user", content: "Hi" }], stream })
+      .catch((thrown) => thrown);
+    return [error.status, error.code, counted.mock.calls.length];
+  };
+  expect(await outcomeOf("context_overflow")).toEqual([400, "context_length_exceeded", 1]);
+  expect(await outcomeOf("content_filtered")).toEqual([400, "content_filtered", 1]);
+  expect(await outcomeOf("rate_limited", true)).toEqual([429, "rate_limited", 3]);
+  expect(await outcomeOf("quota_exhausted")).toEqual([429, "quota_exhausted", 1]);
+  expect(await outcomeOf("unauthorized")).toEqual([502, "unauthorized", 1]);
+});
+
+test("openai: a tool loop of 40 requests, and a named tool", async () => {
+  const { default: OpenAI } = await import(seldom("openai/index.mjs"));
+  const POLL = { calls: [{ name: "poll", args: {} }] };
+  const { fetch } = served([...Array(39).fill(POLL), "Ready.", "I would rather not.", POLL]);
+  const { completions } = new OpenAI({ baseURL: "http://localhost/v1", apiKey: "any", fetch }).chat;
+  const poll = { name: "poll", description: "", parameters: { type: "object" }, function: () => "Not yet" };
+  const request = {
+    model: "any",
+    messages: [{ role: "user", content: "Wait for it" }],
+    tools: [{ type: "function", function: poll }],
+  };
+  expect(await completions.runTools(request, { maxChatCompletions: 50 }).finalContent()).toBe("Ready.");
+  const tool_choice = { type: "function", function: { name: "poll" } };
+  const message = await completions.stream({ ...request, tool_choice }).finalMessage();
+  expect([message.content || "", message.tool_calls[0].function.name]).toEqual(["", "poll"]);
+});
+
+test.each([
+  [...AI_SDKS[0], {}, "It is lo\n\n[Trying again.]\n\nIt is high."],
+  [...AI_SDKS[1], {}, "It is lo\n\n[Trying again.]\n\nIt is high."],
+  [...AI_SDKS[1], { "x-ai-sdk-version": "7" }, "It is high."],
+])("AI SDK %i's chat (%s, %j) outlasts a reply that is tried again", async (_, file, headers, shown) => {
+  const { AbstractChat, DefaultChatTransport } = await import(seldom(file));
+  let tries = 0;
+  const { fetch } = served((_request, { onDelta }) => {
+    if (tries++) return "It is high.";
+    onDelta("content", "It is lo");
+    throw new VictorError("incomplete_reply", "Cut off.", { retryable: true, retryAfterMs: 0 });
+  });
+  const transport = new DefaultChatTransport({ fetch, headers });
+  const chat = new (class extends AbstractChat {})({ state: chatState(), transport });
+  await chat.sendMessage({ text: "The tide?" });
+  expect([chat.error, chat.lastMessage.parts.map(({ text }) => text).join("")]).toEqual([undefined, shown]);
+});
 
 test("openai: the agent's own tool, the client's tool, and a stream", async () => {
   const { default: OpenAI } = await import(seldom("openai/index.mjs"));
@@ -41,22 +125,14 @@ test("openai: the agent's own tool, the client's tool, and a stream", async () =
   await expect(client.withOptions({ apiKey: "wrong" }).models.list()).rejects.toMatchObject({ status: 401 });
 });
 
-test("the AI SDK's chat: a tool, an approval and a refusal", async () => {
+test.each(AI_SDKS)("AI SDK %i's chat: a tool, an approval and a refusal", async (_, file) => {
   const { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } =
-    await import(seldom("ai/dist/index.js"));
+    await import(seldom(file));
   const { listen, read } = await project(
     [READ, WRITE, { thinking: "Hm.", text: "Written." }, calls("delete_file", { path: "a" }), "Kept."],
     FILES,
   );
-  // What `useChat` keeps in React.
-  const state = {
-    status: "ready",
-    messages: [],
-    pushMessage: (message) => state.messages.push(message),
-    popMessage: () => state.messages.pop(),
-    replaceMessage: (index, message) => state.messages.splice(index, 1, message),
-    snapshot: (value) => structuredClone(value),
-  };
+  const state = chatState();
   const { address, headers } = await listen("serve");
   const transport = new DefaultChatTransport({ api: `${address}/api/chat`, headers });
   const chat = new (class extends AbstractChat {})({
@@ -173,6 +249,8 @@ test("ACP: a turn with a permission, a cancel, and a session that is loaded agai
     .onNotification("session/update", ({ params }) => void updates.push(params.update))
     .onRequest("session/request_permission", ({ params }) => {
       expect(params.toolCall.content[0].content.text).toMatch(/^```diff\n.*\+new/s);
+      // https://agentclientprotocol.com/protocol/tool-calls#status
+      expect(params.toolCall.status).toBe("pending");
       return { outcome: { outcome: "selected", optionId: params.options[0].optionId } };
     })
     .connectWith(acp.ndJsonStream(Writable.toWeb(child.stdin), bytes), async (agent) => {
@@ -184,9 +262,10 @@ test("ACP: a turn with a permission, a cancel, and a session that is loaded agai
       const kinds = () => updates.splice(0).map(({ sessionUpdate }) => sessionUpdate);
 
       expect(await prompt("Write")).toEqual({ stopReason: "end_turn" });
+      expect(updates.flatMap(({ status }) => status ?? [])).toEqual(["pending", "in_progress", "completed"]);
       expect([read("sub/b"), kinds()]).toEqual([
         "new",
-        ["tool_call", "tool_call_update", "agent_message_chunk"],
+        ["tool_call", "tool_call_update", "tool_call_update", "agent_message_chunk"],
       ]);
       const hanging = prompt("Wait");
       await expect.poll(() => updates.length, { timeout: 30_000 }).toBe(1);
