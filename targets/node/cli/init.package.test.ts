@@ -1,10 +1,11 @@
 import { exec } from "node:child_process";
-import { cpSync, existsSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { build } from "vite";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { seldom } from "../../../scripts/seldom/install.mjs";
 import { serveFiles, startChromium } from "../../browser/chromium.fixture.js";
 import { DENO } from "../../deno/deno.fixture.js";
 import { THOROUGH } from "../../suite/thorough.fixture.js";
@@ -12,6 +13,15 @@ import { startWorker } from "../../workers/workerd.fixture.js";
 import { project } from "./cli.fixture.js";
 
 const NODE_MODULES = fileURLToPath(new URL("../../../node_modules", import.meta.url));
+
+/** No telemetry, no look for a newer version, and none of the user's own settings or logins. */
+const offlineTools = (root) => ({
+  WRANGLER_SEND_METRICS: "false",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  XDG_CONFIG_HOME: join(root, "settings"),
+  DENO_NO_UPDATE_CHECK: "1",
+});
 
 /** Writes a starter. Without THOROUGH only Node's is installed, and the others borrow our dependencies. */
 async function starter(target) {
@@ -21,7 +31,12 @@ async function starter(target) {
     ([name]) => !/^npm_(?!config_)|^npm_config_(local_)?prefix$/.test(name),
   );
   const cwd = join(root, "app");
-  const env = { ...Object.fromEntries(own), MODEL_URL: url, PATH: `${process.env.PATH}:${dirname(DENO)}` };
+  const env = {
+    ...Object.fromEntries(own),
+    ...offlineTools(root),
+    MODEL_URL: url,
+    PATH: `${process.env.PATH}:${dirname(DENO)}`,
+  };
   const run = async (line) => (await promisify(exec)(line, { cwd, env })).stdout;
   if (THOROUGH || target === "node") await run("npm install --prefer-offline --no-audit --no-fund");
   else {
@@ -48,6 +63,21 @@ test("the starter for Workers installs and runs", async () => {
   });
   onTestFinished(worker.stop);
   expect((await worker.json("/threads/t/runs", { input: "Hello" })).text).toBe("Hello back");
+});
+
+test("the starter for Workers passes wrangler's dry run, with no made-up database id", async () => {
+  const { cwd, run } = await starter("workers");
+  const wrangler = `node "${seldom("wrangler/bin/wrangler.js")}"`;
+  expect(await run(`${wrangler} deploy --dry-run --outfile upload`)).toMatch(/env\.DB .*D1 Database/);
+  // A dry run takes any id, but Cloudflare refuses one that is not a database's. With none, wrangler makes one.
+  // https://developers.cloudflare.com/changelog/2025-10-24-automatic-resource-provisioning
+  const { bindings } = JSON.parse(readFileSync(join(cwd, "upload"), "utf8").match(/^\{"main_module".*/m)[0]);
+  expect(bindings.find(({ name }) => name === "DB")).toEqual({ name: "DB", type: "inherit" });
+});
+
+test("the starter for Deno passes deno check", async () => {
+  const { run } = await starter("deno");
+  await expect(run("deno check --no-remote main.ts")).resolves.toBe("");
 });
 
 test("the starter for a browser installs and runs", async () => {

@@ -20,7 +20,9 @@ const STARTERS: Record<string, { scripts: object; dependencies?: object; devDepe
   },
   workers: {
     scripts: { start: "wrangler dev", deploy: "wrangler deploy" },
-    devDependencies: { wrangler: "^4.0.0" },
+    // The first that creates a database which has no id.
+    // https://developers.cloudflare.com/changelog/2025-10-24-automatic-resource-provisioning
+    devDependencies: { wrangler: "^4.45.0" },
   },
   browser: {
     scripts: { start: "vite", build: "vite build" },
