@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { installPackages } from "./install.js";
-import { bashFor } from "./programs.js";
+import { inBash } from "./programs.js";
 import { workspace } from "./scratch.fixture.js";
 import { localShell } from "./shell.js";
 
@@ -46,7 +46,7 @@ test("on Windows the installer starts npm's shim, and reports what it said", asy
 });
 
 test("on Windows bash is Git's, and not WSL's on the path", () => {
-  expect(bashFor(join(windowsWith("cmd/bash.exe"), "work"))).toBeUndefined();
+  expect(inBash("dir", join(windowsWith("cmd/bash.exe"), "work"))).toBe("dir");
   const disk = windowsWith("cmd/bash.exe", "cmd/git.exe", "bin/bash.exe");
-  expect(bashFor(join(disk, "work"))[0]).toBe(join(disk, "bin/bash.exe"));
+  expect(inBash("ls", join(disk, "work"))[0]).toBe(join(disk, "bin/bash.exe"));
 });

@@ -40,18 +40,30 @@ function findOnWindows(program: string, env: NodeJS.ProcessEnv): string | undefi
     .find((path) => existsSync(path));
 }
 
-/** The words that run a line in bash, if there is one. It is never one that a command put in the workspace `root`. */
-export function bashFor(root: string): string[] | undefined {
+/**
+ * Node's pipes are sockets, so without this bash would take a command for a remote login and read ~/.bashrc,
+ * with its keys. https://www.gnu.org/software/bash/manual/html_node/Bash-Startup-Files.html
+ */
+const NO_START_UP = "--norc";
+/** Takes a line and the places where bash may be. Sh does the looking, since Deno may not let us read there. */
+const IN_FIRST_BASH = `victor_line=$1; shift
+for victor_bash in "$@"; do [ -x "$victor_bash" ] && exec "$victor_bash" ${NO_START_UP} -c "$victor_line"; done
+exec /bin/sh -c "$victor_line"`;
+
+/**
+ * The command that runs `line` in bash where there is one, which is never one in the workspace `root`.
+ * A string is left to the system's shell.
+ */
+export function inBash(line: string, root: string): string | string[] {
   const folders = programFolders().filter((folder) => !isWithin(root, folder));
+  if (process.platform !== "win32") {
+    const places = ["/bin", "/usr/bin", ...folders].map((folder) => join(folder, "bash"));
+    return ["/bin/sh", "-c", IN_FIRST_BASH, "sh", line, ...places];
+  }
   // The bash on Windows' own path is WSL's, which sees other files and programs. Git brings a native one.
-  const places =
-    process.platform === "win32"
-      ? folders
-          .filter((folder) => existsSync(join(folder, "git.exe")))
-          .map((folder) => join(folder, "../bin/bash.exe"))
-      : ["/bin", "/usr/bin", ...folders].map((folder) => join(folder, "bash"));
-  const bash = places.find((path) => existsSync(path));
-  // Node's pipes are sockets, so bash would take this for a remote login and read ~/.bashrc, with its keys.
-  // https://www.gnu.org/software/bash/manual/html_node/Bash-Startup-Files.html
-  return bash ? [bash, "--norc", "-c"] : undefined;
+  const bash = folders
+    .filter((folder) => existsSync(join(folder, "git.exe")))
+    .map((folder) => join(folder, "../bin/bash.exe"))
+    .find((path) => existsSync(path));
+  return bash ? [bash, NO_START_UP, "-c", line] : line;
 }

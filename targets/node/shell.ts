@@ -15,7 +15,7 @@ import { Excerpt } from "../../src/tools/excerpt.js";
 import { checkShellOptions } from "../../src/tools/run/shell-options.js";
 import { inheritedVariables, UNATTENDED } from "./environment.js";
 import { endGroup, endTree } from "./process-tree.js";
-import { bashFor, runProgram } from "./programs.js";
+import { inBash, runProgram } from "./programs.js";
 import { limiterOf } from "./sandbox/limits.js";
 import { confinement } from "./sandbox/sandbox.js";
 import { type SandboxOptions, viewOf } from "./sandbox/view.js";
@@ -23,7 +23,6 @@ import { workspaceAt } from "./workspace.js";
 
 /** How long the output may stay open after the command ended, held by a process that left its group. */
 const DRAIN_MS = 500;
-const SH = ["/bin/sh", "-c"];
 const NO_HISTORY =
   "[Git does not work in this shell, since its history may hold credentials or a path that is off limits. Use the git tools.]\n";
 const FOR_THE_TOOLS =
@@ -64,8 +63,8 @@ export function localShell(root: string, settings: LocalShellOptions = {}): Shel
     const limiter = getOrCreate(limiters, real, () => limiterOf(real, run));
     const { view, hidesHistory } = await limiter(viewOf(real, sandbox as SandboxOptions), options);
     // A program goes through `exec`, so that a missing one ends with 127 as it does outside.
-    const inside = typeof command === "string" ? [...SH, command] : [...SH, 'exec "$@"', "sh", ...command];
-    return { words: [...(await confinement(real, cwd, view)), ...inside], hidesHistory };
+    const inside = typeof command === "string" ? [command] : ['exec "$@"', "sh", ...command];
+    return { words: [...(await confinement(real, cwd, view)), "/bin/sh", "-c", ...inside], hidesHistory };
   }
 
   async function run(command: string | readonly string[], options: ShellOptions = {}): Promise<ShellResult> {
@@ -79,8 +78,7 @@ export function localShell(root: string, settings: LocalShellOptions = {}): Shel
     if (!(await stat(real).catch(() => undefined))?.isDirectory()) {
       throw new VictorError("not_a_directory", `"${cwd}" is not a folder, so nothing can run there.`);
     }
-    const bash = typeof command === "string" && bashFor(realPathOf(root));
-    const wanted = bash ? [...bash, ...given] : command;
+    const wanted = typeof command === "string" ? inBash(command, realPathOf(root)) : command;
     const { words, hidesHistory } = sandbox
       ? await confined(wanted, real, options)
       : { words: [wanted].flat(), hidesHistory: false };
