@@ -64,7 +64,10 @@ test("an MCP server's tools are called one by one, or through the bridge", async
   const client = new Client({ name: "test", version: "1" });
   await Promise.all([server.connect(far), client.connect(near)]);
 
-  const { call } = callerOf([...(await fromMcp(client, { prefix: "sea" })), mcpBridge(client)]);
+  const { call } = callerOf([
+    ...(await fromMcp(client, { prefix: "sea", needsApproval: false })),
+    mcpBridge(client, { needsApproval: false }),
+  ]);
   expect([await call("sea_tide_at", { n: 2 }), await call("sea_tide_at", { n: -1 })]).toEqual([
     "tide 2",
     "error: tide -1",

@@ -1,7 +1,7 @@
 // Tools that reach past the workspace ask first, and do not run on a local-only thread.
+import { keptHome } from "../adapters/kept-home.js";
 import { portsOf } from "../core/agent/ports.js";
 import { effectsOf, type Tool } from "../core/agent/tool.js";
-import { VictorError } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
 import type { Shell } from "../core/ports/shell.js";
 import { notingTouched } from "./files/touched.js";
@@ -33,25 +33,5 @@ export function runningPrograms({ needsApproval }: ToolOptions, tool: Tool): Too
       needsApproval === false || own === true
         ? own
         : async (input, ctx) => !isSealed(shellOf(ctx)) || (!!own && (await own(input, ctx))),
-  };
-}
-
-/** The preview refuses too, so that nobody is asked about a call that cannot run. */
-function keptHome(tool: Tool, canSend: (ctx: RunContext) => boolean): Tool {
-  const check = (ctx: RunContext) => {
-    if (!ctx.isLocalOnly() || !canSend(ctx)) return;
-    const problem = `The thread has local-only data, and ${tool.name} could send it out, so it did not run.`;
-    throw new VictorError("local_only", problem);
-  };
-  return {
-    ...tool,
-    preview(input, ctx) {
-      check(ctx);
-      return tool.preview?.(input, ctx) ?? `${tool.name} ${JSON.stringify(input)}`;
-    },
-    execute(input, ctx) {
-      check(ctx);
-      return tool.execute(input, ctx);
-    },
   };
 }

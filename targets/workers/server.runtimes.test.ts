@@ -12,6 +12,8 @@ test("the app serves from a Worker on D1", async () => {
     mcpServers: { w: { url: new URL("/mcp", (await worker.request("/health")).url).href } },
   });
   expect(
-    await tools[0].execute({ task: "Hi" }, { signal: new AbortController().signal }).finally(close),
+    await tools[0]
+      .execute({ task: "Hi" }, { signal: new AbortController().signal, isLocalOnly: () => false })
+      .finally(close),
   ).toBe("Message 1");
 });

@@ -15,12 +15,15 @@ import { invalidArgument, VictorError } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { Interrupt, Outcome } from "../../core/journal/turns.js";
 import { checkOptions } from "../../core/options.js";
+import { every } from "../../core/time.js";
 import { type Caller, Catalog, OFFER_OPTIONS, type Offer, type Offered } from "../catalog.js";
 import { isApproval, isBudgetAsk, isWorkflowGate } from "../http/approvals.js";
 import { LiveRuns } from "../http/live-runs.js";
 import { isMcpThread, newMcpThread } from "../http/targets.js";
 import { type Host, Threads } from "../http/threads.js";
+import { contentOf } from "./results.js";
 
+const PROGRESS_MS = 10_000;
 const TASK = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
 const STATE = { type: "object", properties: { input: { type: "object" } } };
 const form = (field: string, type: "boolean" | "string") => ({
@@ -71,10 +74,22 @@ function serverOf(threads: Threads): McpServer {
     server.registerTool(
       published,
       { description, annotations, inputSchema: jsonSchema(parameters) as never },
-      ((args: Record<string, unknown>, ctx: ServerContext) => call(offered, args, threads, ctx)) as never,
+      ((args: Record<string, unknown>, ctx: ServerContext) =>
+        withProgress(ctx, call(offered, args, threads, ctx))) as never,
     );
   }
   return server;
+}
+
+/** Clients give up on a call that is silent for a minute, and an agent's run is often longer. */
+function withProgress<T>({ mcpReq }: ServerContext, work: Promise<T>): Promise<T> {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return work;
+  let progress = 0;
+  const report = () =>
+    mcpReq.notify({ method: "notifications/progress", params: { progressToken, progress: ++progress } });
+  // A client that has gone is noticed by the call's signal.
+  return work.finally(every(PROGRESS_MS, () => report().catch(() => {})));
 }
 
 /** A run that pauses asks the client's user. The client then calls again, with the answers and the thread. */
@@ -121,7 +136,7 @@ const failure = (text: string): CallToolResult => ({ content: [{ type: "text", t
 function replyOf({ kind }: Offered, { reason, problem = "", state, text, output }: Result): CallToolResult {
   if (reason) return failure(`It stopped before it finished (${reason}). ${problem}`.trim());
   const value = { tools: state?.output, workflows: state, agents: text, teams: output }[kind];
-  return { content: [{ type: "text", text: resultText(value ?? null) }], isError: false };
+  return { content: contentOf(value ?? null), isError: false };
 }
 
 /** A user is not asked for an approval that they may not give. The thread then waits for someone who may. */

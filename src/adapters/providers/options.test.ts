@@ -39,7 +39,7 @@ test.each([
   [() => connectMcp({ mcpServers: {} }, { needApproval: true }), '"needsApproval"?'],
   [() => server({ disable: true }), '"disabled"?'],
   [() => server({ disabled: "true" }), "disabled must be"],
-  [() => server({ disabledTools: ["delete"] }), 'no option "disabledTools"'],
+  [() => server({ envFile: ".env" }), 'no option "envFile"'],
 ])("a mistake is refused before anything is done (%#)", async (make, words) => {
   await expect((async () => make())()).rejects.toMatchObject({
     code: "invalid_argument",
@@ -51,5 +51,7 @@ test("an MCP server that is not enabled is skipped, and an editor's own settings
   expect((await server({ enabled: false })).tools).toEqual([]);
   const fetch = async () => new Response(null, { status: 500 });
   const mcpServers = { s: { type: "http", url: baseURL, autoApprove: [] } };
-  await expect(connectMcp({ mcpServers }, { fetch })).rejects.toMatchObject({ code: "service_failed" });
+  const codes = [];
+  await connectMcp({ mcpServers }, { fetch, onFailure: ({ code }) => codes.push(code) });
+  expect(codes).toEqual(["service_failed"]);
 });

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "../../../src/core/agent/tool.js";
 import { victorHome } from "../home.js";
+import { mcpSignIn } from "../mcp-sign-in.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
+import { note } from "./terminal.js";
 import { readText } from "./text-file.js";
 
 /**
@@ -21,5 +23,11 @@ export async function toolsOf(config: string | object, flags: Flags, preset: str
   if (preset === "airgapped")
     throw usageError("An airgapped run uses no MCP server, since nothing confines one.");
   const { connectMcp } = await import("../../../src/adapters/mcp/connect.js");
-  return (await connectMcp(config, { env: process.env, needsApproval: !flags.yes })).tools;
+  const { tools } = await connectMcp(config, {
+    env: process.env,
+    needsApproval: !flags.yes,
+    signIn: mcpSignIn(),
+    onFailure: ({ message }) => note(message, "yellow"),
+  });
+  return tools;
 }

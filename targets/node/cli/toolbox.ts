@@ -55,7 +55,7 @@ export function secretFilesOf({ folder = ".", db }: Flags): string[] {
   };
   const own = [
     ...["", "-wal", "-shm", "-journal"].map((ending) => inside(db, ending)),
-    ...["/victor.db*", "/config.yaml", "/mcp.json"].map((name) => inside(victorHome(), name)),
+    ...["/victor.db*", "/config.yaml", "/mcp.json", "/mcp-tokens/"].map((name) => inside(victorHome(), name)),
   ];
   const listed = variable("VICTOR_SECRET_FILES")?.split(",") ?? [];
   return [...own.flat(), ...listed.map((pattern) => pattern.trim())];

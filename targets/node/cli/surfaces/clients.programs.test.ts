@@ -215,7 +215,7 @@ test("victor mcp needs no model, and writes nothing for a client that cannot be 
   expect(tools).toHaveLength(5);
   const write = tools
     .find(({ name }) => name === "v_write_file")
-    .execute(WRITE.args, { signal: new AbortController().signal });
+    .execute(WRITE.args, { signal: new AbortController().signal, isLocalOnly: () => false });
   await expect(write).rejects.toThrow(/elicitation/i);
   expect(read("b")).toBeUndefined();
 });
@@ -234,9 +234,16 @@ test("our MCP client uses the reference filesystem server", async () => {
   ).toMatchObject({ code: 0, stdout: "High.\n" });
   expect(requests[1].messages.at(-1).content).toBe("high tide");
   await expect(connectMcp(config)).rejects.toThrow("needs the variable NODE");
-  await expect(
-    connectMcp({ servers: { bad: { command: process.execPath, args: ["-e", "console.error('No key')"] } } }),
-  ).rejects.toThrow(/"bad" did not connect.*No key/s);
+});
+
+test("the command names an MCP server that does not start, and goes on", async () => {
+  const bad = { command: process.execPath, args: ["-e", "console.error('No key')"] };
+  const { victor, model } = await project(["Hello."], { "mcp.json": JSON.stringify({ servers: { bad } }) });
+  expect(await victor(["run", ...model, "--mcp", "mcp.json", "Hi"])).toMatchObject({
+    code: 0,
+    stdout: "Hello.\n",
+    stderr: expect.stringMatching(/"bad" did not connect.*No key/s),
+  });
 });
 
 test("ACP: a turn with a permission, a cancel, and a session that is loaded again", async () => {
