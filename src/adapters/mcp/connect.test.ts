@@ -14,18 +14,24 @@ function useFakeClock() {
 }
 
 // https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle#timeouts
-test("our server's progress keeps our client's long call alive", async () => {
-  useFakeClock();
-  let finish;
-  const execute = () => new Promise((resolve) => (finish = resolve));
-  const handler = mcpHandler({ tools: [tool({ name: "build", description: "", execute })] });
-  const { run } = await connected((...args) => handler(new Request(...args), {}));
-  const result = run("sea_build");
-  await vi.waitUntil(() => finish);
-  for (let seconds = 0; seconds < 180; seconds += 10) await vi.advanceTimersByTimeAsync(10_000);
-  finish("Built.");
-  expect(await result).toBe("Built.");
-});
+test.each([
+  [3, /^Built/],
+  [61, /did not end within 3600 seconds/],
+])(
+  "our server's progress keeps our client's call alive, for up to an hour: %i minutes",
+  async (minutes, words) => {
+    useFakeClock();
+    let finish;
+    const execute = () => new Promise((resolve) => (finish = resolve));
+    const handler = mcpHandler({ tools: [tool({ name: "build", description: "", execute })] });
+    const { run } = await connected((...args) => handler(new Request(...args), {}));
+    const result = run("sea_build").catch(({ message }) => message);
+    await vi.waitUntil(() => finish);
+    await vi.advanceTimersByTimeAsync(minutes * 60_000);
+    finish("Built.");
+    expect(await result).toMatch(words);
+  },
+);
 
 test("a silent call ends after the server's timeout", async () => {
   useFakeClock();

@@ -12,6 +12,7 @@ import {
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
 import { stdioTransport } from "#mcp-stdio";
+import { withTimeLimit } from "../../core/async.js";
 import { messageOf, VictorError } from "../../core/errors.js";
 import { after } from "../../core/time.js";
 import { Secrets } from "./secrets.js";
@@ -21,6 +22,8 @@ import type { McpClient } from "./tools.js";
 const LOG_CHARS = 500;
 /** A program of an older version may never answer the question of which versions it has. */
 const PROGRAM_PROBE_MS = 10_000;
+/** Progress keeps a call alive for this long, or for its server's `timeout` if that is longer. */
+const LONGEST_CALL_MS = 3_600_000;
 const GOODBYE_MS = 2000;
 /** One to sign in, and one for a wider scope. */
 const MAX_SIGN_INS = 2;
@@ -71,8 +74,16 @@ export class Connection implements McpClient {
 
   listTools: McpClient["listTools"] = (params) => this.#use((client) => client.listTools(params));
 
-  callTool: McpClient["callTool"] = (params, options) =>
-    this.#use((client) => client.callTool(params, { ...(options as object), timeout: this.#server.timeout }));
+  callTool: McpClient["callTool"] = (params, options) => {
+    const { timeout } = this.#server;
+    const limit = Math.max(timeout ?? 0, LONGEST_CALL_MS);
+    const tooLong = () => new VictorError("timeout", `The call did not end within ${limit / 1000} seconds.`);
+    return this.#use((client) =>
+      withTimeLimit(limit, tooLong, options.signal, (signal) =>
+        client.callTool(params, { ...options, signal, timeout }),
+      ),
+    );
+  };
 
   async close(): Promise<void> {
     this.#closed = true;

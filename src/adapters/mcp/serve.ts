@@ -22,6 +22,7 @@ import { LiveRuns } from "../http/live-runs.js";
 import { isMcpThread, newMcpThread } from "../http/targets.js";
 import { type Host, Threads } from "../http/threads.js";
 import { contentOf } from "./results.js";
+import { currentDraft } from "./schema.js";
 
 const PROGRESS_MS = 10_000;
 const TASK = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
@@ -73,7 +74,7 @@ function serverOf(threads: Threads): McpServer {
     const published = tool ? name : `${kind.slice(0, -1)}_${name}`.replace(/[^\w-]/g, "_");
     server.registerTool(
       published,
-      { description, annotations, inputSchema: jsonSchema(parameters) as never },
+      { description, annotations, inputSchema: jsonSchema(currentDraft(parameters)) as never },
       ((args: Record<string, unknown>, ctx: ServerContext) =>
         withProgress(ctx, call(offered, args, threads, ctx))) as never,
     );

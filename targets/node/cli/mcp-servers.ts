@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "../../../src/core/agent/tool.js";
 import { victorHome } from "../home.js";
-import { mcpSignIn } from "../mcp-sign-in.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { note } from "./terminal.js";
@@ -23,6 +22,7 @@ export async function toolsOf(config: string | object, flags: Flags, preset: str
   if (preset === "airgapped")
     throw usageError("An airgapped run uses no MCP server, since nothing confines one.");
   const { connectMcp } = await import("../../../src/adapters/mcp/connect.js");
+  const { mcpSignIn } = await import("../mcp-sign-in.js");
   const { tools } = await connectMcp(config, {
     env: process.env,
     needsApproval: !flags.yes,

@@ -212,7 +212,7 @@ test("victor mcp needs no model, and writes nothing for a client that cannot be 
     },
   });
   onTestFinished(close);
-  expect(tools).toHaveLength(5);
+  expect(tools.map(({ needsApproval }) => needsApproval)).toEqual(Array(5).fill(true));
   const write = tools
     .find(({ name }) => name === "v_write_file")
     .execute(WRITE.args, { signal: new AbortController().signal, isLocalOnly: () => false });
