@@ -3,8 +3,8 @@ import * as v from "valibot";
 import { invalidArgument, messageOf } from "../../core/errors.js";
 import { getOwn, isPlainObject } from "../../core/json.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
-import { unfenced } from "../../core/yaml/pasted.js";
 import { mapNumbers, repairJson, tryParseWritten } from "../../core/written-json.js";
+import { unfenced } from "../../core/yaml/pasted.js";
 import type { Program } from "./no-stdio.js";
 
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
