@@ -2,6 +2,8 @@ import * as v from "valibot";
 import { type ErrorCode, invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import { isPlainObject, tryParseJson } from "../../core/json.js";
+import { pick } from "../../core/options.js";
+import { parseExactly } from "../../core/written-json.js";
 import type { Broadcast, Show } from "./broadcast.js";
 
 const STATUSES: Readonly<Record<string, number>> = {
@@ -26,9 +28,12 @@ export async function readBody<Schema extends v.GenericSchema>(
   request: Request,
   schema: Schema,
 ): Promise<v.InferOutput<Schema>> {
-  const body = tryParseJson((await request.text()) || "{}");
+  const text = (await request.text()) || "{}";
+  const body = tryParseJson(text);
   if (!isPlainObject(body)) throw invalidArgument("The body must be a JSON object.");
-  return checked(schema, body);
+  // An id of 19 digits in a workflow's input or in an answer becomes text, and is not rounded.
+  const exact = /\d{16}/.test(text) ? (parseExactly(text) as typeof body | undefined) : undefined;
+  return checked(schema, { ...body, ...pick(exact ?? {}, ["input", "answers"]) });
 }
 
 export function checked<Schema extends v.GenericSchema>(

@@ -13,9 +13,12 @@ const isNamedAsCode = (name: string) => CODE_NAME.test(name);
 export const isNamedAsKey = (name: string) =>
   isNamedAsCode(name) || /^(?:year|quarter|month|week)$/.test(name);
 
+/** How Excel saves a long account number to CSV, with all but six digits lost. */
+const isShortened = (cell: Cell) => /^\d\.\d{5}E\+1[1-9]$/.test(textOf(cell));
+
 /** Under such a name, 1.10 and 555 123 456 are spellings to keep. Plain whole numbers lose nothing as numbers. */
 export const holdsCodes = (name: string, cells: readonly Cell[]) =>
-  isNamedAsCode(name) &&
+  (isNamedAsCode(name) || (!AMOUNT_NAME.test(name) && cells.some(isShortened))) &&
   cells.some((cell) => /^\d+(?:[. ]\d+)+$|^[\d.]+e\+?\d+$|^\+\d/i.test(textOf(cell))) &&
   cells.every((cell) => !/^-|[,\p{Sc}%]/u.test(textOf(cell)) || !/\d/.test(textOf(cell)));
 

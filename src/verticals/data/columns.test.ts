@@ -12,6 +12,7 @@ test.each([
   ["IP", ["192.168.100.200", "10.100.100.100"]],
   ["phone", ["555 123 456", "555 123 457"]],
   ["EAN", ["4.00638E+12", "4.00639E+12"]],
+  ["account", ["1.23457E+15", "1.23458E+15"]],
   ["worked", ["36:30", "7:15"]],
 ])("%s keeps its spelling", async (name, cells) => {
   expect(await column(name, cells)).toEqual(cells);

@@ -12,10 +12,10 @@ export interface StoredColumn {
 }
 
 /** A column's type in SQLite. One that has TEXT in it holds text, and the other words mark it for `checkQuery`. */
-export function declaredType({ name, type, isMixed }: Table["columns"][number]): string {
+export function declaredType({ name, type, isMixed, hasTimes }: Table["columns"][number]): string {
   // Whole amounts are reals, since a division of integers drops the remainder. A key is not, or as text it would be "2025.0".
   if (type === "number") return isNamedAsKey(name) ? "INTEGER" : "REAL";
-  return `${isMixed ? "MIXED " : ""}${type === "text" ? "" : `${type.toUpperCase()} `}TEXT`;
+  return `${isMixed ? "MIXED " : ""}${hasTimes ? "CLOCK " : ""}${type === "text" ? "" : `${type.toUpperCase()} `}TEXT`;
 }
 
 const codeOf = (sql: string) => sql.replace(/'[^']*'|--.*|\/\*[\s\S]*?\*\//g, "''").toLowerCase();
@@ -54,6 +54,11 @@ export function checkQuery(sql: string, columns: readonly StoredColumn[]): void 
     if (declared.includes("DATE") && new RegExp(withOtherDate, "u").test(sql.toLowerCase()))
       throw new Error(
         `The column ${name} of ${table} holds dates such as '2026-01-31'. Write the query's dates so too.`,
+      );
+    const withWholeDay = `${column}\\s*(?:<=|!?=|<?>|between\\s*'[^']*'\\s*and)\\s*'\\d{4}-\\d\\d-\\d\\d'`;
+    if (declared.includes("CLOCK") && new RegExp(withWholeDay, "u").test(sql.toLowerCase()))
+      throw new Error(
+        `The column ${name} of ${table} has times of day too. Compare date(${name}) with a day.`,
       );
     const converts = [
       `\\bcast\\s*\\(\\s*${column}\\s+as\\s+(?!text)`,

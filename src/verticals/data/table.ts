@@ -24,7 +24,7 @@ export interface Table {
   sheet?: string;
   /** Null if no row names the columns, as in JSON. */
   headerRow: number | null;
-  columns: ({ name: string } & Pick<Column, "type" | "isMixed">)[];
+  columns: ({ name: string; hasTimes?: boolean } & Pick<Column, "type" | "isMixed">)[];
   rows: Value[][];
   leftOut: LeftOut[];
   /** What was left out, filled in or kept as text, and why. */
@@ -78,7 +78,12 @@ export async function readTable(path: string, bytes: Uint8Array, options: TableO
   return {
     sheet: grid.sheet,
     headerRow: header?.number ?? null,
-    columns: columns.map(({ type, isMixed }, index) => ({ name: names[index] as string, type, isMixed })),
+    columns: columns.map(({ type, isMixed, values }, index) => ({
+      name: names[index] as string,
+      type,
+      isMixed,
+      ...(type === "date" && values.some((value) => `${value}`.includes(":")) && { hasTimes: true }),
+    })),
     rows: records.map((_, row) => columns.map(({ values }) => values[row] ?? null)),
     leftOut,
     notes: [

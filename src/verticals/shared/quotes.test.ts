@@ -7,6 +7,7 @@ test.each([
   ["The limit is < 5 units", "limit is > 5 units"],
   ["It lapses after 130 days", "It lapses after 13"],
   ["It costs 1.5 million", "It costs 15 million"],
+  ["The fee is 1.500 euros", "The fee is 1,500 euros"],
   ["The fare is 5 € a day", "The fare is $5 a day"],
   ["It is so.", "is"],
 ])("%s does not say: %s", (source, quote) => {
