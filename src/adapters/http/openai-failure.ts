@@ -18,7 +18,8 @@ const STATUSES: Readonly<Record<string, number>> = {
   quota_exhausted: 429,
   unauthorized: 502,
   server_unreachable: 502,
-  overloaded: 503,
+  model_failed: 502,
+  stream_error: 502,
   circuit_open: 503,
   timeout: 504,
 };
@@ -31,7 +32,8 @@ export function errorBodyOf({ code, message }: Failure) {
 /** A request that is sent again begins a new thread. So if one of the agent's tools has run, none may be. */
 export function failureResponse(failure: Failure, hasActed: boolean): Response {
   const { code, retryable, retryAfterMs } = failure;
-  const status = STATUSES[code] ?? statusOf(code);
+  const isPassing = retryable && (code === "model_failed" || code === "stream_error");
+  const status = isPassing ? 503 : (STATUSES[code] ?? statusOf(code));
   const invitesRetry = status === 409 || status === 429 || status >= 500;
   if (invitesRetry && hasActed) return Response.json(errorBodyOf(failure), { status: 424 });
   const headers = new Headers();

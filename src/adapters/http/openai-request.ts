@@ -10,10 +10,18 @@ const schema = v.record(v.string(), v.unknown());
 const PART = v.variant("type", [
   v.object({ type: v.literal("text"), text: v.string() }),
   v.object({ type: v.literal("image_url"), image_url: v.object({ url: v.string() }) }),
+  v.object({
+    type: v.literal("file"),
+    file: v.object({ file_data: v.string(), filename: v.optional(v.string()) }),
+  }),
 ]);
+const CONTENT = v.union(
+  [v.string(), v.array(PART)],
+  'It must be text, or a list of parts of the types "text", "image_url", and "file" with "file_data"',
+);
 const MESSAGE = v.object({
   role: v.picklist(["system", "developer", "user", "assistant", "tool"]),
-  content: v.nullish(v.union([v.string(), v.array(PART)])),
+  content: v.nullish(CONTENT),
   tool_call_id: v.optional(v.string()),
   tool_calls: v.nullish(
     v.array(v.object({ id: v.string(), function: v.object({ name: v.string(), arguments: v.string() }) })),
@@ -73,7 +81,12 @@ export function schemaOf({ response_format: format }: Completion): object | unde
 
 export function partsOf({ content }: ChatMessage): UserPart[] {
   if (typeof content === "string") return [{ type: "text", text: content }];
-  return (content ?? []).map((part) => (part.type === "text" ? part : mediaOf(part.image_url.url)));
+  return (content ?? []).map((part) => {
+    if (part.type === "text") return part;
+    return part.type === "file"
+      ? mediaOf(part.file.file_data, part.file.filename)
+      : mediaOf(part.image_url.url);
+  });
 }
 
 /** What stays the same however a client has stored a message. */

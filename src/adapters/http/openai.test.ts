@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { call, counted } from "../../core/agent/agent.fixture.js";
-import { Agent } from "../../index.js";
+import { Agent, VictorError } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { clientOf } from "./app.fixture.js";
 
@@ -21,7 +21,7 @@ test("two conversations that read the same never continue each other's thread", 
 test("a failure after a tool has run has a status that no client retries", async () => {
   const { send } = serving([new Error("Down"), call("pay"), new Error("Down")], [counted({ name: "pay" })]);
   const status = async () => (await send(PATH, { messages: [user("Pay")] })).status;
-  expect([await status(), await status()]).toEqual([500, 424]);
+  expect([await status(), await status()]).toEqual([502, 424]);
 });
 
 test.each([false, true])(
@@ -74,4 +74,21 @@ test.each([false, true])("each request of a tool loop reports its own usage (str
     [80, 1, 40],
     [160, 1, 80],
   ]);
+});
+
+test("an overloaded provider is a 503", async () => {
+  const overloaded = new VictorError("model_failed", "Overloaded", { retryable: true });
+  const { send } = clientOf({ agent: new Agent({ model: scriptedModel([overloaded]), maxRetries: 0 }) });
+  expect((await send(PATH, { messages: [user("Hi")] })).status).toBe(503);
+});
+
+test("a file reaches the model, and one by id is refused with what to send", async () => {
+  const model = scriptedModel(["Read"]);
+  const { send } = clientOf({ agent: new Agent({ model }) });
+  const sending = (file) => send(PATH, { messages: [user([{ type: "file", file }])] });
+  await sending({ filename: "a.pdf", file_data: "data:application/pdf;base64,AQID" });
+  expect(model.requests[0].messages[0].parts).toEqual([
+    { type: "file", mediaType: "application/pdf", name: "a.pdf", data: "AQID" },
+  ]);
+  expect(await (await sending({ file_id: "file-1" })).text()).toContain("file_data");
 });

@@ -74,16 +74,15 @@ export function serversIn(config: string | object, env: Variables): ServerSettin
 
   const names = v.optional(v.array(v.string()));
   const { allowed, excluded } = read(v.object({ allowed: names, excluded: names }), mcp ?? {}, "mcp");
-  const schema = serverSchema(env);
   const entries = lists.flatMap((list) => Object.entries(list));
   return entries
     .filter(
       ([name, entry]) => (allowed?.includes(name) ?? true) && !excluded?.includes(name) && isOn(name, entry),
     )
-    .map(([name, entry]) => ({
-      name,
-      ...read(schema, inOurWords(name, entry, Object.keys(schema.entries)), name),
-    }));
+    .map(([name, entry]) => {
+      const schema = serverSchema(name, env);
+      return { name, ...read(schema, inOurWords(name, entry, Object.keys(schema.entries)), name) };
+    });
 }
 
 function read<Output>(schema: v.GenericSchema<unknown, Output>, value: unknown, where: string): Output {
@@ -93,10 +92,13 @@ function read<Output>(schema: v.GenericSchema<unknown, Output>, value: unknown, 
   throw invalidArgument(`The MCP configuration has a mistake at "${path}": ${issues[0].message}.`);
 }
 
-function serverSchema(env: Variables) {
+function serverSchema(server: string, env: Variables) {
   const expand = (_: string, name: string, fallback?: string) => {
     const value = getOwn(env, name) || fallback;
-    if (value === undefined) throw invalidArgument(`The MCP configuration needs the variable ${name}.`);
+    if (value === undefined)
+      throw invalidArgument(
+        `The MCP server "${server}" needs the variable ${name}. Give it in the option \`env\`, or mark the server "disabled".`,
+      );
     return value;
   };
   const written = v.pipe(

@@ -75,3 +75,28 @@ test("a tool's picture reaches a model that can see, and a note reaches one that
   expect([result.parts[0].text, picture.parts[1]]).toEqual(["The page\n[The image follows.]", PNG]);
   expect(JSON.stringify(blind.requests.at(-1))).toContain("was left out");
 });
+
+test.each([
+  [{ type: "text", text: "The page" }, PNG],
+  ["The page", { ...PNG, data: BYTES }],
+  ["The page", { type: "image", data: "data:image/png;base64,AQID" }],
+])("a tool's list is read as an input is (%#)", async (...list) => {
+  const model = refusing();
+  await new Agent({ model, tools: [counted({ name: "shoot", execute: () => list })] }).run("Look");
+  const [result, picture] = model.requests[1].messages.slice(-2);
+  expect([result.parts[0].text, picture.parts[1]]).toEqual(["The page\n[The image follows.]", PNG]);
+});
+
+test("a picture stays when the attachment beside it is refused", async () => {
+  const model = refusing("image/heic");
+  const chat = new Agent({ model, maxRetries: 0 }).chat("t");
+  await expect(chat.send([PNG, HEIC])).rejects.toThrow("Bad image");
+  for (const input of ["And the first?", "Thanks"]) await chat.send(input);
+  expect(model.requests.slice(-2).map(typesIn)).toEqual([["image/png"], ["image/png"]]);
+});
+
+test("a file without a type is named", async () => {
+  await expect(new Agent({ model: refusing() }).run([new File(["# Hi"], "notes.md")])).rejects.toThrow(
+    "notes.md has no type",
+  );
+});

@@ -44,10 +44,24 @@ function toPart(given: InputPart): UserPart {
       const type = mediaType.startsWith("image/") ? "image" : "file";
       return { ...media, type, mediaType, data: base64Of(media.data) };
     }
+    if (media.data || media.url)
+      throw invalidArgument(
+        `${part.name ?? "An attachment"} has no type. Give it as in { type: "file", mediaType: "image/png", data }.`,
+      );
   }
   throw invalidArgument(
     'Input is text, or a list of text and { type: "image" | "file", mediaType, data | url }.',
   );
+}
+
+/** A tool's list with each attachment that is bytes or a `data:` URL in base64. Anything else is returned as it is. */
+export function withBase64(result: unknown): unknown {
+  const needsIt = (item: MediaInput | undefined) =>
+    (item?.type === "image" || item?.type === "file") &&
+    (inDataUrl(item) ||
+      (item.mediaType && (ArrayBuffer.isView(item.data) || item.data instanceof ArrayBuffer)));
+  if (!Array.isArray(result) || !result.some(needsIt)) return result;
+  return result.map((item) => (needsIt(item) ? toPart(item) : item));
 }
 
 function inDataUrl({ data, url, mediaType }: MediaInput): Partial<MediaInput> | undefined {

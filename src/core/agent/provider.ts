@@ -42,7 +42,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   let withheld: Session["withheld"];
   const send = async (request: ModelRequest, model: Model) => {
     turn.accept = undefined;
-    const known = session.withheld?.model === nameOf(model) ? session.withheld.messages : [];
+    const known = session.withheld?.model === nameOf(model) ? session.withheld.parts : [];
     for (let places = known; ; ) {
       const sent = withholding(request, session, places);
       prompt.watch(sent, model);
@@ -52,7 +52,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
           attempt(model, sent, { ...call, localOnly: journal.localOnly }),
         );
         // Only a reply shows that the attachments were the cause.
-        if (places !== known) withheld = { model: nameOf(model), messages: places };
+        if (places !== known) withheld = { model: nameOf(model), parts: places };
         return reply;
       } catch (error) {
         const more = !scope.signal.aborted && moreToWithhold(error as VictorError, session, places);

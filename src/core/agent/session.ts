@@ -6,6 +6,7 @@ import {
   callsOf,
   type MediaPart,
   type Message,
+  type TextPart,
   type ToolCallPart,
   type ToolResultPart,
   type UserPart,
@@ -104,7 +105,7 @@ export class Session {
   /** How the latest request began, which middleware may have made different from `setup`. */
   sent: Setup | undefined;
   /** The places in the prompt of the messages whose attachments a model has refused. */
-  withheld: { model: string; messages: number[] } | undefined;
+  withheld: { model: string; parts: [message: number, part: number][] } | undefined;
   turn = newTurn();
   turns = 0;
   replies = 0;
@@ -252,9 +253,14 @@ function isMedia(item: unknown): item is MediaPart {
   return (type === "image" || type === "file") && typeof mediaType === "string" && typeof data === "string";
 }
 
+function textIn(item: unknown): unknown {
+  return (item as TextPart | null)?.type === "text" ? (item as TextPart).text : item;
+}
+
 /** A result may be a list of text and attachments, as an input may. */
 function mediaIn(shown: unknown): MediaPart[] {
-  const isParts = Array.isArray(shown) && shown.every((item) => typeof item === "string" || isMedia(item));
+  const isParts =
+    Array.isArray(shown) && shown.every((item) => typeof textIn(item) === "string" || isMedia(item));
   return isParts
     ? shown.filter(isMedia).map(({ type, mediaType, data, name }) => ({ type, mediaType, data, name }))
     : [];
@@ -263,7 +269,7 @@ function mediaIn(shown: unknown): MediaPart[] {
 export function resultText(shown: unknown): string {
   if (mediaIn(shown).length)
     return (shown as unknown[])
-      .map((item) => (isMedia(item) ? `[The ${item.type} follows.]` : item))
+      .map((item) => (isMedia(item) ? `[The ${item.type} follows.]` : textIn(item)))
       .join("\n");
   return typeof shown === "string" ? shown : shown === null ? "Done." : JSON.stringify(shown);
 }

@@ -5,6 +5,7 @@ import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import { type Json, toJson } from "../json.js";
 import { stopwatch } from "../time.js";
 import { consentTo, editedArguments } from "./approval.js";
+import { withBase64 } from "./input.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { asOrdinaryJson } from "./ordinary-values.js";
 import { readArguments, validate } from "./schema.js";
@@ -134,7 +135,7 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   await start();
   const returned = await call.tool.execute(consent.input, ctx);
   // Here, so that middleware and rules see what will be stored.
-  const output = asOrdinaryJson(returned);
+  const output = asOrdinaryJson(withBase64(returned));
   if (output !== returned && typeof output === "object" && output) originals.set(output, returned);
   return { output };
 }
@@ -159,7 +160,7 @@ function resultOf(tool: Tool | undefined, outcome: ToolOutcome, call: number): R
 export function shownOf(tool: Tool | undefined, { output, shown, isError }: ToolOutcome): unknown {
   try {
     const original = originals.get(output as object) ?? output;
-    return asOrdinaryJson(shown ?? (isError ? undefined : tool?.toModelOutput?.(original)));
+    return asOrdinaryJson(withBase64(shown ?? (isError ? undefined : tool?.toModelOutput?.(original))));
   } catch {
     // The call did run, so the model gets its whole output and not an error that invites a second call.
     return undefined;

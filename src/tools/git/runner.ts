@@ -26,6 +26,11 @@ export function gitRunner(shell: Shell, bounds: ShellOptions, settings: readonly
     };
     const { exitCode, stdout, stderr, timedOut } = await shell.run([...git, ...args], all);
     if (timedOut) throw new VictorError("timeout", `git ${args[0]} ran out of time.`);
+    if (exitCode && stderr.includes("not a git repository"))
+      throw new VictorError(
+        "command_failed",
+        "The workspace is not a git repository. A sandboxed shell sees no folder above it, so open a repository at its root.",
+      );
     if (exitCode)
       throw new VictorError(
         "command_failed",

@@ -4,6 +4,7 @@ import type { ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { historyEncoder } from "../history/encoded.js";
 import { type Owner, ownData } from "../history/own-data.js";
 import { type HistoryRules, UNSIGNED } from "../history/rules.js";
+import { textInFile } from "../history/texts.js";
 
 /** The fields with which an assistant message gives a model's thinking back to it. */
 export type Replay = (thoughts: readonly Part[]) => JsonObject;
@@ -40,9 +41,9 @@ function asItCame({ provider }: Owner): Replay {
 function chatMessages({ role, parts }: Message, owner: Owner, rules: HistoryRules, replay: Replay): object[] {
   if (role === "tool") return parts.map(({ id, text }) => ({ role, tool_call_id: id, content: text }));
   if (role === "user") {
-    return [
-      { role, content: parts.every(({ type }) => type === "text") ? textOf(parts) : parts.map(contentPart) },
-    ];
+    const sent = parts.map(withTextInline);
+    const isText = sent.every(({ type }) => type === "text");
+    return [{ role, content: isText ? textOf(sent) : sent.map((part) => contentPart(part, rules)) }];
   }
   const calls = callsOf(parts).map((call, index) => ({
     id: call.id,
@@ -68,10 +69,23 @@ function chatMessages({ role, parts }: Message, owner: Owner, rules: HistoryRule
   ];
 }
 
-function contentPart(part: UserPart): object {
+/** This protocol's part for a file is for PDFs, and many servers have none. */
+function withTextInline(part: UserPart): UserPart {
+  if (part.type !== "file") return part;
+  const text = textInFile(part);
+  return text === undefined
+    ? part
+    : {
+        type: "text",
+        text: `\n[The file ${part.name ?? `(${part.mediaType})`}]\n${text}\n[End of the file]\n`,
+      };
+}
+
+function contentPart(part: UserPart, { documentsByUrl }: HistoryRules): object {
   if (part.type === "text") return { type: "text", text: part.text };
   const url = part.url ?? `data:${part.mediaType};base64,${part.data}`;
-  return part.type === "image"
-    ? { type: "image_url", image_url: { url } }
+  if (part.type === "image") return { type: "image_url", image_url: { url } };
+  return documentsByUrl
+    ? { type: "document_url", document_url: url, document_name: part.name }
     : { type: "file", file: { filename: part.name, file_data: url } };
 }

@@ -43,7 +43,7 @@ export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek
 
 export const mistral = /* @__PURE__ */ vendor("mistral", "https://api.mistral.ai/v1", {
   reasoning: [/mistral-(?:small|medium)-(?:latest|2[6-9]|3[.-]5)/, effort],
-  rules: MISTRAL,
+  rules: { ...MISTRAL, documentsByUrl: true },
   fields: () => ({ stream_options: undefined }),
 });
 

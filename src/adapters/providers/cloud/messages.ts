@@ -1,11 +1,11 @@
 // Anthropic's Messages protocol.
 
-import { fromBase64 } from "../../../core/bytes.js";
 import { type JsonObject, tryParseJson } from "../../../core/json.js";
 import type { MediaPart, Part } from "../../../core/ports/message.js";
 import type { ModelReply } from "../../../core/ports/model.js";
 import { type Owner, ownData } from "../history/own-data.js";
 import { PLAIN_ID, rulesFor } from "../history/rules.js";
+import { textInFile } from "../history/texts.js";
 import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { claudeSettings, isBreakpoint } from "./claude.js";
@@ -84,10 +84,11 @@ function blocksOf(part: Part, owner: Owner): object[] {
   }
 }
 
-function sourceOf({ url, data = "", mediaType }: MediaPart): object {
-  if (url) return { type: "url", url };
-  if (!mediaType.startsWith("text/")) return { type: "base64", media_type: mediaType, data };
-  return { type: "text", media_type: "text/plain", data: new TextDecoder().decode(fromBase64(data)) };
+function sourceOf(part: MediaPart): object {
+  if (part.url) return { type: "url", url: part.url };
+  const text = textInFile(part);
+  if (text === undefined) return { type: "base64", media_type: part.mediaType, data: part.data };
+  return { type: "text", media_type: "text/plain", data: text };
 }
 
 interface Counts {

@@ -6,7 +6,7 @@ import { roundsOf, seeded } from "../../../core/random.fixture.js";
 import { Agent, fitContext, memoryStore, tool } from "../../../index.js";
 import { scriptedModel } from "../../../testing/index.js";
 import { requestOf, sse } from "../cloud/cloud.fixture.js";
-import { anthropic, openaiCompatible } from "../index.js";
+import { anthropic, mistral, openaiCompatible } from "../index.js";
 import { DONE, event, mockFetch, respond, says } from "../wire.fixture.js";
 import * as strict from "./strict.fixture.js";
 
@@ -167,4 +167,23 @@ test("Claude's thinking goes back only after the prompt that it was signed for",
   await equipped.compact();
   counts.push(await thoughtsAfter(equipped), await thoughtsAfter(equipped));
   expect(counts).toEqual([0, 1, 2, 0, 1, 0, 1]);
+});
+
+test("a file goes in a form that its vendor takes", async () => {
+  const sentTo = async (provider, file) => {
+    let body;
+    const fetch = async (_, init) => {
+      body = JSON.parse(await new Response(init.body).text());
+      return new Response("{}", { status: 400 });
+    };
+    await new Agent({ model: provider("any", { apiKey: "key", fetch }) }).run([file]).catch(() => {});
+    return body.messages[0].content;
+  };
+  const json = new File(['{"é":1}'], "a.json", { type: "application/json" });
+  const pdf = new File(["%PDF"], "a.pdf", { type: "application/pdf" });
+  expect(await sentTo(anthropic, json)).toMatchObject([{ source: { type: "text", data: '{"é":1}' } }]);
+  expect(await sentTo(mistral, json)).toBe('\n[The file a.json]\n{"é":1}\n[End of the file]\n');
+  expect(await sentTo(mistral, pdf)).toEqual([
+    { type: "document_url", document_url: "data:application/pdf;base64,JVBERg==", document_name: "a.pdf" },
+  ]);
 });

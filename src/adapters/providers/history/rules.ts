@@ -11,6 +11,8 @@ export interface HistoryRules {
   needsThinking?: "with calls" | "always";
   /** Whether the first call of a reply must have a signature. */
   signsCalls?: boolean;
+  /** Chat Completions: whether a file goes as a `document_url`. */
+  documentsByUrl?: boolean;
 }
 
 /** OpenAI takes 40 characters, and Anthropic and Bedrock take only these. */

@@ -1,5 +1,6 @@
+import { fromBase64 } from "../../../core/bytes.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
-import type { ToolCallPart } from "../../../core/ports/message.js";
+import type { MediaPart, ToolCallPart } from "../../../core/ports/message.js";
 import { repairJson } from "../../../core/written-json.js";
 
 /** Strict servers refuse half of a surrogate pair, which is left where a text was cut within an emoji. */
@@ -29,4 +30,16 @@ export function tagOf(text: string): string {
     .map((word) => (word >>> 0).toString(36).padStart(5, "0").slice(-5))
     .join("")
     .slice(1);
+}
+
+const TEXT_TYPE = /^text\/|^application\/(?:.+\+|x-)?(?:json|ndjson|xml|yaml|toml|sql|javascript)$/;
+
+/** What a file of text says. Any other file, and one that is not UTF-8, is left for the provider to read or refuse. */
+export function textInFile({ mediaType, data }: MediaPart): string | undefined {
+  if (!data || !TEXT_TYPE.test(mediaType)) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(fromBase64(data));
+  } catch {
+    return undefined;
+  }
 }
