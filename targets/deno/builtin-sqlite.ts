@@ -20,7 +20,24 @@ export async function connectBuiltin(path: string): Promise<Connection> {
       return (args) => statement.all(...args);
     },
     inTransaction: () => database.isTransaction,
-    vacuum: async () => database.exec("VACUUM"),
+    vacuum: async () => rewriteTables(database),
     close: () => database.close(),
   };
+}
+
+/**
+ * Deno allows VACUUM only to a program that may read and write every file. Under `secure_delete`, emptying a table
+ * zeroes all its pages, so this leaves no old copy of a row either. https://github.com/denoland/deno/issues/28667
+ */
+function rewriteTables(database: Database): void {
+  database.exec("BEGIN IMMEDIATE");
+  try {
+    for (const table of ["victor_threads", "victor_commits", "victor_records"]) {
+      database.exec(`CREATE TABLE victor_copy AS SELECT * FROM ${table}; DELETE FROM ${table};
+        INSERT INTO ${table} SELECT * FROM victor_copy; DROP TABLE victor_copy`);
+    }
+    database.exec("COMMIT");
+  } finally {
+    if (database.isTransaction) database.exec("ROLLBACK");
+  }
 }

@@ -21,6 +21,12 @@ describe.each([
 ])("%s", (engine, other) => {
   const fileFor = (name) => `data/${engine} ${name} #1 %20.db`;
 
+  test("leaves nothing of a deleted thread in the file", async () => {
+    expect(await run("erase", engine, fileFor("erased"))).toEqual({ messages: 4 });
+    const text = readFileSync(inProject(fileFor("erased")), "latin1");
+    expect([text.includes("kept-58"), text.match(/gone-\d+/g)]).toEqual([true, null]);
+  });
+
   test("finishes a run that was paused on Node and exported", async () => {
     const store = await openStore(inProject(fileFor("node")));
     const { thread } = await payingAgent(store, "Node").run("Pay", { metadata: { customer: "Ada" } });

@@ -1,5 +1,7 @@
 // A Deno script that does what its arguments say, and prints the outcome or the error as JSON.
-import { importThread } from "../../src/index.js";
+
+import { Agent, deleteThread, importThread } from "../../src/index.js";
+import { scriptedModel } from "../../src/testing/index.js";
 import { askRealModel, payingAgent } from "../suite/agents.fixture.js";
 import { localFiles, localShell, openStore } from "./index.js";
 
@@ -21,7 +23,20 @@ async function count({ records }) {
   return {};
 }
 
+/** Threads that grow in turn make SQLite move rows between pages. It deletes those with odd numbers. */
+async function erase(store) {
+  const agent = new Agent({ model: scriptedModel(() => "Noted"), store });
+  const threads = Array.from({ length: 400 }, (_, index) => `${index % 2 ? "gone" : "kept"}-${index}`);
+  for (let round = 0; round < 2; round++) {
+    for (const [index, thread] of threads.entries())
+      await agent.run(`${thread} `.repeat(1 + ((index * 37 + round * 11) % 40)), { thread });
+  }
+  await Promise.all(threads.filter((_, index) => index % 2).map((thread) => deleteThread(store, thread)));
+  return { messages: (await agent.state("kept-0")).messages.length };
+}
+
 const ACTIONS = {
+  erase: () => withStore(erase),
   pause: () =>
     withStore((store) =>
       payingAgent(store, "").run("Pay", { thread: argument, metadata: { customer: "Ada" } }),

@@ -10,7 +10,15 @@ import { bundle } from "./host.fixture.js";
 const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
 /** Without the global `process`, vitest's colours read no variable, for which Deno would want permission. */
 const BUILD = {
-  external: ["node:*", "libsql", "libsql/promise", "onnxruntime-web", "proper-lockfile", "@temporalio/*"],
+  external: [
+    "node:*",
+    "libsql",
+    "libsql/promise",
+    "onnxruntime-web",
+    "proper-lockfile",
+    "cross-spawn",
+    "@temporalio/*",
+  ],
   define: { process: "undefined" },
 };
 

@@ -52,7 +52,11 @@ test("a grammar holds the model to a schema that it was never shown", async () =
     output: z.toJSONSchema(output),
     maxOutputTokens: 120,
   };
-  const { parts } = await model.generate(request, { signal: new AbortController().signal, onDelta() {} });
+  const { parts } = await model.generate(request, {
+    conversation: "t",
+    signal: new AbortController().signal,
+    onDelta() {},
+  });
   expect(output.safeParse(JSON.parse(parts[0].text)).error).toBeUndefined();
 });
 

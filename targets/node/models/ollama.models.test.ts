@@ -47,7 +47,9 @@ test("the window of a loaded model is learnt and kept, and a reply that fills it
     `${"la ".repeat(235)}Tell a long story about a fox.`,
   );
   expect(model.contextWindow).toBe(256);
-  expect(await listModels("ollama", options)).toContainEqual(expect.objectContaining({ contextWindow: 256 }));
+  expect(await listModels("ollama", { baseURL: server.baseURL })).toContainEqual(
+    expect.objectContaining({ contextWindow: 256 }),
+  );
   expect(result.reason).toBe("length");
   expect(result.usage.inputTokens + result.usage.outputTokens).toBeLessThanOrEqual(257);
 });

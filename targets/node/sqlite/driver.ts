@@ -15,7 +15,7 @@ export interface Connection {
   exec(sql: string): void;
   prepare(sql: string): (args: Statement["args"]) => Row[];
   inTransaction(): boolean;
-  /** Runs VACUUM, on another thread if the engine can. */
+  /** Writes every row anew, as VACUUM does, on another thread if the engine can. */
   vacuum(): Promise<void>;
   close(): void;
 }

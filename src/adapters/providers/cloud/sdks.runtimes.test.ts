@@ -63,11 +63,16 @@ test("bodies have the types of OpenAI's and Anthropic's SDKs", async () => {
   /** The vendors' own additions, which OpenAI's types lack. */
   const OWN = {
     deepseek: ["thinking", "reasoning_content"],
+    moonshot: ["reasoning_content"],
     together: ["context_length_exceeded_behavior"],
     openrouter: ["reasoning"],
   };
   const lines = cases.map(async ([type, provider, id, options], index) => {
     const { body } = await requestOf(provider, id, RICH, options);
+    // Mistral has a part of its own for a PDF.
+    if (provider === "mistral")
+      for (const message of body.messages.filter(({ content }) => Array.isArray(content)))
+        message.content = message.content.filter(({ type }) => type !== "document_url");
     return `export const ${provider}${index}: ${type} = ${JSON.stringify(body, (key, value) => (OWN[provider]?.includes(key) ? undefined : value))};`;
   });
   const budgeted = (await requestOf("anthropic", "claude-haiku-4-5", RICH)).body;
