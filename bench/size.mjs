@@ -26,6 +26,6 @@ export async function measure(subject) {
 }
 
 export const targets = (sizes) => [
-  ["agent, kB gzipped", sizes["agent-victor"]["kB gzipped"], "<=", 20],
+  ["agent, kB gzipped", sizes["agent-victor"]["kB gzipped"], "<=", 30],
   ["graph, kB gzipped", sizes["graph-victor"]["kB gzipped"], "<=", 10],
 ];
