@@ -15,7 +15,7 @@ import { ROOT } from "../sources.mjs";
 const PAGES = [
   "README.md",
   "CONTRIBUTING.md",
-  ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+  ...readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`),
 ];
 
 /** Samples that need what another suite has. That suite reads them from their page, and runs them. */
@@ -29,7 +29,7 @@ const samples = PAGES.filter((page) => page.endsWith(".md")).flatMap((page) => {
   const text = readFileSync(join(ROOT, page), "utf8");
   return Array.from(text.matchAll(/^```(\w+)\n(.*?)^```/gms)).flatMap(({ 1: language, 2: code, index }) => {
     blocks[language] = code;
-    const name = `${page.replace(/^docs\/|\.md$/g, "")}-${text.slice(0, index).split("\n").length}`;
+    const name = `${page.replace(/^.*\/|\.md$/g, "")}-${text.slice(0, index).split("\n").length}`;
     return language === "ts" || language === "js" ? { name, language, code, blocks: { ...blocks } } : [];
   });
 });

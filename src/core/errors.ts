@@ -1,4 +1,4 @@
-/** An open set: later versions add codes. `docs/errors.md` says what each means. */
+/** An open set: later versions add codes. `docs/reference/errors.md` says what each means. */
 export type ErrorCode =
   | "invalid_argument"
   | "not_serializable"

@@ -66,7 +66,7 @@ test("the docs name every tool", () => {
     names(all).filter((name) => !known.includes(name)),
     "tools that undo does not know",
   ).toEqual([]);
-  const docs = readFileSync("docs/tools.md", "utf8");
+  const docs = readFileSync("docs/reference/tools.md", "utf8");
   expect(names(all).filter((name) => !docs.includes(`\`${name}\``))).toEqual([]);
   expect(new Agent({ model: scriptedModel([]), tools: all }).tools).toHaveLength(50);
 });

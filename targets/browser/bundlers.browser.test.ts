@@ -64,9 +64,9 @@ async function serveFolder(folder) {
 const BUNDLERS = {
   async esbuild(root, withAll) {
     const flags = withAll
-      ? `--loader:.wasm=file ${/--alias:[^`\s]+/.exec(example("workspaces", "--alias"))}`
+      ? `--loader:.wasm=file ${/--alias:[^`\s]+/.exec(example("guides/workspaces", "--alias"))}`
       : "";
-    const [bundling, copying] = example("browser", "npx esbuild").split("\n");
+    const [bundling, copying] = example("guides/browser", "npx esbuild").split("\n");
     await run(bundling.replace("npx esbuild", `"${installed(".bin/esbuild")}" ${flags}`), root);
     if (existsSync(join(root, "node_modules", SQLITE))) await run(copying, root);
     writeFileSync(join(root, "public/index.html"), PAGE);
@@ -110,15 +110,15 @@ const USES_ALL = `
 
 for (const [name, serve] of Object.entries(BUNDLERS)) {
   test(`${name}: the manual's page works with SQLite as its only peer`, async () => {
-    const root = project([SQLITE], { "main.js": example("browser", "// main.js") });
+    const root = project([SQLITE], { "main.js": example("guides/browser", "// main.js") });
     expect(await textAt(await serve(root))).toBe("Hello back");
   });
 
   test(`${name}: the shell runs, and the model's engine is found`, async () => {
     const root = project([SQLITE, WLLAMA, ...BASH], {
       "main.js": USES_ALL,
-      "model.js": example("browser", "// model.js"),
-      "vite.config.js": example("workspaces", "// vite.config.js"),
+      "model.js": example("guides/browser", "// model.js"),
+      "vite.config.js": example("guides/workspaces", "// vite.config.js"),
     });
     mkdirSync(join(root, "public/models"));
     writeFileSync(join(root, "public/models/smollm2-360m.gguf"), "");
@@ -134,7 +134,7 @@ for (const [name, serve] of Object.entries(BUNDLERS)) {
 }
 
 test("a page that only opens a store does not bundle the model's engine", async () => {
-  const root = project([SQLITE, WLLAMA], { "main.js": example("browser", "// main.js") });
+  const root = project([SQLITE, WLLAMA], { "main.js": example("guides/browser", "// main.js") });
   await BUNDLERS.esbuild(root, false);
   expect(readFileSync(join(root, "public/main.js"), "utf8")).not.toMatch(/wllama/i);
 });

@@ -7,7 +7,7 @@ const PACKAGE = dirname(realpathSync(createRequire(import.meta.url).resolve("den
 /** The program itself, since a signal would not pass the package's launcher. */
 export const DENO = join(PACKAGE, process.platform === "win32" ? "deno.exe" : "deno");
 
-/** What docs/deno.md says that each part needs. */
+/** What docs/guides/deno.md says that each part needs. */
 export const FLAGS = {
   libsql:
     "--allow-env=LIBSQL_JS_DEV --allow-sys=cpus,networkInterfaces,hostname --allow-ffi=node_modules --allow-read=data --allow-write=data",

@@ -91,7 +91,9 @@ describe.each(Object.entries(FLAGS))("the permissions of %s", (part, flags) => {
   const needed = flags.split(" ");
 
   test("are those in the docs", () => {
-    expect(readFileSync(new URL("../../docs/deno.md", import.meta.url), "utf8")).toContain(`\`${flags}\``);
+    expect(readFileSync(new URL("../../docs/guides/deno.md", import.meta.url), "utf8")).toContain(
+      `\`${flags}\``,
+    );
   });
 
   test.each(needed)("include %s, and the error names it", async (flag) => {

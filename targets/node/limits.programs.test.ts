@@ -1,4 +1,4 @@
-// Each row of docs/limits.md, just past its limit.
+// Each row of docs/reference/limits.md, just past its limit.
 import { once } from "node:events";
 import { readFileSync, symlinkSync, truncateSync } from "node:fs";
 import { get } from "node:http";
@@ -229,7 +229,7 @@ const CASES = {
 };
 
 const ROWS = Array.from(
-  readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8").matchAll(
+  readFileSync(new URL("../../docs/reference/limits.md", import.meta.url), "utf8").matchAll(
     /^\| (.+) \| \d.* \| (.+) \|$/gm,
   ),
   (row) => row.slice(1),

@@ -1,5 +1,5 @@
 // The official suite, https://github.com/modelcontextprotocol/conformance. Exactly the scenarios that
-// docs/mcp.md lists may fail.
+// docs/guides/mcp.md lists may fail.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -19,7 +19,7 @@ import { DENO } from "../deno/deno.fixture.js";
 const SUITE = seldom("@modelcontextprotocol/conformance/dist/index.js");
 /** It measures a delay, which a busy machine gets wrong. */
 const TIMED = "sse-retry";
-const DOCS = readFileSync(new URL("../../docs/mcp.md", import.meta.url), "utf8");
+const DOCS = readFileSync(new URL("../../docs/guides/mcp.md", import.meta.url), "utf8");
 
 function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "victor-"));

@@ -15,7 +15,7 @@ interface Owned {
   thread: string;
 }
 
-/** A Durable Object that owns one thread of one agent or graph. Extend it, and give it `create`. docs/workers.md has its routes. */
+/** A Durable Object that owns one thread of one agent or graph. Extend it, and give it `create`. docs/guides/workers.md has its routes. */
 export abstract class ThreadObject<Env = unknown, State extends ObjectState = ObjectState> extends RunKeeper<
   Env,
   State

@@ -22,7 +22,7 @@ import { ownerFor } from "./roles.js";
 import { routesOf, takesOwner } from "./routes.js";
 import { type Host, Threads } from "./threads.js";
 
-/** A hono app that serves agents, workflows, teams and tools. docs/server.md has its routes. */
+/** A hono app that serves agents, workflows, teams and tools. docs/guides/server.md has its routes. */
 export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): Hono {
   checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "signal"]);
   const [app, live] = [guardedApp(options), new LiveRuns()];

@@ -1,6 +1,6 @@
 import type { Json } from "../json.js";
 
-/** One line of a thread. `docs/journal.md` describes each type. */
+/** One line of a thread. `docs/reference/journal.md` describes each type. */
 export interface Entry {
   readonly v: number;
   readonly type: string;

@@ -97,7 +97,7 @@ test("the manual's worker and client run", async () => {
     const tools = [{ name: "refund", needsApproval: true, execute() {} }];
     const agent = new Agent({ model: scriptedModel([{ calls: [{ name: "refund" }] }, "Refunded."]), tools });
     const address = "${address}";`;
-  const samples = ["Worker.create", "workflow.start"].map((words) => example("scaling", words));
+  const samples = ["Worker.create", "workflow.start"].map((words) => example("guides/scaling", words));
   writeFileSync(join(app, "main.js"), [given, ...samples, "worker.shutdown(); await running;"].join("\n"));
   expect((await promisify(execFile)(process.execPath, ["main.js"], { cwd: app })).stdout).toBe("Refunded.\n");
 });
