@@ -1,4 +1,6 @@
-import { Lexer, type MarkedToken, type Token } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { lex } from "../markdown/lexer.js";
+import { type Block, MAX_BLOCK_CHARS, MarkdownStream } from "../markdown/stream.js";
 import { h } from "./dom.js";
 
 const WRAPPERS = {
@@ -9,10 +11,77 @@ const WRAPPERS = {
   del: "del",
 } as const;
 
-/** Elements made from Markdown's tokens. No HTML is parsed, and an image is only a link. */
-export function renderMarkdown(text: string): (Node | string)[] {
-  return nodesOf(Lexer.lex(text));
+/** Draws a reply's Markdown into an element as it arrives. No HTML is parsed, and an image is only a link. */
+export class PageMarkdown {
+  readonly #stream = new MarkdownStream();
+  /** The nodes of each block that may yet change. They come last in the element. */
+  #unfinished = new Map<Block, ChildNode[]>();
+  #text = "";
+  #definesLinks = false;
+
+  constructor(readonly element: HTMLElement) {}
+
+  /** What is unfinished is drawn once a frame, however many pieces came. */
+  write(piece: string): void {
+    this.#text += piece;
+    this.#append(this.#stream.write(piece));
+    if (this.element.ariaBusy) return;
+    this.element.ariaBusy = "true";
+    requestAnimationFrame(() => {
+      this.element.ariaBusy = null;
+      this.#drawUnfinished(this.#stream.unfinished);
+    });
+  }
+
+  /** Call it when the reply is whole. Until then, the last lines of a long block may be plain text. */
+  end(): void {
+    this.#append(this.#stream.end());
+    // A link such as [a][1] is drawn before the line that gives its address.
+    if (this.#definesLinks && this.#text.length <= MAX_BLOCK_CHARS)
+      this.element.replaceChildren(...nodesOf(lex(this.#text)));
+  }
+
+  #append(finished: readonly Block[]): void {
+    if (finished.length) this.#drawUnfinished([]);
+    for (const block of finished) {
+      this.#definesLinks ||= block.type === "def";
+      this.element.append(...nodesOf([block]));
+    }
+  }
+
+  #drawUnfinished(blocks: readonly Block[]): void {
+    this.#extendLast(blocks);
+    for (const [block, nodes] of this.#unfinished) {
+      if (blocks.includes(block)) continue;
+      for (const node of nodes) node.remove();
+      this.#unfinished.delete(block);
+    }
+    for (const block of blocks) {
+      if (this.#unfinished.has(block)) continue;
+      const fragment = new DocumentFragment();
+      fragment.append(...nodesOf([block]));
+      this.#unfinished.set(block, Array.from(fragment.childNodes));
+      this.element.append(fragment);
+    }
+  }
+
+  /** Code or plain text that has only grown keeps its element, and so the place that it is scrolled to. */
+  #extendLast(blocks: readonly Block[]): void {
+    const drawn = [...this.#unfinished.keys()];
+    const [old, next] = [drawn.at(-1), blocks.at(-1)];
+    if (!old || old.type !== next?.type || (next.type !== "code" && next.type !== "html")) return;
+    if (drawn.length !== blocks.length || drawn.slice(0, -1).some((block) => !blocks.includes(block))) return;
+    const element = this.element.lastChild as HTMLElement;
+    const [shown, text] = [element.textContent, literalOf(next)];
+    if (!text.startsWith(shown)) return;
+    element.append(text.slice(shown.length));
+    this.#unfinished.delete(old);
+    this.#unfinished.set(next, [element]);
+  }
 }
+
+const literalOf = (token: Tokens.Code | Tokens.HTML | Tokens.Tag) =>
+  token.type === "code" ? token.text : token.raw.trimEnd();
 
 function nodesOf(tokens: readonly Token[]): (Node | string)[] {
   return (tokens as MarkedToken[]).flatMap(nodeOf);
@@ -55,8 +124,11 @@ function nodeOf(token: MarkedToken): Node | string | (Node | string)[] {
       return token.tokens ? nodesOf(token.tokens) : token.raw;
     case "escape":
       return token.text;
-    case "space":
+    case "html":
+      return token.block ? h("div.plain", {}, literalOf(token)) : h("span.plain", {}, token.raw);
     case "def":
+      return h("div.plain", {}, token.raw.trimEnd());
+    case "space":
       return [];
     default:
       return token.raw;

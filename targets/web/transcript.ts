@@ -3,7 +3,7 @@ import type { RunEvent } from "../../src/core/journal/events.js";
 import type { Json } from "../../src/core/json.js";
 import { sumUsage } from "../../src/core/ports/model.js";
 import { duration, h, visible } from "./dom.js";
-import { renderMarkdown } from "./markdown.js";
+import { PageMarkdown } from "./markdown.js";
 import { type Span, timelineOf } from "./timeline.js";
 
 const MAX_SHOWN_CHARS = 20_000;
@@ -30,7 +30,7 @@ export class Transcript {
   #usage = sumUsage([]);
   #firstTokenMs: number | undefined;
   /** The reply that is arriving. */
-  #reply: { content?: { element: HTMLElement; text: string }; thinking?: HTMLElement } = {};
+  #reply: { content?: PageMarkdown; thinking?: HTMLElement } = {};
   readonly #steps = new Map<string, HTMLElement>();
   #spans: Span[] = [];
 
@@ -78,6 +78,7 @@ export class Transcript {
         this.notice(`${event.message} Trying again.`);
         break;
       case "usage":
+        this.#reply.content?.end();
         this.#reply = {};
         this.#firstTokenMs = event.firstTokenMs;
         this.#spans.push({ kind: "model", label: "model", end, ms: event.durationMs });
@@ -100,20 +101,13 @@ export class Transcript {
     }
   }
 
-  /** Markdown is drawn once a frame, however many pieces came. */
   #write(text: string): void {
-    this.#reply.content ??= { element: this.log.appendChild(h("div.reply")), text: "" };
-    const { content } = this.#reply;
-    content.text += text;
-    if (content.element.ariaBusy) return;
-    content.element.ariaBusy = "true";
-    requestAnimationFrame(() => {
-      content.element.ariaBusy = null;
-      content.element.replaceChildren(...renderMarkdown(content.text));
-    });
+    this.#reply.content ??= new PageMarkdown(this.log.appendChild(h("div.reply")));
+    this.#reply.content.write(text);
   }
 
   #end({ status, reason, error }: Ending): void {
+    this.#reply.content?.end();
     this.#reply = {};
     if (status === "paused") return;
     if (error) this.notice(error.message, true);

@@ -43,7 +43,9 @@ export class Screen {
     const typed = this.#wrapped(`${beforeCursor} `, false);
     const first = Math.max(typed.length - room, 0);
     const input = this.#wrapped(`${beforeCursor}${afterCursor} `, false).slice(first, first + room);
-    const pending = above && input.length < room ? this.#wrapped(above, true).slice(input.length - room) : [];
+    const visible = above.split("\n").slice(-room).join("\n");
+    const pending =
+      above && input.length < room ? this.#wrapped(visible, true).slice(input.length - room) : [];
     const rows = [...pending, "", ...input, this.#wrapped(status, false)[0]];
 
     const start = this.#erased();

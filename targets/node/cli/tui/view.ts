@@ -3,20 +3,20 @@ import type { RunEvent } from "../../../../src/core/journal/events.js";
 import { sumUsage, type Usage } from "../../../../src/core/ports/model.js";
 import { oneLine, paint, printable, type Style } from "../terminal.js";
 import { describeCall, describeResult } from "../transcript.js";
-import { renderMarkdown, splitFinished } from "./markdown.js";
+import { TerminalMarkdown } from "./markdown.js";
 
 /** What a thread looks like: finished lines go to `print`, and the rest waits in `pending`. */
 export class View {
   phase = "";
   usage: Usage = sumUsage([]);
-  #text = "";
+  #reply = new TerminalMarkdown();
   #thought = "";
   readonly #announced = new Set<string>();
 
   constructor(private readonly print: (text: string) => void) {}
 
   get pending(): string {
-    return this.#text ? renderMarkdown(this.#text) : paint(printable(this.#thought.slice(-2000)), "dim");
+    return this.#reply.pending || paint(printable(this.#thought.slice(-2000)), "dim");
   }
 
   get figures(): string[] {
@@ -51,7 +51,7 @@ export class View {
         this.#write(event.text);
         break;
       case "retry":
-        this.#text = "";
+        this.#reply = new TerminalMarkdown();
         this.say(`${event.message} Trying again.`, "yellow");
         break;
       case "tool_call":
@@ -71,16 +71,14 @@ export class View {
 
   flush(): void {
     if (this.#thought) this.print(paint(printable(`Thought: ${oneLine(this.#thought, 200)}`), "dim"));
-    if (this.#text.trim()) this.print(renderMarkdown(this.#text));
-    [this.#text, this.#thought] = ["", ""];
+    this.#thought = "";
+    const rest = this.#reply.end();
+    if (rest) this.print(rest);
   }
 
   #write(text: string): void {
-    if (!this.#text) this.flush();
-    this.#text += text;
-    if (!text.includes("\n")) return;
-    const [finished, rest] = splitFinished(this.#text);
-    if (finished.trim()) this.print(`${renderMarkdown(finished)}\n`);
-    this.#text = rest;
+    if (this.#reply.isEmpty) this.flush();
+    const finished = this.#reply.write(text);
+    if (finished) this.print(finished);
   }
 }
