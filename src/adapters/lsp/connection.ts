@@ -1,6 +1,6 @@
 import { VictorError } from "../../core/errors.js";
 import { tryParseJson } from "../../core/json.js";
-import type { Shell } from "../../core/ports/shell.js";
+import type { Shell, ShellOptions } from "../../core/ports/shell.js";
 
 const MAX_ERROR_CHARS = 500;
 
@@ -21,9 +21,6 @@ export class Connection {
   readonly #stop = new AbortController();
   readonly #ended: Promise<never>;
   #input!: ReadableStreamDefaultController<string>;
-  #pieces: Uint8Array<ArrayBuffer>[] = [];
-  #received = 0;
-  #needed = 1;
   #lastId = 0;
 
   constructor(
@@ -37,14 +34,13 @@ export class Connection {
         this.#input = controller;
       },
     });
-    const onOutput = (text: string, stream: string) => stream === "stdout" && this.#receive(text);
-    const options = { stdin, onOutput, timeoutMs, maxOutputChars: MAX_ERROR_CHARS };
-    this.#ended = shell
-      .run(command, { ...options, signal: AbortSignal.any([signal, this.#stop.signal]) })
-      .then((ran) => {
-        const how = ran.timedOut ? `did not answer in ${timeoutMs / 1000} s` : `ended with ${ran.exitCode}`;
-        throw new VictorError("language_server_failed", `${command[0]} ${how}. ${ran.stderr}`.trim());
-      });
+    const options = {
+      stdin,
+      timeoutMs,
+      maxOutputChars: MAX_ERROR_CHARS,
+      signal: AbortSignal.any([signal, this.#stop.signal]),
+    };
+    this.#ended = this.#serve(shell, command, options);
     this.#ended.catch(() => {});
   }
 
@@ -71,6 +67,25 @@ export class Connection {
     await this.#ended.catch(() => {});
   }
 
+  /** Runs the server and takes its messages. It fails when the server ends, saying how. */
+  async #serve(
+    shell: Shell,
+    command: readonly string[],
+    options: ShellOptions & { timeoutMs: number },
+  ): Promise<never> {
+    const { MessageBuffer } = await import("./message-buffer.js");
+    const buffer = new MessageBuffer();
+    const onOutput = (text: string, stream: string) => {
+      if (stream !== "stdout") return;
+      for (const body of buffer.read(text)) this.#take((tryParseJson(body) ?? {}) as Message);
+    };
+    const ran = await shell.run(command, { ...options, onOutput });
+    const how = ran.timedOut
+      ? `did not answer in ${options.timeoutMs / 1000} s`
+      : `ended with ${ran.exitCode}`;
+    throw new VictorError("language_server_failed", `${command[0]} ${how}. ${ran.stderr}`.trim());
+  }
+
   #send(message: Message): void {
     const body = JSON.stringify({ jsonrpc: "2.0", ...message });
     try {
@@ -78,35 +93,6 @@ export class Connection {
     } catch {
       // The server has ended, which whoever waits for it hears.
     }
-  }
-
-  /** Lengths are in bytes. Pieces are joined only once a whole message is there, or a long one would cost its square. */
-  #receive(text: string): void {
-    const piece = new TextEncoder().encode(text);
-    this.#pieces.push(piece);
-    this.#received += piece.length;
-    if (this.#received < this.#needed) return;
-
-    let bytes = new Uint8Array(this.#received);
-    let at = 0;
-    for (const next of this.#pieces) {
-      bytes.set(next, at);
-      at += next.length;
-    }
-    for (;;) {
-      const header = /Content-Length: *(\d+)[\s\S]*?\r\n\r\n/i.exec(
-        new TextDecoder().decode(bytes.subarray(0, 200)),
-      );
-      const start = header ? header.index + header[0].length : 0;
-      this.#needed = header ? start + Number(header[1]) : bytes.length + 1;
-      if (bytes.length < this.#needed) break;
-      this.#take(
-        (tryParseJson(new TextDecoder().decode(bytes.subarray(start, this.#needed))) ?? {}) as Message,
-      );
-      bytes = bytes.subarray(this.#needed);
-    }
-    this.#pieces = [bytes];
-    this.#received = bytes.length;
   }
 
   #take(message: Message): void {

@@ -60,11 +60,12 @@ export function bedrock(id: string, options: BedrockOptions = {}): Model {
             service: "bedrock",
             region,
           });
+        const lines = await framesAsLines();
         const response = await send(
           url,
           signer ? { ...init, headers: Object.fromEntries((await signer.sign()).headers) } : init,
         );
-        return response.ok ? new Response(response.body?.pipeThrough(framesAsLines()), response) : response;
+        return response.ok ? new Response(response.body?.pipeThrough(lines), response) : response;
       },
     };
   });

@@ -1,25 +1,18 @@
-import { crc32 } from "node:zlib";
+import { EventStreamCodec } from "@smithy/core/event-streams";
 import * as providers from "../index.js";
 import { generate, mockFetch, respond, TOOLS, user } from "../wire.fixture.js";
 
 export const sse = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
 
+const codec = new EventStreamCodec(String, Buffer.from);
+
 /** A frame of AWS's event stream. */
 export function frame(name, payload, kind = "event") {
-  const header = (key, value) =>
-    Buffer.concat([
-      Buffer.of(key.length),
-      Buffer.from(key),
-      Buffer.of(7, 0, value.length),
-      Buffer.from(value),
-    ]);
-  const word = (number) => Buffer.from(number.toString(16).padStart(8, "0"), "hex");
-  const summed = (...parts) => Buffer.concat([...parts, word(crc32(Buffer.concat(parts)))]);
-  const [headers, body] = [
-    Buffer.concat([header(":message-type", kind), header(`:${kind}-type`, name)]),
-    Buffer.from(JSON.stringify(payload)),
-  ];
-  return summed(summed(word(16 + headers.length + body.length), word(headers.length)), headers, body);
+  const headers = {
+    ":message-type": { type: "string", value: kind },
+    [`:${kind}-type`]: { type: "string", value: name },
+  };
+  return codec.encode({ headers, body: Buffer.from(JSON.stringify(payload)) });
 }
 
 export const frames = (...events) => Buffer.concat(events.map((event) => frame(...Object.entries(event)[0])));

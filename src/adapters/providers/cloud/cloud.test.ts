@@ -277,6 +277,13 @@ describe("Replicate", () => {
     expect(fetch.requests[1].headers).toEqual({ accept: "text/event-stream" });
   });
 
+  test("refuses an event that never ends", async () => {
+    const fetch = serving(["event: output\ndata: ", ...Array(17).fill("x".repeat(1e6))]);
+    await expect(
+      generate(providers.replicate("owner/m", { ...optionsOf("replicate"), fetch })),
+    ).rejects.toMatchObject({ code: "reply_too_large" });
+  });
+
   test("cancels a prediction whose stream breaks", async () => {
     const fetch = serving("event: output\ndata: One\n\n");
     await expect(

@@ -1,11 +1,12 @@
-// AWS's binary event stream. A frame has its length, its headers' length, a checksum of those, headers, a payload and a checksum.
+// AWS's binary event stream. Its library reads each frame, but its splitter believes any length, so we split.
 import { tryParseJson } from "../../../core/json.js";
 import { incompleteReply } from "../http/json-lines.js";
+import type * as Library from "./event-codec.js";
 
+/** A frame starts with its length, its headers' length and a checksum of those. */
 const PRELUDE_BYTES = 12;
+const MIN_FRAME_BYTES = 16;
 const MAX_FRAME_BYTES = 16e6;
-/** The size of a header's value by its type. The two that are absent give their own, in two bytes. */
-const VALUE_BYTES = [0, 0, 1, 2, 4, 8, undefined, undefined, 8, 16];
 const STATUSES: Record<string, number> = {
   throttling: 429,
   validation: 400,
@@ -13,8 +14,13 @@ const STATUSES: Record<string, number> = {
   modelTimeout: 408,
 };
 
+const toText = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
+const toBytes = (text: string) => new TextEncoder().encode(text);
+
 /** Turns frames into JSON Lines: `{ [event type]: payload }`, or `{ error }` for an exception. */
-export function framesAsLines(): TransformStream<Uint8Array, Uint8Array> {
+export async function framesAsLines(): Promise<TransformStream<Uint8Array, Uint8Array>> {
+  const { Crc32, EventStreamCodec } = await import("./event-codec.js");
+  const codec = new EventStreamCodec(toText, toBytes);
   let pieces: Uint8Array[] = [];
   let [have, need] = [0, PRELUDE_BYTES];
   return new TransformStream({
@@ -27,8 +33,8 @@ export function framesAsLines(): TransformStream<Uint8Array, Uint8Array> {
         have -= piece.length;
         bytes.set(piece, have);
       }
-      for (need = lengthOf(bytes); bytes.length >= need; need = lengthOf(bytes)) {
-        controller.enqueue(new TextEncoder().encode(`${JSON.stringify(eventOf(bytes.subarray(0, need)))}\n`));
+      for (need = lengthOf(bytes, Crc32); bytes.length >= need; need = lengthOf(bytes, Crc32)) {
+        controller.enqueue(toBytes(`${JSON.stringify(eventOf(bytes.subarray(0, need), codec))}\n`));
         bytes = bytes.subarray(need);
       }
       [pieces, have] = [[bytes], bytes.length];
@@ -39,48 +45,37 @@ export function framesAsLines(): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-
-/** How many bytes the next frame needs, as far as can be told. */
-function lengthOf(bytes: Uint8Array): number {
+/** How many bytes the next frame needs, as far as can be told. A damaged length is refused and not waited for. */
+function lengthOf(bytes: Uint8Array, Crc32: typeof Library.Crc32): number {
   if (bytes.length < PRELUDE_BYTES) return PRELUDE_BYTES;
-  const length = viewOf(bytes).getUint32(0);
-  checkSum(bytes.subarray(0, PRELUDE_BYTES));
-  if (length < PRELUDE_BYTES + 4 || length > MAX_FRAME_BYTES)
+  const prelude = new DataView(bytes.buffer, bytes.byteOffset, PRELUDE_BYTES);
+  const sum = new Crc32();
+  sum.update(bytes.subarray(0, 8));
+  if (sum.digestSync() !== prelude.getUint32(8)) throw incompleteReply("a frame is damaged");
+  const length = prelude.getUint32(0);
+  if (length < MIN_FRAME_BYTES || length > MAX_FRAME_BYTES)
     throw incompleteReply("a frame has an impossible length");
   return length;
 }
 
-function eventOf(frame: Uint8Array): object {
-  checkSum(frame);
-  const view = viewOf(frame);
-  const text = (from: number, to: number) => new TextDecoder().decode(frame.subarray(from, to));
-  const end = PRELUDE_BYTES + view.getUint32(4);
-  const headers = new Map<string, string>();
-  for (let at = PRELUDE_BYTES; at < end; ) {
-    const typeAt = at + 1 + view.getUint8(at);
-    const fixed = VALUE_BYTES[view.getUint8(typeAt)];
-    const next = fixed === undefined ? typeAt + 3 + view.getUint16(typeAt + 1) : typeAt + 1 + fixed;
-    if (fixed === undefined) headers.set(text(at + 1, typeAt), text(typeAt + 3, next));
-    at = next;
-  }
-  const payload = tryParseJson(text(end, -4)) as { message?: string } | undefined;
-  if (headers.get(":message-type") === "event") return { [headers.get(":event-type") ?? ""]: payload };
-  const kind = headers.get(":exception-type") ?? headers.get(":error-code") ?? "";
+function eventOf(frame: Uint8Array, codec: Library.EventStreamCodec): object {
+  const { headers, body } = decode(frame, codec);
+  const header = (name: string) => headers[name]?.value.toString();
+  const payload = tryParseJson(toText(body)) as { message?: string } | undefined;
+  if (header(":message-type") === "event") return { [header(":event-type") ?? ""]: payload };
+  const kind = header(":exception-type") ?? header(":error-code") ?? "";
   return {
     error: {
-      message: `${kind}: ${payload?.message ?? headers.get(":error-message")}`,
+      message: `${kind}: ${payload?.message ?? header(":error-message")}`,
       code: STATUSES[kind.replace("Exception", "")] ?? 500,
     },
   };
 }
 
-/** The last four bytes are the CRC-32 of the others. */
-function checkSum(bytes: Uint8Array): void {
-  let sum = -1;
-  for (const byte of bytes.subarray(0, -4)) {
-    sum ^= byte;
-    for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
+function decode(frame: Uint8Array, codec: Library.EventStreamCodec) {
+  try {
+    return codec.decode(frame);
+  } catch {
+    throw incompleteReply("a frame is damaged");
   }
-  if (~sum !== viewOf(bytes).getInt32(bytes.length - 4)) throw incompleteReply("a frame is damaged");
 }

@@ -1,10 +1,11 @@
+import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
 import { invalidArgument } from "../../../core/errors.js";
 import { checkOptions } from "../../../core/options.js";
 import { textOf } from "../../../core/ports/message.js";
 import type { Model, ModelRequest } from "../../../core/ports/model.js";
 import { withFittedHistory } from "../history/fit.js";
 import { answerFrom, endpoint, urlOf } from "../http/endpoint.js";
-import { incompleteReply } from "../http/json-lines.js";
+import { incompleteReply, MAX_OBJECT_LENGTH, replyTooLarge } from "../http/json-lines.js";
 import { patientFetch } from "../http/patient-fetch.js";
 import { checkTraits } from "../options.js";
 import { promptedTools } from "../text/prompted-tools.js";
@@ -113,24 +114,25 @@ function inputOf({ system, messages, temperature, maxOutputTokens }: ModelReques
 
 /** Its events hold plain text. They become JSON Lines, which end in `[DONE]` unless the prediction was cancelled. */
 function eventsAsLines(): TransformStream<string, Uint8Array> {
-  let unread = "";
+  let parser: EventSourceParser;
   return new TransformStream({
-    transform(chunk, controller) {
-      const events = (unread + chunk).split(/\r?\n\r?\n/);
-      unread = events.pop() ?? "";
-      for (const event of events) {
-        const type = /^event: ?(\w+)/m.exec(event)?.[1];
-        const data = Array.from(event.matchAll(/^data: ?(.*)$/gm), ([, line]) => line).join("\n");
-        const line =
-          type === "done"
-            ? data.includes("reason")
-              ? ""
-              : "[DONE]"
-            : type === "output" || type === "error"
-              ? JSON.stringify({ [type]: data })
-              : "";
-        controller.enqueue(new TextEncoder().encode(`${line}\n`));
-      }
+    start(controller) {
+      const send = (line: string) => controller.enqueue(new TextEncoder().encode(`${line}\n`));
+      parser = createParser({
+        maxBufferSize: MAX_OBJECT_LENGTH,
+        onEvent: (event) => send(lineOf(event)),
+        // A comment shows that the server is alive, so the wait for it starts again.
+        onComment: () => send(""),
+        onError({ type }) {
+          if (type === "max-buffer-size-exceeded") throw replyTooLarge();
+        },
+      });
     },
+    transform: (chunk) => parser.feed(chunk),
   });
+}
+
+function lineOf({ event, data }: EventSourceMessage): string {
+  if (event === "output" || event === "error") return JSON.stringify({ [event]: data });
+  return event === "done" && !data.includes("reason") ? "[DONE]" : "";
 }

@@ -1,4 +1,3 @@
-import { fromBase64, toBase64 } from "../../../core/bytes.js";
 import { invalidArgument, VictorError } from "../../../core/errors.js";
 import { tryParseJson } from "../../../core/json.js";
 import { stopwatch } from "../../../core/time.js";
@@ -6,7 +5,6 @@ import { patientFetch } from "../http/patient-fetch.js";
 import type { ConnectionOptions } from "../options.js";
 
 const TOKEN_URL = "https://oauth2.googleapis.com/token";
-const RS256 = { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
 const LIFETIME_S = 3600;
 const RENEW_BEFORE_S = 300;
 
@@ -59,8 +57,7 @@ export function serviceAccountTokens({ fetch = patientFetch }: ConnectionOptions
 }
 
 async function assertionOf({ client_email, private_key }: ServiceAccount, now: number): Promise<string> {
-  const urlSafe = (bytes: Uint8Array) =>
-    toBase64(bytes).replace(/=+$/, "").replaceAll("+", "-").replaceAll("/", "_");
+  const { signJwt } = await import("./jwt.js");
   const claims = {
     iss: client_email,
     scope: "https://www.googleapis.com/auth/cloud-platform",
@@ -68,18 +65,8 @@ async function assertionOf({ client_email, private_key }: ServiceAccount, now: n
     iat: now,
     exp: now + LIFETIME_S,
   };
-  const signed = [{ alg: "RS256", typ: "JWT" }, claims]
-    .map((part) => urlSafe(new TextEncoder().encode(JSON.stringify(part))))
-    .join(".");
   try {
-    const key = await crypto.subtle.importKey(
-      "pkcs8",
-      fromBase64(private_key.replace(/-----[^-]+-----|\s/g, "")),
-      RS256,
-      false,
-      ["sign"],
-    );
-    return `${signed}.${urlSafe(new Uint8Array(await crypto.subtle.sign(RS256, key, new TextEncoder().encode(signed))))}`;
+    return await signJwt(claims, private_key);
   } catch {
     throw invalidArgument(`The private key of ${client_email} is damaged. Download its JSON key file again.`);
   }

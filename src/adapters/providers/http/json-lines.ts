@@ -1,7 +1,7 @@
 import { VictorError } from "../../../core/errors.js";
 import { tryParseJson } from "../../../core/json.js";
 
-const MAX_OBJECT_LENGTH = 16e6;
+export const MAX_OBJECT_LENGTH = 16e6;
 const SSE_FIELD = /^(data|error|event|id|retry|): ?/;
 
 /**
