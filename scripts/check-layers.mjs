@@ -1,9 +1,11 @@
 // Checks that imports point one way, and that src/ names nothing that only one runtime has.
+
 import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join, posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import ts from "typescript";
+import { middlewareFaults } from "./check-middleware.mjs";
 import { ROOT, sourceFiles } from "./sources.mjs";
 
 /** What each folder of src/ may import besides itself. */
@@ -14,11 +16,13 @@ const MAY_IMPORT = {
   tools: ["core", "adapters", "embeddings"],
   testing: ["core", "adapters", "embeddings"],
   "embeddings.ts": ["core", "adapters", "embeddings"],
+  "client.ts": ["core"],
+  "middleware.ts": ["core"],
   "index.ts": ["core", "adapters"],
 };
 /** The folders of the core. Each may import those before it, and the files beside them. */
 const CORE_ORDER =
-  "ports records journal erasure agent routing context policy budget graph transfer yaml teams workflows evaluation".split(
+  "ports records journal erasure agent view routing context policy budget graph transfer yaml teams workflows evaluation".split(
     " ",
   );
 /** A vertical imports only what an outsider could: the sources of the package's entry points. */
@@ -86,6 +90,10 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const files = [...texts.keys()].filter((file) => file.startsWith("src/"));
   const faults = [
     ...files.flatMap((file) => layerFaults(file, texts.get(file)).map((fault) => `${file}: ${fault}`)),
+    ...middlewareFaults(
+      texts,
+      PUBLIC.map((file) => file.replace(/\.js$/, ".ts")),
+    ),
     ...circlesIn(texts).map((circle) => `These import each other: ${circle}`),
   ];
   console.log(faults.join("\n") || `Layers hold in ${files.length} files.`);

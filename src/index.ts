@@ -12,7 +12,14 @@ export { AgentBuilder } from "./core/agent/builder.js";
 export type { Chat } from "./core/agent/chat.js";
 export type { AgentInput } from "./core/agent/input.js";
 export { jsonSchema } from "./core/agent/json-schema.js";
-export type { Middleware, ToolCall, ToolOutcome, TurnContext } from "./core/agent/middleware.js";
+export type {
+  InputContext,
+  InputReview,
+  Middleware,
+  ToolCall,
+  ToolOutcome,
+  TurnContext,
+} from "./core/agent/middleware.js";
 export { portsOf } from "./core/agent/ports.js";
 export { remark } from "./core/agent/remark.js";
 export type { Schema } from "./core/agent/schema.js";
@@ -43,11 +50,11 @@ export { append, type Reducer } from "./core/graph/reducers.js";
 export { type CompileOptions, type NodeFunction, StateGraph } from "./core/graph/state-graph.js";
 export type { RunContext } from "./core/journal/context.js";
 export type { EventStream } from "./core/journal/event-stream.js";
-export type { Remarks, RunEvent } from "./core/journal/events.js";
+export type { Progress, Remarks, RunEvent, ToolCallEvent, ToolResultEvent } from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
-export type { Answers } from "./core/journal/program.js";
+export type { Answers, ResumeOptions, StartOptions } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
-export type { Approval, ApprovalRequest, Interrupt, StopReason } from "./core/journal/turns.js";
+export type { Approval, ApprovalRequest, Interrupt, Outcome, StopReason } from "./core/journal/turns.js";
 export type { Decision, Finding, PolicyQuestion, Stage, Verdict } from "./core/journal/verdicts.js";
 export type { Json, JsonObject } from "./core/json.js";
 export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
@@ -72,7 +79,16 @@ export { SECRET_PATTERNS } from "./core/policy/rules/secrets.js";
 export { airgap, allowTools, askOnTools, denyTools, type ToolList } from "./core/policy/rules/tools.js";
 export type { Embedder, EmbedOptions } from "./core/ports/embedder.js";
 export type { DirectoryEntry, FileInfo, Files } from "./core/ports/files.js";
-export type { Message, Part } from "./core/ports/message.js";
+export type {
+  MediaPart,
+  Message,
+  Part,
+  ReplyPart,
+  TextPart,
+  ToolCallPart,
+  ToolResultPart,
+  UserPart,
+} from "./core/ports/message.js";
 export type {
   Model,
   ModelCall,

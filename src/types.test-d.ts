@@ -1,13 +1,18 @@
 // Compiled by types.test.ts. Each @ts-expect-error is a mistake that the types must catch.
+
 import * as v from "valibot";
 import { expectTypeOf } from "vitest";
 import * as z from "zod";
+import { createApp } from "./adapters/http/index.js";
+import { driveRun, reduceThread } from "./client.js";
 import {
   Agent,
   AgentBuilder,
   agentNode,
+  agentTool,
   append,
   END,
+  type Json,
   jsonSchema,
   type Model,
   type RunContext,
@@ -59,6 +64,51 @@ for await (const event of agent.stream("Hi", { output })) {
   if (event.type === "stream_end")
     expectTypeOf(event.result.output?.score).toEqualTypeOf<number | undefined>();
 }
+const rated = await agent.run("Hi", { output });
+if (rated.status === "done") expectTypeOf(rated.output).toEqualTypeOf<{ score: number }>();
+else expectTypeOf(rated.output).toEqualTypeOf<undefined>();
+expectTypeOf((await agent.state("t")).metadata).toEqualTypeOf<Customer | undefined>();
+
+const book = tool({
+  name: "book",
+  description: "",
+  input: z.object({ day: z.date() }),
+  execute: async ({ day }) => ({ at: day, seats: [{ row: 1 }] }),
+});
+const typed = new Agent({ model, tools: [weather, refund, search, book] });
+for await (const event of typed.stream("Hi")) {
+  if (event.type === "tool_call") {
+    // A default is not filled in yet, and a date is still text.
+    if (event.name === "weather") expectTypeOf(event.args).toEqualTypeOf<{ city: string; days?: number }>();
+    if (event.name === "book") expectTypeOf(event.args.day).toBeString();
+    if (event.name === "search") expectTypeOf(event.args).toEqualTypeOf<{ q: string }>();
+    // @ts-expect-error: that is an argument of another tool
+    if (event.name === "refund") event.args.city;
+    if (event.name === "a_subagents_tool") expectTypeOf((event.args as { id: number }).id).toBeNumber();
+  }
+  if (event.type === "tool_result" && event.name === "book") {
+    if (event.isError) expectTypeOf(event.output).toEqualTypeOf<Json>();
+    else expectTypeOf(event.output).toEqualTypeOf<{ at: string; seats: { row: number }[] }>();
+  }
+  reduceThread(undefined, event);
+}
+for await (const event of typed.chat().stream("Hi"))
+  if (event.type === "tool_call" && event.name === "refund") expectTypeOf(event.args.amount).toBeNumber();
+for await (const event of new Agent({ model, tools: anyTools }).stream("Hi"))
+  if (event.type === "tool_call") expectTypeOf(event.args).toEqualTypeOf<Json>();
+const driven = await driveRun(typed.stream("Hi", { output }), {
+  resume: (answers) => typed.resumeStream("t", answers, { output }),
+  ask: () => undefined,
+});
+expectTypeOf(driven.output?.score).toEqualTypeOf<number | undefined>();
+
+// An agent with typed tools fits wherever one is wanted whose tools are unknown.
+export const loose: Agent<Env, Customer> = typed;
+export const loosest: Agent[] = [new Agent({ model, tools: [weather, book] }), new Agent({ model })];
+export const named = new Agent<Env, Customer>({ model, tools: [weather, refund] });
+agentTool(typed, { name: "clerk", description: "" });
+createApp({ agent: typed });
+
 for (const interrupt of (await agent.run("Hi")).interrupts) {
   if (interrupt.kind === "approval") expectTypeOf(interrupt.value.tool).toBeString();
 }

@@ -1,6 +1,6 @@
 import { calcPrice, type ModelPrice } from "@pydantic/genai-prices";
 import type { Model, Price, Usage } from "../core/ports/model.js";
-import { wrapModel } from "../core/routing/wrap-model.js";
+import { wrapModel } from "../core/ports/model.js";
 
 /** The table's names for our providers, where they differ. */
 const TABLE_NAMES: Record<string, string> = {

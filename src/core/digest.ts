@@ -1,4 +1,4 @@
-import { toBase64 } from "./bytes.js";
+import { toBase64 } from "@exodus/bytes/base64.js";
 import { canonicalJson } from "./json.js";
 
 /** Twenty-four characters that stand for a JSON value. */

@@ -89,3 +89,22 @@ export function tryParseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** The type of a value once it is JSON. A date becomes text, and what has no plain form becomes `Json`. */
+export type AsJson<T> = unknown extends T
+  ? Json
+  : T extends Json
+    ? T
+    : T extends Date
+      ? string
+      : T extends undefined | void
+        ? null
+        : T extends
+              | bigint
+              | ReadonlyMap<unknown, unknown>
+              | ReadonlySet<unknown>
+              | ArrayBuffer
+              | ArrayBufferView
+              | { toJSON(): unknown }
+          ? Json
+          : { [Key in keyof T]: AsJson<Exclude<T[Key], undefined>> };

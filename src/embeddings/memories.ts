@@ -1,6 +1,7 @@
 import { digestOf } from "../core/digest.js";
 import { getOrCreate } from "../core/get-or-create.js";
-import { type RunContext, scopeOf } from "../core/journal/context.js";
+import { journalOf } from "../core/journal/access.js";
+import type { RunContext } from "../core/journal/context.js";
 import type { JsonObject } from "../core/json.js";
 import { eraseDue, noteCopy } from "../core/records/copies.js";
 import { indexKeeper } from "../core/records/index-keeper.js";
@@ -29,7 +30,7 @@ export class Memories {
     const { records } = index.home;
     if (ctx) {
       // The thread is stored first, so that there is never a memory of one that cannot be deleted.
-      await scopeOf(ctx).commit();
+      await journalOf(ctx).commit();
       const [known] = await index.list((_, own) => own === id);
       if (known?.metadata?.byProgram) return id;
       await noteCopy(storeOf(ctx), ctx.thread, indexKeeper(index), id);
@@ -81,4 +82,4 @@ export class Memories {
   }
 }
 
-const storeOf = (ctx: RunContext) => scopeOf(ctx).run.journal.store;
+const storeOf = (ctx: RunContext) => journalOf(ctx).store;

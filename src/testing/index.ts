@@ -7,3 +7,4 @@ export { replayFetch } from "./replay-fetch.js";
 export { type ScriptedModel, type ScriptedReply, type ScriptLine, scriptedModel } from "./scripted-model.js";
 export { shellConformance } from "./shell-conformance.js";
 export { storeConformance } from "./store-conformance.js";
+export { type ToolContext, type ToolContextOptions, toolContext } from "./tool-context.js";

@@ -1,4 +1,4 @@
-import { fromByteString, toByteString } from "../core/bytes.js";
+import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
 import { checkOptions } from "../core/options.js";
 import {
   type Exchange,
@@ -42,7 +42,7 @@ export function recordFetch(options: RecordOptions = {}): FetchRecorder {
       seen.push({ sent, response, chunks });
       const copying = new TransformStream<Uint8Array, Uint8Array>({
         transform(chunk, controller) {
-          chunks.push(toByteString(chunk));
+          chunks.push(latin1toString(chunk));
           controller.enqueue(chunk);
         },
       });
@@ -63,7 +63,7 @@ function recorded(response: Response, chunks: string[], secrets: string[]): Exch
   // A star for each byte hides a key that spans chunks, and moves no boundary.
   const mask = (bytes: string) =>
     secrets
-      .map((secret) => toByteString(new TextEncoder().encode(secret)))
+      .map((secret) => latin1toString(new TextEncoder().encode(secret)))
       .reduce((rest, secret) => rest.replaceAll(secret, "*".repeat(secret.length)), bytes);
 
   const headers: Record<string, string> = {};
@@ -81,7 +81,7 @@ function recorded(response: Response, chunks: string[], secrets: string[]): Exch
 
 function readable(bytes: string): string | { base64: string } {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fromByteString(bytes));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(latin1fromString(bytes));
   } catch {
     return { base64: btoa(bytes) };
   }

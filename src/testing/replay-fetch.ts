@@ -1,5 +1,5 @@
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import * as v from "valibot";
-import { fromBase64 } from "../core/bytes.js";
 import { invalidArgument, VictorError } from "../core/errors.js";
 import { type Exchange, inspect, type RecordedRequest, type Recording, redacted } from "./recording.js";
 

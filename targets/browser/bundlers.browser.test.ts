@@ -34,6 +34,7 @@ function project(peers, files) {
     "@smithy/core",
     "@smithy/types",
     "jose",
+    "ulid",
     "eventsource-parser",
     "vscode-jsonrpc",
     "ignore",

@@ -1,11 +1,10 @@
-import type { ApprovalRequest, Interrupt } from "../../src/core/journal/turns.js";
+import type { Prompt, Reply } from "../../src/core/view/prompts.js";
 import { h, visible } from "./dom.js";
 
 /** Shows all that a call would do, or asks a tool's question. */
-export function cardOf({ kind, value }: Interrupt, onAnswer: (answer: unknown) => void): HTMLElement {
-  const { tool, reason, args, preview } = (kind ? value : {}) as Partial<ApprovalRequest>;
-  const text = preview ?? (typeof value === "string" ? value : JSON.stringify(args ?? value, null, 2));
-  const isDiff = text.startsWith("--- ");
+export function cardOf(prompt: Prompt, onReply: (reply: Reply) => void): HTMLElement {
+  const { title, reason, details, isDiff, choices: offered = [] } = prompt;
+  const text = [details, ...offered.map((choice, index) => `${index + 1}. ${choice}`)].join("\n");
   const styleOf = (line: string) =>
     !isDiff
       ? "plain"
@@ -17,21 +16,26 @@ export function cardOf({ kind, value }: Interrupt, onAnswer: (answer: unknown) =
     .split("\n")
     .map((line) => h(`span.${styleOf(line)}`, {}, line));
 
-  const placeholder = kind ? "Or say what to do instead" : "Your answer";
+  const isApproval = prompt.type === "approval";
+  const placeholder = isApproval ? "Or say what to do instead" : "Your answer";
   const words = h("input", { placeholder, ariaLabel: placeholder });
-  const answer = (approved: boolean) => {
-    choices.replaceChildren(kind ? (approved ? "Allowed" : "Declined") : words.value);
-    onAnswer(kind ? { approved, reason: (!approved && words.value) || undefined } : words.value);
+  const reply = (said: Reply, shown: string) => {
+    choices.replaceChildren(shown);
+    onReply(said);
   };
+  const submit = () =>
+    isApproval
+      ? reply({ approved: false, reason: words.value || undefined }, "Declined")
+      : reply(words.value, words.value);
+  // A breakpoint is declined by a new message.
+  const takesWords = prompt.interrupt.kind !== "breakpoint";
   const choices = h(
     "form.choices",
-    { onsubmit: (event) => event.preventDefault() ?? answer(false) },
-    !!kind && h("button.primary", { type: "button", onclick: () => answer(true) }, "Allow"),
-    // Any answer passes a breakpoint. A new message declines it.
-    kind !== "breakpoint" && h("button", {}, kind ? "Decline" : "Answer"),
-    kind !== "breakpoint" && words,
+    { onsubmit: (event) => event.preventDefault() ?? submit() },
+    isApproval && h("button.primary", { type: "button", onclick: () => reply(true, "Allowed") }, "Allow"),
+    takesWords && h("button", {}, isApproval ? "Decline" : "Answer"),
+    takesWords && words,
   );
-  const title = kind ? `Allow ${tool ?? "this"}?` : "A question";
   return h(
     "section.approval",
     { tabIndex: -1, ariaLabel: title },

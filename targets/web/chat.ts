@@ -1,9 +1,10 @@
 // The page of `victor ui`. The thread is in the address, so a reload or a link restores it.
 
-import type { PastEvent } from "../../src/core/agent/replay.js";
+import { ulid } from "ulid";
 import { messageOf } from "../../src/core/errors.js";
 import type { Interrupt, Outcome } from "../../src/core/journal/turns.js";
-import { ulid } from "../../src/core/ulid.js";
+import { answersTo, promptOf, type Reply } from "../../src/core/view/prompts.js";
+import type { PastEvent } from "../../src/core/view/replay.js";
 import { eventsOf, pathOf, Refusal, read, request } from "./api.js";
 import { cardOf } from "./approval.js";
 import { byId, h } from "./dom.js";
@@ -89,13 +90,17 @@ async function follow(start?: [path: string, body: object]): Promise<void> {
 }
 
 function ask(interrupts: readonly Interrupt[]): void {
-  const answers: Record<string, unknown> = {};
-  const cards = interrupts.map((interrupt) =>
-    cardOf(interrupt, (answer) => {
-      answers[interrupt.id] = answer;
+  const prompts = interrupts.map(promptOf);
+  const replies: Record<string, Reply> = {};
+  const cards = prompts.map((prompt) =>
+    cardOf(prompt, (reply) => {
+      replies[prompt.interrupt.id] = reply;
       const next = cards.find((card) => card.querySelector("button"));
       (next ?? input).focus();
-      if (!next) follow([pathOf(open.thread, "/resume"), { answers, settings }]).catch(report);
+      if (!next)
+        follow([pathOf(open.thread, "/resume"), { answers: answersTo(prompts, replies), settings }]).catch(
+          report,
+        );
     }),
   );
   log.append(...cards);
@@ -109,7 +114,7 @@ async function send(): Promise<void> {
   const { thread, transcript } = open;
   input.value = "";
   history.replaceState(null, "", `#${encodeURIComponent(thread)}`);
-  transcript.show({ type: "input", text, at: Date.now() });
+  transcript.showSending(text);
   byId("scroller").scrollTop = 0;
   await follow([pathOf(thread, "/runs"), { input: text, settings, ifPaused: "decline" }]).catch((error) => {
     input.value ||= text;

@@ -1,7 +1,7 @@
-import type { PastEvent } from "../../src/core/agent/replay.js";
-import type { RunEvent } from "../../src/core/journal/events.js";
+import { getOrCreate } from "../../src/core/get-or-create.js";
 import type { Json } from "../../src/core/json.js";
-import { sumUsage } from "../../src/core/ports/model.js";
+import { type ThreadEvent, ThreadFollower } from "../../src/core/view/fold.js";
+import type { ViewCall, ViewChange, ViewMessage } from "../../src/core/view/view.js";
 import { duration, h, visible } from "./dom.js";
 import { PageMarkdown } from "./markdown.js";
 import { type Span, timelineOf } from "./timeline.js";
@@ -16,22 +16,25 @@ const STOPS: Record<string, string> = {
   max_steps: "The turn used all its steps.",
 };
 
-type Event = RunEvent | PastEvent;
-type Of<Type> = Extract<Event, { type: Type }>;
-type Ending = Pick<Of<"run_end">, "status" | "reason" | "error">;
-
 function shown(value: Json): string {
   const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
   return visible(text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}…` : text);
 }
 
-/** Draws one thread from its events, of the past or as they come. */
+/** The elements of a reply. */
+interface Drawn {
+  text?: PageMarkdown;
+  thinking?: HTMLElement;
+}
+
+/** Draws the view of one thread, as its events change that. */
 export class Transcript {
-  #usage = sumUsage([]);
+  readonly #follower = new ThreadFollower();
+  readonly #replies = new WeakMap<ViewMessage, Drawn>();
+  readonly #steps = new WeakMap<ViewCall, HTMLElement>();
+  /** A message that was sent, until the thread has it. */
+  #sending: HTMLElement | undefined;
   #firstTokenMs: number | undefined;
-  /** The reply that is arriving. */
-  #reply: { content?: PageMarkdown; thinking?: HTMLElement } = {};
-  readonly #steps = new Map<string, HTMLElement>();
   #spans: Span[] = [];
 
   constructor(private readonly log: HTMLElement) {
@@ -39,7 +42,7 @@ export class Transcript {
   }
 
   get figures(): string {
-    const { inputTokens, outputTokens, cachedTokens, cost } = this.#usage;
+    const { inputTokens, outputTokens, cachedTokens, cost } = this.#follower.view.usage;
     const figures = [
       inputTokens + outputTokens > 0 &&
         `${inputTokens.toLocaleString()} in, ${outputTokens.toLocaleString()} out`,
@@ -54,70 +57,81 @@ export class Transcript {
     this.log.append(h(isFailure ? "div.notice.failed" : "div.notice", {}, text));
   }
 
-  show(event: Event): void {
+  showSending(text: string): void {
+    this.#sending = this.log.appendChild(h("div.user", {}, text));
+  }
+
+  show(event: ThreadEvent): void {
+    for (const change of this.#follower.push(event)) this.#draw(change);
+    if (event.path) return;
     const end = "at" in event ? event.at : Date.now();
-    if (event.type === "usage") this.#usage = sumUsage([this.#usage, event.usage]);
-    if ("parentRunId" in event && event.parentRunId) return;
-    switch (event.type) {
+    if (event.type === "retry") this.notice(`${event.message} Trying again.`);
+    if (event.type === "usage") {
+      this.#firstTokenMs = event.firstTokenMs;
+      this.#spans.push({ kind: "model", label: "model", end, ms: event.durationMs });
+    }
+    if (event.type === "tool_result")
+      this.#spans.push({ kind: "tool", label: event.name, end, ms: event.durationMs });
+    if (event.type === "run_end" || event.type === "stream_end" || event.type === "error") this.#end();
+  }
+
+  #draw(change: ViewChange): void {
+    const { message, within } = change;
+    // A subagent's conversation is inside the step that ran it.
+    const outer = within.at(-1);
+    const parent = (outer && this.#steps.get(outer)) ?? this.log;
+    const reply = getOrCreate(this.#replies, message, (): Drawn => ({}));
+    switch (change.type) {
       case "input":
-        this.log.append(h("div.user", {}, event.text));
+        this.#sending?.remove();
+        this.#sending = undefined;
+        parent.append(h("div.user", {}, ...message.parts.map((part) => ("text" in part ? part.text : ""))));
         break;
       case "thinking":
-        this.#reply.thinking ??= this.log
+        reply.thinking ??= parent
           .appendChild(h("details.aside", {}, h("summary", {}, "Thinking")))
           .appendChild(h("div"));
-        this.#reply.thinking.append(event.text);
+        reply.thinking.append(change.text);
         break;
-      case "content":
-        this.#write(event.text);
+      case "text":
+        reply.text ??= new PageMarkdown(parent.appendChild(h("div.reply")));
+        reply.text.write(change.text);
         break;
-      case "retry":
-        this.#reply.content?.element.remove();
-        this.#reply.thinking?.parentElement?.remove();
-        this.#reply = {};
-        this.notice(`${event.message} Trying again.`);
+      case "reply_end":
+        reply.text?.end();
         break;
-      case "usage":
-        this.#reply.content?.end();
-        this.#reply = {};
-        this.#firstTokenMs = event.firstTokenMs;
-        this.#spans.push({ kind: "model", label: "model", end, ms: event.durationMs });
+      case "withdrawn":
+        reply.text?.end();
+        // Whoever stops a reply still wants to read what it had said.
+        if (change.cause === "unfinished") break;
+        reply.text?.element.remove();
+        reply.thinking?.parentElement?.remove();
+        this.#replies.delete(message);
         break;
-      case "tool_call":
-        if (!this.#steps.has(event.id)) this.#steps.set(event.id, this.log.appendChild(stepOf(event)));
+      case "call": {
+        const [drawn, step] = [this.#steps.get(change.call), stepOf(change.call)];
+        if (drawn) drawn.replaceWith(step);
+        else parent.append(step);
+        this.#steps.set(change.call, step);
         break;
-      case "tool_result":
-        finishStep(this.#steps.get(event.id), event);
-        this.#spans.push({ kind: "tool", label: event.name, end, ms: event.durationMs });
-        break;
-      case "run_end":
-        this.#end(event);
-        break;
-      case "stream_end":
-        this.#end(event.result as Ending);
-        break;
-      case "error":
-        this.#end({ status: "failed", error: event });
+      }
+      case "call_end":
+        finishStep(this.#steps.get(change.call) as HTMLElement, change.call);
     }
   }
 
-  #write(text: string): void {
-    this.#reply.content ??= new PageMarkdown(this.log.appendChild(h("div.reply")));
-    this.#reply.content.write(text);
-  }
-
-  #end({ status, reason, error }: Ending): void {
-    this.#reply.content?.end();
-    this.#reply = {};
-    if (status === "paused") return;
+  #end(): void {
+    const { status, reason, error } = this.#follower.view;
+    this.#sending = undefined;
     if (error) this.notice(error.message, true);
-    if (reason) this.notice(STOPS[reason] ?? `Stopped: ${reason}.`);
+    if (status === "paused") return;
+    if (reason && !error) this.notice(STOPS[reason] ?? `Stopped: ${reason}.`);
     if (this.#spans.length) this.log.append(timelineOf(this.#spans));
     this.#spans = [];
   }
 }
 
-function stepOf({ name, args }: Of<"tool_call">): HTMLElement {
+function stepOf({ name, args }: ViewCall): HTMLElement {
   const subject = Object.values(args ?? {}).find((value) => typeof value === "string") ?? "";
   const summary = h(
     "summary",
@@ -129,11 +143,8 @@ function stepOf({ name, args }: Of<"tool_call">): HTMLElement {
   return h("details.step.open", {}, summary, h("pre.faint", {}, shown(args)));
 }
 
-function finishStep(
-  step: HTMLElement | undefined,
-  { output, isError, durationMs, pruned }: Of<"tool_result">,
-): void {
-  if (!step) return;
+function finishStep(step: HTMLElement, { output = null, status, durationMs = 0, pruned }: ViewCall): void {
+  const isError = status !== "done";
   step.className = isError ? "step failed" : "step";
   step.querySelector(".mark")?.replaceChildren(isError ? "✗" : "✓");
   step.firstElementChild?.append(

@@ -1,5 +1,5 @@
+import { fromBase64, toBase64 } from "@exodus/bytes/base64.js";
 import { keyedQueue } from "../../core/async.js";
-import { fromBase64, toBase64 } from "../../core/bytes.js";
 import { VictorError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { checkOptions } from "../../core/options.js";

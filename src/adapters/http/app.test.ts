@@ -20,7 +20,7 @@ test("a thread is run, paused, listed, restored and deleted", async () => {
     text: "Result: Paid Ada",
   });
   expect((await json("/threads/a%2Fb/history")).events.map(({ type }) => type).join(" ")).toBe(
-    "input usage tool_call run_end tool_result content usage run_end",
+    "run_start input reply usage tool_call run_end run_start answer tool_start tool_result content reply usage run_end",
   );
   await send("/threads/a%2Fb", undefined, {}, "DELETE");
   expect((await send("/threads/a%2Fb")).status).toBe(404);
@@ -43,12 +43,10 @@ test("a run is cancelled here, or from another server on the store", async () =>
   const { agent } = cashier();
   const [own, other] = [clientOf({ agent }), clientOf({ agent })];
   const running = await own.send("/threads/t/runs", { input: "Wait" }, STREAM);
-  expect(await own.json("/threads/t/history")).toMatchObject({
-    live: true,
-    events: [{ type: "input", text: "Wait" }],
-  });
+  expect(await own.json("/threads/t/history")).toMatchObject({ live: true, events: [] });
   await own.send("/threads/t/cancel", {});
-  expect(framesOf(await running.text()).at(-1).result.reason).toBe("aborted");
+  const frames = framesOf(await running.text());
+  expect([frames[0].text, frames.at(-1).result.reason]).toEqual(["Wait", "aborted"]);
 
   await own.send("/threads/u/runs", { input: "Wait" }, STREAM);
   await other.send("/threads/u/cancel", {});

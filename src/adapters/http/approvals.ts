@@ -1,27 +1,23 @@
 // What an answer to an interrupt amounts to, and what a caller is shown of one.
+
 import { digestOf } from "../../core/digest.js";
 import { invalidArgument, VictorError } from "../../core/errors.js";
 import type { Answers } from "../../core/journal/program.js";
 import type { Interrupt, Question } from "../../core/journal/turns.js";
 import { isPlainObject } from "../../core/json.js";
+import { promptOf } from "../../core/view/prompts.js";
 import type { Deed, Permissions } from "./roles.js";
 
 type Place = Pick<Deed, "owner" | "thread">;
 
-/** The types of a workflow's `hitl` node that stand before a step, and do not merely ask for a value. */
-const GATES: readonly unknown[] = ["approval", "review", "confirmation"];
 const REFUSAL = /^\s*(?:false|no?|reject|deny|decline)\s*$/i;
 const PINNED = /^(.+)@([\w+/]{24})$/s;
 
-export const isBudgetAsk = ({ kind, value }: Interrupt) =>
-  !kind && isPlainObject(value) && "budget" in value && "limits" in value;
-
-export const isWorkflowGate = ({ kind, value }: Interrupt) =>
-  !kind && isPlainObject(value) && "node" in value && GATES.includes(value.type);
-
 /** Whether answering it lets something go ahead. Any other interrupt is a plain question. */
-export const isApproval = (interrupt: Interrupt) =>
-  !!interrupt.kind || isBudgetAsk(interrupt) || isWorkflowGate(interrupt);
+export function isApproval(interrupt: Interrupt): boolean {
+  const { type, isGate = false } = promptOf(interrupt);
+  return type === "approval" || isGate;
+}
 
 /** Only a clear no counts. An empty answer, for one, makes a workflow take its node's default. */
 function isRefusal(answer: unknown): boolean {

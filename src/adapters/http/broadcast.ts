@@ -1,7 +1,7 @@
+import { ulid } from "ulid";
 import type { MaybePromise } from "../../core/async.js";
 import { asVictorError } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
-import { ulid } from "../../core/ulid.js";
 import { EventLog } from "./event-log.js";
 import { frame, sseResponse } from "./sse.js";
 

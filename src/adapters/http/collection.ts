@@ -1,10 +1,11 @@
 // The work that spans threads: listing them, erasing an owner and purging by age.
-import { TITLE_ENTRIES, titleOf } from "../../core/agent/replay.js";
+
 import { eraseOwner, purgeThreads } from "../../core/erasure/erase.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, outcomeOf, turnsOf } from "../../core/journal/turns.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../core/ports/store.js";
 import { ownerPrefix } from "../../core/records/owners.js";
+import { TITLE_ENTRIES, titleOf } from "../../core/view/replay.js";
 import { prefixOf } from "../catalog.js";
 import { removeOldConversations } from "./conversations.js";
 import { removeOldTargets } from "./targets.js";

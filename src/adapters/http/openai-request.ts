@@ -1,9 +1,9 @@
+import { ulid } from "ulid";
 import * as v from "valibot";
 import type { Draft } from "../../core/journal/entry.js";
 import { FORMAT_VERSION } from "../../core/journal/entry.js";
 import { textOf, type UserPart } from "../../core/ports/message.js";
 import type { Entry } from "../../core/ports/store.js";
-import { ulid } from "../../core/ulid.js";
 import { mediaOf } from "./media.js";
 
 const schema = v.record(v.string(), v.unknown());

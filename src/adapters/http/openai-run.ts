@@ -1,4 +1,6 @@
 // Finds the thread that a Chat Completions request continues, and starts or resumes its run.
+
+import { ulid } from "ulid";
 import { Agent } from "../../core/agent/agent.js";
 import { jsonSchema } from "../../core/agent/json-schema.js";
 import type { Middleware } from "../../core/agent/middleware.js";
@@ -10,7 +12,6 @@ import { readEntries } from "../../core/journal/lease.js";
 import { canonicalJson } from "../../core/json.js";
 import { textOf } from "../../core/ports/message.js";
 import type { Usage } from "../../core/ports/model.js";
-import { ulid } from "../../core/ulid.js";
 import type { Offered } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
 import { takeConversation } from "./conversations.js";
@@ -64,7 +65,7 @@ export async function begin(
   const thread = known || COMPLETION_PREFIX + ulid();
   if (!known) {
     // A policy must see whatever the client wrote, and it sees only an input.
-    if (!past.length || own.options.use?.some(({ guard }) => guard))
+    if (!past.length || own.options.use?.some(({ input }) => input))
       return { thread, run: await start(thread, messages.map(labelled)) };
     await threads.checkRun(thread, target);
     await createThread(store, threads.storedId(thread), entriesOf(past));

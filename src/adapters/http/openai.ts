@@ -1,3 +1,4 @@
+import { ulid } from "ulid";
 import type { Agent, AgentResult } from "../../core/agent/agent.js";
 import type { Middleware } from "../../core/agent/middleware.js";
 import { onAbort } from "../../core/async.js";
@@ -6,7 +7,7 @@ import { VictorError } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { Usage } from "../../core/ports/model.js";
 import { after } from "../../core/time.js";
-import { ulid } from "../../core/ulid.js";
+import { ThreadFollower } from "../../core/view/fold.js";
 import type { Broadcast } from "./broadcast.js";
 import { keepConversation } from "./conversations.js";
 import { errorBodyOf, failureResponse } from "./openai-failure.js";
@@ -115,20 +116,23 @@ export async function completions(
       ...more,
     });
   async function* frames() {
+    const follower = new ThreadFollower();
     let [content, gap] = ["", ""];
     yield chunk({ role: "assistant", content: "" });
     for await (const event of run.from(0) as AsyncIterable<RunEvent<AgentResult>>) {
-      if (event.parentRunId) continue;
-      // The protocol cannot take text back, so another reply or another try is a new paragraph.
-      if (event.type === "usage" || event.type === "retry") gap = content && "\n\n";
-      if (event.type === "thinking") yield chunk({ reasoning_content: event.text });
+      for (const change of follower.push(event)) {
+        if (change.message.path) continue;
+        // The protocol cannot take text back, so another reply or another try is a new paragraph.
+        if (change.type === "reply_end" || change.type === "withdrawn") gap = content && "\n\n";
+        if (change.type === "thinking") yield chunk({ reasoning_content: change.text });
+        if (change.type === "text" && !isHeld) {
+          yield chunk({ content: gap + change.text });
+          [content, gap] = [content + gap + change.text, ""];
+        }
+      }
       if (event.type === "error") {
         if (!run.isOver) cancel(); // the client fell too far behind, and the protocol has no way back in
         yield frame(errorBodyOf(event));
-      }
-      if (event.type === "content" && !isHeld) {
-        yield chunk({ content: gap + event.text });
-        [content, gap] = [content + gap + event.text, ""];
       }
       if (event.type !== "stream_end") continue;
       if (isHeld) {

@@ -1,10 +1,10 @@
 import type { Context } from "hono";
+import { ulid } from "ulid";
 import * as v from "valibot";
 import { effectsOf } from "../../core/agent/tool.js";
 import { digestOf } from "../../core/digest.js";
 import { invalidArgument } from "../../core/errors.js";
 import { getOwn } from "../../core/json.js";
-import { ulid } from "../../core/ulid.js";
 import { KINDS, type Kind } from "../catalog.js";
 import { followResponse } from "./broadcast.js";
 import { collectionRoutes } from "./collection-routes.js";

@@ -1,9 +1,9 @@
 // What each thread is run with, so that a later request finds the same agent, workflow, team or tool.
 
+import { ulid } from "ulid";
 import type { Store } from "../../core/ports/store.js";
 import { threadNamespace } from "../../core/records/copies.js";
 import { removeRecords } from "../../core/records/pages.js";
-import { ulid } from "../../core/ulid.js";
 import type { Kind, Offered } from "../catalog.js";
 
 /** Among the thread's own records, so that it is deleted with the thread. */

@@ -1,5 +1,4 @@
 import type { Agent } from "../../core/agent/agent.js";
-import { type PastEvent, replay } from "../../core/agent/replay.js";
 import { deleteThread } from "../../core/erasure/erase.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
@@ -8,6 +7,7 @@ import type { Answers } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, type Outcome, outcomeOf, questionsOf, turnsOf } from "../../core/journal/turns.js";
+import { replay } from "../../core/view/replay.js";
 import {
   type Caller,
   type Catalog,
@@ -86,8 +86,9 @@ export class Threads {
     const start = live
       ? entries.findLastIndex(({ scope, type }) => !scope && /^run\.(?:start|resume)$/.test(type))
       : entries.length;
-    const inputs = entries.slice(start).filter(({ type }) => type === "agent.input");
-    const events: PastEvent[] = replay([...entries.slice(0, start), ...inputs]);
+    const events = replay({ path: "", entries: entries.slice(0, start) });
+    const last = events.at(-1);
+    if (last?.type === "run_end") last.interrupts = await this.shown(id, last.interrupts);
     return { thread: id, status, interrupts: await this.shown(id, interrupts), live, events };
   }
 

@@ -1,10 +1,13 @@
 // The AI SDK's UI message stream, which `useChat` reads. The chat's id is the thread.
+
 import * as v from "valibot";
 import type { AgentResult } from "../../core/agent/agent.js";
 import { resultText } from "../../core/agent/session.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { UserPart } from "../../core/ports/message.js";
+import { ThreadFollower } from "../../core/view/fold.js";
+import { type ViewChange, WITHDRAWN } from "../../core/view/view.js";
 import type { Broadcast, Show } from "./broadcast.js";
 import { mediaOf } from "./media.js";
 import { errorResponse, noContent } from "./protocol.js";
@@ -99,23 +102,22 @@ async function* chunksOf(
   shown: readonly Part[],
   canReset: boolean,
 ) {
+  const follower = new ThreadFollower();
   const announced = new Set(shown.map(({ toolCallId }) => toolCallId));
   const declined = new Set(
     shown.filter(({ approval }) => approval?.approved === false).map(({ toolCallId }) => toolCallId),
   );
   let open: { kind: string; id: string } | undefined;
-  let hasSteps = false;
-  /** Whether this try at a reply has shown text. */
-  let hasText = false;
+  let [hasSteps, parts] = [false, 0];
 
   function* close() {
     if (open) yield { type: `${open.kind}-end`, id: open.id };
     open = undefined;
   }
-  function* say(kind: string, delta: string, seq: number) {
+  function* say(kind: string, delta: string) {
     if (open?.kind !== kind) {
       yield* close();
-      open = { kind, id: `${seq}` };
+      open = { kind, id: `${parts++}` };
       yield { type: `${kind}-start`, id: open.id };
     }
     yield { type: `${kind}-delta`, id: open.id, delta };
@@ -124,31 +126,31 @@ async function* chunksOf(
     if (!announced.has(toolCallId)) yield { type: "tool-input-available", toolCallId, toolName, input };
     announced.add(toolCallId);
   }
+  function* chunksFor(change: ViewChange) {
+    if (change.type === "text" || change.type === "thinking")
+      return yield* say(change.type === "text" ? "text" : "reasoning", change.text);
+    yield* close();
+    if (change.type === "withdrawn" && change.cause !== "unfinished") {
+      if (canReset) yield { type: "reset-step" };
+      else if (change.message.parts.some(({ type }) => type === "text"))
+        yield* [...say("text", WITHDRAWN[change.cause]), ...close()];
+    } else if (change.type === "call") yield* announce(change.call.id, change.call.name, change.call.args);
+    else if (change.type === "call_end") {
+      const { id: toolCallId, output, status } = change.call;
+      if (declined.has(toolCallId)) yield { type: "tool-output-denied", toolCallId };
+      else if (status === "done") yield { type: "tool-output-available", toolCallId, output };
+      else yield { type: "tool-output-error", toolCallId, errorText: resultText(output) };
+    }
+  }
 
   yield { type: "start" };
   for await (const event of events) {
-    if (event.parentRunId && event.type !== "interrupt") continue;
-    if (event.type === "content" || event.type === "thinking") {
-      yield* say(event.type === "content" ? "text" : "reasoning", event.text, event.seq);
-      hasText ||= event.type === "content";
-      continue;
-    }
-    yield* close();
-    if (event.type === "phase" && event.phase === "act") {
+    // The protocol has one list of parts, so the work of subagents stays out of it.
+    for (const change of follower.push(event)) if (!change.message.path) yield* chunksFor(change);
+    if (event.type === "phase" && event.phase === "act" && !event.path) {
       if (hasSteps) yield { type: "finish-step" };
       hasSteps = true;
-      hasText = false;
       yield { type: "start-step" };
-    } else if (event.type === "retry") {
-      if (canReset) yield { type: "reset-step" };
-      else if (hasText) yield* [...say("text", "\n\n[Trying again.]\n\n", event.seq), ...close()];
-      hasText = false;
-    } else if (event.type === "tool_call") yield* announce(event.id, event.name, event.args);
-    else if (event.type === "tool_result" && announced.has(event.id)) {
-      const { id: toolCallId, output, isError } = event;
-      if (declined.has(toolCallId)) yield { type: "tool-output-denied", toolCallId };
-      else if (isError) yield { type: "tool-output-error", toolCallId, errorText: resultText(output) };
-      else yield { type: "tool-output-available", toolCallId, output };
     } else if (event.type === "interrupt" && event.kind === "approval") {
       // A subagent's call has an id that one of the root's may have too.
       const toolCallId = event.id.includes("/") ? event.id : event.value.callId;
@@ -160,7 +162,7 @@ async function* chunksOf(
     else if (event.type === "stream_end") {
       const { status, reason, usage, text: answer } = event.result;
       // The run had ended before, and was found by its key.
-      if (!event.seq && answer) yield* [...say("text", answer, 0), ...close()];
+      if (!event.seq && answer) yield* [...say("text", answer), ...close()];
       if (hasSteps) yield { type: "finish-step" };
       yield { type: "finish", messageMetadata: { status, reason, usage } };
     }

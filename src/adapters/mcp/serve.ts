@@ -7,7 +7,6 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { jsonSchema } from "../../core/agent/json-schema.js";
-import { resultText } from "../../core/agent/session.js";
 import { effectsOf, onlyReads } from "../../core/agent/tool.js";
 import { onAbort } from "../../core/async.js";
 import { digestOf } from "../../core/digest.js";
@@ -16,8 +15,9 @@ import type { RunEvent } from "../../core/journal/events.js";
 import type { Interrupt, Outcome } from "../../core/journal/turns.js";
 import { checkOptions } from "../../core/options.js";
 import { every } from "../../core/time.js";
+import { answersTo, type Prompt, promptOf, type Reply } from "../../core/view/prompts.js";
 import { type Caller, Catalog, OFFER_OPTIONS, type Offer, type Offered } from "../catalog.js";
-import { isApproval, isBudgetAsk, isWorkflowGate } from "../http/approvals.js";
+import { isApproval } from "../http/approvals.js";
 import { LiveRuns } from "../http/live-runs.js";
 import { isMcpThread, newMcpThread } from "../http/targets.js";
 import { type Host, Threads } from "../http/threads.js";
@@ -34,7 +34,7 @@ const form = (field: string, type: "boolean" | "string") => ({
 });
 
 type Result = Outcome & { text?: string; output?: string; problem?: string; state?: { output?: unknown } };
-type Reply = { action?: string; content?: { approved?: unknown; answer?: unknown } };
+type Elicited = { action?: string; content?: { approved?: unknown; answer?: unknown } };
 
 /** Makes servers of the official SDK, as its `serveStdio` wants. Each agent, workflow and team is one more tool. */
 export function mcpServer(offer: Offer): () => McpServer {
@@ -114,14 +114,18 @@ async function call(
   const { status, interrupts } = await threads.state(id);
   // Answers go by position, so those of a call that is sent twice must not meet the next questions.
   if (status === "paused" && asked !== (await digestOf(interrupts))) return ask(id, interrupts, threads);
-  const answers = interrupts.map(
-    (interrupt, index) =>
-      [interrupt, answerOf(interrupt, mcpReq.inputResponses?.[`q${index}`] as Reply)] as const,
-  );
-  if (answers.some(([interrupt, answer]) => interrupt.kind === "breakpoint" && !answer))
-    return failure("It stopped before it finished (denied).");
-  const byId = answers.map(([interrupt, answer]) => [interrupt.id, answer]);
-  return finish(id, await threads.resume(id, Object.fromEntries(byId)));
+  const prompts = interrupts.map(promptOf);
+  const replies = prompts.map((prompt, index) => [
+    prompt.interrupt.id,
+    replyTo(prompt, mcpReq.inputResponses?.[`q${index}`] as Elicited),
+  ]);
+  // A question that the user skipped is answered with nothing, since the call cannot stay open.
+  const skipped = prompts
+    .filter(({ type }) => type === "question")
+    .map(({ interrupt }) => [interrupt.id, null]);
+  const answers = { ...Object.fromEntries(skipped), ...answersTo(prompts, Object.fromEntries(replies)) };
+  if (Object.keys(answers).length < prompts.length) return failure("It stopped before it finished (denied).");
+  return finish(id, await threads.resume(id, answers));
 
   async function finish(thread: string, run: { ended: Promise<RunEvent> }) {
     const unsubscribe = onAbort(mcpReq.signal, () => threads.abandon(thread));
@@ -148,35 +152,23 @@ async function ask(thread: string, interrupts: readonly Interrupt[], { owner, pe
   } catch (error) {
     return failure(`This waits for an approval in thread ${thread}. ${(error as Error).message}`);
   }
-  const questions = interrupts.map((interrupt, index) => [`q${index}`, questionOf(interrupt)]);
+  const questions = interrupts.map((interrupt, index) => [`q${index}`, questionOf(promptOf(interrupt))]);
   const requestState = `${thread} ${await digestOf(interrupts)}`;
   return inputRequired({ inputRequests: Object.fromEntries(questions), requestState });
 }
 
-function questionOf(interrupt: Interrupt) {
-  const { kind, value } = interrupt;
-  const {
-    tool = "this",
-    reason,
-    preview,
-    args,
-    prompt,
-  } = (value ?? {}) as Record<string, string | undefined>;
-  if (!kind && !isBudgetAsk(interrupt))
-    return inputRequired.elicit({
-      message: prompt ?? resultText(value),
-      requestedSchema: form("answer", "string"),
-    });
-  const details = preview ?? JSON.stringify(args ?? value);
-  const message = [`Allow ${tool}?`, reason, details].filter(Boolean).join("\n");
-  return inputRequired.elicit({ message, requestedSchema: form("approved", "boolean") });
+function questionOf({ type, title, reason, details, choices = [] }: Prompt) {
+  const lines =
+    type === "approval"
+      ? [title, reason, details]
+      : [details, choices.length > 0 && `One of: ${choices.join(", ")}`, reason];
+  const requestedSchema = type === "approval" ? form("approved", "boolean") : form("answer", "string");
+  return inputRequired.elicit({ message: lines.filter(Boolean).join("\n"), requestedSchema });
 }
 
-function answerOf(interrupt: Interrupt, { action, content }: Reply = {}): unknown {
+function replyTo({ type, isGate }: Prompt, { action, content }: Elicited = {}): Reply | undefined {
   const given = action === "accept" ? content : undefined;
-  const approved = given?.approved === true;
-  if (interrupt.kind === "breakpoint" || isBudgetAsk(interrupt)) return approved;
-  if (interrupt.kind) return { approved };
+  if (type === "approval") return given?.approved === true;
   // A workflow would read an empty answer as its node's default, which may be yes.
-  return !given && isWorkflowGate(interrupt) ? false : (given?.answer ?? null);
+  return !given && isGate ? false : (given?.answer as Reply | undefined);
 }

@@ -1,8 +1,8 @@
+import { ulid } from "ulid";
 import { keyedQueue } from "../../core/async.js";
 import { invalidArgument } from "../../core/errors.js";
 import { type Json, toJson } from "../../core/json.js";
 import type { Records } from "../../core/ports/store.js";
-import { ulid } from "../../core/ulid.js";
 import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { RECORDS, readRows } from "./pages.js";
 

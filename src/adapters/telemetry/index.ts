@@ -9,11 +9,12 @@ import {
 } from "@opentelemetry/api";
 import type { Middleware, TurnContext } from "../../core/agent/middleware.js";
 import { VictorError } from "../../core/errors.js";
-import { scopeOf } from "../../core/journal/context.js";
-import { Halt, Pause, type Scope } from "../../core/journal/scope.js";
+import { getOrCreate } from "../../core/get-or-create.js";
+import { journalOf } from "../../core/journal/access.js";
+import { Halt, Pause } from "../../core/journal/scope.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
 import { callsOf, type Part } from "../../core/ports/message.js";
-import { NO_MODEL, type Usage } from "../../core/ports/model.js";
+import type { Usage } from "../../core/ports/model.js";
 
 export interface TelemetryOptions {
   /** The default is that of the global provider. */
@@ -40,8 +41,6 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
   const { tracer = trace.getTracer("victor-edge"), name, captureContent } = options;
   // The text "false", as a variable would give it, must not record prompts.
   checkChoice("captureContent", captureContent, [true, false]);
-  // A span's parent is found through the journal's scopes, since not every runtime carries a context across `await`.
-  const spans = new WeakMap<Scope, Span>();
 
   async function traced<T>(
     turn: TurnContext,
@@ -50,10 +49,13 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
     attributes: Attributes,
     work: (span: Span) => Promise<T>,
   ): Promise<T> {
-    const own = scopeOf(turn);
-    let outer: Scope | undefined = own;
-    while (outer && !spans.has(outer)) outer = outer.parent;
-    const parent = outer ? trace.setSpan(context.active(), spans.get(outer) as Span) : context.active();
+    // A span's parent is found by its place in the thread, since not every runtime carries a context across `await`.
+    const spans = getOrCreate(turn.locals, self, () => new Map()) as Map<string, Span>;
+    const own = journalOf(turn).path;
+    let place = own;
+    while (place && !spans.has(place)) place = place.slice(0, place.lastIndexOf("/"));
+    const outer = spans.get(place);
+    const parent = outer ? trace.setSpan(context.active(), outer) : context.active();
     const kind = operation === "chat" ? SpanKind.CLIENT : SpanKind.INTERNAL;
     const all = { "gen_ai.operation.name": operation, "gen_ai.conversation.id": turn.thread, ...attributes };
     const span = tracer.startSpan(
@@ -73,6 +75,7 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
       throw error;
     } finally {
       span.end();
+      spans.delete(own);
     }
   }
 
@@ -87,11 +90,10 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
     "gen_ai.request.model": model.id,
   });
 
-  return {
+  const self: Middleware = {
     inherit: true,
     run(turn, next) {
-      if (turn.model.provider === NO_MODEL) return next();
-      const own = turn.path ? scopeOf(turn).environment.origin.member : name;
+      const own = turn.path ? turn.member : name;
       return traced(
         turn,
         "invoke_agent",
@@ -106,7 +108,6 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
     },
 
     model(request, turn, next) {
-      if (turn.model.provider === NO_MODEL) return next(request);
       const { temperature, maxOutputTokens, system, messages } = request;
       const attributes = {
         ...modelOf(turn),
@@ -152,6 +153,7 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
       });
     },
   };
+  return self;
 }
 
 const failed = (span: Span, type: string) =>

@@ -269,11 +269,12 @@ describe("retries", () => {
 });
 
 describe("the prompt only grows", () => {
-  test("across turns and agents, whatever the order of the tools, with the system prompt rendered once", async () => {
+  test("across turns and agents, whatever the order of the tools, with a system prompt that keeps its earlier text", async () => {
     const store = memoryStore();
     const model = scriptedModel([call("weather", { city: "Oslo" }), "Sunny.", "Yes."]);
     let renders = 0;
-    const agentWith = (tools) => new Agent({ model, store, tools, system: () => `Render ${++renders}` });
+    const agentWith = (tools) =>
+      new Agent({ model, store, tools, system: (_, earlier) => earlier ?? `Render ${++renders}` });
     const other = counted({ name: "other" });
     await agentWith([weather, other]).run("Oslo?", { thread: "t" });
     const events = await collect(agentWith([other, weather]).stream("Sure?", { thread: "t" }));

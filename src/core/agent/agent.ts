@@ -1,3 +1,4 @@
+import { ulid } from "ulid";
 import { invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
@@ -6,25 +7,29 @@ import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
-import { type Model, type Thinking, WARM_THREAD } from "../ports/model.js";
+import { type Model, type Thinking, wrapModel } from "../ports/model.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
-import { ulid } from "../ulid.js";
 import { Chat } from "./chat.js";
 import { checkAgentOptions, checkResumeOptions, checkRunOptions } from "./check-options.js";
 import { withCompaction } from "./compaction/compacting.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";
-import { type AgentReport, agentProgram, compactionProgram, reportOn } from "./program.js";
+import { type AgentReport, admitting, agentProgram, compactionProgram, reportOn } from "./program.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { type Settings, type SystemPrompt, settingsOf } from "./settings.js";
 import { Steering } from "./steering.js";
 import type { Tool } from "./tool.js";
+import type { ToolEvents } from "./tool-events.js";
 
+/** The tools of an agent whose runs have this context and metadata. */
+export type ToolsFor<Context, Metadata> = readonly Tool<never, unknown, Context, Metadata>[];
+
+/** What `new Agent()` takes. */
 export interface AgentOptions<Context = unknown, Metadata = unknown> {
   model: Model;
   system?: SystemPrompt<Context, Metadata>;
-  tools?: readonly Tool<never, unknown, Context, Metadata>[];
+  tools?: ToolsFor<Context, Metadata>;
   /** The default keeps threads in memory, for as long as the agent lives. */
   store?: Store;
   use?: readonly Middleware<Context, Metadata>[];
@@ -54,28 +59,37 @@ export interface AgentResumeOptions<Output = unknown, Context = unknown> extends
   output?: Schema<Output>;
 }
 
-export interface AgentResult<Output = unknown> extends Outcome, AgentReport<Output> {}
+/** How a run ended. Once `status` is known to be `done`, `output` has the type of the run's schema. */
+export type AgentResult<Output = unknown> = Outcome &
+  AgentReport<Output> &
+  ({ status: "done"; output: Output } | { status: "paused" | "stopped"; output?: undefined });
 
-export interface AgentState extends Outcome<ThreadStatus>, AgentReport<unknown> {
+/** A thread as it stands. */
+export interface AgentState<Metadata = unknown> extends Outcome<ThreadStatus>, AgentReport<unknown> {
   messages: Message[];
-  metadata: unknown;
+  /** What the latest run that had any was given. */
+  metadata: Metadata | undefined;
   /** How many inputs the thread has had. */
   turns: number;
 }
 
 /** A model that calls tools until it has an answer. One agent serves any number of threads at once. */
-export class Agent<Context = unknown, Metadata = unknown> {
-  readonly tools: readonly Tool<never, unknown, Context, Metadata>[];
-  /** @internal What a workflow derives the agents of its nodes from. */
+export class Agent<
+  Context = unknown,
+  Metadata = unknown,
+  Tools extends readonly unknown[] = readonly unknown[],
+> {
+  readonly tools: ToolsFor<Context, Metadata>;
+  /** What it was made with. Spread them to make an agent that differs a little. */
   readonly options: AgentOptions<Context, Metadata>;
   readonly #settings: Settings;
   readonly #runner: Runner;
   readonly #steering = new Steering();
 
-  constructor(options: AgentOptions<Context, Metadata>) {
+  constructor(options: AgentOptions<Context, Metadata> & { tools?: Tools }) {
     checkAgentOptions(options as AgentOptions);
     const { model, use = [] } = options as AgentOptions;
-    this.#settings = settingsOf({ ...(options as AgentOptions), use: withCompaction(use, model) });
+    this.#settings = settingsOf({ ...(options as AgentOptions), use: withCompaction(use, model, Agent) });
     this.#runner = new Runner(options.store);
     this.tools = options.tools ?? [];
     this.options = options;
@@ -97,8 +111,8 @@ export class Agent<Context = unknown, Metadata = unknown> {
   stream<Output = unknown>(
     input: AgentInput,
     options: AgentRunOptions<Output, Context, Metadata> = {},
-  ): EventStream<AgentResult<Output>> {
-    return eventStream((observer) => this.#start(input, options, observer));
+  ): EventStream<AgentResult<Output>, ToolEvents<Tools>> {
+    return eventStream((observer) => this.#start(input, options, observer)) as never;
   }
 
   /** Answers a paused thread's interrupts, or continues one that crashed, failed or stopped. */
@@ -114,8 +128,8 @@ export class Agent<Context = unknown, Metadata = unknown> {
     thread: string,
     answers?: Answers,
     options: AgentResumeOptions<Output, Context> = {},
-  ): EventStream<AgentResult<Output>> {
-    return eventStream((observer) => this.#resume(thread, answers, options, observer));
+  ): EventStream<AgentResult<Output>, ToolEvents<Tools>> {
+    return eventStream((observer) => this.#resume(thread, answers, options, observer)) as never;
   }
 
   /**
@@ -126,14 +140,16 @@ export class Agent<Context = unknown, Metadata = unknown> {
     options?: Pick<StartOptions<Context, Metadata>, "signal" | "context" | "metadata">,
   ): Promise<void> {
     checkOptions("warm()", options, ["signal", "context", "metadata"]);
+    const { model } = this.options;
     const reader = new Agent({
       ...this.options,
+      model: wrapModel(model, (request, call) => model.generate(request, { ...call, isWarmUp: true })),
       store: undefined,
       use: this.#settings.use.map(({ tools }) => ({ tools })),
       maxSteps: 1,
       maxOutputTokens: 1,
     });
-    await reader.run("Hi", { ...options, thread: WARM_THREAD });
+    await reader.run("Hi", options);
   }
 
   /** Runs a workflow on this agent's store, with its model and tools for the agent nodes. */
@@ -142,7 +158,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     input: NoInfer<Input>,
     options?: NoInfer<Options>,
   ): Result {
-    return workflow.runOn(this, input, options);
+    return workflow.runOn(this as Agent<Context, Metadata>, input, options);
   }
 
   /** Runs a team on this agent's store, with its model, tools and middleware for what the team does not set. */
@@ -151,11 +167,11 @@ export class Agent<Context = unknown, Metadata = unknown> {
     task: string,
     options?: NoInfer<Options>,
   ): Result {
-    return team.runOn(this, task, options);
+    return team.runOn(this as Agent<Context, Metadata>, task, options);
   }
 
   /** One thread's conversation. The default is a new thread. */
-  chat(thread: string = ulid()): Chat<Context, Metadata> {
+  chat(thread: string = ulid()): Chat<Context, Metadata, Tools> {
     return new Chat(this, thread, async (options) => {
       checkOptions("compact()", options, RESUME_OPTIONS);
       return this.#runner.run(compactionProgram(this.#settings), { ...options, thread });
@@ -163,11 +179,11 @@ export class Agent<Context = unknown, Metadata = unknown> {
   }
 
   /** Reads a thread as it stands, also while it runs. */
-  async state(thread: string): Promise<AgentState> {
+  async state<Stored = Metadata>(thread: string): Promise<AgentState<Stored>> {
     const { history, outcome } = await this.#runner.read(thread, "agent");
     const session = new Session(history);
     const { transcript: messages, turns } = session;
-    const { metadata } = turnsOf(history).at(-1) ?? {};
+    const metadata = turnsOf(history).at(-1)?.metadata as Stored | undefined;
     return { ...outcome, ...(await reportOn(history, undefined, session)).report, messages, metadata, turns };
   }
 
@@ -187,15 +203,17 @@ export class Agent<Context = unknown, Metadata = unknown> {
     const { thread, key, output, ifBusy = "throw" } = options;
     const reading = partsOf(input);
     const parts = Array.isArray(reading) ? reading : await reading;
-    const program = agentProgram(this.#settings, this.#steering, parts, output);
-    // Input with its own key, schema or mark needs a turn of its own, and so does what a policy must see.
+    const admit = admitting(this.#settings, parts, output);
+    const program = agentProgram(this.#settings, admit, output, this.#steering);
+    // Input with its own key, schema or mark needs a turn of its own.
     const isPlain = key === undefined && !output && !options.localOnly;
-    const steers =
-      ifBusy === "steer" && thread !== undefined && isPlain && !this.#settings.use.some(({ guard }) => guard);
-    const delivered = steers ? this.#steering.offer(thread, parts, options.owner) : undefined;
+    const delivered =
+      ifBusy === "steer" && thread !== undefined && isPlain
+        ? this.#steering.offer({ thread, owner: options.owner, admit: (running) => admit(running, options) })
+        : undefined;
     try {
       const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;
-      return await this.#runner.run({ ...program, delivered }, request, observer);
+      return (await this.#runner.run({ ...program, delivered }, request, observer)) as AgentResult<Output>;
     } finally {
       delivered?.();
     }
@@ -208,7 +226,7 @@ export class Agent<Context = unknown, Metadata = unknown> {
     observer?: Observer,
   ) {
     checkResumeOptions(options);
-    const program = agentProgram(this.#settings, this.#steering, undefined, options.output);
-    return this.#runner.resume(program, thread, answers, options, observer);
+    const program = agentProgram(this.#settings, undefined, options.output, this.#steering);
+    return (await this.#runner.resume(program, thread, answers, options, observer)) as AgentResult<Output>;
   }
 }

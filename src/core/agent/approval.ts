@@ -4,6 +4,7 @@ import type { Approval, ApprovalRequest } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import { hasDefaultsOf, inputAsShown, same, withDefaults } from "./defaults.js";
 import type { ToolCall } from "./middleware.js";
+import { validate } from "./schema.js";
 
 interface Asked {
   request: ApprovalRequest;
@@ -86,4 +87,11 @@ async function coveredBy(
     return same(answer.args, args) && hasDefaultsOf(args, current, request.args) ? { input } : undefined;
   if (same(request.args, current)) return { input };
   return inputAsShown(tool.input, { args, current, shown: request.args });
+}
+
+/** What the tool shows an approver of this call, if it has a `preview`. It throws if the arguments are invalid. */
+export async function previewOf({ tool, args }: ToolCall, ctx: RunContext): Promise<string | undefined> {
+  const { value, problem } = await validate(tool.input, args);
+  if (problem !== undefined) throw new Error(`Invalid arguments: ${problem}`);
+  return tool.preview?.(value as never, ctx);
 }

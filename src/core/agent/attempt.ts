@@ -12,6 +12,7 @@ import {
 } from "../ports/model.js";
 import { after } from "../time.js";
 
+/** A model's name as replies and errors give it: `provider:id`. */
 export function nameOf({ provider, id }: Model): string {
   return `${provider}:${id}`;
 }
@@ -75,6 +76,7 @@ function isWellFormed(part: ReplyPart): boolean {
   return texts.every((text) => typeof text === "string");
 }
 
+/** The error for local-only data that would reach the remote model or embedder called `name`. */
 export function localOnlyError(name: string): VictorError {
   return new VictorError(
     "local_only",
@@ -82,6 +84,7 @@ export function localOnlyError(name: string): VictorError {
   );
 }
 
+/** What a usage costs at a price, in US dollars. */
 export function costOf(
   usage: Usage,
   { input, output, cachedInput = input, cacheWrite = input }: Price,
@@ -89,4 +92,12 @@ export function costOf(
   const { inputTokens, outputTokens, cachedTokens = 0, cacheWriteTokens = 0 } = usage;
   const cacheCost = cachedTokens * (cachedInput - input) + cacheWriteTokens * (cacheWrite - input);
   return (inputTokens * input + cacheCost + outputTokens * output) / 1e6;
+}
+
+/** Withdraws what was streamed, if the call's retry allowance has room for that. Resolves with whether it had. */
+export function mayRetry(call: ModelCall, reason: VictorError): Promise<boolean> {
+  return call.retry(reason, 0).then(
+    () => true,
+    (error) => (error === reason ? false : Promise.reject(error)),
+  );
 }

@@ -1,10 +1,13 @@
 import { VictorError } from "../errors.js";
-import type { RunContext } from "../journal/context.js";
+import { runChild } from "../journal/child-run.js";
+import { type RunContext, scopeOf } from "../journal/context.js";
 import type { Json } from "../json.js";
 import type { ReplyPart } from "../ports/message.js";
-import { type Model, NO_MODEL } from "../ports/model.js";
-import { Agent } from "./agent.js";
+import type { Model } from "../ports/model.js";
 import type { Middleware } from "./middleware.js";
+import { admitting, agentProgram } from "./program.js";
+import { settingsOf } from "./settings.js";
+import { TOOL_CALLER } from "./told.js";
 import type { Tool } from "./tool.js";
 
 /** Keeps the whole output, with its type, where a model would be shown a trimmed text. */
@@ -18,9 +21,8 @@ const wholeOutput: Middleware = {
 /** Stands where a model would: it makes one call, and answers with the result. */
 function caller(name: string, args: object): Model {
   return {
-    provider: NO_MODEL,
+    ...TOOL_CALLER,
     local: true,
-    id: "caller",
     async generate({ messages }, { onDelta }) {
       onDelta("content", ""); // counts as streaming, so the reply is not shown as text
       const result = messages.flatMap(({ parts }) => [...parts]).find(({ type }) => type === "tool_result");
@@ -42,13 +44,14 @@ export async function callTool(
   use: readonly Middleware[],
   options: { parent: RunContext; key: string },
 ): Promise<Json> {
-  const toolHooks = use.map((own) => (own.guard ? own : { tool: own.tool, inherit: own.inherit }));
-  const agent = new Agent({
-    model: caller(tool.name, args),
-    tools: [tool],
-    use: [wholeOutput, ...toolHooks],
-  });
-  const { status, reason, text } = await agent.run(tool.name, options);
+  const own = settingsOf({ model: caller(tool.name, args), tools: [tool] });
+  const settings = { ...own, use: [wholeOutput, ...use], hasNoModel: true };
+  const program = agentProgram(settings, admitting(settings, [{ type: "text", text: tool.name }]));
+  const { status, reason, text } = await runChild(
+    scopeOf(options.parent),
+    { ...program, announce: undefined },
+    options,
+  );
   const result = status === "done" ? JSON.parse(text) : { isError: true, text: reason };
   if (result.isError) throw new VictorError("tool_failed", `The tool "${tool.name}" failed: ${result.text}`);
   const shown = JSON.parse(result.text);

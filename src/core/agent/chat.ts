@@ -5,6 +5,7 @@ import type { Outcome } from "../journal/turns.js";
 import type { Message } from "../ports/message.js";
 import type { Agent, AgentResult, AgentResumeOptions, AgentRunOptions } from "./agent.js";
 import type { AgentInput } from "./input.js";
+import type { ToolEvents } from "./tool-events.js";
 
 type SendOptions<Output, Context, Metadata> = Omit<
   AgentRunOptions<Output, Context, Metadata>,
@@ -12,11 +13,15 @@ type SendOptions<Output, Context, Metadata> = Omit<
 >;
 
 /** An agent bound to one thread. It holds nothing itself, so making another later continues the same talk. */
-export class Chat<Context = unknown, Metadata = unknown> {
+export class Chat<
+  Context = unknown,
+  Metadata = unknown,
+  Tools extends readonly unknown[] = readonly unknown[],
+> {
   constructor(
-    private readonly agent: Agent<Context, Metadata>,
+    private readonly agent: Agent<Context, Metadata, Tools>,
     readonly thread: string,
-    /** Replaces the older part of the prompt with a summary. It needs the `fitContext` middleware. */
+    /** Replaces the older part of the prompt with a summary. It needs a model whose window is known, or `fitContext`. */
     readonly compact: (options?: ResumeOptions<Context>) => Promise<Outcome>,
   ) {}
 
@@ -30,7 +35,7 @@ export class Chat<Context = unknown, Metadata = unknown> {
   stream<Output = unknown>(
     input: AgentInput,
     options?: SendOptions<Output, Context, Metadata>,
-  ): EventStream<AgentResult<Output>> {
+  ): EventStream<AgentResult<Output>, ToolEvents<Tools>> {
     return this.agent.stream(input, { ...options, thread: this.thread });
   }
 

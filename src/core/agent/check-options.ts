@@ -19,7 +19,7 @@ export const AGENT_SETTINGS = [
   "thinking",
 ] as const;
 const AGENT_OPTIONS = [...AGENT_SETTINGS, "store"] as const;
-const HOOKS = ["perceive", "plan", "evaluate", "compact", "run", "model", "tool"];
+const HOOKS = ["input", "perceive", "plan", "evaluate", "compact", "run", "model", "tool"];
 const RULE_HOOKS = ["request", "toolCall", "toolResult", "response"];
 
 const IN_USE = 'Middleware, such as a policy or a budget, goes in "use".';
@@ -64,7 +64,7 @@ function checkMiddleware(middleware: Middleware): void {
   const members = Object.entries(middleware);
   const functions = members.flatMap(([key, value]) => (typeof value === "function" ? key : []));
   checkSpelling("Middleware", functions, HOOKS);
-  checkSpelling("Middleware", Object.keys(middleware), ["inherit"]);
+  checkSpelling("Middleware", Object.keys(middleware), ["inherit", "innermost", "localOnly"]);
   if (functions.length && ![...HOOKS, "tools"].some((hook) => hook in middleware))
     throw invalidArgument(`Middleware has no hook "${functions[0]}". Its hooks are: ${HOOKS.join(", ")}.`);
 }

@@ -1,3 +1,5 @@
+import { dataOf } from "../journal/entry.js";
+import { latestTurnOf } from "../journal/turns.js";
 import type { Message } from "../ports/message.js";
 import type { Model, ModelRequest } from "../ports/model.js";
 import { nameOf } from "./attempt.js";
@@ -19,14 +21,19 @@ export class Prompt {
   /** Stores the system prompt and tools, unless the thread has just these. */
   async setUp(): Promise<void> {
     const turn = this.#turn;
-    const { system, toolbox, model } = turn.settings;
+    const { toolbox, model } = turn.settings;
     const stored = turn.session.setup;
-    const setup = {
-      system: typeof system === "function" ? (stored?.system ?? (await turn.hook("system", system))) : system,
-      tools: toolbox.specs,
-      model: nameOf(model),
-    };
+    const setup = { system: await this.#system(stored), tools: toolbox.specs, model: nameOf(model) };
     if (!stored || changeFrom(stored, setup)) turn.record("agent.setup", setup);
+  }
+
+  /** A turn that has had a reply keeps its prompt, so that a resume finds the cache as it left it. */
+  async #system(stored: Setup | undefined): Promise<string | undefined> {
+    const turn = this.#turn;
+    const { system } = turn.settings;
+    if (typeof system !== "function") return system;
+    if (stored && dataOf(latestTurnOf(turn.scope), "agent.reply").length) return stored.system;
+    return turn.hook("system", (ctx) => system(ctx, stored?.system));
   }
 
   request(): ModelRequest {

@@ -1,4 +1,4 @@
-import { toBase64 } from "../bytes.js";
+import { toBase64 } from "@exodus/bytes/base64.js";
 import { invalidArgument } from "../errors.js";
 import { toJson } from "../json.js";
 import type { MediaPart, TextPart, UserPart } from "../ports/message.js";

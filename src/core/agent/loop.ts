@@ -1,18 +1,20 @@
 import type { Phase } from "../journal/events.js";
 import type { StopReason } from "../journal/turns.js";
-import { textOf, type UserPart } from "../ports/message.js";
+import { textOf } from "../ports/message.js";
+import { releaseInput } from "./admission.js";
 import { Prompt } from "./context.js";
 import { checkOutput } from "./output.js";
 import { callModel } from "./provider.js";
 import { isLooping } from "./recovery.js";
 import type { Schema } from "./schema.js";
+import type { Steering } from "./steering.js";
 import { runCalls } from "./tool-calls.js";
 import type { Turn } from "./turn.js";
 
 export interface LoopOptions {
   output: Schema | undefined;
-  /** Takes the messages that were sent to steer this run since it last asked. */
-  takeSteering(): (readonly UserPart[])[];
+  /** Absent for a subagent, which takes no messages from outside. */
+  steering?: Steering;
 }
 
 /**
@@ -24,7 +26,7 @@ export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason
   const prompt = new Prompt(turn);
   if (settings.limitsEachResume) session.turn.recent = [];
 
-  await turn.middleware.at(-1)?.guard?.release(turn);
+  releaseInput(turn);
   await prompt.setUp();
   await takePart(turn, "perceive");
 
@@ -38,7 +40,7 @@ export async function loop(turn: Turn, options: LoopOptions): Promise<StopReason
       await takePart(turn, "evaluate");
 
       announce(turn, "decide");
-      for (const parts of options.takeSteering()) turn.record("agent.input", { parts });
+      await options.steering?.deliver(turn.scope, ({ drafts }) => turn.addInput(drafts));
       if (session.answered) return void (await turn.accept?.(textOf(step.reply.parts)));
       if (isLooping(session.turn.recent)) return "loop";
     }
@@ -57,11 +59,15 @@ async function takePart(turn: Turn, phase: "perceive" | "plan" | "evaluate"): Pr
   if (session.turn.phases.has(`${phase}:${step}`)) return;
   announce(turn, phase);
 
-  const hooks = turn.middleware.flatMap((middleware) => middleware[phase] ?? []);
-  if (!hooks.length) return;
+  const hooked = turn.having(phase);
+  if (!hooked.length) return;
   const advice: unknown[] = [];
-  for (const [index, hook] of hooks.entries())
-    advice.push(await turn.hook(`${phase}:${step}.${index}`, hook));
+  for (const [index, middleware] of hooked.entries())
+    advice.push(
+      await turn.hook(`${phase}:${step}.${index}`, (ctx) =>
+        middleware[phase](turn.contextFor(middleware, ctx)),
+      ),
+    );
   const text = advice.filter((said) => typeof said === "string" && said).join("\n\n");
   turn.record("agent.phase", { phase, step, text: text || undefined });
 }

@@ -1,38 +1,40 @@
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
-import type { Draft } from "../journal/entry.js";
-import type { Environment } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import type { Json } from "../json.js";
-import type { Message } from "../ports/message.js";
+import type { Message, UserPart } from "../ports/message.js";
 import type { Model, ModelReply, ModelRequest, ToolSpec, Usage } from "../ports/model.js";
+import type { Judgement } from "./review.js";
 import type { Tool } from "./tool.js";
-import type { Turn } from "./turn.js";
 
 /** What middleware sees of the turn that it takes part in. */
 export interface TurnContext<Context = unknown, Metadata = unknown> extends RunContext<Context, Metadata> {
   readonly model: Model;
-  /** Where this agent runs in its thread: "" at the root. Subagents share `state`, so put it in your keys. */
-  readonly path: string;
+  /** The `path` of the topmost agent or graph that has this middleware. It differs from `path` where that is inherited. */
+  readonly topPath: string;
+  /** Live values that all hooks of this run or resume share, those of subagents too. They are never stored. */
+  readonly locals: Map<unknown, unknown>;
   /** The prompt as this turn found it, and all that the turn has added. */
   readonly messages: readonly Message[];
   /** Where this turn's input is in `messages`. */
   readonly inputAt: number;
   readonly tools: readonly ToolSpec[];
-  /** What the turn has used so far, with its subagents. */
-  usage(): Usage;
+  /** What the turn has used so far, with its subagents. With a `path`, what the agent or graph there has used. */
+  usage(path?: string): Usage;
   /** From the next request on, the model gets these in place of all messages so far. Returns them as stored. */
   replacePrompt(messages: readonly Message[]): Message[];
   /** Ends the run as `stopped`. */
   stop(reason: StopReason): never;
 }
 
+/** A call, as `tool` middleware sees it. Its arguments are not validated yet. */
 export interface ToolCall {
   readonly id: string;
   readonly tool: Tool;
   readonly args: Json;
 }
 
+/** What came of a call. */
 export interface ToolOutcome {
   readonly output: unknown;
   /** What the model is shown in place of the output, and of what `toModelOutput` would make of it. */
@@ -43,20 +45,36 @@ export interface ToolOutcome {
 /** Text that it returns is stored and appended to the prompt. Once that is stored, it does not run again. */
 type PhaseHook<Context, Metadata> = (turn: TurnContext<Context, Metadata>) => MaybePromise<string | void>;
 
-/** @internal How a policy sees input, which must not reach the conversation, or even the store, unchecked. */
-interface Guard {
-  /** Returns the entries to store in place of `drafts`, the last of which is the input. */
-  admit(drafts: Draft[], ctx: Environment, model: Model): Promise<Draft[]>;
-  /** Adds input that was held back to the conversation, or else stops or pauses the run. */
-  release(turn: Turn): MaybePromise<void>;
+/** What an `input` hook knows of the run. The turn has not begun, so it can store and ask nothing. */
+export type InputContext<Context = unknown, Metadata = unknown> = Pick<
+  RunContext<Context, Metadata>,
+  "signal" | "context" | "metadata" | "thread" | "owner"
+>;
+
+/**
+ * What an `input` hook makes of an input. A denial stops the run, and the input is never stored. To ask pauses
+ * the run until a person has answered.
+ */
+export interface InputReview extends Partial<Judgement> {
+  /** What is stored and sent in place of the input. */
+  parts?: readonly UserPart[];
+  /** Names the middleware in the audit trail. */
+  policy?: string;
 }
 
 /** Many runs share one middleware object, so keep its state in `ctx.state`. The first in `use` is outermost. */
 export interface Middleware<Context = unknown, Metadata = unknown> {
   /** Also applies to every agent that runs below this one, which cannot remove it. */
   readonly inherit?: boolean;
-  /** @internal Marks a policy, which comes last whatever its place in `use`. */
-  readonly guard?: Guard;
+  /** Puts it inside all middleware without this, wherever it stands in `use`. It then sees what they changed. */
+  readonly innermost?: boolean;
+  /** Keeps each thread that it takes part in off remote models and embedders. */
+  readonly localOnly?: boolean;
+  /** Sees each input before that is stored. If it throws, the run throws and nothing is stored. */
+  readonly input?: (
+    parts: readonly UserPart[],
+    ctx: InputContext<Context, Metadata>,
+  ) => MaybePromise<InputReview | void>;
   /** Tools that it adds to the agent's own. */
   readonly tools?: readonly Tool<never, unknown, Context, Metadata>[];
   /** Once a turn, after the input. */

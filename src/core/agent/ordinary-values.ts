@@ -1,4 +1,4 @@
-import { toBase64 } from "../bytes.js";
+import { toBase64 } from "@exodus/bytes/base64.js";
 import { isPlainObject } from "../json.js";
 
 /** Beyond this the value is left as it is, for `toJson` to refuse with its path. */

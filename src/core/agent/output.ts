@@ -9,13 +9,17 @@ import { shapesOf, takes } from "./shapes.js";
 import type { Turn } from "./turn.js";
 
 const MAX_CORRECTIONS = 2;
+const INSTRUCTION = "\n\nGive your final answer as JSON alone, matching this schema: ";
 
 /** Servers that enforce a schema do not show it to the model, and some ignore it, so the prompt has it too. */
 export function outputInstruction(schema: JsonObject): TextPart {
-  return {
-    type: "text",
-    text: `\n\nGive your final answer as JSON alone, matching this schema: ${JSON.stringify(schema)}`,
-  };
+  return { type: "text", text: INSTRUCTION + JSON.stringify(schema) };
+}
+
+/** What the user wrote, of an input that ends with that instruction. */
+export function withoutInstruction(text: string): string {
+  const start = text.lastIndexOf(INSTRUCTION);
+  return start < 0 ? text : text.slice(0, start);
 }
 
 export function answerOf({ turn }: Session): string {

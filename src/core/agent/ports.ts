@@ -13,3 +13,8 @@ export function portsOf<Ports extends Workspace>(ctx: RunContext, own: Ports): P
   }
   return own;
 }
+
+/** From `tool` middleware: has this call, and all that it runs, work on these ports in place of its tool's own. */
+export function replacePorts(ctx: RunContext, ports: Workspace | undefined): void {
+  scopeOf(ctx).ports = ports;
+}

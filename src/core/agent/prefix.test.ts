@@ -22,7 +22,13 @@ test("the prefix holds across turns, restarts, approvals, middleware and the ord
   const use = [appending(() => " Be kind."), { perceive: () => "A reminder" }];
   let clock = 0;
   const restarted = () =>
-    new Agent({ model, store, use, tools: tools.reverse(), system: () => `It is ${clock++}.` });
+    new Agent({
+      model,
+      store,
+      use,
+      tools: tools.reverse(),
+      system: (_, earlier) => earlier ?? `It is ${clock++}.`,
+    });
 
   const [{ id }] = (await restarted().run("Pay", { thread: "t" })).interrupts;
   expect(await resetsIn(restarted().resumeStream("t", { [id]: { approved: true } }))).toEqual([]);

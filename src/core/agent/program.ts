@@ -1,12 +1,13 @@
 import { invalidArgument, VictorError } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
-import type { Draft, History } from "../journal/entry.js";
+import type { History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
-import type { Environment } from "../journal/scope.js";
+import type { Scope } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import { turnsOf } from "../journal/turns.js";
 import type { UserPart } from "../ports/message.js";
 import type { Usage } from "../ports/model.js";
+import { type Admission, admit, inputContextOf } from "./admission.js";
 import { loop } from "./loop.js";
 import { answerOf, outputInstruction, readOutput } from "./output.js";
 import { describeSchema, type Schema } from "./schema.js";
@@ -14,7 +15,7 @@ import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
 import type { Steering } from "./steering.js";
 import { closeOpenCalls } from "./tool-calls.js";
-import { middlewareOf, Turn } from "./turn.js";
+import { announceInput, middlewareOf, Turn } from "./turn.js";
 
 export interface AgentReport<Output> {
   /** The text of the model's latest reply. */
@@ -42,47 +43,64 @@ const fold = (history: History) => new Session(history).fold();
 
 /** A turn with no input and no reply, in which middleware shortens the prompt. */
 export function compactionProgram(settings: Settings): Program<object> {
-  const compact = settings.use.find((middleware) => middleware.compact)?.compact;
-  if (!compact)
+  const middleware = settings.use.find(({ compact }) => compact);
+  if (!middleware)
     throw invalidArgument("compact() needs a model whose window is known, or fitContext() in `use`.");
   return {
     kind: "agent",
     fold,
     begin: (history) => closeOpenCalls(new Session(history)),
-    advance: async (scope) => void (await new Turn(scope, settings).hook("compact", compact)),
+    async advance(scope) {
+      const turn = new Turn(scope, settings);
+      await turn.hook("compact", (ctx) => middleware.compact?.(turn.contextFor(middleware, ctx)));
+      return undefined;
+    },
     report: () => ({}),
   };
 }
 
-/** One run of an agent. It has `input` unless it is a resume. */
+/** Shows an input to the `input` hooks. `own` is what its sender gave, where it joins another's run. */
+export type Admit = (scope: Scope, own?: { context?: unknown; metadata?: unknown }) => Promise<Admission>;
+
+/** The hooks see the input once, also if it was meant to steer a run and then gets a turn of its own. */
+export function admitting(settings: Settings, input: readonly UserPart[], schema?: Schema): Admit {
+  const output = schema && describeSchema(schema, "output");
+  const parts = output ? [...input, outputInstruction(output)] : input;
+  let admission: Admission | undefined;
+  return async (scope, own) => {
+    const middleware = settings.hasNoModel ? [] : middlewareOf(settings, scope.environment);
+    const ctx = inputContextOf(scope);
+    const given = { context: own?.context ?? ctx.context, metadata: own?.metadata ?? ctx.metadata };
+    admission ??= await admit(parts, output, middleware, { ...ctx, ...given });
+    return admission;
+  };
+}
+
+/** One run of an agent. It has `admitInput` unless it is a resume. */
 export function agentProgram<Output>(
   settings: Settings,
-  steering: Steering,
-  input: readonly UserPart[] | undefined,
-  schema: Schema<Output> | undefined,
+  admitInput: Admit | undefined,
+  schema?: Schema<Output>,
+  steering?: Steering,
 ): Program<AgentReport<Output>> {
-  const output = schema && describeSchema(schema, "output");
-  const parts = input && (output ? [...input, outputInstruction(output)] : input);
-  const begin = async (history: History, environment: Environment) => {
-    let drafts: Draft[] = [...closeOpenCalls(new Session(history)), ["agent.input", { parts, output }]];
-    for (const { guard } of middlewareOf(settings, environment))
-      if (guard) drafts = await guard.admit(drafts, environment, settings.model);
-    return drafts;
-  };
   return {
     kind: "agent",
     fold,
-    begin: parts && begin,
+    begin:
+      admitInput &&
+      (async (history, scope) => [
+        ...closeOpenCalls(new Session(history)),
+        ...(await admitInput(scope)).drafts,
+      ]),
+    announce: announceInput,
     advance(scope) {
       const turn = new Turn(scope, settings);
-      const takeSteering = () =>
-        scope.parent ? [] : steering.take(scope.run.journal.thread, scope.run.turn.owner);
-      const wrappers = turn.middleware.flatMap(({ run }) => run ?? []);
+      const wrappers = turn.having("run");
       // One for all the wrappers, so that their questions and changes are numbered apart.
       const ctx = wrappers.length ? contextOf(scope) : undefined;
       const through = (index: number): Promise<StopReason | undefined> =>
-        wrappers[index]?.(turn.contextFor(ctx as RunContext), () => through(index + 1)) ??
-        loop(turn, { output: schema, takeSteering });
+        wrappers[index]?.run(turn.contextFor(wrappers[index], ctx as RunContext), () => through(index + 1)) ??
+        loop(turn, { output: schema, steering: scope.parent ? undefined : steering });
       return through(0);
     },
     async report(history) {

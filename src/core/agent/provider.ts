@@ -1,4 +1,5 @@
 import type { VictorError } from "../errors.js";
+import type { RunContext } from "../journal/context.js";
 import { toJson } from "../json.js";
 import { type ReplyPart, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
@@ -7,9 +8,9 @@ import { stopwatch } from "../time.js";
 import { moreToWithhold, withholding } from "./attachments.js";
 import { attempt, nameOf } from "./attempt.js";
 import type { Prompt } from "./context.js";
-import type { TurnContext } from "./middleware.js";
 import { Retries } from "./recovery.js";
 import type { Session } from "./session.js";
+import { replyEvent } from "./told.js";
 import type { Turn } from "./turn.js";
 
 /** Asks the model for its next reply, through the middleware, and stores it. */
@@ -21,7 +22,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const streamed: { attempt?: number; firstTokenMs?: number } = {};
   const call: ModelCall = {
     signal: scope.signal,
-    conversation: journal.thread + scope.path,
+    conversation: scope.parent?.conversation ?? journal.thread + scope.path,
     metadata: scope.environment.metadata,
     thread: journal.thread,
     owner: scope.run.turn.owner,
@@ -62,15 +63,17 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
       }
     }
   };
-  const wrappers = turn.middleware.flatMap((middleware) => middleware.model ?? []);
+  const wrappers = turn.having("model");
   const through = (
     index: number,
-    ctx: TurnContext,
+    ctx: RunContext,
     request: ModelRequest,
     model: Model,
   ): Promise<ModelReply> =>
-    wrappers[index]?.(request, { ...ctx, model }, (changed, other = model) =>
-      through(index + 1, ctx, changed, other),
+    wrappers[index]?.model(
+      request,
+      { ...turn.contextFor(wrappers[index], ctx), model },
+      (changed, other = model) => through(index + 1, ctx, changed, other),
     ) ?? send(request, model);
 
   const {
@@ -91,14 +94,15 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     { usage, model, firstTokenMs: streamed.firstTokenMs, durationMs: elapsed() },
     "reply",
   );
-  const kept = finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts;
-  turn.record("agent.reply", {
-    parts: withUniqueIds(kept, turn),
-    finish,
-    ...figures,
-    sent: prompt.news(),
-    withheld,
-  });
+  const kept = withUniqueIds(
+    finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts,
+    turn,
+  );
+  turn.record("agent.reply", { parts: kept, finish, ...figures, sent: prompt.news(), withheld });
+  if (scope.environment.listener) {
+    const place = { path: scope.path, number: session.replies, tools: settings.toolbox.specs };
+    scope.emit(replyEvent({ parts: kept, model }, place));
+  }
   scope.emit({ type: "usage", ...figures });
 }
 

@@ -1,6 +1,6 @@
 // Files of credentials are kept from a model at the ports, so that no tool has to remember them.
 
-import { toByteString } from "../bytes.js";
+import { latin1toString } from "@exodus/bytes/single-byte.js";
 import { VictorError } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
 import type { Files } from "../ports/files.js";
@@ -66,8 +66,8 @@ export function withoutSecrets<Ports extends Workspace>(
 /** A private key can have any name. Only a file of PEM blocks counts, and not code that quotes one. */
 function isKeyFile(bytes: Uint8Array): boolean {
   return (
-    toByteString(bytes.subarray(0, 40)).trimStart().startsWith("-----BEGIN ") &&
-    /^-----BEGIN [A-Z ]*PRIVATE KEY/m.test(toByteString(bytes.subarray(0, MAX_SEARCHED_CHARS * 5)))
+    latin1toString(bytes.subarray(0, 40)).trimStart().startsWith("-----BEGIN ") &&
+    /^-----BEGIN [A-Z ]*PRIVATE KEY/m.test(latin1toString(bytes.subarray(0, MAX_SEARCHED_CHARS * 5)))
   );
 }
 

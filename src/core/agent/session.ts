@@ -62,6 +62,8 @@ export interface Step {
 /** What is known of the current turn. */
 interface TurnState {
   inputAt?: number;
+  /** Whether middleware has denied the input, or holds it back for a person's consent. */
+  isInputWithheld?: boolean;
   step?: Step;
   /** The steps since the turn began or last stopped, which is what its limits count. */
   recent: Step[];
@@ -203,6 +205,7 @@ export class Session {
   #addInput({ parts, output, correction }: InputData): void {
     this.turn.step = undefined;
     this.turn.inputAt ??= this.messages.length;
+    this.turn.isInputWithheld = !parts.length;
     this.turn.output ??= output;
     if (correction) this.turn.corrections++;
     if (parts.length) this.#push({ role: "user", parts });
@@ -266,6 +269,7 @@ function mediaIn(shown: unknown): MediaPart[] {
     : [];
 }
 
+/** A tool's output as the text that the model reads. */
 export function resultText(shown: unknown): string {
   if (mediaIn(shown).length)
     return (shown as unknown[])

@@ -4,9 +4,12 @@ import type { Model, Thinking } from "../ports/model.js";
 import type { Middleware } from "./middleware.js";
 import { type Tool, type Toolbox, toolboxOf } from "./tool.js";
 
-/** A function is rendered once for a thread and then stored, so a date in it never breaks the cache. */
+/**
+ * A function is asked at the start of each turn. `earlier` is what the thread has had so far. Return that to
+ * keep it, since any other text makes the model read the whole thread again.
+ */
 export type SystemPrompt<Context = unknown, Metadata = unknown> =
-  string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
+  string | ((ctx: RunContext<Context, Metadata>, earlier: string | undefined) => MaybePromise<string>);
 
 /** An agent's options, checked and with their defaults. */
 export interface Settings {
@@ -16,6 +19,8 @@ export interface Settings {
   readonly use: readonly Middleware[];
   readonly maxSteps: number;
   readonly limitsEachResume?: boolean;
+  /** Set where a tool is called with no model, so that only `tool` hooks run. */
+  readonly hasNoModel?: boolean;
   readonly maxRetries: number;
   readonly modelTimeoutMs: number;
   readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };

@@ -136,7 +136,9 @@ describe("a stream", () => {
       if (event.type === "stream_end") expect(stored.at(-1)).toBe("run.end");
     }
     expect(events.map(({ type }) => type).filter((type) => type !== "phase")).toEqual(
-      "thinking usage tool_call custom tool_result content usage stream_end".split(" "),
+      "input thinking reply usage tool_call tool_start custom tool_result content reply usage stream_end".split(
+        " ",
+      ),
     );
     expect(JSON.parse(JSON.stringify(events))).toStrictEqual(events);
     expect(events.map(({ seq }) => seq)).toEqual([...events.keys()]);
@@ -149,7 +151,7 @@ describe("a stream", () => {
     const stream = new Agent({ model: scriptedModel([new Error("boom")]) }).stream("Go");
     let event;
     do event = (await stream.next()).value;
-    while (event.type === "phase");
+    while (event.type === "input" || event.type === "phase");
     expect(event).toMatchObject({ type: "error", code: "model_failed" });
     await expect(stream.next()).rejects.toMatchObject({ code: "model_failed", cause: { message: "boom" } });
   });

@@ -10,6 +10,7 @@ import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { asOrdinaryJson } from "./ordinary-values.js";
 import { readArguments, validate } from "./schema.js";
 import type { Call, ResultData, Session } from "./session.js";
+import { callScopeName } from "./told.js";
 import { onlyReads, type Tool } from "./tool.js";
 import type { Turn } from "./turn.js";
 
@@ -67,11 +68,11 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
 
   turn.scope.signal.throwIfAborted();
   const elapsed = stopwatch();
-  const scope = turn.child(`${name.slice(0, 64)}:${turn.session.replies}.${index}`);
+  const scope = turn.child(callScopeName(name, turn.session.replies, index));
   const edited = editedArguments(scope);
   const parsed = edited === undefined ? readArguments(call, turn.settings.toolbox.specs) : { value: edited };
   const args = parsed.problem ? call.arguments : (parsed.value as Json);
-  turn.scope.emit({ type: "tool_call", id, name, args });
+  turn.scope.emit({ type: "tool_call", id, name, args, callPath: scope.path });
 
   let outcome: ToolOutcome;
   if (call.progress === "started" && !mayRunAgain(tool, scope)) outcome = failure(OUTCOME_UNKNOWN);
@@ -101,15 +102,18 @@ function mayRunAgain(tool: Tool | undefined, scope: Scope): boolean {
 async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: ToolCall, onlyAsk: boolean) {
   const ctx = contextOf(scope);
   let executing = false;
-  const wrappers = turn.middleware.flatMap((middleware) => middleware.tool ?? []);
+  const wrappers = turn.having("tool");
   const through = (index: number, toolCall: ToolCall): Promise<ToolOutcome> =>
     asOutcome(scope, async () => {
       const wrapper = wrappers[index];
-      if (wrapper) return wrapper(toolCall, turn.contextFor(ctx), (changed) => through(index + 1, changed));
+      const next = (changed: ToolCall) => through(index + 1, changed);
+      if (wrapper)
+        return inMiddleware(scope, () => wrapper.tool(toolCall, turn.contextFor(wrapper, ctx), next));
       return execute(toolCall, scope, ctx, async () => {
         scope.paused ||= onlyAsk;
         if (scope.paused) throw new Pause();
         turn.record("tool.start", { call: call.index, effects: toolCall.tool.effects });
+        turn.scope.emit({ type: "tool_start", id: call.id });
         await scope.commit();
         executing = true;
       });
@@ -140,6 +144,17 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   return { output };
 }
 
+/** Middleware whose store has failed cannot do its job, so that ends the run and is no result for the model. */
+async function inMiddleware(scope: Scope, work: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof VictorError && error.code === "store_failed"
+      ? scope.run.journal.fail(error)
+      : error;
+  }
+}
+
 /** What a tool throws is its result. An abort, a pause, a stop and a failing store are the run's own. */
 async function asOutcome(scope: Scope, work: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
   try {
@@ -156,7 +171,7 @@ function resultOf(tool: Tool | undefined, outcome: ToolOutcome, call: number): R
   return { call, output, shown: shownOf(tool, outcome) as Json, isError: outcome.isError };
 }
 
-/** What the model is shown, if that is not the output itself. */
+/** What the model is shown of an outcome, if that is not the output itself. */
 export function shownOf(tool: Tool | undefined, { output, shown, isError }: ToolOutcome): unknown {
   try {
     const original = originals.get(output as object) ?? output;

@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { MaybePromise } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
@@ -6,6 +7,7 @@ import type { Files } from "../ports/files.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Shell } from "../ports/shell.js";
 import { describeSchema, type Schema } from "./schema.js";
+import type { ToolTypes } from "./tool-events.js";
 
 export type Effect = "read" | "write" | "exec" | "network";
 
@@ -42,11 +44,20 @@ export interface Tool<Input = never, Output = unknown, Context = unknown, Metada
   readonly ports?: Workspace;
 }
 
-export interface ToolDefinition<Input, Output, Context, Metadata>
-  extends Tool<Input, Output, Context, Metadata> {
-  readonly input?: Schema<Input>;
+/** What `tool()` takes. `Args` is what the schema reads, and `Input` what it makes of that. */
+export interface ToolDefinition<
+  Input,
+  Output,
+  Context,
+  Metadata,
+  Name extends string = string,
+  Args = unknown,
+> extends Tool<Input, Output, Context, Metadata> {
+  readonly name: Name;
+  readonly input?: StandardSchemaV1<Args, Input>;
 }
 
+/** Every effect that a tool can have. */
 export const EFFECTS = ["read", "write", "exec", "network"];
 const FIELDS = [
   "name",
@@ -72,9 +83,16 @@ const OTHERS_WORDS = {
 };
 
 /** Defines a tool, whose functions are typed from its `input`. */
-export function tool<Input = Record<string, never>, Output = unknown, Context = unknown, Metadata = unknown>(
-  definition: ToolDefinition<Input, Output, Context, Metadata>,
-): Tool<Input, Output, Context, Metadata> {
+export function tool<
+  Input = Record<string, never>,
+  Output = unknown,
+  Context = unknown,
+  Metadata = unknown,
+  Name extends string = string,
+  Args = unknown,
+>(
+  definition: ToolDefinition<Input, Output, Context, Metadata, Name, Args>,
+): Tool<Input, Output, Context, Metadata> & NoInfer<ToolTypes<Name, unknown extends Args ? Input : Args>> {
   checkOptions(`Tool "${definition?.name}"`, definition, FIELDS, OTHERS_WORDS);
   const { name, effects = [], execute } = definition;
   if (!/^[\w-]{1,64}$/.test(name ?? "")) {

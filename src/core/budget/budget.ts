@@ -1,16 +1,15 @@
+import { ulid } from "ulid";
 import { nameOf } from "../agent/attempt.js";
 import type { Middleware, TurnContext } from "../agent/middleware.js";
-import { ownerOf } from "../agent/owner.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
-import { type RunContext, scopeOf } from "../journal/context.js";
-import { storeFailure } from "../journal/store-failures.js";
+import { journalOf } from "../journal/access.js";
+import type { RunContext } from "../journal/context.js";
 import { getOwn } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Model, ModelRequest } from "../ports/model.js";
 import { type Store, sharedRecordsOf } from "../ports/store.js";
 import { stopwatch } from "../time.js";
-import { ulid } from "../ulid.js";
 import { type Amounts, balanceOf, MEASURES, NOTHING, withHold } from "./account.js";
 import { DEFAULT_STALE_MS, keyLedger, type Ledger, runLedger } from "./ledger.js";
 import { Exceeded, metered, type Terms } from "./metered.js";
@@ -66,12 +65,11 @@ export function budget<Context = unknown, Metadata = unknown>(
     keyLedger(sharedRecordsOf(store), JSON.stringify([name, per, owner]), periodNow(), staleMs);
 
   async function ledgerOf(turn: TurnContext<Context, Metadata>): Promise<Ledger> {
-    if (key === undefined)
-      return runLedger(turn, name ?? `${ownerOf(turn, self).path} ${JSON.stringify(terms.limits)}`);
+    if (key === undefined) return runLedger(turn, name ?? `${turn.topPath} ${JSON.stringify(terms.limits)}`);
     const owner = typeof key === "string" ? key : await key(turn);
     if (typeof owner !== "string" || !owner)
       throw invalidArgument("A budget's key must be text. Without one, customers would share a budget.");
-    return ledgerFor(scopeOf(turn).run.journal.store, owner);
+    return ledgerFor(journalOf(turn).store, owner);
   }
 
   /** Returns if a person allows more. Otherwise the run ends here. */
@@ -83,7 +81,7 @@ export function budget<Context = unknown, Metadata = unknown>(
     await ledger.update((account) => ({ ...account, grants: Math.max(account.grants, grants + 1) }));
   }
 
-  const self: Budget<Context, Metadata> = {
+  return {
     inherit: true,
     async model(request, turn, next) {
       const ledger = await ledgerOf(turn);
@@ -116,14 +114,17 @@ export function budget<Context = unknown, Metadata = unknown>(
       const { ms: limit } = terms.limits;
       if (limit === undefined) return next(call);
       const ledger = await ledgerOf(turn);
-      const { spent, grants } = await balanceIn(ledger).catch((error) => {
-        throw scopeOf(turn).run.journal.fail(storeFailure(error));
-      });
+      const { spent, grants } = await balanceIn(ledger);
       if (spent.ms >= limit * (1 + grants)) await askOrStop(turn, ledger, "ms");
       const elapsed = stopwatch();
       const outcome = await next(call);
       // The time of a subagent is counted by its own calls.
-      if (scopeOf(turn).entries.some(({ type }) => type === "agent.reply")) return outcome;
+      if (
+        journalOf(turn)
+          .entries()
+          .some(({ type }) => type === "agent.reply")
+      )
+        return outcome;
       // A hold that has lapsed counts as spent, and writing it twice changes nothing.
       const [id, hold] = [ulid(), { amounts: { ...NOTHING, ms: elapsed() }, at: -1 }];
       // The call has run, so its result must stand. The next model call meets the store's failure.
@@ -136,7 +137,6 @@ export function budget<Context = unknown, Metadata = unknown>(
       return { spent, held };
     },
   };
-  return self;
 }
 
 const balanceIn = async (ledger: Ledger) => balanceOf(await ledger.read(), ledger.isLive);

@@ -1,11 +1,11 @@
+import { ulid } from "ulid";
 import { attempt, costOf, nameOf } from "../agent/attempt.js";
 import { sleep, withTimeLimit } from "../async.js";
 import { type ErrorCode, VictorError } from "../errors.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
+import { wrapModel } from "../ports/model.js";
 import { priceOf } from "../routing/fallback.js";
-import { wrapModel } from "../routing/wrap-model.js";
 import { every, stopwatch } from "../time.js";
-import { ulid } from "../ulid.js";
 import { type Account, type Amounts, balanceOf, NOTHING, settled, withHold } from "./account.js";
 import type { Ledger } from "./ledger.js";
 import { type CallEstimate, type Granted, offerFor } from "./reservation.js";

@@ -1,3 +1,4 @@
+import { Agent } from "../agent/agent.js";
 import { type CompactingOptions, compacting, MIN_WINDOW } from "../agent/compaction/compacting.js";
 import type { Middleware } from "../agent/middleware.js";
 import { checkCounts } from "../errors.js";
@@ -17,7 +18,7 @@ export function fitContext(options: FitContextOptions = {}): Middleware {
   checkCounts(MIN_WINDOW, { window: options.window });
   checkCounts(1, { pageTokens: options.pageTokens });
   return {
-    ...compacting(options),
+    ...compacting(options, Agent),
     tool(call, turn, next) {
       const window = options.window ?? turn.model.contextWindow;
       const pageTokens = options.pageTokens ?? (window ? window / 4 : DEFAULT_PAGE_TOKENS);

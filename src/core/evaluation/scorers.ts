@@ -1,5 +1,6 @@
-import type { AgentResult } from "../agent/agent.js";
+import type { AgentReport } from "../agent/program.js";
 import type { MaybePromise } from "../async.js";
+import type { Outcome } from "../journal/turns.js";
 import { canonicalJson, type Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
@@ -10,7 +11,7 @@ import { grade, type RubricOptions, shortfallsOf } from "./rubric.js";
 import { sum } from "./statistics/intervals.js";
 
 /** What an agent made of one case. */
-export interface Attempt extends AgentResult {
+export interface Attempt extends Outcome, AgentReport<unknown> {
   messages: readonly Message[];
   /** Those that ran, also if they then threw, with their final arguments. */
   calls: readonly { name: string; args: Json }[];

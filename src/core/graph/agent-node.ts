@@ -9,7 +9,7 @@ import { checkOptions } from "../options.js";
 export interface AgentNodeOptions<S, Output, Update> {
   input(state: Readonly<S>): MaybePromise<AgentInput>;
   output?: Schema<Output>;
-  update(result: AgentResult<Output> & { output: Output }, state: Readonly<S>): Update;
+  update(result: AgentResult<Output> & { status: "done" }, state: Readonly<S>): Update;
 }
 
 /** An agent as a node. Its tokens, pauses and usage are the graph's. If it stops short, the node fails. */
@@ -24,6 +24,6 @@ export function agentNode<S, Update, Output = unknown, Context = unknown, Metada
     if (result.status !== "done") {
       throw new VictorError("agent_stopped", `A node's agent stopped before it finished: ${result.reason}.`);
     }
-    return update(result as AgentResult<Output> & { output: Output }, state);
+    return update(result, state);
   };
 }

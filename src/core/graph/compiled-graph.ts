@@ -1,3 +1,4 @@
+import { ulid } from "ulid";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import type { History } from "../journal/entry.js";
@@ -15,7 +16,6 @@ import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import type { Entry, Store, ThreadStatus } from "../ports/store.js";
-import { ulid } from "../ulid.js";
 import { applyChanges, type State } from "./changes.js";
 import { type Definition, type Limits, START } from "./definition.js";
 import { advance, inputStep } from "./engine.js";
@@ -150,7 +150,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
 
   async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
     checkOptions("A graph's run", options, GRAPH_RUN_OPTIONS, MISPLACED);
-    const begin: Program<unknown>["begin"] = async (history, ctx) => [
+    const begin: Program<unknown>["begin"] = async (history, { environment: ctx }) => [
       ["graph.step", await inputStep(this.definition, progressOf(history).state, input, ctx)],
     ];
     return this.#runner.run({ ...this.#program(options), begin }, options, observer);

@@ -78,7 +78,7 @@ export async function advance(
       const updates = asUpdates(await body(shown as never, contextOf(visit)), "What a node returns");
       return updates.map((update) => withoutCopies(update, opening, graph.reducers, reducers));
     }
-    return visit.child(SUBGRAPH, { origin: childOrigin(visit) }).visit(async (inner) => {
+    return visit.child(SUBGRAPH, { origin: childOrigin(visit, SUBGRAPH) }).visit(async (inner) => {
       if (!inner.entries.length)
         inner.write("graph.step", await inputStep(body, seen, undefined, inner.environment));
       const reason = await advance(body, inner, limits, { state: seen, reducers });

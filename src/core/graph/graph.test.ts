@@ -304,7 +304,7 @@ describe("nesting", () => {
     const events = await collect(
       new StateGraph().addNode("rate", rate).addEdge(START, "rate").compile().stream({ text: "Good" }),
     );
-    expect(events.filter(({ type }) => !["phase", "usage"].includes(type))).toMatchObject([
+    expect(events.filter(({ type }) => !["phase", "usage", "input", "reply"].includes(type))).toMatchObject([
       { type: "node_start", node: "rate", step: 1 },
       { type: "content", node: "rate", parentRunId: events[0].runId },
       { type: "node_end", node: "rate", update: { score: 3 } },

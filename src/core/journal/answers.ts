@@ -1,6 +1,7 @@
 import { invalidArgument, VictorError } from "../errors.js";
 import { canonicalJson, isPlainObject, type Json, toJson } from "../json.js";
 import { checkOptions } from "../options.js";
+import type { Progress } from "./events.js";
 import type { Answers } from "./program.js";
 import type { Approval, Interrupt, Question, StoredTurn } from "./turns.js";
 
@@ -64,4 +65,18 @@ function decisionIn(interrupt: Interrupt, answer: Json): string {
 
 function tooLate(id: string, why: string): VictorError {
   return new VictorError("interrupt_closed", `Interrupt "${id}" ${why}. This answer was not used.`);
+}
+
+/** The data of `answer`. */
+export type Answered = { id: string; value: Json };
+
+/** Of a consent it tells the decision. The answer to any other question stays off the stream. */
+export function answerEvent(
+  { id, value }: Answered,
+  questions: ReadonlyMap<string, Question>,
+): Extract<Progress, { type: "answer" }> {
+  const interrupt = questions.get(id)?.interrupt;
+  if (!interrupt || !isConsent(interrupt)) return { type: "answer", id };
+  const { approved, args } = value as unknown as Approval;
+  return { type: "answer", id, approved, ...(args !== undefined && { args }) };
 }

@@ -1,17 +1,18 @@
+import { ulid } from "ulid";
 import { withAbort } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import { toOptionalJson } from "../json.js";
-import { ulid } from "../ulid.js";
 import type { Observer } from "./event-stream.js";
 import type { Listener } from "./events.js";
 import type { Program, StartOptions } from "./program.js";
 import { endingOf } from "./root-run.js";
-import { type Environment, Halt, type Scope } from "./scope.js";
+import { childPath, type Environment, Halt, type Scope } from "./scope.js";
 import { type Outcome, type StopReason, turnsOf } from "./turns.js";
 
-/** How the events of a run inside `parent` name it and its parent. */
-export function childOrigin({ environment: { origin } }: Scope, runId = ulid()): Environment["origin"] {
-  return { ...origin, runId, parentRunId: origin.runId };
+/** How the events of the run called `name` inside `parent` name it and its parent. */
+export function childOrigin(parent: Scope, name: string, runId = ulid()): Environment["origin"] {
+  const { origin } = parent.environment;
+  return { ...origin, runId, parentRunId: origin.runId, path: childPath(parent.path, name) };
 }
 
 /**
@@ -47,9 +48,10 @@ export function runChild<Report>(
     const [own] = turnsOf(scope);
     let ending = own?.ending;
     if (!own) {
-      const drafts = (await program.begin?.(scope, scope.environment)) ?? [];
+      const drafts = (await program.begin?.(scope, scope)) ?? [];
       scope.write("run.start", { kind: program.kind });
       for (const [type, data] of drafts) scope.write(type, data);
+      program.announce?.(scope, drafts);
     }
     if (!ending) {
       program.check?.(scope);
@@ -62,10 +64,11 @@ export function runChild<Report>(
     return { ...outcome, ...(await program.report(scope)) };
   };
 
+  const name = options.key === undefined ? "run" : `run:${options.key}`;
   return withAbort([parent.signal, options.signal, observer?.signal], ({ signal }) =>
-    parent.spawn(options.key === undefined ? "run" : `run:${options.key}`, body, {
+    parent.spawn(name, body, {
       signal,
-      origin: childOrigin(parent, observer?.runId),
+      origin: childOrigin(parent, name, observer?.runId),
       listener: observer ? toBoth : inherited.listener,
       context: options.context ?? inherited.context,
       metadata: toOptionalJson(options.metadata, "metadata") ?? inherited.metadata,

@@ -15,6 +15,10 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   readonly thread: string;
   /** Whose thread it is, if a run named its `owner`. A server names whoever signed in. */
   readonly owner?: string;
+  /** Where in the thread the agent or graph runs that this belongs to. It is "" for the thread's own. */
+  readonly path: string;
+  /** The member of a team that this runs in, if any. */
+  readonly member?: string;
   /** Unique to this call or node visit, and the same on every resume. Use it as an idempotency key. */
   readonly callId: string;
   /** Whether the thread holds local-only data by now. Check it before you send anything out. */
@@ -47,6 +51,8 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     metadata: environment.metadata as Metadata,
     thread: run.journal.thread,
     owner: run.turn.owner,
+    path: environment.origin.path ?? "",
+    member: environment.origin.member,
     callId: run.turn.id + path,
     isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),

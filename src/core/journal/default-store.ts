@@ -1,12 +1,12 @@
 // The store of an agent or a graph that was given none. It must not grow for ever in a server, so it drops
 // old threads that nobody named. Their ids say so, and a run on one that is gone is refused.
 
+import { ulid } from "ulid";
 import { VictorError } from "../errors.js";
 import type { Store } from "../ports/store.js";
 import { threadNamespace } from "../records/copies.js";
 import { erasingStore } from "../records/erasing-store.js";
 import { clearRecords } from "../records/pages.js";
-import { ulid } from "../ulid.js";
 import { plainMemoryStore } from "./memory-store.js";
 
 /** The oldest unnamed threads go once all such threads have this many entries. */

@@ -26,7 +26,7 @@ const ENTRY_TYPES = [
   "files",
 ] as const;
 
-export type EntryType = (typeof ENTRY_TYPES)[number];
+export type EntryType = (typeof ENTRY_TYPES)[number] | `custom.${string}`;
 
 /** An entry that is yet to be given its scope and time. */
 export type Draft = readonly [type: EntryType, data: object];
@@ -55,7 +55,7 @@ export function frozenEntry(entry: Entry): Entry {
 export function checkReadable(entries: readonly Entry[]): void {
   const unknown = entries.find(
     ({ v, type, ignorable }) =>
-      !ignorable && (v !== FORMAT_VERSION || !ENTRY_TYPES.includes(type as EntryType)),
+      !ignorable && (v !== FORMAT_VERSION || !(ENTRY_TYPES as readonly string[]).includes(type)),
   );
   if (unknown) {
     throw new VictorError(

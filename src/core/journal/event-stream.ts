@@ -1,6 +1,14 @@
+import { ulid } from "ulid";
 import { asVictorError } from "../errors.js";
-import { ulid } from "../ulid.js";
-import type { EventOrigin, Listener, Progress, RunEvent, StreamEnd } from "./events.js";
+import type {
+  EventOrigin,
+  Listener,
+  Progress,
+  RunEvent,
+  StreamEnd,
+  ToolCallEvent,
+  ToolResultEvent,
+} from "./events.js";
 import { Pause } from "./scope.js";
 
 /** How a stream follows the run behind it. */
@@ -11,7 +19,12 @@ export interface Observer {
   signal: AbortSignal;
 }
 
-export type EventStream<Result> = AsyncGenerator<RunEvent<Result>, void, undefined>;
+/** The events of one run. Read it with `for await`. */
+export type EventStream<Result, ToolEvents = ToolCallEvent | ToolResultEvent> = AsyncGenerator<
+  RunEvent<Result, ToolEvents>,
+  void,
+  undefined
+>;
 
 /**
  * Turns a run into its events. The run starts at the first pull and does not wait for a slow consumer.

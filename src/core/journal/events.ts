@@ -14,26 +14,62 @@ export interface Remarks {
   hint?: string;
 }
 
+/** A picture or file of an input, without its data. */
+export interface Attachment {
+  type: "image" | "file";
+  mediaType: string;
+  name?: string;
+}
+
+/** A call that a reply makes. */
+export interface ReplyCall {
+  id: string;
+  name: string;
+  args: Json;
+  /** Its place in the thread. The `path` of a subagent that it runs begins with this. */
+  path: string;
+}
+
+/** A call is taken up. `args` is what the model wrote, which the tool's schema has not checked yet. */
+export interface ToolCallEvent<Name extends string = string, Args = Json> {
+  type: "tool_call";
+  id: string;
+  name: Name;
+  args: Args;
+  /** The call's place in the thread. */
+  callPath: string;
+}
+
+/** A call has its result. */
+export interface ToolResultEvent<Name extends string = string, Output = Json, IsError = boolean>
+  extends Remarks {
+  type: "tool_result";
+  id: string;
+  name: Name;
+  output: Output;
+  isError: IsError;
+  durationMs: number;
+}
+
 /** What happens during a run. An open set: ignore the types that you do not know. */
 export type Progress =
+  | { type: "input"; text: string; attachments?: Attachment[] }
   | { type: "content"; text: string; attempt: number }
   | { type: "thinking"; text: string; attempt: number }
   /** Withdraws the deltas of `attempt`. */
   | { type: "retry"; attempt: number; delayMs: number; code: ErrorCode; message: string }
-  | { type: "tool_call"; id: string; name: string; args: Json }
-  | ({
-      type: "tool_result";
-      id: string;
-      name: string;
-      output: Json;
-      isError: boolean;
-      durationMs: number;
-    } & Remarks)
+  /** A whole reply, as it was stored. It takes the place of the deltas before it. */
+  | { type: "reply"; text: string; thinking: string; calls: ReplyCall[] }
+  | ToolCallEvent
+  | { type: "tool_start"; id: string }
+  | ToolResultEvent
   | ({ type: "verdict" } & Verdict)
   | { type: "phase"; phase: Phase; step: number }
   | { type: "usage"; usage: Usage; model: string; firstTokenMs?: number; durationMs: number }
   | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | "compaction" | (string & {}) }
   | ({ type: "interrupt" } & Interrupt)
+  /** An interrupt got its answer. `approved` and `args` are those of an approval. */
+  | { type: "answer"; id: string; approved?: boolean; args?: Json }
   | { type: "node_start"; node: string; step: number }
   | { type: "node_end"; node: string; step: number; update: Json }
   | { type: "member_start"; member: string }
@@ -47,6 +83,8 @@ export interface EventOrigin {
   runId: string;
   /** Present on the events of a subagent or subgraph. */
   parentRunId?: string;
+  /** Where in the thread that subagent or subgraph runs. Unlike `runId`, it is the same on every resume. */
+  path?: string;
   /** The graph node that the event comes from, if any. */
   node?: string;
   /** The member of a team that the event comes from, if any. */
@@ -59,6 +97,11 @@ export type StreamEnd<Result> =
   { type: "stream_end"; result: Result } | { type: "error"; code: ErrorCode; message: string };
 
 /** Plain JSON. A stream ends with exactly one `stream_end` or `error`. */
-export type RunEvent<Result = unknown> = (Progress | StreamEnd<Result>) & EventOrigin;
+export type RunEvent<Result = unknown, ToolEvents = ToolCallEvent | ToolResultEvent> = (
+  | Exclude<Progress, ToolCallEvent | ToolResultEvent>
+  | ToolEvents
+  | StreamEnd<Result>
+) &
+  EventOrigin;
 
 export type Listener = (event: Progress, origin: Omit<EventOrigin, "seq">) => void;

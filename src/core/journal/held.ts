@@ -2,11 +2,11 @@
 // consent, and the values of shared state that belong to other threads. Such a value is the field `held` of
 // an entry's data. It is stored as a record of the thread, and the stored entry has `heldAs`, its key.
 
+import { ulid } from "ulid";
 import { type Json, type JsonObject, toJson } from "../json.js";
 import type { Entry, Store } from "../ports/store.js";
 import { threadNamespace } from "../records/copies.js";
 import { pagesOf, removeRecords } from "../records/pages.js";
-import { ulid } from "../ulid.js";
 import { withStoreRetries } from "./store-failures.js";
 
 const PREFIX = "held:";

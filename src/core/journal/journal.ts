@@ -21,6 +21,8 @@ export class Journal {
   failure: VictorError | undefined;
   /** Whether the thread holds data that must not reach a remote service. That never ends. */
   localOnly = false;
+  /** How many entries the thread had when it was opened. */
+  openedAt = 0;
 
   readonly #lease: Lease;
   readonly #held: HeldValues;
@@ -54,6 +56,7 @@ export class Journal {
     for (const entry of this.kept) this.#index(entry);
     for (const entry of entries) this.#add(entry);
     this.#stored = this.#entries.length;
+    this.openedAt = this.length;
   }
 
   /** The thread since its snapshot. Positions in turns and questions count from there. */
@@ -90,8 +93,8 @@ export class Journal {
 
   /** Adds an entry, which is stored at the next `commit`, or as soon as the run waits for anything else. */
   write(scope: string, type: EntryType, data: object): Entry {
-    const at = Date.now();
-    const entry = Object.freeze({ v: FORMAT_VERSION, type, scope, at, data: toJson(data, type) as Json });
+    const entry: Entry = { v: FORMAT_VERSION, type, scope, at: Date.now(), data: toJson(data, type) as Json };
+    Object.freeze(type.startsWith("custom.") ? Object.assign(entry, { ignorable: true }) : entry);
     this.#add(entry);
     this.#idleCommit ??= {
       age: stopwatch(),

@@ -1,7 +1,7 @@
+import { ulid } from "ulid";
 import { invalidArgument, VictorError } from "../errors.js";
 import type { Commit, Entry, Store } from "../ports/store.js";
 import { every, stopwatch } from "../time.js";
-import { ulid } from "../ulid.js";
 import { checkReadable, frozenEntry } from "./entry.js";
 import { CLOCK_CHECK_MS, DEFAULT_LEASE_MS } from "./expiry.js";
 import { HeldValues } from "./held.js";

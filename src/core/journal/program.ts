@@ -2,7 +2,7 @@ import type { MaybePromise } from "../async.js";
 import type { RunContext } from "./context.js";
 import type { Draft, History } from "./entry.js";
 import type { LeaseOptions } from "./lease.js";
-import type { Environment, Scope } from "./scope.js";
+import type { Scope } from "./scope.js";
 import type { StopReason } from "./turns.js";
 
 /** Answers by interrupt id. */
@@ -47,7 +47,9 @@ export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;
 export interface Program<Report> {
   readonly kind: "agent" | "graph";
   /** The entries that add the input to `history`. Absent on resume. If it throws, nothing is written. */
-  begin?(history: History, environment: Environment): MaybePromise<Draft[]>;
+  begin?(history: History, scope: Scope): MaybePromise<Draft[]>;
+  /** Emits the events that tell of those entries, once they are written. */
+  announce?(scope: Scope, drafts: readonly Draft[]): void;
   /** Throws if `history` cannot be continued. Nothing is written then. */
   check?(history: History): void;
   /** Works on from wherever the journal ends. Returns a reason if it stopped short. */

@@ -1,9 +1,9 @@
+import { ulid } from "ulid";
 import { untilAborted } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
 import { noteOwner } from "../records/owners.js";
-import { ulid } from "../ulid.js";
-import { newAnswers } from "./answers.js";
+import { type Answered, answerEvent, newAnswers } from "./answers.js";
 import type { Draft } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
@@ -73,14 +73,17 @@ export async function runRoot(
     await settleHeld(journal);
     return turn.id;
   }
-  const run = { journal, turn, questions, pending: new Set<string>() };
+  const run = { journal, turn, questions, pending: new Set<string>(), locals: new Map() };
   const scope = new Scope(run, { ...environment, metadata: turn.metadata });
-  if (program.begin && !seen) drafts.push(...(await program.begin(history, scope.environment)));
-  else program.check?.(history);
+  const opening = program.begin && !seen ? await program.begin(history, scope) : undefined;
+  if (!opening) program.check?.(history);
 
   if (owner !== undefined && last?.owner === undefined)
     await noteOwner(journal.store, journal.thread, owner).catch(throwStoreFailure);
-  for (const [type, data] of drafts) scope.write(type, data);
+  for (const [type, data] of [...drafts, ...(opening ?? [])]) scope.write(type, data);
+  for (const [type, data] of drafts)
+    if (type === "answer") scope.emit(answerEvent(data as Answered, questions));
+  if (opening) program.announce?.(scope, opening);
   scope.keepLocal(request.localOnly);
   journal.setStatus("running");
   await finish(scope, program);

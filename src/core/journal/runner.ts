@@ -1,9 +1,9 @@
+import { ulid } from "ulid";
 import { keyedQueue, sleep, untilAborted, withAbort } from "../async.js";
 import { asVictorError, checkCounts, invalidArgument, type VictorError } from "../errors.js";
 import { checkChoice } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { eraseNoted, threadNamespace } from "../records/copies.js";
-import { ulid } from "../ulid.js";
 import { runChild } from "./child-run.js";
 import { scopeOf } from "./context.js";
 import { checkNotForgotten, DefaultStore } from "./default-store.js";

@@ -11,12 +11,12 @@ import { type Interrupt, interruptIn, type Opening, type Question, type StopReas
 
 const MAX_NESTING = 100;
 
-/** Unwinds the stack when a run pauses. The pause is recorded first, so catching this cancels nothing. */
+/** Thrown to unwind the stack when a run pauses. The pause is recorded first, so catching this cancels nothing. */
 export class Pause extends Error {
   override readonly message = "The run is pausing. Let this pass: the code runs again on resume.";
 }
 
-/** Ends the nearest run as `stopped`. */
+/** Thrown by `turn.stop`. It ends the nearest run as `stopped`. */
 export class Halt extends Error {
   constructor(readonly reason: StopReason) {
     super(`The run is stopping: ${reason}.`);
@@ -30,6 +30,7 @@ export interface Run {
   readonly questions: Map<string, Question>;
   /** The ids of the interrupts that this run has met and found unanswered. */
   readonly pending: Set<string>;
+  readonly locals: Map<unknown, unknown>;
 }
 
 /** What a scope takes from its parent, unless it is entered with its own. */
@@ -55,6 +56,8 @@ export class Scope implements History {
   remarks?: Remarks;
   /** What the tools here and below work on, in place of their own ports. */
   ports?: { readonly files?: Files; readonly shell?: Shell };
+  /** What a model is to call the conversation of an agent that runs here, in place of a name of its own. */
+  conversation?: string;
   #closed = false;
   #keys: Set<string> | undefined;
   #children: Set<Promise<unknown>> | undefined;

@@ -37,3 +37,36 @@ export type PolicyQuestion = {
   tool?: string;
   args?: Json;
 };
+
+/** The data of a `verdict` entry. The rest is what a resumed run needs to go on from it. */
+export interface StoredVerdict extends Verdict {
+  /** Tells the subjects of one scope apart. */
+  about?: string;
+  /** What waits for a person's answer. */
+  held?: Json;
+  /** In place of `held`, once that is erased. */
+  heldAs?: string;
+}
+
+/** A verdict's decision, once any answer of the handler is taken into account. */
+export function outcomeOf({ decision, answer }: Verdict): Decision {
+  return answer ? (answer.approved ? "allow" : "deny") : decision;
+}
+
+/** Why a verdict does not simply allow: the reasons of its deciding rules, and of its answer. */
+export function reasonOf({ decision, findings, answer }: Verdict): string {
+  const reasons = findings
+    .filter((finding) => finding.decision === decision)
+    .map(({ rule, reason }) => reason ?? `The rule "${rule}" says so.`);
+  return [...new Set(reasons), answer?.reason].filter(Boolean).join(" ");
+}
+
+/** What a person or a handler is asked about a verdict. */
+export function questionOf(verdict: Verdict): PolicyQuestion {
+  const { policy, stage, tool } = verdict;
+  return { policy, stage, reason: reasonOf(verdict), ...(tool && { tool }) };
+}
+
+export function questionName({ policy, stage, about }: StoredVerdict): string {
+  return [stage, policy, about].filter(Boolean).join(":");
+}

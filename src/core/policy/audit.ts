@@ -3,9 +3,8 @@ import { readEntries } from "../journal/lease.js";
 import { threadNotFound } from "../journal/root-run.js";
 import type { Approval } from "../journal/turns.js";
 import { type Question, questionsOf } from "../journal/turns.js";
-import type { Verdict } from "../journal/verdicts.js";
+import { questionName, type StoredVerdict, type Verdict } from "../journal/verdicts.js";
 import type { Entry, Store } from "../ports/store.js";
-import { questionName, type StoredVerdict } from "./decisions.js";
 import { ASK } from "./rule.js";
 
 /** A verdict, whose `answer` is also that of a person after a pause. */

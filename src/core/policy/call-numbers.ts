@@ -1,7 +1,7 @@
+import type { TurnContext } from "../agent/middleware.js";
 import type { Tool } from "../agent/tool.js";
 import { getOrCreate } from "../get-or-create.js";
-import type { Scope } from "../journal/scope.js";
-import { latestTurnOf } from "../journal/turns.js";
+import { journalOf } from "../journal/access.js";
 import type { Verdict } from "../journal/verdicts.js";
 import type { CheckedCall } from "./rule.js";
 
@@ -19,17 +19,16 @@ class CallNumbers {
   }
 }
 
-const numbersByScope = /* @__PURE__ */ new WeakMap<Scope, CallNumbers>();
-
 /** Calls are numbered with no wait in between, so that those that run together cannot all be the last allowed. */
-export function numberOf(owner: Scope, scope: Scope, tool: Tool): CheckedCall["nth"] {
-  const numbers = getOrCreate(numbersByScope, owner, () => {
+export function numberOf(turn: TurnContext, tool: Tool): CheckedCall["nth"] {
+  const journal = journalOf(turn);
+  const numbers = getOrCreate(turn.locals, `victor.callNumbers:${turn.topPath}`, () => {
     const resumed = new CallNumbers();
-    for (const entry of latestTurnOf(owner).entries) {
+    for (const entry of journal.entries(turn.topPath)) {
       const { tool } = entry.data as unknown as Verdict;
       if (entry.type === "verdict" && tool) resumed.numberOf(entry.scope, tool);
     }
     return resumed;
-  });
-  return numbers.numberOf(scope.path, tool.name);
+  }) as CallNumbers;
+  return numbers.numberOf(journal.path, tool.name);
 }

@@ -1,12 +1,8 @@
 import type { Middleware } from "../agent/middleware.js";
-import { ownerOf } from "../agent/owner.js";
 import { invalidArgument } from "../errors.js";
-import { scopeOf } from "../journal/context.js";
-import type { Draft } from "../journal/entry.js";
 import { checkOptions, checkSpelling } from "../options.js";
-import { NO_MODEL } from "../ports/model.js";
 import type { AskHandler, PolicyConfig } from "./decisions.js";
-import { admit, release } from "./request.js";
+import { judgeInput } from "./request.js";
 import { guardReply } from "./response.js";
 import type { Rule } from "./rule.js";
 import { guardCall } from "./tool-call.js";
@@ -36,21 +32,12 @@ export function policy<Context = unknown, Metadata = unknown>(
 
   const { name = rules.map((rule) => rule.name).join("+"), onAsk } = options;
   const config = { name, rules, onAsk } as PolicyConfig;
-  const localOnly = rules.some((rule) => rule.localOnly);
-  const self: Middleware = {
+  return {
     inherit: true,
-    guard: {
-      async admit(drafts, { signal, context, metadata }, { provider }) {
-        const marked: Draft[] = localOnly ? [["local_only", {}], ...drafts] : drafts;
-        return provider === NO_MODEL ? marked : admit(config, marked, { signal, context, metadata });
-      },
-      release,
-    },
-    tool: (call, turn, next) => guardCall(config, ownerOf(turn, self), call, turn, next),
-    model(request, turn, next) {
-      scopeOf(turn).keepLocal(localOnly); // for a turn that began under another policy
-      return turn.model.provider === NO_MODEL ? next(request) : guardReply(config, request, turn, next);
-    },
+    innermost: true,
+    localOnly: rules.some((rule) => rule.localOnly),
+    input: (parts, ctx) => judgeInput(config, parts, ctx),
+    tool: (call, turn, next) => guardCall(config, call, turn, next),
+    model: (request, turn, next) => guardReply(config, request, turn, next),
   };
-  return self;
 }

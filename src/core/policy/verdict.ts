@@ -1,5 +1,5 @@
 import { messageOf } from "../errors.js";
-import type { Decision, Finding, Stage, Verdict } from "../journal/verdicts.js";
+import type { Decision, Finding, Stage } from "../journal/verdicts.js";
 import { ALLOW, ASK, DENY, type Rule, type RuleContext, type Ruling } from "./rule.js";
 
 export interface Judged<Subject> {
@@ -58,17 +58,4 @@ async function rulingOf(rule: Rule, stage: Stage, subject: object, ctx: RuleCont
 export function decisionOf(findings: readonly Finding[]): Decision {
   const said = (decision: Decision) => findings.some((finding) => finding.decision === decision);
   return said(DENY) ? DENY : said(ASK) ? ASK : ALLOW;
-}
-
-/** The decision, once any answer of the handler is taken into account. */
-export function outcomeOf({ decision, answer }: Verdict): Decision {
-  return answer ? (answer.approved ? ALLOW : DENY) : decision;
-}
-
-/** Why it is not simply allowed. */
-export function reasonOf({ decision, findings, answer }: Verdict): string {
-  const reasons = findings
-    .filter((finding) => finding.decision === decision)
-    .map(({ rule, reason }) => reason ?? `The rule "${rule}" says so.`);
-  return [...new Set(reasons), answer?.reason].filter(Boolean).join(" ");
 }

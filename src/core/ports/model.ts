@@ -47,16 +47,13 @@ export interface ModelReply {
   readonly model?: string;
 }
 
-/** The `conversation` of `agent.warm()`. Its cache is meant for whichever new thread comes next. */
-export const WARM_THREAD = "victor.warm";
-
-/** The `provider` of what stands in for a model where a tool is called with none. Its words are not judged. */
-export const NO_MODEL = "none";
-
+/** What a model is given beside the request: who asks, and how to stream and try again. */
 export interface ModelCall {
   readonly signal: AbortSignal;
   /** Names the conversation, for a model that keeps a cache for each. */
   readonly conversation: string;
+  /** Set by `agent.warm()`. The cache that this call fills is meant for whichever new thread comes next. */
+  readonly isWarmUp?: boolean;
   /** The run's own. */
   readonly metadata?: unknown;
   /** Whether the thread holds data that must not reach a remote model. */
@@ -117,4 +114,28 @@ export function sumUsage(usages: Iterable<Usage>): Usage {
     }
   }
   return total;
+}
+
+/** `model` with another `generate`. What it learns later, such as its window, still shows through. */
+export function wrapModel(model: Model, generate: Model["generate"]): Model {
+  return {
+    provider: model.provider,
+    id: model.id,
+    price: model.price,
+    get local() {
+      return model.local;
+    },
+    get cache() {
+      return model.cache;
+    },
+    get contextWindow() {
+      return model.contextWindow;
+    },
+    get slots() {
+      return model.slots;
+    },
+    load: model.load?.bind(model),
+    close: model.close?.bind(model),
+    generate,
+  };
 }

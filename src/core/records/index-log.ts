@@ -1,4 +1,4 @@
-import { fromBase64, toBase64 } from "../bytes.js";
+import { fromBase64, toBase64 } from "@exodus/bytes/base64.js";
 import { VictorError } from "../errors.js";
 import { type Json, type JsonObject, toJson } from "../json.js";
 import type { Records } from "../ports/store.js";

@@ -2,8 +2,8 @@ import { attempt, nameOf } from "../agent/attempt.js";
 import { checkCounts, type ErrorCode, VictorError } from "../errors.js";
 import { checkOptions } from "../options.js";
 import type { Model } from "../ports/model.js";
+import { wrapModel } from "../ports/model.js";
 import { stopwatch } from "../time.js";
-import { wrapModel } from "./wrap-model.js";
 
 /** With what may be retried, these say that the service is unwell, and not that one request was wrong. */
 const AILMENTS: readonly ErrorCode[] = ["quota_exhausted", "unauthorized"];

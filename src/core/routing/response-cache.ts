@@ -5,10 +5,10 @@ import type { Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import { callsOf, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
+import { wrapModel } from "../ports/model.js";
 import type { Records } from "../ports/store.js";
 import { eraseDue, noteCopy, recordKeeper } from "../records/copies.js";
 import { type ErasableIndex, indexKeeper } from "../records/index-keeper.js";
-import { wrapModel } from "./wrap-model.js";
 
 export const REPLIES = "victor.replies";
 /** One write in this many also looks at this many records, and removes those that have expired. */

@@ -3,10 +3,10 @@ import { invalidArgument, type VictorError } from "../errors.js";
 import { getOwn } from "../json.js";
 import { checkOptions, pick } from "../options.js";
 import type { Model } from "../ports/model.js";
+import { wrapModel } from "../ports/model.js";
 import { stopwatch } from "../time.js";
 import { type CircuitBreakerOptions, circuitBreaker } from "./circuit-breaker.js";
 import { type FallbackOptions, firstToAnswer, priceOf, standingFor } from "./fallback.js";
-import { wrapModel } from "./wrap-model.js";
 
 /** How much the latest call counts in what is known of a model. */
 const NEWS_WEIGHT = 0.3;

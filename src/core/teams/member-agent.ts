@@ -4,9 +4,6 @@ import type { Middleware } from "../agent/middleware.js";
 import { effectsOf, type Tool } from "../agent/tool.js";
 import { budget } from "../budget/budget.js";
 import { toolCallLimit } from "../budget/tool-calls.js";
-import { scopeOf } from "../journal/context.js";
-import type { Scope } from "../journal/scope.js";
-import { wrapModel } from "../routing/wrap-model.js";
 import type { AgentSettings, Member, TeamOptions } from "./options.js";
 import { invalidTeam } from "./roster.js";
 
@@ -23,22 +20,6 @@ const INHERITED = [
 ] as const;
 /** The others only decide. Without tools, a server holds their very first reply to the schema. */
 const WITH_TEAM_TOOLS = ["member", "subagent", "reviewer", "critic"];
-
-/** What each visit to a member calls its conversation. */
-export const conversations = /* @__PURE__ */ new WeakMap<Scope, string>();
-
-/** A member's turns are runs of their own. Under one name, they find their slot and its cache again. */
-const ownSlot: Middleware = {
-  model(request, turn, next) {
-    let scope: Scope | undefined = scopeOf(turn);
-    while (scope && !conversations.has(scope)) scope = scope.parent;
-    const conversation = conversations.get(scope as Scope) as string;
-    return next(
-      request,
-      wrapModel(turn.model, (sent, call) => turn.model.generate(sent, { ...call, conversation })),
-    );
-  },
-};
 
 /** The first value that each setting has. */
 export function merged(...layers: (AgentSettings | undefined)[]): Partial<AgentOptions> {
@@ -80,7 +61,7 @@ export function agentOf(member: Member, team: TeamOptions): Agent {
     ...settings,
     model,
     tools: [...tools, ...subagents.map((subagent) => toolOf(subagent, team))],
-    use: [...new Set(use), ...(teamRole === "subagent" ? [] : [ownSlot]), ...limitsOf(member)],
+    use: [...new Set(use), ...limitsOf(member)],
   });
 }
 

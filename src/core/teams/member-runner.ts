@@ -7,7 +7,7 @@ import { contextOf, type RunContext, scopeOf } from "../journal/context.js";
 import { Pause, type Scope } from "../journal/scope.js";
 import type { Json } from "../json.js";
 import { admitted } from "./admission.js";
-import { agentOf, conversations, merged, middlewareOf } from "./member-agent.js";
+import { agentOf, merged, middlewareOf } from "./member-agent.js";
 import type { Member, TeamOptions } from "./options.js";
 import { Roster } from "./roster.js";
 import { type MemberTurn, paragraphs } from "./state.js";
@@ -91,7 +91,8 @@ export class MemberRunner {
   async #attempt(member: Member, prompt: string, schema: Schema | undefined, scope: Scope): Promise<Attempt> {
     const { id, team, teamRole = "member" } = member;
     const place = `${teamScopeOf(scope).path}/member:${id}`;
-    conversations.set(scope, scope.run.journal.thread + place);
+    // A member's turns are runs of their own. Under one name, they find their slot and its cache again.
+    scope.conversation = scope.run.journal.thread + place;
     const own =
       teamRole === "member"
         ? await this.options.isolate?.(await workspaceName(id, scope.run.turn.id + place))

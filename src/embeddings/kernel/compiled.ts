@@ -1,4 +1,4 @@
-import { fromBase64 } from "../../core/bytes.js";
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import { KERNEL_BASE64 } from "./kernel-base64.js";
 
 let compiled: WebAssembly.Module | undefined;

@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { type Tool, tool } from "../../core/agent/tool.js";
-import { scopeOf } from "../../core/journal/context.js";
+import { journalOf } from "../../core/journal/access.js";
 import { verdictsIn } from "../../core/policy/audit.js";
 import { ALLOW, ASK, DENY } from "../../core/policy/rule.js";
 import { sharedRecordsOf } from "../../core/ports/store.js";
@@ -18,7 +18,7 @@ export function auditTool(options: ToolOptions): Tool {
     description: "Report what policy allowed, asked about and denied in this thread.",
     effects: ["read"],
     async execute(_, ctx) {
-      const verdicts = verdictsIn(await scopeOf(ctx).run.journal.whole());
+      const verdicts = verdictsIn(await journalOf(ctx).wholeThread());
       const counts = [ALLOW, ASK, DENY].map(
         (kind) => `${verdicts.filter(({ decision }) => decision === kind).length} ${kind}`,
       );
@@ -47,7 +47,7 @@ export function cacheTool(options: ToolOptions): Tool {
     needsApproval: ({ action }) => needsApproval && action === "clear",
     preview: () => "Clear this user's cached replies.",
     async execute({ action }, ctx) {
-      const records = sharedRecordsOf(scopeOf(ctx).run.journal.store);
+      const records = sharedRecordsOf(journalOf(ctx).store);
       let count = 0;
       for await (const page of pagesOf(records, REPLIES)) {
         const keys = page.flatMap(([key, kept]) =>

@@ -3,8 +3,7 @@ import { keyedQueue } from "../../core/async.js";
 import { digestOf } from "../../core/digest.js";
 import { VictorError } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
-import { scopeOf } from "../../core/journal/context.js";
-import { dataOf } from "../../core/journal/entry.js";
+import { journalOf } from "../../core/journal/access.js";
 import type { Files } from "../../core/ports/files.js";
 import { type Bench, type Definition, fitted, workspaceTool } from "../kit.js";
 import type { WorkspaceOptions } from "../options.js";
@@ -44,18 +43,17 @@ export function changingTool<Input>(
   }
 
   async function make(changes: readonly Change[], { ctx, files }: Bench) {
-    const scope = scopeOf(ctx);
+    const journal = journalOf(ctx);
     const changed = await Promise.all(changes.map(reversalOf));
-    const position = scope.run.journal.length;
-    scope.write("files", { changed });
-    await scope.commit();
+    const position = journal.write("files", { changed });
+    await journal.commit();
     await getOrCreate(
       queues,
       options.files,
       keyedQueue,
     )("", async () => {
       await checkUnchanged(await versionsOf(changes), files, "this call began").catch((error) => {
-        scope.write("files", { undone: [position] });
+        journal.write("files", { undone: [position] });
         throw error;
       });
       await applyChanges(files, changes);
@@ -70,15 +68,16 @@ export function changingTool<Input>(
       const other = instead?.(input, bench);
       if (other) return other;
       const { changes } = await planned(input, bench);
-      scopeOf(bench.ctx).write("files", {
+      journalOf(bench.ctx).write("files", {
         previewed: await versionsOf(changes),
         input: await digestOf(input),
       });
       return changes.map(diffOf).join("") || "No file would change.";
     },
     async execute(input, bench) {
-      const { previewed = [], input: shownFor } =
-        dataOf<FilesEntry>(scopeOf(bench.ctx), "files").at(-1) ?? {};
+      const { previewed = [], input: shownFor } = (journalOf(bench.ctx)
+        .entries()
+        .findLast(({ type }) => type === "files")?.data ?? {}) as FilesEntry;
       await checkUnchanged(previewed, bench.files, "the preview");
       const { changes, summary } = await planned(input, bench);
       const unshown = changes.find((change) => !previewed.some(([path]) => path === change.path));

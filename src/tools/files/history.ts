@@ -1,4 +1,4 @@
-import { fromBase64, toBase64 } from "../../core/bytes.js";
+import { fromBase64, toBase64 } from "@exodus/bytes/base64.js";
 import type { Change, Content } from "./change.js";
 
 /** The data of a `files` entry, which has one of these. */

@@ -1,8 +1,8 @@
 // What a model has seen of each file, so that it cannot replace content that has changed since.
 import { VictorError } from "../../core/errors.js";
-import { type RunContext, scopeOf } from "../../core/journal/context.js";
+import type { RunContext } from "../../core/journal/context.js";
 import type { Change, Content } from "./change.js";
-import { callerOf, fingerprintOf } from "./history.js";
+import { fingerprintOf } from "./history.js";
 
 /** How much of a file a call relies on: all of it, or only the numbers of its parts. */
 export type Reliance = "whole" | "latest";
@@ -56,16 +56,15 @@ export async function noteChanged(ctx: RunContext, changes: readonly Change[], i
 export const NO_LINES: Sight["lines"] = [0, 0, 1];
 
 const keyOf = (path: string) => `victor.seen:${path}`;
-const agentOf = (ctx: RunContext) => callerOf(scopeOf(ctx).path);
 
 /** What the calling agent saw counts. If it saw nothing of a file, another in the thread may have told it. */
 async function knownOf(ctx: RunContext, path: string): Promise<Known | undefined> {
   const sights = await ctx.state("conversation").get<Sights>(keyOf(path));
-  return new Map(sights?.agents).get(agentOf(ctx)) ?? sights?.anyone;
+  return new Map(sights?.agents).get(ctx.path) ?? sights?.anyone;
 }
 
 async function note(ctx: RunContext, sight: Sight): Promise<void> {
-  const agent = agentOf(ctx);
+  const agent = ctx.path;
   await ctx.state("conversation").update<Sights>(keyOf(sight.path), (sights) => {
     const agents = new Map(sights?.agents);
     agents.set(agent, learnt(agents.get(agent), sight));

@@ -1,6 +1,6 @@
 import { portsOf } from "../../core/agent/ports.js";
 import type { Tool } from "../../core/agent/tool.js";
-import { scopeOf } from "../../core/journal/context.js";
+import { journalOf } from "../../core/journal/access.js";
 import type { Files } from "../../core/ports/files.js";
 import { walk } from "./walk.js";
 
@@ -22,7 +22,7 @@ export function notingTouched(tool: Tool): Tool {
         if (after) {
           const paths = new Set([...before.keys(), ...after.keys()]);
           const touched = [...paths].filter((path) => before.get(path) !== after.get(path));
-          scopeOf(ctx).write("files", { touched });
+          journalOf(ctx).write("files", { touched });
         }
       }
     },

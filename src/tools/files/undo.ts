@@ -3,7 +3,7 @@ import { Session } from "../../core/agent/session.js";
 import type { Tool } from "../../core/agent/tool.js";
 import { closeOpenCalls } from "../../core/agent/tool-calls.js";
 import { invalidArgument, VictorError } from "../../core/errors.js";
-import { scopeOf } from "../../core/journal/context.js";
+import { journalOf } from "../../core/journal/access.js";
 import { type Draft, dataOf } from "../../core/journal/entry.js";
 import type { Program } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
@@ -27,7 +27,7 @@ export interface UndoOptions {
 export function undoTool(options: WorkspaceOptions): Tool {
   // A file of credentials that the model created can go again. Its content is never shown to the model.
   const plan = async ({ ctx, withSecrets }: Bench) =>
-    planUndo(await scopeOf(ctx).run.journal.whole(), withSecrets.files);
+    planUndo(await journalOf(ctx).wholeThread(), withSecrets.files);
   return workspaceTool(options, {
     name: "undo_changes",
     description: "Undo the file changes of the latest turn that made any.",
@@ -41,7 +41,7 @@ export function undoTool(options: WorkspaceOptions): Tool {
     async execute(_, bench) {
       const { changes, entry } = await plan(bench);
       await applyChanges(bench.withSecrets.files, changes);
-      scopeOf(bench.ctx).write("files", entry);
+      journalOf(bench.ctx).write("files", entry);
       return `Restored ${restoredBy(entry).join(", ") || "nothing"}.`;
     },
   });

@@ -1,4 +1,4 @@
-import { mayRetry } from "../../adapters/providers/local/constrained-calls.js";
+import { mayRetry } from "../../core/agent/attempt.js";
 import type { Middleware, TurnContext } from "../../core/agent/middleware.js";
 import { VictorError } from "../../core/errors.js";
 import { type ReplyPart, textOf } from "../../core/ports/message.js";
@@ -8,8 +8,8 @@ import {
   type ModelRequest,
   sumUsage,
   type Usage,
+  wrapModel,
 } from "../../core/ports/model.js";
-import { wrapModel } from "../../core/routing/wrap-model.js";
 
 /** Makes another reply to the same request. With no parts, the first one stands. */
 export type Remedy = (

@@ -1,6 +1,6 @@
+import { toBase64 } from "@exodus/bytes/base64.js";
 import * as v from "valibot";
 import { type Tool, tool } from "../../core/agent/tool.js";
-import { toBase64 } from "../../core/bytes.js";
 import { invalidArgument } from "../../core/errors.js";
 import { fitted, maybeText } from "../kit.js";
 import { settingsOf } from "../options.js";

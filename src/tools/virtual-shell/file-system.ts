@@ -1,5 +1,5 @@
+import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
 import type { FileContent, IFileSystem } from "just-bash/browser";
-import { fromByteString, toByteString } from "../../core/bytes.js";
 import type { VictorError } from "../../core/errors.js";
 import type { Files } from "../../core/ports/files.js";
 
@@ -21,7 +21,7 @@ function isBytes(options: Encoding): boolean {
 
 function bytesOf(content: FileContent, options: Encoding): Uint8Array {
   if (typeof content !== "string") return content;
-  return isBytes(options) ? fromByteString(content) : new TextEncoder().encode(content);
+  return isBytes(options) ? latin1fromString(content) : new TextEncoder().encode(content);
 }
 
 /** `files` as a file system to mount in just-bash. Once `signal` is aborted, it refuses all access. */
@@ -44,7 +44,7 @@ export function fileSystemOn(files: Files, signal: AbortSignal): IFileSystem {
     async readFile(path, options) {
       const bytes = await read(path);
       return isBytes(options)
-        ? toByteString(bytes)
+        ? latin1toString(bytes)
         : new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
     },
     writeFile: (path, content, options) => write(path, bytesOf(content, options)),

@@ -1,48 +1,88 @@
-import type { Approval, ApprovalRequest, Interrupt } from "../../../src/core/journal/turns.js";
+// Approvals and questions in a terminal, for agents, workflows and teams alike.
+import type { Answers } from "../../../src/core/journal/program.js";
+import type { Interrupt } from "../../../src/core/journal/turns.js";
+import { answersTo, type Prompt, promptOf, type Reply } from "../../../src/core/view/prompts.js";
+import { asText } from "../../../src/core/workflows/expression/values.js";
+import { usageError } from "./exit.js";
+import type { Flags } from "./flags.js";
 import { ask, keyboard } from "./keyboard.js";
 import { note, printable, type Style } from "./terminal.js";
 
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
-export type Approvals = Record<string, Approval>;
+type Replies = Record<string, Reply>;
+type Show = (line: string, style?: Style) => void;
 
-export const needsConsent = ({ kind }: Interrupt) => kind === "approval" || kind === "policy";
-
-export function answerAll(interrupts: readonly Interrupt[], approved: boolean): Approvals {
-  return Object.fromEntries(interrupts.filter(needsConsent).map(({ id }) => [id, { approved }]));
-}
+const replyToAll = (prompts: readonly Prompt[], reply: Reply): Replies =>
+  Object.fromEntries(prompts.map(({ interrupt }) => [interrupt.id, reply]));
 
 /** Shows what would happen, in full: nobody should approve what they were not shown. */
-export function showPreview({ kind, value }: Interrupt, show = note): void {
-  const preview = kind === "approval" ? value.preview : undefined;
-  if (kind === "approval" && value.reason) show(`  │ ${value.reason}`, "yellow");
-  const isDiff = preview?.startsWith("--- ");
-  const whole = kind === "approval" ? `${value.tool} ${JSON.stringify(value.args)}` : JSON.stringify(value);
-  for (const line of (preview ?? whole).trimEnd().split("\n")) {
+export function showPrompt(
+  { reason, details, isDiff, choices = [], expiresAt }: Prompt,
+  show: Show = note,
+): void {
+  if (reason) show(`  │ ${reason}`, "yellow");
+  for (const line of details.trimEnd().split("\n"))
     show(`  │ ${line}`, isDiff ? DIFF_STYLES[line.charAt(0)] : "bold");
-  }
+  for (const [index, choice] of choices.entries()) show(`  │ ${index + 1}. ${choice}`);
+  if (!expiresAt) return;
+  const localTime = new Date(expiresAt).toLocaleString("sv", { timeZoneName: "short" }); // Sweden writes ISO dates
+  show(
+    `  │ ${Date.parse(expiresAt) < Date.now() ? "The time to answer ended at" : "Answer by"} ${localTime}.`,
+  );
 }
 
-/** Asks about each call at the terminal. Returns nothing if nobody is there, or if they leave. */
-export async function askUser(interrupts: readonly Interrupt[]): Promise<Approvals | undefined> {
+function inputLineOf({ type, title, isGate, choices, default: fallback }: Prompt): string {
+  if (type === "approval") return `${title} [y/N, or say what to do instead] `;
+  const kind = choices ? "Choose" : isGate ? "Approve? [y/n]" : "Answer";
+  return `${kind}${fallback === undefined ? "" : ` (Enter for ${asText(fallback)})`}: `;
+}
+
+/** Asks one after another. If the person leaves, which `read` tells by returning nothing, no reply counts. */
+export async function askEach(
+  prompts: readonly Prompt[],
+  show: Show,
+  read: (inputLine: string) => Promise<string | undefined>,
+): Promise<Replies | undefined> {
+  const replies: Replies = {};
+  for (const prompt of prompts) {
+    showPrompt(prompt, show);
+    const typed = await read(printable(inputLineOf(prompt)));
+    if (typed === undefined) return undefined;
+    replies[prompt.interrupt.id] = typed;
+  }
+  return replies;
+}
+
+/** Asks at the keyboard, or only shows what is asked if nobody is there. `--yes` covers tool calls and nothing else. */
+export async function askUser(prompts: readonly Prompt[], { yes }: Flags): Promise<Replies | undefined> {
+  const calls = prompts.filter(({ interrupt }) => interrupt.kind === "approval");
+  if (yes && calls.length) return replyToAll(calls, true);
   const input = keyboard();
-  if (!input || !interrupts.every(needsConsent)) {
-    for (const interrupt of interrupts) showPreview(interrupt);
-    return undefined;
-  }
-  const answers: Approvals = {};
-  for (const interrupt of interrupts) {
-    showPreview(interrupt);
-    const { tool = "this" } = interrupt.value as ApprovalRequest;
-    const answer = await ask(input, `  Allow ${printable(tool)}? [y/N, or say what to do instead] `);
-    if (answer === undefined) return undefined;
-    answers[interrupt.id] = approvalOf(answer);
-  }
-  return answers;
+  if (input) return askEach(prompts, note, (line) => ask(input, `  ${line}`));
+  for (const prompt of prompts) showPrompt(prompt);
+  return undefined;
 }
 
-/** "y" allows, and any words but "n" are the reason for a refusal. */
-export function approvalOf(typed: string): Approval {
-  const approved = /^y(es)?$/i.test(typed);
-  return approved || /^(no?)?$/i.test(typed) ? { approved } : { approved, reason: typed };
+/** What the flags of a `resume` command answer. `--answer` is for the first question that was shown. */
+export function answersFrom(
+  { answer, approve, decline }: Flags,
+  interrupts: readonly Interrupt[],
+): Answers | undefined {
+  if ([answer, approve, decline].filter(Boolean).length > 1)
+    throw usageError("Give only one of --answer, --approve and --decline.");
+  if (answer === undefined && !approve && !decline) return undefined;
+  const prompts = interrupts.map(promptOf);
+  const approvals = answer === undefined ? prompts.filter(({ type }) => type === "approval") : [];
+  const meant = approvals.length ? approvals : prompts.filter(({ type }) => type === "question").slice(0, 1);
+  if (!meant.length) throw usageError("The thread waits for no such answer. Resume it without the flag.");
+  return answersTo(meant, replyToAll(meant, answer ?? !decline));
+}
+
+/** Says how to go on from a pause. `command` resumes the thread. */
+export function pausedNote(interrupts: readonly Interrupt[], command: string): void {
+  const text = interrupts.some((interrupt) => promptOf(interrupt).type === "approval")
+    ? `Paused for approval. To allow this (or --decline it), run:\n  ${command} --approve`
+    : `Paused. To go on, run:\n  ${command} --answer ANSWER`;
+  note(text, "yellow");
 }

@@ -1,15 +1,17 @@
+import { ulid } from "ulid";
 import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/attempt.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
+import type { Answers } from "../../../src/core/journal/program.js";
 import { readRecent } from "../../../src/core/journal/snapshot.js";
 import { turnsOf } from "../../../src/core/journal/turns.js";
 import { getOwn } from "../../../src/core/json.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { stopwatch } from "../../../src/core/time.js";
-import { ulid } from "../../../src/core/ulid.js";
+import { driveRun } from "../../../src/core/view/drive.js";
 import { checkHost, checkLocal } from "./airgap.js";
-import { type Approvals, answerAll, askUser } from "./approvals.js";
+import { askUser } from "./approvals.js";
 import { chooseModel, requestedModel } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT } from "./exit.js";
@@ -106,11 +108,11 @@ export class Conversation {
   }
 
   /** Continues a turn that paused, stopped, failed or crashed. */
-  resume(answers?: Approvals): Promise<number> {
+  resume(answers?: Answers): Promise<number> {
     return this.#follow(this.#resumed(answers));
   }
 
-  #resumed(answers?: Approvals): EventStream<AgentResult> {
+  #resumed(answers?: Answers): EventStream<AgentResult> {
     const { takeover } = this.flags;
     return this.agent.resumeStream(this.thread, answers, {
       signal: stopSignal(),
@@ -125,38 +127,25 @@ export class Conversation {
     const transcript = new Transcript();
     const elapsed = stopwatch();
     let askingMs = 0;
-    for (let stream = first; ; ) {
-      const result = await this.#drain(stream, transcript);
-      const asking = stopwatch();
-      const answers = flags.yes ? answerAll(result.interrupts, true) : await askUser(result.interrupts);
-      askingMs += asking();
-      if (!Object.keys(answers ?? {}).length) {
-        summarise(result, elapsed() - askingMs, flags);
-        return EXIT[result.status];
-      }
-      stream = this.#resumed(answers);
-    }
-  }
-
-  async #drain(stream: EventStream<AgentResult>, transcript: Transcript): Promise<AgentResult> {
-    let result: AgentResult | undefined;
-    try {
-      for await (const event of stream) {
-        if (this.flags.json) printJson(event);
-        else transcript.show(event);
-        if (event.type === "stream_end") result = event.result;
-      }
-    } catch (error) {
-      throw this.#reworded(error);
-    }
-    return result as AgentResult;
+    const result = await driveRun(first, {
+      resume: (answers) => this.#resumed(answers),
+      onEvent: (event) => (flags.json ? printJson(event) : transcript.show(event)),
+      ask(prompts) {
+        const asking = stopwatch();
+        return askUser(prompts, flags).finally(() => {
+          askingMs += asking();
+        });
+      },
+    }).catch((error) => Promise.reject(this.#reworded(error)));
+    summarise(result, elapsed() - askingMs, flags);
+    return EXIT[result.status];
   }
 
   /** The library's advice names its options. Here it has to name a command. */
   #reworded(error: unknown): unknown {
     if (!(error instanceof VictorError)) return error;
     const state = getOwn(
-      { thread_paused: "waits for an approval", busy: "is running, or has just crashed" },
+      { thread_paused: "waits for an answer", busy: "is running, or has just crashed" },
       error.code,
     );
     const command = resumeCommand(this.thread, this.flags);

@@ -2,44 +2,46 @@
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import type { RunEvent } from "../../../src/core/journal/events.js";
 import type { Answers } from "../../../src/core/journal/program.js";
-import type { Interrupt, Outcome } from "../../../src/core/journal/turns.js";
-import { needsConsent } from "./approvals.js";
+import type { Outcome } from "../../../src/core/journal/turns.js";
+import { driveRun } from "../../../src/core/view/drive.js";
+import { ThreadFollower } from "../../../src/core/view/fold.js";
+import type { ViewChange } from "../../../src/core/view/view.js";
+import { askUser } from "./approvals.js";
 import type { Flags } from "./flags.js";
 import { note, oneLine, printJson, status, write } from "./terminal.js";
-import { describeCall, describeResult } from "./transcript.js";
-import { askPerson } from "./workflow/questions.js";
+import { callLineOf } from "./transcript.js";
 
 /** Shows a run, and resumes it for as long as its questions get answers. `command` is how the user would resume it. */
-export async function follow<Result extends Outcome>(
+export function follow<Result extends Outcome>(
   first: EventStream<Result>,
   resumed: (answers: Answers) => EventStream<Result>,
   flags: Flags,
   command: string,
   isTeam = false,
 ): Promise<Result> {
-  for (let stream = first; ; ) {
-    let result!: Result;
-    for await (const event of stream) {
+  const follower = new ThreadFollower();
+  return driveRun(first, {
+    resume: resumed,
+    ask: (prompts) => askUser(prompts, flags),
+    onEvent(event) {
       if (flags.json) printJson(event);
-      else show(event, !isTeam && !event.parentRunId);
-      if (event.type === "stream_end") result = event.result;
+      else {
+        for (const change of follower.push(event)) showChange(change);
+        show(event, !isTeam && !event.parentRunId);
+      }
       if (
         event.type === "error" &&
         !/^(invalid_argument|workflow_limit|tool_failed|team_failed)$/.test(event.code)
       )
         note(`To try again from here, run:\n  ${command}`, "yellow");
-    }
-    const answers = await askPerson(result.interrupts, flags);
-    if (!Object.keys(answers).length) return result;
-    stream = resumed(answers);
-  }
+    },
+  });
 }
 
-export function pausedNote(interrupts: readonly Interrupt[], command: string): void {
-  note(
-    `Paused. To go on, run:\n  ${command} ${interrupts.some(needsConsent) ? "--approve" : "--answer ANSWER"}`,
-    "yellow",
-  );
+function showChange(change: ViewChange): void {
+  const line = callLineOf(change);
+  if (line) note(...line);
+  if (change.type === "text" && process.stderr.isTTY) write(process.stderr, change.text, "dim");
 }
 
 function show(event: RunEvent, showsNodes: boolean): void {
@@ -62,15 +64,6 @@ function show(event: RunEvent, showsNodes: boolean): void {
       break;
     case "node_end":
       note(`✓ ${event.node}`, "green");
-      break;
-    case "content":
-      if (process.stderr.isTTY) write(process.stderr, event.text, "dim");
-      break;
-    case "tool_call":
-      note(describeCall(event.name, event.args), "cyan");
-      break;
-    case "tool_result":
-      note(describeResult(event.name, event.output, event.isError), event.isError ? "red" : "dim");
       break;
     case "retry":
       note(`${event.message} Trying again.`, "yellow");

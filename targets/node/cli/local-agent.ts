@@ -105,7 +105,7 @@ export function assemble(
     options: {
       ...opened,
       store,
-      system: () => systemPrompt(options.files, own.system),
+      system: (_, earlier) => systemPrompt(options.files, own.system, earlier),
       tools: isAirgapped ? tools.filter((tool) => !effectsOf(tool).includes("network")) : tools,
       use: own.use,
       maxSteps: flags["max-steps"] ? Number(flags["max-steps"]) : undefined,

@@ -1,9 +1,9 @@
+import { ulid } from "ulid";
 import type { ModelInfo } from "../../../src/adapters/providers/index.js";
 import { Agent } from "../../../src/core/agent/agent.js";
 import { messageOf } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { stopwatch } from "../../../src/core/time.js";
-import { ulid } from "../../../src/core/ulid.js";
 import { meritOf, type Server } from "./choose-model.js";
 import { openModel, PROVIDERS } from "./providers.js";
 import { stopSignal } from "./signals.js";

@@ -1,4 +1,5 @@
 import type { AgentResult } from "../../../src/core/agent/agent.js";
+import { pausedNote } from "./approvals.js";
 import type { Flags } from "./flags.js";
 import { note } from "./terminal.js";
 
@@ -12,13 +13,12 @@ const STOPS: Record<string, string> = {
 
 /** Ends a turn: how to go on if it did not finish, then its tokens and time. */
 export function summarise(
-  { status, reason = "", thread, usage }: AgentResult,
+  { status, reason = "", thread, usage, interrupts }: AgentResult,
   ms: number,
   flags: Flags,
 ): void {
   const command = resumeCommand(thread, flags);
-  if (status === "paused")
-    note(`Paused for approval. To allow this (or --decline it), run:\n  ${command} --approve`, "yellow");
+  if (status === "paused") pausedNote(interrupts, command);
   if (status === "stopped") {
     const advice = reason === "length" ? "" : ` To go on, run:\n  ${command}`;
     note(`Stopped: ${STOPS[reason] ?? reason}.${advice}`, "yellow");

@@ -15,9 +15,14 @@ const USUAL = [
 
 const leaveOut = (error: unknown) => void note(`AGENTS.md is left out. ${messageOf(error)}`, "yellow");
 
-/** Short enough for a 4,096-token window. The view of the folder keeps a small model from inventing paths. */
-export async function systemPrompt(files: Files, opening = USUAL): Promise<string> {
-  const { paths, next } = await listing(files, ".", { maxChars: VIEW_CHARS });
+/** Where the view of the folder begins. */
+const VIEW = /\n\n(?=The folder (?:holds(?:, among others)?:\n|is empty\.$))/;
+
+/**
+ * Short enough for a 4,096-token window. The view of the folder keeps a small model from inventing paths. A
+ * thread keeps the view of its `earlier` prompt, or each new file would cost it the model's cache.
+ */
+export async function systemPrompt(files: Files, opening = USUAL, earlier = ""): Promise<string> {
   const guesses = new Set<string>();
   // It could be a link to a file of credentials.
   const instructions = (
@@ -35,6 +40,13 @@ export async function systemPrompt(files: Files, opening = USUAL): Promise<strin
         ]
       : []),
     "",
+    earlier.split(VIEW).slice(1).at(-1) ?? (await viewOf(files)),
+  ].join("\n");
+}
+
+async function viewOf(files: Files): Promise<string> {
+  const { paths, next } = await listing(files, ".", { maxChars: VIEW_CHARS });
+  return [
     paths.length ? `The folder holds${next ? ", among others" : ""}:` : "The folder is empty.",
     ...paths,
   ].join("\n");

@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { agentTool } from "../../../src/core/agent/agent-tool.js";
-import { wrapModel } from "../../../src/core/routing/wrap-model.js";
+import { wrapModel } from "../../../src/core/ports/model.js";
 import { team } from "../../../src/core/teams/index.js";
 import { Agent } from "../../../src/index.js";
 import { scriptedModel } from "../../../src/testing/index.js";

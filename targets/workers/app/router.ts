@@ -1,4 +1,5 @@
 import type { Context, Hono } from "hono";
+import { ulid } from "ulid";
 import { guardedApp, ownerOf, servedPaths } from "../../../src/adapters/http/app.js";
 import {
   ACCESS_OPTIONS,
@@ -9,7 +10,6 @@ import {
 import { invalidArgument } from "../../../src/core/errors.js";
 import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
 import { checkOptions } from "../../../src/core/options.js";
-import { ulid } from "../../../src/core/ulid.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
 import { send } from "./addresses.js";
 

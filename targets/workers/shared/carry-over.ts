@@ -1,5 +1,5 @@
 import { type SqlDriver, sql } from "../../../src/adapters/sql/driver.js";
-import { adoptAccounts } from "../../../src/core/budget/ledger.js";
+import { adoptAccounts } from "../../../src/core/budget/adopt-accounts.js";
 import { canonicalJson } from "../../../src/core/json.js";
 import type { Records } from "../../../src/core/ports/store.js";
 import { clearRecords, pagesOf } from "../../../src/core/records/pages.js";

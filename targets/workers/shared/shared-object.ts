@@ -1,3 +1,4 @@
+import { ulid } from "ulid";
 import { errorResponse } from "../../../src/adapters/http/protocol.js";
 import { sqlStore } from "../../../src/adapters/sql/store.js";
 import { keyedQueue } from "../../../src/core/async.js";
@@ -5,7 +6,6 @@ import { storeFailure } from "../../../src/core/journal/store-failures.js";
 import type { Json } from "../../../src/core/json.js";
 import type { Records } from "../../../src/core/ports/store.js";
 import { after } from "../../../src/core/time.js";
-import { ulid } from "../../../src/core/ulid.js";
 import { type ObjectStorage, objectDriver } from "../object-storage.js";
 import { type Call, isCall } from "./protocol.js";
 

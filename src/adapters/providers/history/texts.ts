@@ -1,4 +1,4 @@
-import { fromBase64 } from "../../../core/bytes.js";
+import { fromBase64 } from "@exodus/bytes/base64.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
 import type { MediaPart, ToolCallPart } from "../../../core/ports/message.js";
 import { repairJson } from "../../../core/written-json.js";

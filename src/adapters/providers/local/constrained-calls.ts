@@ -1,3 +1,4 @@
+import { mayRetry } from "../../../core/agent/attempt.js";
 import { jsonSchema } from "../../../core/agent/json-schema.js";
 import { readArguments, readJson, validate } from "../../../core/agent/schema.js";
 import { VictorError } from "../../../core/errors.js";
@@ -10,8 +11,8 @@ import {
   sumUsage,
   type ToolSpec,
   type Usage,
+  wrapModel,
 } from "../../../core/ports/model.js";
-import { wrapModel } from "../../../core/routing/wrap-model.js";
 import { adaptSchema } from "./adapt-schema.js";
 
 /**
@@ -103,12 +104,4 @@ async function problemOf(
 /** A field that the tool does not have is usually another one under a wrong name. */
 function closed(schema: JsonObject): JsonObject {
   return schema.properties ? { additionalProperties: false, ...schema } : schema;
-}
-
-/** Withdraws what was streamed, if the call's retry allowance has room for that. */
-export function mayRetry(call: ModelCall, reason: VictorError): Promise<boolean> {
-  return call.retry(reason, 0).then(
-    () => true,
-    (error) => (error === reason ? false : Promise.reject(error)),
-  );
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { VictorError } from "../../../core/errors.js";
 import type { Model } from "../../../core/ports/model.js";
-import { wrapModel } from "../../../core/routing/wrap-model.js";
+import { wrapModel } from "../../../core/ports/model.js";
 import { type ChatVendor, chatModel } from "../chat/chat-model.js";
 import { answerFrom, endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import type { ConnectionOptions, ProviderOptions } from "../options.js";

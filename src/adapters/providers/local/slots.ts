@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { untilAborted } from "../../../core/async.js";
 import { digestOf } from "../../../core/digest.js";
 import { VictorError } from "../../../core/errors.js";
-import { type ModelCall, type ModelReply, WARM_THREAD } from "../../../core/ports/model.js";
+import type { ModelCall, ModelReply } from "../../../core/ports/model.js";
 import type { Store } from "../../../core/ports/store.js";
 import { eraseDue, type Keeper } from "../../../core/records/copies.js";
 import { type CheckpointNames, keeperNameOf } from "./checkpoint-names.js";
@@ -25,6 +25,10 @@ const SlotList = v.array(
 type Slot = v.InferOutput<typeof SlotList>[number];
 
 const Saved = v.object({ n_saved: v.optional(v.number(), 0) });
+
+/** All warm-ups share one cache, which belongs to no conversation. */
+const WARMED = "";
+const keyOf = ({ isWarmUp, conversation }: ModelCall) => (isWarmUp ? WARMED : conversation);
 
 /** What is known of a conversation's cache. */
 interface Cache {
@@ -68,7 +72,7 @@ export class Slots {
     this.#saving.cancel();
     this.#requests++;
     try {
-      const known = this.#caches.get(call.conversation);
+      const known = this.#caches.get(keyOf(call));
       const file = known
         ? known.file
         : store && this.names?.count
@@ -179,18 +183,19 @@ export class Slots {
     if (known) return {};
     // Left to itself, the server would give a new thread the slot of any other with the same system prompt.
     return {
-      id: (intact(this.#caches.get(WARM_THREAD)) ?? (heldIds.some(Number.isInteger) ? free : undefined))?.id,
+      id: (intact(this.#caches.get(WARMED)) ?? (heldIds.some(Number.isInteger) ? free : undefined))?.id,
     };
   }
 
   async #remember(
-    { conversation, thread }: ModelCall,
+    call: ModelCall,
     { usage }: ModelReply,
     cache: Cache,
     sent: { before: Slot[]; id?: number },
   ): Promise<void> {
-    this.#caches.delete(conversation);
-    this.#caches.set(conversation, cache);
+    const { thread, isWarmUp } = call;
+    this.#caches.delete(keyOf(call));
+    this.#caches.set(keyOf(call), cache);
     for (const [oldest] of this.#caches) {
       if (this.#caches.size <= MAX_THREADS_REMEMBERED) break;
       this.#caches.delete(oldest);
@@ -204,7 +209,7 @@ export class Slots {
       );
       cache.slot = candidates.toSorted((a, b) => a.id_task - b.id_task).at(-1);
     });
-    const isWorthSaving = usage.inputTokens >= MIN_CHECKPOINT_TOKENS && conversation !== WARM_THREAD;
+    const isWorthSaving = usage.inputTokens >= MIN_CHECKPOINT_TOKENS && !isWarmUp;
     const [{ names }, { store, id }] = [this, cache];
     if (isWorthSaving && names?.count && store && thread !== undefined)
       cache.file = await names.claim(store, thread, id, this.#keeperFor(store, names)).catch(() => undefined);

@@ -1,6 +1,6 @@
 import { textOf } from "../../../core/ports/message.js";
 import type { Model } from "../../../core/ports/model.js";
-import { wrapModel } from "../../../core/routing/wrap-model.js";
+import { wrapModel } from "../../../core/ports/model.js";
 import { promptedRequest } from "./prompted-request.js";
 import { ReplyReader } from "./reply-reader.js";
 

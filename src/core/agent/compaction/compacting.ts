@@ -1,6 +1,7 @@
 import { VictorError } from "../../errors.js";
 import type { Message } from "../../ports/message.js";
 import type { Model } from "../../ports/model.js";
+import type { Agent } from "../agent.js";
 import type { Middleware, TurnContext } from "../middleware.js";
 import { compact } from "./compaction.js";
 import { isOver, overheadOf, sizeOf } from "./size.js";
@@ -17,14 +18,20 @@ export interface CompactingOptions {
   model?: Model;
 }
 
-/** Middleware that shortens the prompt when it is nearly full, or when a server has refused it. */
-export function compacting(options: CompactingOptions = {}): Pick<Middleware, "model" | "compact"> {
+/**
+ * Middleware that shortens the prompt when it is nearly full, or when a server has refused it. An agent writes the
+ * summaries. Its class is handed in, since that class uses this by default.
+ */
+export function compacting(
+  options: CompactingOptions,
+  agents: typeof Agent,
+): Pick<Middleware, "model" | "compact"> {
   const windowOf = (model: Model) => options.window ?? model.contextWindow;
 
   const shorten = (turn: TurnContext, prompt: readonly Message[], room: number, thorough = false) => {
     const window = Math.max(room, MIN_WINDOW);
     const summariser = options.model ?? turn.model;
-    return compact(turn, prompt, { tokens: window * COMPACT_TO, window, summariser, thorough });
+    return compact(turn, prompt, { tokens: window * COMPACT_TO, window, summariser, agents, thorough });
   };
 
   return {
@@ -56,10 +63,14 @@ export function compacting(options: CompactingOptions = {}): Pick<Middleware, "m
 }
 
 /** An agent's middleware, with compaction if it has none and its model knows its window, or can learn it. */
-export function withCompaction(use: readonly Middleware[], model: Model): readonly Middleware[] {
+export function withCompaction(
+  use: readonly Middleware[],
+  model: Model,
+  agents: typeof Agent,
+): readonly Middleware[] {
   if (use.some(({ compact }) => compact) || !(model.contextWindow || model.load)) return use;
   // A summary's request skips the middleware that subagents do not inherit. So this comes after those, and
   // summarises only what they let through.
   const place = use.findLastIndex((middleware) => middleware.model && !middleware.inherit) + 1;
-  return use.toSpliced(place, 0, compacting());
+  return use.toSpliced(place, 0, compacting({}, agents));
 }

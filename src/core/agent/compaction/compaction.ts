@@ -1,5 +1,6 @@
 import type { Message } from "../../ports/message.js";
 import type { Model } from "../../ports/model.js";
+import type { Agent } from "../agent.js";
 import type { TurnContext } from "../middleware.js";
 import { clipResults, prune } from "./prune.js";
 import { sizeOf } from "./size.js";
@@ -14,6 +15,7 @@ export interface Goal {
   tokens: number;
   window: number;
   summariser: Model;
+  agents: typeof Agent;
   /** Summarises even if pruning would be enough. */
   thorough?: boolean;
 }
@@ -27,9 +29,9 @@ export async function compact(turn: TurnContext, prompt: readonly Message[], goa
 
   if (old.length && (goal.thorough || sizeOf(messages) > goal.tokens * PRUNING_SLACK)) {
     const room = Math.min(goal.tokens / 3, 2000);
-    const notes = await summarise(old, { model: goal.summariser, window: goal.window, room }, turn);
+    const notes = await summarise(old, { ...goal, model: goal.summariser, room }, turn);
     const summary: Message = { role: "user", parts: [{ type: "text", text: NOTES_HEADING + notes }] };
-    messages = [summary, ...taskOf(old, recent, room), ...recent];
+    messages = [summary, ...taskOf(old, recent, goal.tokens), ...recent];
   }
   return turn.replacePrompt(messages);
 }

@@ -1,17 +1,12 @@
 import { digestOf } from "../../digest.js";
 import { VictorError } from "../../errors.js";
-import { runChild } from "../../journal/child-run.js";
-import { type RunContext, scopeOf } from "../../journal/context.js";
-import { dataOf } from "../../journal/entry.js";
-import { Halt } from "../../journal/scope.js";
-import { type Ending, latestTurnOf } from "../../journal/turns.js";
+import { journalOf } from "../../journal/access.js";
 import type { Message } from "../../ports/message.js";
 import type { Model } from "../../ports/model.js";
 import type { Entry } from "../../ports/store.js";
+import type { Agent } from "../agent.js";
 import { nameOf } from "../attempt.js";
-import { agentProgram } from "../program.js";
-import { settingsOf } from "../settings.js";
-import { Steering } from "../steering.js";
+import type { TurnContext } from "../middleware.js";
 import { clip } from "./prune.js";
 import { textIn, tokensIn } from "./size.js";
 
@@ -20,8 +15,11 @@ const INSTRUCTION =
   "wants, what was done, and the names, paths and numbers that were found.";
 
 const THINKING_TOKENS = 16_000;
+/** A request for a summary is cut to fit already. An agent with a `compact` hook gets no default compaction. */
+const NO_COMPACTION = { compact: async () => {} };
 
 interface Writing {
+  agents: typeof Agent;
   model: Model;
   window: number;
   /** How many tokens the notes may have. */
@@ -35,9 +33,10 @@ interface Writing {
  */
 export async function summarise(
   messages: readonly Message[],
-  { model, window, room }: Writing,
-  parent: RunContext,
+  writing: Writing,
+  parent: TurnContext,
 ): Promise<string> {
+  const { window, room } = writing;
   const pieceSize = window / 2;
   const pieces = [{ text: "", size: 0 }];
   for (const { role, parts } of messages) {
@@ -57,7 +56,7 @@ export async function summarise(
   for (const [index, { text }] of pieces.entries()) {
     const earlier = notes && `Notes on what came before:\n${notes}\n\n`;
     const prompt = `${earlier}${text}\n${INSTRUCTION}`;
-    notes = clip(await notesOn(prompt, `${name}.${index}`, { model, window, room }, parent), room);
+    notes = clip(await notesOn(prompt, `${name}.${index}`, writing, parent), room);
   }
   return notes;
 }
@@ -66,20 +65,31 @@ export async function summarise(
  * A model that thinks may use up the limit before it writes a word. So one on the user's own hardware is told
  * not to think, and any that leaves the notes empty is asked once more, with room for its thoughts.
  */
-async function notesOn(prompt: string, key: string, { model, window, room }: Writing, parent: RunContext) {
+async function notesOn(
+  prompt: string,
+  key: string,
+  { agents, model, window, room }: Writing,
+  parent: TurnContext,
+) {
   // The results of child runs are stored, so a resume after a failure needs new keys to ask again.
-  const failures = failuresIn(scopeOf(parent).run.journal.under(""));
+  const failures = failuresIn(journalOf(parent).entries(""));
   const thinking = model.cache === "kv" ? false : undefined;
   const limits = [room, room + Math.min(window / 4, THINKING_TOKENS)];
 
   for (const [index, limit] of limits.entries()) {
-    const settings = settingsOf({ model, maxOutputTokens: Math.ceil(limit), temperature: 0, thinking });
-    const writing = agentProgram(settings, new Steering(), [{ type: "text", text: prompt }], undefined);
-    const { status, reason, text } = await runChild(scopeOf(parent), writing, {
+    const writer = new agents({
+      model,
+      maxOutputTokens: Math.ceil(limit),
+      temperature: 0,
+      thinking,
+      use: [NO_COMPACTION],
+    });
+    const { status, reason, text } = await writer.run(prompt, {
+      parent,
       key: index || failures ? `${key}.${failures}.${index}` : key,
     });
     // Notes that ran into their limit are still notes. A budget or a policy stops the run that asked for them.
-    if (status !== "done" && reason !== "length") throw new Halt(reason ?? "aborted");
+    if (status !== "done" && reason !== "length") parent.stop(reason ?? "aborted");
     if (text.trim()) return text;
   }
   throw new VictorError(
@@ -89,6 +99,7 @@ async function notesOn(prompt: string, key: string, { model, window, room }: Wri
 }
 
 const failuresIn = (entries: readonly Entry[]) =>
-  dataOf<Ending>(latestTurnOf({ path: "", entries }), "run.end").filter(
-    ({ error }) => error?.code === "empty_reply",
+  entries.filter(
+    ({ type, scope, data }) =>
+      type === "run.end" && !scope && (data as { error?: { code: string } }).error?.code === "empty_reply",
   ).length;

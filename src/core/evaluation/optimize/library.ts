@@ -45,9 +45,10 @@ export class PromptLibrary<Own extends Sections = Sections> {
     return (await this.#read()).versions;
   }
 
-  /** For an agent's `system`. A thread renders it once, so a promotion never changes a thread that has begun. */
-  system(...names: (keyof Own & string)[]): () => Promise<string> {
-    return async () => {
+  /** For an agent's `system`. A thread keeps what it began with, so a promotion changes only new threads. */
+  system(...names: (keyof Own & string)[]): (ctx?: unknown, earlier?: string) => Promise<string> {
+    return async (_, earlier) => {
+      if (earlier !== undefined) return earlier;
       const { sections } = await this.current();
       return names.map((name) => sections[name]).join("\n\n");
     };

@@ -1,9 +1,8 @@
 import type { Middleware, TurnContext } from "../../agent/middleware.js";
-import { ownerOf } from "../../agent/owner.js";
 import { type Effect, effectsOf } from "../../agent/tool.js";
 import type { MaybePromise } from "../../async.js";
 import { checkCounts, invalidArgument } from "../../errors.js";
-import { contextOf, scopeOf } from "../../journal/context.js";
+import { journalOf } from "../../journal/access.js";
 import { checkOptions } from "../../options.js";
 import { callsOf, type Message, textOf } from "../../ports/message.js";
 import { perceivedIn, taskOf } from "./perception.js";
@@ -34,15 +33,17 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
   if (!Array.isArray(checks) || !checks.every((check) => typeof check === "function"))
     throw invalidArgument("completion takes a list of checks.");
   checkCounts(0, { maxRetries });
-  const keyOf = (turn: TurnContext, name: string) => `victor.${name}:${ownerOf(turn, self).path}`;
+  const keyOf = (turn: TurnContext, name: string) => `victor.${name}:${turn.topPath}`;
 
-  const self: Middleware = {
+  return {
     // So that it sees what subagents do. Their answers are not checked.
     inherit: true,
 
     async tool(call, turn, next) {
       const outcome = await next(call);
-      const delegates = scopeOf(turn).entries.some(({ type }) => type === "agent.reply");
+      const delegates = journalOf(turn)
+        .entries()
+        .some(({ type }) => type === "agent.reply");
       if (outcome.isError || delegates) return outcome;
       const [state, effects] = [turn.state("workflow"), effectsOf(call.tool)];
       await state.update<Effect[]>(keyOf(turn, "effects"), (seen = []) => [
@@ -55,8 +56,7 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
 
     async evaluate(turn) {
       const last = turn.messages.at(-1);
-      if (ownerOf(turn, self).path !== turn.path || last?.role !== "assistant" || callsOf(last.parts).length)
-        return;
+      if (turn.topPath !== turn.path || last?.role !== "assistant" || callsOf(last.parts).length) return;
       const state = turn.state("workflow");
       const claim: Claim = {
         task: taskOf(turn),
@@ -68,9 +68,7 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
         plan: await planIn(turn),
       };
       for (const [index, check] of checks.entries()) {
-        const verdict = await scopeOf(turn).spawn(`check:${index}`, async (scope) =>
-          check(claim, { ...turn, ...contextOf(scope) }),
-        );
+        const verdict = await turn.step(`check:${index}`, (ctx) => check(claim, { ...turn, ...ctx }));
         if (verdict === true) continue;
         const reason = verdict || `The check ${check.name || index + 1} failed.`;
         turn.emit({ unverified: reason });
@@ -80,5 +78,4 @@ export function completion(checks: readonly Check[], options: { maxRetries?: num
       }
     },
   };
-  return self;
 }

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import type { Middleware, TurnContext } from "../../agent/middleware.js";
 import { tool } from "../../agent/tool.js";
 import { invalidArgument } from "../../errors.js";
-import { scopeOf } from "../../journal/context.js";
 import { checkOptions } from "../../options.js";
 import type { Model } from "../../ports/model.js";
 import { ask } from "../ask.js";
@@ -29,12 +28,10 @@ export function planning(options: { model?: Model } = {}): Middleware {
     input: v.object({ step: v.pipe(v.number(), v.integer()) }),
     effects: ["read"],
     async execute({ step }, ctx) {
-      const plan = await ctx
-        .state("workflow")
-        .update<PlanStep[]>(keyOf(scopeOf(ctx).parent?.path ?? ""), (steps = []) => {
-          if (!steps[step - 1]) throw invalidArgument(`The plan has ${steps.length} steps.`);
-          return steps.map((own, index) => ({ ...own, isDone: own.isDone || index === step - 1 }));
-        });
+      const plan = await ctx.state("workflow").update<PlanStep[]>(keyOf(ctx.path), (steps = []) => {
+        if (!steps[step - 1]) throw invalidArgument(`The plan has ${steps.length} steps.`);
+        return steps.map((own, index) => ({ ...own, isDone: own.isDone || index === step - 1 }));
+      });
       ctx.emit({ plan });
       return listed(plan);
     },

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { scopeOf } from "../../journal/context.js";
+import { journalOf } from "../../journal/access.js";
 import { type ModelReply, sumUsage } from "../../ports/model.js";
 import { stopwatch } from "../../time.js";
 import type { FormationName, Member, TeamRole } from "../options.js";
@@ -74,7 +74,9 @@ export const adaptive: Formation = (runner, plan) => {
 
       let mark = succeeded(inner).length / inner.length;
       if (!attempt.error && score) {
-        const replies = scopeOf(ctx).entries.filter(({ type }) => type === "agent.reply");
+        const replies = journalOf(ctx)
+          .entries()
+          .filter(({ type }) => type === "agent.reply");
         const usage = sumUsage(replies.map(({ data }) => (data as unknown as ModelReply).usage));
         mark = await score({ output, turns: inner, failed: failedIn(inner), usage, durationMs });
       } else if (!attempt.error && critic) {

@@ -1,4 +1,4 @@
-import { answerAll } from "../approvals.js";
+import { answersFrom } from "../approvals.js";
 import { Conversation, LEASE_MS } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
@@ -9,11 +9,9 @@ import { readThread } from "../thread.js";
 export const resume: Command = {
   summary: "Continue a thread that paused, stopped, failed or crashed",
   operands: ["<thread>"],
-  flags: [...AGENT_FLAGS, "approve", "decline", "takeover"],
+  flags: [...AGENT_FLAGS, "approve", "decline", "answer", "takeover"],
   run: ([thread = ""], flags) =>
     withThreads(flags, "existing", async (store) => {
-      const { approve, decline, takeover, yes } = flags;
-      if (approve && decline) throw usageError("Give --approve or --decline, not both.");
       const { kind, status, interrupts } = await readThread(store, thread);
       if (kind !== "agent")
         throw usageError(
@@ -21,12 +19,12 @@ export const resume: Command = {
         );
       if (status === "done")
         note("This thread has finished. Add to it with victor run --thread, or chat --thread.");
-      if (status === "running" && !takeover) {
+      if (status === "running" && !flags.takeover) {
         note(
           `Waiting for the thread: up to ${LEASE_MS / 1000} s if its process crashed. --takeover does not wait.`,
         );
       }
-      const answers = approve || decline || yes ? answerAll(interrupts, !decline) : undefined;
+      const answers = interrupts.length ? answersFrom(flags, interrupts) : undefined;
       return Conversation.use(store, { ...flags, thread }, (conversation) => conversation.resume(answers));
     }),
 };

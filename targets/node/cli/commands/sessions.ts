@@ -1,11 +1,12 @@
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
-import { tryParseJson } from "../../../../src/core/json.js";
-import type { Message } from "../../../../src/core/ports/message.js";
 import type { Store, ThreadInfo } from "../../../../src/core/ports/store.js";
 import { exportThread, importThread } from "../../../../src/core/transfer/transfer.js";
-import { showPreview } from "../approvals.js";
+import { ThreadFollower } from "../../../../src/core/view/fold.js";
+import { promptOf } from "../../../../src/core/view/prompts.js";
+import { replayThread, TITLE_ENTRIES, titleOf } from "../../../../src/core/view/replay.js";
+import type { ViewChange } from "../../../../src/core/view/view.js";
+import { showPrompt } from "../approvals.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
@@ -13,7 +14,7 @@ import { readStdin } from "../stdin.js";
 import { note, oneLine, print, printJson, printTable, write } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { readThread } from "../thread.js";
-import { describeCall, describeResult } from "../transcript.js";
+import { callLineOf } from "../transcript.js";
 
 const MAX_PIPED_EXPORT_MB = 500;
 
@@ -50,25 +51,25 @@ export const show: Command = {
   flags: ["db", "json"],
   run: ([thread = ""], flags) =>
     withThreads(flags, "existing", async (store) => {
-      const state = await readThread(store, thread);
-      if (flags.json) return printJson(state);
-      for (const message of state.messages) printMessage(message);
-      print(
-        `Status: ${[state.status, state.reason, state.error?.message].filter(Boolean).join(", ")}`,
-        "dim",
-      );
-      for (const interrupt of state.interrupts) showPreview(interrupt, print);
+      if (flags.json) return printJson(await readThread(store, thread));
+      const follower = new ThreadFollower();
+      for (const event of await replayThread(store, thread)) follower.push(event).forEach(printChange);
+      const { status, reason, error, interrupts } = follower.view;
+      print(`Status: ${[status, reason, error?.message].filter(Boolean).join(", ")}`, "dim");
+      for (const interrupt of interrupts) showPrompt(promptOf(interrupt), print);
     }),
 };
 
-function printMessage({ role, parts }: Message): void {
+function printChange(change: ViewChange): void {
+  const line = callLineOf(change);
+  if (line) print(...line);
+  if (change.within.length || (change.type !== "input" && change.type !== "reply_end")) return;
+  const { role, parts, node, member = node } = change.message;
+  const speaker = member ? `${member}: ` : "";
   for (const part of parts) {
-    if (part.type === "text")
-      print(role === "user" ? `> ${part.text}` : part.text, role === "user" ? "bold" : undefined);
-    else if (part.type === "tool_call")
-      print(describeCall(part.name, tryParseJson(part.arguments) ?? part.arguments), "cyan");
-    else if (part.type === "tool_result") print(describeResult(part.name, part.text, part.isError), "dim");
-    else print(`[${part.type}]`, "dim");
+    if (part.type === "text" && role === "user") print(`${speaker}> ${part.text}`, "bold");
+    else if (part.type === "text") print(speaker + part.text);
+    else if (part.type !== "tool_call") print(`[${part.type}]`, "dim");
   }
 }
 

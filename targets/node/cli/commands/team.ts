@@ -1,3 +1,4 @@
+import { ulid } from "ulid";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import type { EventStream } from "../../../../src/core/journal/event-stream.js";
 import type { Answers } from "../../../../src/core/journal/program.js";
@@ -10,14 +11,14 @@ import {
   type TeamDefinition,
   type TeamResult,
 } from "../../../../src/core/teams/index.js";
-import { ulid } from "../../../../src/core/ulid.js";
 import { gitWorktrees } from "../../worktrees.js";
 import { checkLocal } from "../airgap.js";
+import { answersFrom, pausedNote } from "../approvals.js";
 import { LEASE_MS, withModel } from "../conversation.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command, type Flags } from "../flags.js";
-import { follow, pausedNote } from "../follow.js";
+import { follow } from "../follow.js";
 import { assemble, localAgent } from "../local-agent.js";
 import { openModel, parseModel } from "../providers.js";
 import { stopSignal, windDown } from "../signals.js";
@@ -26,7 +27,6 @@ import { commandLine, unremembered } from "../summary.js";
 import { note, print } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { readThread } from "../thread.js";
-import { answersFrom } from "../workflow/questions.js";
 
 type Begin = (team: Team, resumed: (answers?: Answers) => EventStream<TeamResult>) => EventStream<TeamResult>;
 

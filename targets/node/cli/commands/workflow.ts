@@ -1,6 +1,7 @@
 import { END, START } from "../../../../src/core/graph/definition.js";
 import { StateGraph } from "../../../../src/core/graph/state-graph.js";
 import { renderWorkflow } from "../../../../src/core/workflows/render.js";
+import { answersFrom } from "../approvals.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import { AGENT_FLAGS, type Command } from "../flags.js";
@@ -8,7 +9,6 @@ import { localAgent } from "../local-agent.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readThread } from "../thread.js";
 import { checkBindings, chooseWorkflow, inputFrom, loadBindings, workflowsAt } from "../workflow/load.js";
-import { answersFrom } from "../workflow/questions.js";
 import { WorkflowRun } from "../workflow/run.js";
 
 export const validate: Command = {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { ulid } from "ulid";
 import {
   type EvaluateOptions,
   evaluate,
@@ -20,7 +21,6 @@ import { getOrCreate } from "../../../../src/core/get-or-create.js";
 import { getOwn, tryParseJson } from "../../../../src/core/json.js";
 import type { Model } from "../../../../src/core/ports/model.js";
 import type { Store } from "../../../../src/core/ports/store.js";
-import { ulid } from "../../../../src/core/ulid.js";
 import { chooseModel } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";

@@ -283,6 +283,7 @@ test("ACP: a turn with a permission, a cancel, and a session that is loaded agai
         "user_message_chunk",
         "tool_call",
         "tool_call_update",
+        "tool_call_update",
         "agent_message_chunk",
         "user_message_chunk",
       ]);

@@ -1,5 +1,5 @@
-import { TITLE_ENTRIES, titleOf } from "../../../../src/core/agent/replay.js";
-import { ulid } from "../../../../src/core/ulid.js";
+import { ulid } from "ulid";
+import { TITLE_ENTRIES, titleOf } from "../../../../src/core/view/replay.js";
 import { undoTurn } from "../../../../src/tools/index.js";
 import { localFiles } from "../../files.js";
 import { usageError } from "../exit.js";

@@ -1,14 +1,15 @@
-import type { AgentResult } from "../../../../src/core/agent/agent.js";
-import { replay } from "../../../../src/core/agent/replay.js";
+import { ulid } from "ulid";
 import { onAbort } from "../../../../src/core/async.js";
 import { messageOf } from "../../../../src/core/errors.js";
-import type { ApprovalRequest, Interrupt } from "../../../../src/core/journal/turns.js";
+import { readEntries } from "../../../../src/core/journal/lease.js";
+import type { Answers } from "../../../../src/core/journal/program.js";
 import { getOwn } from "../../../../src/core/json.js";
 import type { Store } from "../../../../src/core/ports/store.js";
-import { ulid } from "../../../../src/core/ulid.js";
+import { driveRun } from "../../../../src/core/view/drive.js";
+import { replay } from "../../../../src/core/view/replay.js";
 import { Agents } from "../agents.js";
 import { APPROVAL_MODES } from "../approval-modes.js";
-import { type Approvals, approvalOf, showPreview } from "../approvals.js";
+import { askEach } from "../approvals.js";
 import { LEASE_MS, setupOf } from "../conversation.js";
 import { rememberedModel, rememberModel } from "../data.js";
 import { usageError } from "../exit.js";
@@ -75,7 +76,7 @@ export class Tui {
   }
 
   async open(thread: string): Promise<void> {
-    const events = replay(await this.store.read(thread));
+    const events = replay({ path: "", entries: await readEntries(this.store, thread) });
     // The tools of this process were chosen at its start.
     const { preset, vertical } = (await setupOf(this.store, thread, {})).metadata;
     if (this.thread && events.length && (preset !== this.flags.preset || vertical !== this.flags.vertical))
@@ -84,8 +85,7 @@ export class Tui {
     this.#view = this.#newView();
     this.#view.say(`Thread ${thread}. /help lists the commands.`, "dim");
     for (const event of events) this.#view.show(event);
-    const last = events.at(-1);
-    if (last && (last.type !== "run_end" || last.status !== "done"))
+    if (events.length && this.#view.status !== "done")
       this.#view.say("Its last turn did not finish. /resume goes on.", "yellow");
   }
 
@@ -101,37 +101,32 @@ export class Tui {
       metadata: { preset: flags.preset, vertical: flags.vertical },
       ifPaused: "decline",
     } as const;
-    for (
-      let stream = input ? agent.stream(input, starting) : agent.resumeStream(thread, undefined, live);
-      ;
-    ) {
-      let result!: AgentResult;
-      for await (const event of stream) {
-        if (event.type === "stream_end") result = event.result;
+    const resume = (answers?: Answers) => agent.resumeStream(thread, answers, live);
+    const { status, reason } = await driveRun(input ? agent.stream(input, starting) : resume(), {
+      resume,
+      onEvent: (event) => {
         this.#view.show(event);
         this.#screen.refresh();
-      }
-      if (result.reason) this.#view.say(`Stopped: ${result.reason}. /resume goes on.`, "yellow");
-      const answers = result.status === "paused" && (await this.#approvals(result.interrupts));
-      if (!answers) return;
-      stream = agent.resumeStream(thread, answers, live);
-    }
+      },
+      ask: (prompts) =>
+        askEach(
+          prompts,
+          (line, style) => this.#view.say(line, style),
+          (line) => this.#read(line),
+        ),
+    });
+    if (reason) this.#view.say(`Stopped: ${reason}. /resume goes on.`, "yellow");
+    if (status === "paused") this.#view.say("Left unanswered. /resume asks again.", "yellow");
   }
 
-  async #approvals(interrupts: readonly Interrupt[]): Promise<Approvals | undefined> {
-    const answers: Approvals = {};
-    for (const interrupt of interrupts) {
-      showPreview(interrupt, (line, style) => this.#view.say(line, style));
-      const { tool = "this" } = interrupt.value as ApprovalRequest;
-      this.#editor.take(); // what was typed ahead is no answer, and stays in the history
-      const typed = await new Promise<string | undefined>((answer) => {
-        this.#question = { prompt: `Allow ${printable(tool)}? [y/N, or say what to do instead] `, answer };
-      });
-      this.#question = undefined;
-      if (typed === undefined) return void this.#view.say("Left unanswered. /resume asks again.", "yellow");
-      answers[interrupt.id] = approvalOf(typed);
-    }
-    return answers;
+  async #read(prompt: string): Promise<string | undefined> {
+    this.#editor.take(); // what was typed ahead is no answer, and stays in the history
+    const typed = await new Promise<string | undefined>((answer) => {
+      this.#question = { prompt, answer };
+      this.#screen.refresh();
+    });
+    this.#question = undefined;
+    return typed;
   }
 
   #onKey(action: Action | "interrupt" | undefined): void {
@@ -159,7 +154,7 @@ export class Tui {
   /** Sends a message or runs a slash command. */
   async #obey(text: string): Promise<void> {
     try {
-      this.#view.show({ type: "input", text, at: 0 });
+      this.#view.echo(text);
       const [, name, operand = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
       if (!name) return await this.turn(text);
       const command = getOwn(SLASH_COMMANDS, name.toLowerCase());

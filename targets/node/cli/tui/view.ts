@@ -1,26 +1,28 @@
-import type { PastEvent } from "../../../../src/core/agent/replay.js";
-import type { RunEvent } from "../../../../src/core/journal/events.js";
-import { sumUsage, type Usage } from "../../../../src/core/ports/model.js";
+import { type ThreadEvent, ThreadFollower } from "../../../../src/core/view/fold.js";
+import type { ThreadView, ViewChange } from "../../../../src/core/view/view.js";
 import { oneLine, paint, printable, type Style } from "../terminal.js";
-import { describeCall, describeResult } from "../transcript.js";
+import { callLineOf, REPLACED } from "../transcript.js";
 import { TerminalMarkdown } from "./markdown.js";
 
 /** What a thread looks like: finished lines go to `print`, and the rest waits in `pending`. */
 export class View {
   phase = "";
-  usage: Usage = sumUsage([]);
+  readonly #follower = new ThreadFollower();
   #reply = new TerminalMarkdown();
   #thought = "";
-  readonly #announced = new Set<string>();
 
   constructor(private readonly print: (text: string) => void) {}
+
+  get status(): ThreadView["status"] {
+    return this.#follower.view.status;
+  }
 
   get pending(): string {
     return this.#reply.pending || paint(printable(this.#thought.slice(-2000)), "dim");
   }
 
   get figures(): string[] {
-    const { inputTokens, outputTokens, cachedTokens, cost } = this.usage;
+    const { inputTokens, outputTokens, cachedTokens, cost } = this.#follower.view.usage;
     const cached = cachedTokens ? ` (${Math.round((100 * cachedTokens) / inputTokens)}% cached)` : "";
     return [
       `${inputTokens} in${cached}, ${outputTokens} out`,
@@ -34,38 +36,30 @@ export class View {
     this.print(paint(printable(line), style));
   }
 
-  show(event: RunEvent | PastEvent): void {
-    if (event.type === "usage") this.usage = sumUsage([this.usage, event.usage]);
-    if ("parentRunId" in event && event.parentRunId) return;
-    switch (event.type) {
-      case "input":
-        this.say(`\n› ${event.text}\n`, "bold");
-        break;
-      case "phase":
-        this.phase = event.phase;
-        break;
-      case "thinking":
-        this.#thought += event.text;
-        break;
-      case "content":
-        this.#write(event.text);
-        break;
-      case "retry":
-        this.#reply = new TerminalMarkdown();
-        this.say(`${event.message} Trying again.`, "yellow");
-        break;
-      case "tool_call":
-        if (!this.#announced.has(event.id)) this.say(describeCall(event.name, event.args), "cyan");
-        this.#announced.add(event.id);
-        break;
-      case "tool_result":
-        this.say(
-          `${describeResult(event.name, event.output, event.isError)} (${event.durationMs} ms)`,
-          event.isError ? "red" : "dim",
-        );
-        break;
-      case "usage":
-        this.flush();
+  /** What the user has typed. */
+  echo(text: string): void {
+    this.say(`\n› ${text}\n`, "bold");
+  }
+
+  show(event: ThreadEvent): void {
+    for (const change of this.#follower.push(event)) this.#showChange(change);
+    if (event.path) return;
+    // A live input was echoed as it was typed.
+    if (event.type === "input" && "at" in event) this.echo(event.text);
+    if (event.type === "phase") this.phase = event.phase;
+    if (event.type === "retry") this.say(`${event.message} Trying again.`, "yellow");
+  }
+
+  #showChange(change: ViewChange): void {
+    const [line, style] = callLineOf(change) ?? [];
+    if (line) this.say(change.type === "call_end" ? `${line} (${change.call.durationMs} ms)` : line, style);
+    if (change.message.path) return;
+    if (change.type === "thinking") this.#thought += change.text;
+    if (change.type === "text") this.#write(change.text);
+    if (change.type === "reply_end") this.flush();
+    if (change.type === "withdrawn" && change.cause !== "unfinished") {
+      this.#reply = new TerminalMarkdown();
+      if (change.cause === "replaced") this.say(REPLACED, "yellow");
     }
   }
 

@@ -1,19 +1,20 @@
+import { ulid } from "ulid";
 import type { CompiledGraph, GraphResult } from "../../../../src/core/graph/compiled-graph.js";
 import type { EventStream } from "../../../../src/core/journal/event-stream.js";
 import type { Answers } from "../../../../src/core/journal/program.js";
 import { getOwn } from "../../../../src/core/json.js";
 import type { Store } from "../../../../src/core/ports/store.js";
-import { ulid } from "../../../../src/core/ulid.js";
 import {
   compileWorkflow,
   type WorkflowDefinition,
   type WorkflowState,
 } from "../../../../src/core/workflows/index.js";
 import { constraintsOf } from "../../../../src/core/workflows/nodes/compute.js";
+import { pausedNote } from "../approvals.js";
 import { LEASE_MS, withModel } from "../conversation.js";
 import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { follow, pausedNote } from "../follow.js";
+import { follow } from "../follow.js";
 import { localAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { stopSignal } from "../signals.js";

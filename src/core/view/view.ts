@@ -1,0 +1,95 @@
+import type { ErrorCode } from "../errors.js";
+import type { Attachment, Remarks } from "../journal/events.js";
+import type { Interrupt, StopReason } from "../journal/turns.js";
+import type { Json } from "../json.js";
+import type { Usage } from "../ports/model.js";
+import type { ThreadStatus } from "../ports/store.js";
+
+/** What a person is shown of a thread. It is plain JSON. */
+export interface ThreadView {
+  /** It is `empty` before the first event. */
+  status: ThreadStatus | "empty";
+  /** Why the latest run stopped. */
+  reason?: StopReason;
+  messages: ViewMessage[];
+  /** What the thread waits for. */
+  interrupts: Interrupt[];
+  /** Of all its turns, with subagents. */
+  usage: Usage;
+  /** Why the latest run failed, or was refused. */
+  error?: { code: ErrorCode; message: string };
+}
+
+/** An input, or one reply of a model with what came of its calls. */
+export interface ViewMessage {
+  role: "user" | "assistant";
+  /** Thinking comes first, then text, and then attachments or calls. */
+  parts: ViewPart[];
+  /** Where in the thread its agent runs. It is "" for the thread's own agent. */
+  path: string;
+  /** The graph node that its agent runs in. */
+  node?: string;
+  /** The member of a team that it belongs to. */
+  member?: string;
+  /** Set while a reply arrives. */
+  isStreaming?: true;
+}
+
+/** One piece of a message. */
+export type ViewPart =
+  { type: "text"; text: string } | { type: "thinking"; text: string } | Attachment | ViewCall;
+
+/** A tool call, with its result once it has one. */
+export interface ViewCall extends Remarks {
+  type: "tool_call";
+  id: string;
+  name: string;
+  /** As the model wrote them and they were mended, or as an approver edited them. */
+  args: Json;
+  /** Its place in the thread. Unlike `id`, this differs between an agent's calls and those of its subagents. */
+  path: string;
+  /** `waiting` is for the answer to an interrupt, and `cancelled` means that the thread went on without it. */
+  status: "pending" | "waiting" | "running" | "done" | "failed" | "declined" | "cancelled";
+  output?: Json;
+  durationMs?: number;
+  /** The conversations of the subagents that it ran. */
+  messages: ViewMessage[];
+}
+
+/** What an event changed, for a surface that can only append, such as a terminal. */
+export type ViewChange = {
+  message: ViewMessage;
+  /** The calls that the message's agent runs inside, the outermost first. */
+  within: readonly ViewCall[];
+} & (
+  | { type: "input" }
+  /** More of a reply. */
+  | { type: "text" | "thinking"; text: string }
+  /** What a reply has shown so far no longer holds. */
+  | { type: "withdrawn"; cause: "retry" | "replaced" | "unfinished" }
+  | { type: "reply_end" }
+  /** A call is taken up for the first time, or with other arguments. It then begins to run, and it ends. */
+  | { type: "call" | "call_start" | "call_end"; call: ViewCall }
+);
+
+/** What a protocol that cannot take text back says in its place. */
+export const WITHDRAWN = {
+  retry: "\n\n[Trying again.]\n\n",
+  replaced: "\n\n[That reply was withdrawn.]\n\n",
+};
+
+export const emptyView = (): ThreadView => ({
+  status: "empty",
+  messages: [],
+  interrupts: [],
+  usage: { inputTokens: 0, outputTokens: 0 },
+});
+
+export const isCall = (part: ViewPart): part is ViewCall => part.type === "tool_call";
+
+/** Whether `path` is `outer`, or lies inside it. */
+export const isWithin = (path: string, outer: string) =>
+  path.startsWith(outer) && (path.length === outer.length || path[outer.length] === "/");
+
+/** Where in the thread an interrupt was raised. */
+export const placeOf = (interruptId: string) => `/${interruptId.slice(0, interruptId.indexOf("#"))}`;
