@@ -1,90 +1,56 @@
-// Writes api-report.txt from the declarations in dist/: each entry point's names, and every type that they reach.
-// With --check it writes nothing, and fails if the file differs.
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import ts from "typescript";
+// Writes api-report.txt and the API reference from the declarations in dist/.
+// With --check it writes nothing, and fails if a file differs or an export has no doc comment.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Api } from "./api/declarations.mjs";
+import { referenceOf, uncommentedIn } from "./api/reference.mjs";
+import { reportOf } from "./api/report.mjs";
 import { ROOT } from "./sources.mjs";
 
-const REPORT = join(ROOT, "api-report.txt");
-const { exports } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const REFERENCE = "docs/reference/api";
 
-const entries = Object.entries(exports)
-  .flatMap(([path, target]) =>
-    Object.entries(typeof target === "string" ? { "": target } : target).map(([condition, file]) => ({
-      name: `victor-edge${path.slice(1)} ${condition && `(${condition})`}`.trim(),
-      file: join(ROOT, file.replace(/\.js$/, ".d.ts")),
-    })),
-  )
-  .filter(({ file }) => file.endsWith(".d.ts"));
-const program = ts.createProgram(
-  entries.map(({ file }) => file),
-  { module: ts.ModuleKind.NodeNext, types: [], strict: true },
-);
-const checker = program.getTypeChecker();
-const printer = ts.createPrinter({ removeComments: true });
+function filesOf(api) {
+  const pages = Array.from(referenceOf(api), ([file, text]) => [`${REFERENCE}/${file}`, text]);
+  return new Map([["api-report.txt", reportOf(api)], ...pages]);
+}
 
-const resolved = (symbol) =>
-  symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
-const isValue = (symbol) =>
-  resolved(symbol).flags & ts.SymbolFlags.Value && !symbol.declarations.some(ts.isTypeOnlyExportDeclaration);
-const isOurs = (node) => !node.getSourceFile().fileName.slice(ROOT.length).includes("node_modules/");
-const statementOf = (node) => (ts.isVariableDeclaration(node) ? node.parent.parent : node);
+export function writeFiles(api, root) {
+  const files = filesOf(api);
+  rmSync(join(root, REFERENCE), { recursive: true, force: true });
+  mkdirSync(join(root, REFERENCE), { recursive: true });
+  for (const [file, text] of files) writeFileSync(join(root, file), text);
+}
 
-/** The name and text of each top-level declaration that users can see. */
-const reached = new Map();
-
-/** A type that is inferred from a schema is given as users see it. */
-const isInferred = (node) =>
-  ts.isTypeAliasDeclaration(node) && /\bv\.Infer|\bWritten<typeof/.test(node.getText());
-
-function textOf(statement) {
-  if (!isInferred(statement)) {
-    const text = printer.printNode(ts.EmitHint.Unspecified, statement, statement.getSourceFile());
-    return text.replace(/^ *(#private|private [\w ]+);\n|^(export )?(declare )?|import\("\.[^"]*"\)\./gm, "");
-  }
-  const { NoTruncation, InTypeAlias, MultilineObjectLiterals } = ts.NodeBuilderFlags;
-  const type = checker.typeToTypeNode(
-    checker.getTypeAtLocation(statement.name),
-    undefined,
-    NoTruncation | InTypeAlias | MultilineObjectLiterals,
+/** The files that differ, are missing or are left over. */
+export function staleFiles(api, root) {
+  const files = filesOf(api);
+  const exists = (path) => existsSync(join(root, path));
+  const present = exists(REFERENCE) ? readdirSync(join(root, REFERENCE)) : [];
+  const paths = new Set([...files.keys(), ...present.map((file) => `${REFERENCE}/${file}`)]);
+  return [...paths].filter(
+    (path) => !exists(path) || readFileSync(join(root, path), "utf8") !== files.get(path),
   );
-  return `type ${statement.name.text} = ${printer.printNode(ts.EmitHint.Unspecified, type, statement.getSourceFile())};`;
 }
 
-function reach(symbol) {
-  for (const statement of (resolved(symbol).declarations ?? []).map(statementOf)) {
-    if (
-      reached.has(statement) ||
-      !isOurs(statement) ||
-      !(statement.parent && ts.isSourceFile(statement.parent))
-    )
-      continue;
-    reached.set(statement, { name: resolved(symbol).name, text: textOf(statement) });
-    if (isInferred(statement)) continue;
-    statement.forEachChild(function visit(node) {
-      const named = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
-      if (named) reach(named);
-      node.forEachChild(visit);
-    });
-  }
+/** A line for each export without a doc comment, with the source file that declares it. */
+export function missingComments(api, root) {
+  return uncommentedIn(api).map(({ name, entry, file }) => {
+    const source = relative(join(root, "dist"), file).replace(/\.d\.ts$/, ".ts");
+    return `${name} of ${entry}, in ${source}`;
+  });
 }
 
-const lists = entries.map(({ name, file }) => {
-  const source = program.getSourceFile(file);
-  if (!source) throw new Error(`${file} is missing. Run: npm run prepare`);
-  const module = checker.getSymbolAtLocation(source);
-  const symbols = module ? checker.getExportsOfModule(module) : [];
-  symbols.forEach(reach);
-  const names = symbols.map((symbol) => (isValue(symbol) ? "" : "type ") + symbol.name);
-  return [name, ...names.sort().map((line) => `    ${line}`)].join("\n");
-});
-const declarations = [...reached.values()].sort((a, b) => (a.name + a.text < b.name + b.text ? -1 : 1));
-const withAny = declarations.filter(({ text }) => /(?<!")\bany\b/.test(text)).map(({ name }) => name);
-if (withAny.length) throw new Error(`These have \`any\` in their types: ${withAny.join(", ")}.`);
-const report = `${[...lists, ...declarations.map(({ text }) => text)].join("\n\n")}\n`;
-
-if (!process.argv.includes("--check")) writeFileSync(REPORT, report);
-else if (readFileSync(REPORT, "utf8") !== report) {
-  console.error("The public API differs from api-report.txt. If it only grew, run: npm run api");
-  process.exitCode = 1;
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const api = new Api(ROOT);
+  const isCheck = process.argv.includes("--check");
+  if (!isCheck) writeFiles(api, ROOT);
+  const [stale, missing] = [isCheck ? staleFiles(api, ROOT) : [], missingComments(api, ROOT)];
+  if (stale.length)
+    console.error(
+      `These differ from the public API. If it only grew, run: npm run api\n  ${stale.join("\n  ")}`,
+    );
+  if (missing.length)
+    console.error(`${missing.length} exports have no doc comment:\n  ${missing.join("\n  ")}`);
+  if (isCheck && (stale.length || missing.length)) process.exitCode = 1;
 }
