@@ -19,7 +19,8 @@ function withEditor(agent, work) {
     })
     .connectWith(
       acpAgent(async () => agent, "1"),
-      (connection) => {
+      async (connection) => {
+        await connection.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION });
         const prompt = (sessionId, text) =>
           connection.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
         return work({ connection, prompt, updates, permissions });
