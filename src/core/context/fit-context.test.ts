@@ -72,26 +72,29 @@ describe("compaction", () => {
     ]);
   });
 
-  test("keeps the task in the user's words through a long turn, and reports the reset", async () => {
-    let steps = 0;
-    const script = (request) =>
-      isSummary(request)
-        ? "Notes."
-        : ++steps < 20
-          ? { text: prose(120), ...call("work", { steps }) }
-          : "Done.";
-    const model = { ...scriptedModel(script), contextWindow: 1024 };
-    const events = await collect(
-      new Agent({ model, tools: [counted({ name: "work" })], use: [fitContext()] }).stream("Fix the bug"),
-    );
-    expect(
-      model.requests
-        .at(-1)
-        .messages.slice(0, 2)
-        .map(({ parts }) => parts[0].text),
-    ).toEqual([expect.stringContaining("Notes."), "Fix the bug"]);
-    expect(events.find(({ type }) => type === "prefix_reset").cause).toBe("compaction");
-  });
+  test.each(["Fix the bug", `Fix the bug. ${"Mind this rule. ".repeat(55)}`])(
+    "keeps the task in the user's words through a long turn, and reports the reset (%#)",
+    async (task) => {
+      let steps = 0;
+      const script = (request) =>
+        isSummary(request)
+          ? "Notes."
+          : ++steps < 20
+            ? { text: prose(120), ...call("work", { steps }) }
+            : "Done.";
+      const model = { ...scriptedModel(script), contextWindow: 1024 };
+      const events = await collect(
+        new Agent({ model, tools: [counted({ name: "work" })], use: [fitContext()] }).stream(task),
+      );
+      expect(
+        model.requests
+          .at(-1)
+          .messages.slice(0, 2)
+          .map(({ parts }) => parts[0].text),
+      ).toEqual([expect.stringContaining("Notes."), task]);
+      expect(events.find(({ type }) => type === "prefix_reset").cause).toBe("compaction");
+    },
+  );
 
   test("an input that cannot fit is never cut: the run fails after one more try", async () => {
     const model = reader(1024);
