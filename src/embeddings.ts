@@ -5,7 +5,7 @@ export {
   openaiCompatibleEmbedder,
   workersAiEmbedder,
 } from "./adapters/providers/embedders.js";
-export type { Embedder, EmbedOptions, Prefixes } from "./core/ports/embedder.js";
+export type { Embedder, EmbedOptions, Prefixes, Reranker } from "./core/ports/embedder.js";
 export { type Memory, type MemoryOptions, memory } from "./embeddings/memory.js";
 export { type OnnxEmbedder, type OnnxOptions, onnxEmbedder } from "./embeddings/onnx/onnx-embedder.js";
 export type { ModelBytes } from "./embeddings/onnx/source.js";

@@ -12,8 +12,20 @@ export interface Embedder {
   readonly id: string;
   /** Whether it may be given local-only data. */
   readonly local?: boolean;
+  /** How many tokens of a text it reads. An index embeds a longer text in several passages. */
+  readonly maxTokens?: number;
   /** One vector for each text, in their order. A text that is too long for the model is cut. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
+  /** Frees what it holds. It can be used again. */
+  close?(): Promise<void>;
+}
+
+/** Reads a query together with each text, which is slower than comparing vectors and judges better. */
+export interface Reranker {
+  /** Whether it may be given local-only data. */
+  readonly local?: boolean;
+  /** How well each text answers the query, from 0 to 1, in their order. */
+  score(query: string, texts: readonly string[], options?: { signal?: AbortSignal }): Promise<number[]>;
   /** Frees what it holds. It can be used again. */
   close?(): Promise<void>;
 }
