@@ -15,14 +15,29 @@ export interface Item {
   readonly id: string;
   readonly text?: string;
   readonly metadata?: JsonObject;
+  /** On a chunk: the title and the headings that it lies under. */
+  readonly heading?: string;
+  /** How many further vectors it has for a long text. Each is an item that has only a `passageId`. */
+  readonly passages?: number;
   /** On a chunk that `sync` made: its document, a digest of that, and how many chunks it has. */
   readonly origin?: readonly [document: string, digest: string, chunks: number];
+}
+
+const PASSAGE = "\u001fpassage:";
+
+/** The id of an entry's further vector of this number, which counts from 1. */
+export const passageId = (id: string, number: number) => id + PASSAGE + number;
+
+/** The id of the entry that an item is, or is a passage of. */
+export function entryIdOf(id: string): string {
+  const end = id.indexOf(PASSAGE);
+  return end < 0 ? id : id.slice(0, end);
 }
 
 /** One change: the items are put in, and then the ids in `removed` taken out. */
 export interface Batch {
   readonly items: readonly Item[];
-  /** The items' vectors, as `encode` writes them. */
+  /** The items' vectors, as `encodeInto` writes them. */
   readonly values: Uint8Array;
   readonly removed: readonly string[];
 }
@@ -145,7 +160,7 @@ export class IndexLog {
     if (!this.#removedIn.size) return;
     let hasChanged = false;
     for (const [number, ids] of this.#idsIn) {
-      const isGone = (id: string) => (this.#removedIn.get(id) ?? 0) >= number;
+      const isGone = (id: string) => (this.#removedIn.get(entryIdOf(id)) ?? 0) >= number;
       if (!ids.some(isGone)) continue;
       await this.records.update(this.#namespace, keyOf(number), (batch) => batch && without(batch, isGone));
       this.#idsIn.set(

@@ -33,19 +33,19 @@ export function checkVector(vector: ArrayLike<number>, dimensions: number, what:
   return largest;
 }
 
-/** The vectors one after another, as they are kept. Only direction matters, so each is scaled to use the whole range. */
-export function encode(
-  entries: readonly { id: string; vector: ArrayLike<number> }[],
+/** Writes a vector as it is kept, at that byte. Only direction matters, so it is scaled to use the whole range. */
+export function encodeInto(
+  bytes: Uint8Array,
+  at: number,
+  vector: ArrayLike<number>,
   shape: Shape,
-): Uint8Array {
+  id: string,
+): void {
   const { dimensions, exact } = shape;
-  const values = new (exact ? Float32Array : Int8Array)(entries.length * dimensions);
-  for (const [row, { id, vector }] of entries.entries()) {
-    const largest = checkVector(vector, dimensions, `"${id}"`);
-    for (let index = 0, at = row * dimensions; index < dimensions; index++, at++) {
-      const share = (vector[index] as number) / largest;
-      values[at] = exact ? share : Math.floor(share * 127 + 0.5);
-    }
+  const values = new (exact ? Float32Array : Int8Array)(bytes.buffer as ArrayBuffer, at, dimensions);
+  const largest = checkVector(vector, dimensions, `"${id}"`);
+  for (let index = 0; index < dimensions; index++) {
+    const share = (vector[index] as number) / largest;
+    values[index] = exact ? share : Math.floor(share * 127 + 0.5);
   }
-  return new Uint8Array(values.buffer);
 }

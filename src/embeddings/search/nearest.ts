@@ -80,6 +80,19 @@ export function nearest(
   return ranking.best(toCosine);
 }
 
+/** The cosine of each of these rows with `vector`, the nearest first. */
+export function cosinesOf(vectors: Vectors, vector: ArrayLike<number>, rows: readonly number[]): Scored[] {
+  vectors.prepare();
+  const toCosine = writeQuery(vectors, vector);
+  const ranking = new Ranking(vectors, rows.length, undefined);
+  for (let first = 0; first < rows.length; first += SEGMENT_ROWS) {
+    const some = rows.slice(first, first + SEGMENT_ROWS);
+    vectors.views.words.set(some, vectors.layout.shared.rows / 4);
+    ranking.score(some.length);
+  }
+  return ranking.best(toCosine);
+}
+
 /** The best rows so far, and what the current round has seen. */
 class Ranking {
   #kept: (Scored & { round: number })[] = [];

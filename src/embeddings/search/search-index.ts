@@ -1,18 +1,27 @@
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import { isPlainObject, type JsonObject, toJson } from "../../core/json.js";
 import { checkOptions } from "../../core/options.js";
-import type { Embedder, EmbedOptions } from "../../core/ports/embedder.js";
+import type { Embedder, EmbedOptions, Reranker } from "../../core/ports/embedder.js";
 import type { Records, Store } from "../../core/ports/store.js";
-import { IndexLog, type Item } from "../../core/records/index-log.js";
+import { entryIdOf, IndexLog, type Item, passageId } from "../../core/records/index-log.js";
 import { Contents } from "./contents.js";
-import { encode, MAX_DIMENSIONS } from "./encoding.js";
+import { bytesOf, encodeInto, MAX_DIMENSIONS } from "./encoding.js";
 import { compileFilter, type Filter } from "./filter.js";
-import { nearest, type Scored } from "./nearest.js";
-import { type SyncDocument, type SyncOptions, type SyncReport, syncDocuments } from "./sync.js";
+import type { Scored } from "./nearest.js";
+import { fullTextOf, passagesOf } from "./passages.js";
+import { byBoth, byMeaning, byWords } from "./ranking.js";
+import {
+  type NewEntry,
+  type SyncDocument,
+  type SyncOptions,
+  type SyncReport,
+  syncDocuments,
+} from "./sync.js";
+import { isPassage } from "./table.js";
 
 const MODES = ["vector", "keyword", "hybrid"] as const;
-/** Reciprocal rank fusion: how far down each ranking is read, and how little its first places stand out. */
-const FUSION = { depth: 50, damping: 60 };
+/** How many of the best entries a reranker reads, at least. */
+const RERANK_DEPTH = 20;
 const NO_METADATA = /* @__PURE__ */ Object.freeze({});
 /** Gives every text the same least vector, so that an index of words is stored like any other. */
 const NO_MEANING: Embedder = {
@@ -50,14 +59,18 @@ export interface SearchQuery<Metadata = JsonObject> {
   filter?: Filter<Metadata>;
   /** The default is `vector`, or `keyword` for text with no embedder. */
   mode?: (typeof MODES)[number];
+  /** Reads `text` with each of the best 20 entries, or twice `k` if that is more, and puts them in its own order. */
+  rerank?: Reranker;
   signal?: AbortSignal;
 }
 
 export interface Hit<Metadata = JsonObject> {
   id: string;
-  /** Higher is better. The cosine in `vector` mode, BM25 in `keyword` mode, and from 0 to 1 by rank in `hybrid`. */
+  /** Higher is better. The cosine in `vector` mode, BM25 in `keyword` mode, and from 0 to 1 in `hybrid` or after a reranker. */
   score: number;
   text?: string;
+  /** Of a document's chunk: the title and the headings that it lies under, joined by " > ". */
+  heading?: string;
   metadata?: Metadata;
 }
 
@@ -97,7 +110,8 @@ export class SearchIndex<Metadata = JsonObject> {
 
   /** How many entries it had at the last call. */
   get size(): number {
-    return this.#contents.table?.rowOf.size ?? 0;
+    const { table } = this.#contents;
+    return table ? table.rowOf.size - table.passages : 0;
   }
 
   /** Adds entries, or replaces those of the same id. If one is refused, nothing changes. */
@@ -106,14 +120,8 @@ export class SearchIndex<Metadata = JsonObject> {
     { signal }: { signal?: AbortSignal } = {},
   ): Promise<void> {
     if (!Array.isArray(entries)) throw invalidArgument("add takes a list of entries.");
-    const items = entries.map(itemOf);
-    if (items.length)
-      await this.#write(
-        items,
-        entries.map(({ vector }) => vector),
-        [],
-        signal,
-      );
+    const checked = entries.map((entry, index) => ({ item: itemOf(entry, index), vector: entry.vector }));
+    if (checked.length) await this.#write(checked, [], signal);
   }
 
   /** Leaves none of their text in the store. Ids that it does not have are passed over. */
@@ -121,7 +129,7 @@ export class SearchIndex<Metadata = JsonObject> {
     if (!Array.isArray(ids)) throw invalidArgument("remove takes a list of ids.");
     await this.#contents.refresh();
     const present = ids.filter((id) => this.#contents.table?.rowOf.has(id));
-    await (present.length ? this.#write([], [], present) : this.#contents.scrub());
+    await (present.length ? this.#write([], present) : this.#contents.scrub());
   }
 
   /** The entries that pass the filter, in no fixed order and without their vectors. */
@@ -130,16 +138,16 @@ export class SearchIndex<Metadata = JsonObject> {
     await this.#contents.refresh();
     const items = this.#contents.table?.items ?? [];
     return items.flatMap((item) =>
-      item && passes(item.metadata ?? NO_METADATA, item.id) ? this.#shown(item) : [],
+      item && !isPassage(item) && passes(item.metadata ?? NO_METADATA, item.id) ? this.#shown(item) : [],
     );
   }
 
   /** The best `k` entries that pass the filter, the best first. */
   async search(query: SearchQuery<Metadata>): Promise<Hit<Metadata>[]> {
-    checkOptions("search()", query, ["vector", "text", "k", "filter", "mode", "signal"], {
+    checkOptions("search()", query, ["vector", "text", "k", "filter", "mode", "rerank", "signal"], {
       where: 'Did you mean "filter"?',
     });
-    const { text, k = 10, filter, signal } = query;
+    const { text, k = 10, filter, rerank, signal } = query;
     const hasMeaning = this.#embedder !== NO_MEANING;
     const { mode = query.vector || (this.#embedder && hasMeaning) ? "vector" : "keyword" } = query;
     checkCounts(0, { k });
@@ -147,6 +155,8 @@ export class SearchIndex<Metadata = JsonObject> {
     if (mode !== "keyword" && !hasMeaning) throw invalidArgument(`A ${mode} search needs an embedder.`);
     if (typeof text !== "string" && !(query.vector && mode === "vector"))
       throw invalidArgument(`A ${mode} search needs \`text\`${mode === "vector" ? " or `vector`" : ""}.`);
+    if (rerank !== undefined && !(typeof rerank?.score === "function" && typeof text === "string"))
+      throw invalidArgument("`rerank` takes a reranker, such as onnxReranker(), and needs `text`.");
     const passes = filter === undefined ? undefined : compileFilter(filter as Filter);
     const [vector] =
       mode === "keyword" || query.vector
@@ -158,16 +168,14 @@ export class SearchIndex<Metadata = JsonObject> {
     if (!table || !k) return [];
     const itemAt = (row: number) => table.items[row] as Item;
     const accepts = passes && ((row: number) => passes(itemAt(row).metadata ?? NO_METADATA, itemAt(row).id));
-    const byVector = (count: number) => nearest(table.vectors, vector as ArrayLike<number>, count, accepts);
-    const byWords = (count: number) => table.keywords.search(text as string, count, accepts);
-    const depth = Math.max(2 * k, FUSION.depth);
-    const found =
-      mode === "hybrid"
-        ? fuse([byVector(depth), byWords(depth)]).slice(0, k)
-        : mode === "vector"
-          ? byVector(k)
-          : byWords(k);
-    return found.map(({ row, score }) => Object.assign(this.#shown(itemAt(row)), { score }));
+    const wanted = { k: rerank ? Math.max(2 * k, RERANK_DEPTH) : k, accepts };
+    let found: Scored[];
+    if (mode === "keyword") found = byWords(table, text as string, wanted);
+    else if (mode === "vector") found = byMeaning(table, vector as ArrayLike<number>, wanted);
+    else found = byBoth(table, vector as ArrayLike<number>, text as string, wanted);
+
+    const hits = found.map(({ row, score }) => Object.assign(this.#shown(itemAt(row)), { score }));
+    return rerank ? (await reranked(hits, text as string, rerank, signal)).slice(0, k) : hits;
   }
 
   /** Makes the index hold these documents, in chunks. It embeds only those that changed, and leaves what `add` added. */
@@ -177,40 +185,47 @@ export class SearchIndex<Metadata = JsonObject> {
   ): Promise<SyncReport> {
     checkOptions("sync()", options, ["onProgress", "signal", "keepOthers", "chunkSize"]);
     await this.#contents.refresh();
-    return syncDocuments(
-      this.#contents.table?.items ?? [],
-      documents as Iterable<SyncDocument>,
-      options,
-      (items, removed) =>
-        this.#write(
-          items.map((item) => toJson(item, item.id)),
-          [],
-          removed,
-          options.signal,
-        ),
-    );
+    return syncDocuments(documents as Iterable<SyncDocument>, options, {
+      items: (this.#contents.table?.items ?? []).filter((item) => !isPassage(item)),
+      vectorsOf: (item) => this.#contents.table?.copyOf(this.#contents.table.idsOf(item)).values,
+      write: (entries, removed) => this.#write(entries, removed, options.signal),
+    });
   }
 
-  async #write(
-    items: Item[],
-    given: (ArrayLike<number> | undefined)[],
-    removed: string[],
-    signal?: AbortSignal,
-  ): Promise<void> {
-    const lacking = items.filter((_, index) => !given[index]);
-    const made = await this.#embed(
-      lacking.map(({ text }) => text as string),
-      `"${lacking[0]?.id}"`,
-      { signal },
+  async #write(entries: readonly NewEntry[], removed: string[], signal?: AbortSignal): Promise<void> {
+    const texts = entries.map(({ item, vector, stored }) =>
+      vector || stored ? [] : passagesOf(item, this.#embedder?.maxTokens),
     );
-    let next = 0;
-    const entries = items.map(({ id }, index) => ({
-      id,
-      vector: given[index] ?? (made[next++] as Float32Array),
-    }));
-    const shape = this.#contents.shapeFor(entries[0]?.vector.length ?? 0);
+    const what = `"${entries[texts.findIndex((own) => own.length)]?.item.id}"`;
+    const made = await this.#embed(texts.flat(), what, { signal });
+    const shape = this.#contents.shapeFor((entries[0]?.vector ?? made[0])?.length ?? 0);
     checkDimensions(shape.dimensions);
-    const values = encode(entries, shape);
+
+    const [items, size]: [Item[], number] = [[], bytesOf(shape)];
+    const counts = entries.map(({ stored }, index) =>
+      stored ? stored.length / size : texts[index]?.length || 1,
+    );
+    const values = new Uint8Array(size * counts.reduce((sum, count) => sum + count, 0));
+    let next = 0;
+    for (const [index, { item, vector, stored }] of entries.entries()) {
+      const passages = (counts[index] as number) - 1;
+      const at = items.length * size;
+      // An entry comes after its passages, so that one which is stored has them all.
+      for (let number = 1; number <= passages; number++) items.push({ id: passageId(item.id, number) });
+      items.push(passages ? { ...item, passages } : item);
+      if (stored) values.set(stored, at);
+      else if (vector) encodeInto(values, at, vector, shape, item.id);
+      else {
+        for (let number = 0; number <= passages; number++)
+          encodeInto(
+            values,
+            at + size * (number ? number - 1 : passages),
+            made[next++] as Float32Array,
+            shape,
+            item.id,
+          );
+      }
+    }
     signal?.throwIfAborted();
     await this.#contents.write({ items, values, removed }, shape);
   }
@@ -227,14 +242,15 @@ export class SearchIndex<Metadata = JsonObject> {
     );
   }
 
-  #shown({ id, text, metadata }: Item): Omit<Hit<Metadata>, "score"> {
-    return { id, text, metadata: metadata as Metadata };
+  #shown({ id, text, heading, metadata }: Item): Omit<Hit<Metadata>, "score"> {
+    return { id, text, ...(heading && { heading }), metadata: metadata as Metadata };
   }
 }
 
 function itemOf(entry: IndexEntry<unknown>, index: number): Item {
   const { id, vector, text, metadata } = entry ?? {};
-  if (typeof id !== "string" || !id) throw invalidArgument(`Entry ${index + 1} needs an id that is text.`);
+  if (typeof id !== "string" || !id || entryIdOf(id) !== id)
+    throw invalidArgument(`Entry ${index + 1} needs an id that is text.`);
   if (typeof text !== "string" && (text !== undefined || !vector))
     throw invalidArgument(`"${id}" needs a vector or a text that is a string.`);
   if (metadata === undefined) return { id, text };
@@ -242,14 +258,27 @@ function itemOf(entry: IndexEntry<unknown>, index: number): Item {
   return { id, text, metadata: toJson(metadata, `The metadata of "${id}"`) as JsonObject };
 }
 
-function fuse(rankings: Scored[][]): Scored[] {
-  const scores = new Map<number, number>();
-  for (const ranking of rankings) {
-    for (const [rank, { row }] of ranking.entries()) {
-      scores.set(row, (scores.get(row) ?? 0) + FUSION.damping / (FUSION.damping + rank) / rankings.length);
-    }
-  }
-  return Array.from(scores, ([row, score]) => ({ row, score })).sort((a, b) => b.score - a.score);
+async function reranked<Metadata>(
+  hits: Hit<Metadata>[],
+  query: string,
+  reranker: Reranker,
+  signal?: AbortSignal,
+) {
+  const scores = hits.length
+    ? await reranker.score(
+        query,
+        hits.map((hit) => fullTextOf(hit as Item)),
+        { signal },
+      )
+    : [];
+  if (scores?.length !== hits.length || !scores.every(Number.isFinite))
+    throw new VictorError(
+      "embedder_failed",
+      `The reranker did not give a number for each of ${hits.length} texts.`,
+    );
+  return hits
+    .map((hit, index) => ({ ...hit, score: scores[index] as number }))
+    .sort((a, b) => b.score - a.score);
 }
 
 function checkDimensions(dimensions: number | undefined): void {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { newStore } from "../../core/journal/store.fixture.js";
 import { seeded } from "../../core/random.fixture.js";
 import { idsOf, wordEmbedder } from "../embeddings.fixture.js";
-import { chunksOf } from "./chunks.js";
+import { chunksOf } from "./chunks/chunks.js";
 import { openIndex } from "./search-index.js";
 
 const paragraphs = (word, count) =>

@@ -1,16 +1,22 @@
 import { digestOf } from "../../core/digest.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
-import type { JsonObject } from "../../core/json.js";
+import { type JsonObject, toJson } from "../../core/json.js";
 import type { Item } from "../../core/records/index-log.js";
-import { chunksOf } from "./chunks.js";
+import { chunksOf } from "./chunks/chunks.js";
+import { fullTextOf } from "./passages.js";
 
 /** Enough for the embedder to find texts of like length, and little enough to lose in an abort. */
 const CHUNKS_A_WRITE = 64;
+/** Part of each document's digest. Raise it when chunks are cut differently, and documents are cut anew. */
+const CHUNKER_VERSION = 2;
+const FILE_NAME = /\.[a-z]\w{0,4}(?:$|[#, ])/i;
 
 export interface SyncDocument<Metadata = JsonObject> {
   id: string;
   text: string;
+  /** It is searched with each chunk. The default is `metadata.title`, or else the id if that is a file's name. */
+  title?: string;
   /** Each of its chunks gets this, with `document`, its id, and `line`, where the chunk begins. */
   metadata?: Omit<Metadata, "document" | "line">;
 }
@@ -36,12 +42,27 @@ export interface SyncOptions {
   chunkSize?: number;
 }
 
-/** Makes the chunks among `items` those of `documents`. `write` embeds and stores some, and then removes others. */
+/** An entry on its way into an index. With neither a `vector` nor `stored` ones, its text is embedded. */
+export interface NewEntry {
+  item: Item;
+  vector?: ArrayLike<number>;
+  stored?: Uint8Array;
+}
+
+/** The index, as a sync uses it. */
+interface Target {
+  items: readonly (Item | undefined)[];
+  /** An item's vectors, as they are stored. */
+  vectorsOf(item: Item): Uint8Array | undefined;
+  /** Embeds and stores some entries, and then removes others. */
+  write(entries: NewEntry[], removed: string[]): Promise<void>;
+}
+
+/** Makes the chunks in an index those of `documents`. */
 export async function syncDocuments(
-  items: readonly (Item | undefined)[],
   documents: Iterable<SyncDocument> | AsyncIterable<SyncDocument>,
   { onProgress, signal, keepOthers, chunkSize = 800 }: SyncOptions,
-  write: (items: Item[], removed: string[]) => Promise<void>,
+  { items, vectorsOf, write }: Target,
 ): Promise<SyncReport> {
   checkCounts(50, { chunkSize });
   const stored = new Map<string, Item[]>();
@@ -54,11 +75,11 @@ export async function syncDocuments(
   const report: SyncReport = { added: 0, updated: 0, unchanged: 0, removed: 0, chunks: 0 };
   const total = Array.isArray(documents) ? documents.length : undefined;
   const seen = new Set<string>();
-  let waiting: { items: Item[]; removed: string[] } = { items: [], removed: [] };
+  let waiting: { items: NewEntry[]; removed: string[] } = { items: [], removed: [] };
   const flush = async (done: number) => {
     signal?.throwIfAborted();
     if (waiting.items.length || waiting.removed.length) await write(waiting.items, waiting.removed);
-    report.chunks += waiting.items.length;
+    report.chunks += waiting.items.filter(({ stored }) => !stored).length;
     waiting = { items: [], removed: [] };
     onProgress?.({ done, total, chunks: report.chunks });
   };
@@ -68,7 +89,7 @@ export async function syncDocuments(
     if (typeof id !== "string" || !id || typeof text !== "string")
       throw invalidArgument(`Document ${seen.size + 1} needs an id and a text.`);
     if (seen.has(id)) throw invalidArgument(`Two documents have the id "${id}".`);
-    const digest = await digestOf([text, document.metadata, chunkSize]);
+    const digest = await digestOf([text, document.title, document.metadata, chunkSize, CHUNKER_VERSION]);
     const old = stored.get(id) ?? [];
     const current = new Set(old.flatMap((item) => (item.origin?.[1] === digest ? item.id : [])));
     const isWhole = old.length
@@ -79,9 +100,12 @@ export async function syncDocuments(
     const chunks = isWhole ? [] : itemsOf(document, digest, chunkSize);
     const clash = chunks.find((chunk) => addedIds.has(chunk.id));
     if (clash) throw invalidArgument(`A chunk of "${id}" would replace the entry "${clash.id}". Rename one.`);
+    // A chunk that has only moved keeps its vectors. They are copied now, before a write takes their place.
+    const known = new Map(isWhole ? [] : old.map((item) => [fullTextOf(item), vectorsOf(item)]));
     for (const [index, chunk] of chunks.entries()) {
+      const entry = { item: toJson(chunk, chunk.id), stored: known.get(fullTextOf(chunk)) };
       // An abort may have left some of a long document's chunks.
-      if (!current.has(chunk.id) && waiting.items.push(chunk) >= CHUNKS_A_WRITE)
+      if (!current.has(chunk.id) && waiting.items.push(entry) >= CHUNKS_A_WRITE)
         await flush(seen.size + index / chunks.length);
     }
     const ids = new Set(chunks.map((chunk) => chunk.id));
@@ -99,10 +123,14 @@ export async function syncDocuments(
   return report;
 }
 
-function itemsOf({ id, text, metadata }: SyncDocument, digest: string, size: number): Item[] {
-  return chunksOf(text, size).map(({ text, line }, index, { length }) => ({
+function itemsOf({ id, text, title, metadata }: SyncDocument, digest: string, size: number): Item[] {
+  const name = [title, metadata?.title, FILE_NAME.test(id) && id].find(
+    (own) => typeof own === "string" && own,
+  );
+  return chunksOf(text, size, id).map(({ text, line, under }, index, { length }) => ({
     id: `${id}#${index + 1}`,
     text,
+    heading: [...new Set([`${name ?? ""}`.slice(0, 200), ...under])].filter(Boolean).join(" > ") || undefined,
     metadata: { ...metadata, document: id, line },
     origin: [id, digest, length],
   }));

@@ -1,15 +1,18 @@
-import type { Batch, Item, Shape } from "../../core/records/index-log.js";
+import { type Batch, entryIdOf, type Item, passageId, type Shape } from "../../core/records/index-log.js";
 import { bytesOf } from "./encoding.js";
-import { Keywords } from "./keywords.js";
+import { Keywords } from "./keywords/keywords.js";
+import { fullTextOf } from "./passages.js";
 import { Vectors } from "./vectors.js";
 
-/** An index's contents in memory. An item, its vector and its words share a row. */
+/** An index's contents in memory. An item, its vector and its words share a row. A further passage of a long text has a row of its own. */
 export class Table {
   readonly vectors: Vectors;
   readonly items: (Item | undefined)[] = [];
   readonly rowOf = new Map<string, number>();
   readonly #freeRows: number[] = [];
   #keywords: Keywords | undefined;
+  /** How many rows are passages, and not entries. */
+  passages = 0;
 
   constructor(readonly shape: Shape) {
     this.vectors = new Vectors(shape);
@@ -18,10 +21,20 @@ export class Table {
   /** Built when first asked for, since many indexes are never searched by word. */
   get keywords(): Keywords {
     if (!this.#keywords) {
-      this.#keywords = new Keywords();
-      for (const [row, item] of this.items.entries()) this.#keywords.add(row, item?.text);
+      this.#keywords = new Keywords((row) => fullTextOf(this.items[row] ?? { id: "" }));
+      for (const row of this.rowOf.values()) this.#keywords.add(row);
     }
     return this.#keywords;
+  }
+
+  /** The row of the entry that a row belongs to. A write that was cut short can leave a passage with none. */
+  entryRowOf(row: number): number | undefined {
+    return this.passages ? this.rowOf.get(entryIdOf((this.items[row] as Item).id)) : row;
+  }
+
+  /** The ids of an entry's passages, and last its own. That is the order in which they are written. */
+  idsOf({ id, passages = 0 }: Item): string[] {
+    return [...Array.from({ length: passages }, (_, index) => passageId(id, index + 1)), id];
   }
 
   /** Throws if the items will not fit. After this, applying them cannot fail. */
@@ -38,14 +51,11 @@ export class Table {
       this.rowOf.set(item.id, row);
       this.vectors.set(row, values.subarray(index * size, (index + 1) * size));
       this.#place(row, item);
+      this.#removePassages(item.id, item.passages);
     }
     for (const id of removed) {
-      const row = this.rowOf.get(id);
-      if (row === undefined) continue;
-      this.rowOf.delete(id);
-      this.vectors.mark(row, false);
-      this.#place(row, undefined);
-      this.#freeRows.push(row);
+      this.#remove(id);
+      this.#removePassages(id);
     }
   }
 
@@ -58,9 +68,26 @@ export class Table {
     return { items: rows.map((row) => this.items[row] as Item), values, removed: [] };
   }
 
+  #remove(id: string): boolean {
+    const row = this.rowOf.get(id);
+    if (row === undefined) return false;
+    this.rowOf.delete(id);
+    this.vectors.mark(row, false);
+    this.#place(row, undefined);
+    this.#freeRows.push(row);
+    return true;
+  }
+
+  #removePassages(id: string, kept = 0): void {
+    for (let number = kept + 1; this.passages && this.#remove(passageId(id, number)); ) number++;
+  }
+
   #place(row: number, item: Item | undefined): void {
-    this.#keywords?.remove(row, this.items[row]?.text);
-    this.#keywords?.add(row, item?.text);
+    this.passages += Number(isPassage(item)) - Number(isPassage(this.items[row]));
+    this.#keywords?.remove(row);
     this.items[row] = item;
+    this.#keywords?.add(row);
   }
 }
+
+export const isPassage = (item: Item | undefined) => !!item && entryIdOf(item.id) !== item.id;
