@@ -12,12 +12,12 @@ import { embedderFolder, modelFile, useTestHome } from "../../targets/node/model
 import { seldom } from "../seldom/install.mjs";
 import { ROOT } from "../sources.mjs";
 
-/** Without the generated API reference, whose code is signatures. */
+/** Without the API reference, whose code is signatures, and the tutorial, whose files import each other and have their own test. */
 const PAGES = [
   "README.md",
   "CONTRIBUTING.md",
   ...readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`),
-].filter((page) => !page.startsWith("docs/reference/api/"));
+].filter((page) => !page.startsWith("docs/reference/api/") && page !== "docs/start/tutorial.md");
 
 /** Samples that need what another suite has. That suite reads them from their page, and runs them. */
 const RUN_ELSEWHERE = {
