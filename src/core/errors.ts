@@ -1,4 +1,7 @@
-/** An open set: later versions add codes. `docs/reference/errors.md` says what each means. */
+/**
+ * The `code` of a `VictorError`, which says what went wrong. Later versions add codes, so allow for ones that
+ * you do not know. `docs/reference/errors.md` says what each means.
+ */
 export type ErrorCode =
   | "invalid_argument"
   | "not_serializable"
@@ -31,11 +34,14 @@ export interface VictorErrorOptions {
   retryAfterMs?: number;
 }
 
-/** Every failure of this library. `code` is stable, and the message says what to do next. */
+/** The error that this library throws. Test its `code`, which is stable. The message says what to do next. */
 export class VictorError extends Error {
   override readonly name = "VictorError";
+  /** What went wrong, such as `busy` or `context_overflow`. */
   readonly code: ErrorCode;
+  /** Whether the same request may succeed later. */
   readonly retryable: boolean;
+  /** How long to wait before trying again, if that is known. */
   readonly retryAfterMs: number | undefined;
 
   constructor(code: ErrorCode, message: string, options: VictorErrorOptions = {}) {

@@ -1,6 +1,8 @@
 import { VictorError } from "./errors.js";
 
+/** Any value that JSON can hold. All that is stored in a thread must be such a value. */
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+/** An object whose values are JSON. A property that is `undefined` is dropped when it is stored. */
 export type JsonObject = { readonly [key: string]: Json | undefined };
 
 const MAX_DEPTH = 200;

@@ -9,8 +9,9 @@ type EveryKey<Options, Name> = [keyof Options] extends [Name]
   : { missing: Exclude<keyof Options, Name> };
 
 /**
- * Refuses an option that is not among `names`, and says which name is nearest. `where` names the function.
- * `advice` has a sentence for each key that people bring from another place or another library.
+ * Throws `invalid_argument` if `options` has a key that is not among `names`, and suggests the nearest name.
+ * Use it so that a misspelt option is not ignored. `where` names your function in the message, and `advice`
+ * can give a sentence of its own for particular wrong keys.
  */
 export function checkOptions<Options extends object, const Name extends keyof Options & string>(
   where: string,
@@ -27,7 +28,10 @@ export function checkOptions<Options extends object, const Name extends keyof Op
   }
 }
 
-/** For an object that may have members of its own, such as middleware: refuses only one that is nearly ours. */
+/**
+ * Throws `invalid_argument` if one of `keys` looks like a misspelling of one of `names`, and lets all other
+ * keys pass. Use it for an object that may have members of its own, such as middleware.
+ */
 export function checkSpelling(where: string, keys: readonly string[], names: readonly string[]): void {
   for (const key of keys) {
     const meant = !names.includes(key) && nearName(key, names, 5);

@@ -5,18 +5,22 @@ import type { Agent } from "./agent.js";
 import type { Schema } from "./schema.js";
 import { effectsOf, type Tool, tool } from "./tool.js";
 
+/** How `agentTool()` presents a subagent to the model that may call it. */
 export interface AgentToolOptions {
+  /** The name by which the calling model knows the tool. */
   name: string;
   /** Tells the calling model when to delegate. */
   description: string;
-  /** Makes the subagent's answer typed. */
+  /** The schema that the subagent's answer must match. Without it, the tool's result is the answer's text. */
   output?: Schema;
+  /** Pauses the run before each call until a person approves it. The default is false. */
   needsApproval?: boolean;
 }
 
 /**
- * An agent as another's tool. It runs inside the caller's thread, and starts afresh on each call. The tool
- * has the effects of all the agent's tools, its middleware's too, so subagents that only read run concurrently.
+ * Turns an agent into a tool, so that another agent can hand it a task. The subagent runs inside the caller's
+ * thread, and remembers nothing from one call to the next. The tool has the effects of all the subagent's
+ * tools, so subagents that only read run concurrently.
  */
 export function agentTool<Context, Metadata>(
   agent: Agent<Context, Metadata>,

@@ -25,62 +25,92 @@ import type { ToolEvents } from "./tool-events.js";
 /** The tools of an agent whose runs have this context and metadata. */
 export type ToolsFor<Context, Metadata> = readonly Tool<never, unknown, Context, Metadata>[];
 
-/** What `new Agent()` takes. */
+/** The settings of `new Agent()`. Only `model` is required. */
 export interface AgentOptions<Context = unknown, Metadata = unknown> {
+  /** The language model that writes the replies, such as `ollama("qwen3:4b")`. */
   model: Model;
+  /** The system prompt: a text, or a function that returns one at the start of each turn. */
   system?: SystemPrompt<Context, Metadata>;
+  /** The tools that the model may call. Each needs a name of its own. */
   tools?: ToolsFor<Context, Metadata>;
-  /** The default keeps threads in memory, for as long as the agent lives. */
+  /** Where threads are saved. The default keeps them in memory, for as long as the agent lives. */
   store?: Store;
+  /** Middleware, such as a policy or a budget. The first in the list is the outermost. */
   use?: readonly Middleware<Context, Metadata>[];
-  /** How many replies one turn may take. The default is 25. */
+  /** How many replies the model may write for one input before the run stops. The default is 25. */
   maxSteps?: number;
   /** @internal Has `maxSteps` and the check for loops count only the replies since the latest resume. */
   limitsEachResume?: boolean;
-  /** How often a model call is tried again. The default is 2. */
+  /** How often a model call that failed is tried again. The default is 2. */
   maxRetries?: number;
   /** How long one try at a model may take in all, however steadily it streams. The default is an hour. */
   modelTimeoutMs?: number;
+  /** How random the replies are, where 0 is the least. The default is the provider's own. */
   temperature?: number;
+  /** The most tokens that one reply may have. The default is the provider's own. */
   maxOutputTokens?: number;
+  /** Turns a reasoning model's thinking on or off, or sets its effort. The default is the model's own. */
   thinking?: Thinking;
 }
 
+/** The options of one `agent.run()` or `agent.stream()`, such as the thread to continue. */
 export interface AgentRunOptions<Output = unknown, Context = unknown, Metadata = unknown>
   extends Omit<StartOptions<Context, Metadata>, "ifBusy"> {
-  /** The shape that the answer must have. */
+  /** The schema that the answer must match. The result then has the parsed answer in `output`. */
   output?: Schema<Output>;
-  /** `steer` hands the input to this agent's running turn before its next step, and otherwise queues. */
+  /**
+   * What to do if the thread is already running. `throw`, the default, throws `busy`, and `queue` waits.
+   * `steer` adds the input to this agent's running turn before its next model call, and queues if it cannot.
+   */
   ifBusy?: "throw" | "queue" | "steer";
 }
 
+/** The options of `agent.resume()` and `agent.resumeStream()`. */
 export interface AgentResumeOptions<Output = unknown, Context = unknown> extends ResumeOptions<Context> {
   /** The schema that the run began with. Without it the answer is checked against the JSON Schema that was stored. */
   output?: Schema<Output>;
 }
 
-/** How a run ended. Once `status` is known to be `done`, `output` has the type of the run's schema. */
+/**
+ * What a run of an agent returns: its `status`, the `text` of the last reply, and its `usage`. Once you have
+ * checked that `status` is `done`, `output` has the type of the run's schema.
+ */
 export type AgentResult<Output = unknown> = Outcome &
   AgentReport<Output> &
   ({ status: "done"; output: Output } | { status: "paused" | "stopped"; output?: undefined });
 
-/** A thread as it stands. */
+/** What `agent.state()` returns: a thread's messages, its status and any interrupts that it waits on. */
 export interface AgentState<Metadata = unknown> extends Outcome<ThreadStatus>, AgentReport<unknown> {
+  /** The whole conversation, including what compaction has since taken out of the prompt. */
   messages: Message[];
-  /** What the latest run that had any was given. */
+  /** The `metadata` of the most recent run that was given any. */
   metadata: Metadata | undefined;
   /** How many inputs the thread has had. */
   turns: number;
 }
 
-/** A model that calls tools until it has an answer. One agent serves any number of threads at once. */
+/**
+ * An agent sends your input to a model, runs the tools that the model calls, and repeats that until the model
+ * has an answer. Each conversation is a thread, which is saved in the agent's store. One agent serves any
+ * number of threads at once.
+ *
+ * @example
+ * ```ts
+ * import { Agent } from "victor-edge";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const agent = new Agent({ model: ollama("qwen3:4b"), system: "Answer briefly." });
+ * const { text } = await agent.run("Name three rivers.", { thread: "t1" });
+ * ```
+ */
 export class Agent<
   Context = unknown,
   Metadata = unknown,
   Tools extends readonly unknown[] = readonly unknown[],
 > {
+  /** The tools that the agent was given, without those that its middleware adds. */
   readonly tools: ToolsFor<Context, Metadata>;
-  /** What it was made with. Spread them to make an agent that differs a little. */
+  /** The options that the agent was made with. Spread them to make an agent that differs a little. */
   readonly options: AgentOptions<Context, Metadata>;
   readonly #settings: Settings;
   readonly #runner: Runner;
@@ -95,6 +125,7 @@ export class Agent<
     this.options = options;
   }
 
+  /** The store that holds this agent's threads. */
   get store(): Store {
     return this.#runner.store;
   }
@@ -107,7 +138,7 @@ export class Agent<
     return this.#start(input, options);
   }
 
-  /** As `run`, event by event. Leaving the loop early aborts the run. */
+  /** Runs as `run` does, and yields events as they happen. Leaving the loop early aborts the run. */
   stream<Output = unknown>(
     input: AgentInput,
     options: AgentRunOptions<Output, Context, Metadata> = {},
@@ -124,6 +155,7 @@ export class Agent<
     return this.#resume(thread, answers, options);
   }
 
+  /** Resumes as `resume` does, and yields events as they happen. */
   resumeStream<Output = unknown>(
     thread: string,
     answers?: Answers,
@@ -170,7 +202,7 @@ export class Agent<
     return team.runOn(this as Agent<Context, Metadata>, task, options);
   }
 
-  /** One thread's conversation. The default is a new thread. */
+  /** Returns a `Chat`, which sends every message to one thread. The default is a new thread. */
   chat(thread: string = ulid()): Chat<Context, Metadata, Tools> {
     return new Chat(this, thread, async (options) => {
       checkOptions("compact()", options, RESUME_OPTIONS);
@@ -178,7 +210,7 @@ export class Agent<
     });
   }
 
-  /** Reads a thread as it stands, also while it runs. */
+  /** Reads a thread's messages and status from the store. It also works while the thread is running. */
   async state<Stored = Metadata>(thread: string): Promise<AgentState<Stored>> {
     const { history, outcome } = await this.#runner.read(thread, "agent");
     const session = new Session(history);

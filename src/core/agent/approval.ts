@@ -89,7 +89,10 @@ async function coveredBy(
   return inputAsShown(tool.input, { args, current, shown: request.args });
 }
 
-/** What the tool shows an approver of this call, if it has a `preview`. It throws if the arguments are invalid. */
+/**
+ * Returns the text that a tool's `preview` would show to whoever approves this call, or `undefined` if the
+ * tool has no `preview`. It throws if the call's arguments are invalid.
+ */
 export async function previewOf({ tool, args }: ToolCall, ctx: RunContext): Promise<string | undefined> {
   const { value, problem } = await validate(tool.input, args);
   if (problem !== undefined) throw new Error(`Invalid arguments: ${problem}`);

@@ -17,7 +17,11 @@ export function nameOf({ provider, id }: Model): string {
   return `${provider}:${id}`;
 }
 
-/** One try at a model, by the loop or by a wrapper. The reply is not empty, has its cost, and names who gave it. */
+/**
+ * Calls a model once, with no retries. Use it in a model wrapper in place of `model.generate`. It refuses to
+ * send local-only data to a remote model, keeps to the time limit, throws if the reply is empty, and adds the
+ * model's name and the cost to the reply.
+ */
 export async function attempt(model: Model, request: ModelRequest, call: ModelCall): Promise<ModelReply> {
   const name = nameOf(model);
   if (call.localOnly && !model.local) throw localOnlyError(name);
@@ -84,7 +88,7 @@ export function localOnlyError(name: string): VictorError {
   );
 }
 
-/** What a usage costs at a price, in US dollars. */
+/** Works out what the tokens in `usage` cost at a model's price, in US dollars. */
 export function costOf(
   usage: Usage,
   { input, output, cachedInput = input, cacheWrite = input }: Price,
@@ -94,7 +98,10 @@ export function costOf(
   return (inputTokens * input + cacheCost + outputTokens * output) / 1e6;
 }
 
-/** Withdraws what was streamed, if the call's retry allowance has room for that. Resolves with whether it had. */
+/**
+ * For a model wrapper that wants to ask again. If the call has a retry left, this uses it, withdraws the text
+ * that was streamed so far, and resolves with true. Otherwise it resolves with false.
+ */
 export function mayRetry(call: ModelCall, reason: VictorError): Promise<boolean> {
   return call.retry(reason, 0).then(
     () => true,

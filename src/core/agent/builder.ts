@@ -5,7 +5,10 @@ import type { Middleware } from "./middleware.js";
 import type { SystemPrompt } from "./settings.js";
 import type { Tool } from "./tool.js";
 
-/** Collects an agent's options step by step. Each method returns a new builder, so one can serve as a base. */
+/**
+ * Builds an `Agent` by chained calls, in place of one options object. Each method sets the option of its name
+ * in `AgentOptions` and returns a new builder, so one builder can be the base of several agents.
+ */
 export class AgentBuilder<Context = unknown, Metadata = unknown> {
   readonly #options: Partial<AgentOptions<Context, Metadata>>;
 
@@ -29,7 +32,7 @@ export class AgentBuilder<Context = unknown, Metadata = unknown> {
     return new AgentBuilder<C, M>({ ...this.#options, tools: own.concat(...tools) });
   }
 
-  /** Adds middleware. */
+  /** Adds middleware, given one by one or in lists. */
   use<C extends Context = Context, M extends Metadata = Metadata>(
     ...middleware: OneOrMany<Middleware<C, M>>[]
   ): AgentBuilder<C, M> {
@@ -65,6 +68,7 @@ export class AgentBuilder<Context = unknown, Metadata = unknown> {
     return this.#with({ thinking });
   }
 
+  /** Makes the agent. It throws if no model was set. */
   build(): Agent<Context, Metadata> {
     return new Agent(this.#options as AgentOptions<Context, Metadata>);
   }

@@ -12,7 +12,11 @@ type SendOptions<Output, Context, Metadata> = Omit<
   "thread" | "parent"
 >;
 
-/** An agent bound to one thread. It holds nothing itself, so making another later continues the same talk. */
+/**
+ * An agent bound to one thread, so that you need not name the thread in each call. Get one from
+ * `agent.chat()`. The messages are in the agent's store, so a later `Chat` on the same thread continues the
+ * conversation.
+ */
 export class Chat<
   Context = unknown,
   Metadata = unknown,
@@ -25,6 +29,7 @@ export class Chat<
     readonly compact: (options?: ResumeOptions<Context>) => Promise<Outcome>,
   ) {}
 
+  /** Sends a message, and resolves when the turn is done, paused or stopped. */
   send<Output = unknown>(
     input: AgentInput,
     options?: SendOptions<Output, Context, Metadata>,
@@ -32,6 +37,7 @@ export class Chat<
     return this.agent.run(input, { ...options, thread: this.thread });
   }
 
+  /** Sends a message, and yields events as they happen. */
   stream<Output = unknown>(
     input: AgentInput,
     options?: SendOptions<Output, Context, Metadata>,
@@ -39,6 +45,7 @@ export class Chat<
     return this.agent.stream(input, { ...options, thread: this.thread });
   }
 
+  /** Answers the thread's interrupts, or continues a run that crashed, failed or stopped. */
   resume<Output = unknown>(
     answers?: Answers,
     options?: AgentResumeOptions<Output, Context>,
@@ -46,6 +53,7 @@ export class Chat<
     return this.agent.resume(this.thread, answers, options);
   }
 
+  /** Returns all the messages of the thread. A new thread has none. */
   async history(): Promise<Message[]> {
     try {
       return (await this.agent.state(this.thread)).messages;

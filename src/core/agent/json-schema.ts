@@ -3,8 +3,9 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import type { Schema } from "./schema.js";
 
 /**
- * A schema from plain JSON Schema, which also validates it. Pass `validator` to validate with a Standard
- * Schema that cannot describe itself.
+ * Turns a plain JSON Schema into a schema for a tool's `input` or a run's `output`, so that you need no
+ * schema library. Values are validated against it. Pass `validator` to validate with a Standard Schema
+ * instead, such as one that cannot be converted to JSON Schema.
  */
 export function jsonSchema<T = Record<string, unknown>>(
   definition: object,

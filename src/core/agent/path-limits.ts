@@ -6,14 +6,17 @@ import type { Workspace } from "./tool.js";
 
 export type PathMatcher = (path: string) => boolean;
 
-/** Matches patterns that are written as in a .gitignore. It ignores letter case, as some file systems do. */
+/**
+ * Returns a function that tells whether a path matches these patterns, which are written as in a .gitignore.
+ * It ignores letter case, as some file systems do.
+ */
 export function pathMatcher(patterns: readonly string[] = []): PathMatcher {
   if (!Array.isArray(patterns)) throw invalidArgument('List the paths, as in [".env", "secrets/"].');
   const rules = ignore({ allowRelativePaths: true }).add(patterns);
   return (path) => !!path && path !== "." && (rules.ignores(path) || rules.ignores(`${path}/`));
 }
 
-/** The path with no "." or ".." in it. */
+/** Returns the path with forward slashes, and with each "." and ".." resolved. It does not follow links. */
 export function normalisedPath(path: string): string {
   const names: string[] = [];
   for (const name of path.split(/[/\\]/)) {
@@ -23,7 +26,10 @@ export function normalisedPath(path: string): string {
   return names.join("/");
 }
 
-/** The same ports, on which the limits hold for whatever uses them. Limits that they already have stay. */
+/**
+ * Returns a copy of a workspace's `files` and `shell` that keeps to these limits on paths, besides any that
+ * they had. The files throw `protected_path`. A shell keeps to the limits only if it is `confined`.
+ */
 export function limitedPorts<Ports extends Workspace>(ports: Ports, limits: PathLimits): Ports {
   const { files, shell } = ports;
   return {

@@ -3,8 +3,9 @@ import type { Scope } from "../journal/scope.js";
 import type { Workspace } from "./tool.js";
 
 /**
- * The ports that a call must work on: the tool's `own`, unless a path rule or a team's worktree has put
- * others in their place. A tool that declares `ports` promises to ask this on every call.
+ * Returns the `files` and `shell` that a tool call must use. They are the tool's `own`, unless a path rule
+ * has restricted them or a team has given the member a worktree. A tool that declares `ports` must call this
+ * in every call.
  */
 export function portsOf<Ports extends Workspace>(ctx: RunContext, own: Ports): Ports {
   for (let scope: Scope | undefined = scopeOf(ctx); scope; scope = scope.parent) {
@@ -14,7 +15,10 @@ export function portsOf<Ports extends Workspace>(ctx: RunContext, own: Ports): P
   return own;
 }
 
-/** From `tool` middleware: has this call, and all that it runs, work on these ports in place of its tool's own. */
+/**
+ * For a middleware's `tool` hook: makes this call, and all that it runs, use these `files` and `shell` in
+ * place of the tool's own. The tool gets them from `portsOf`.
+ */
 export function replacePorts(ctx: RunContext, ports: Workspace | undefined): void {
   scopeOf(ctx).ports = ports;
 }

@@ -22,7 +22,7 @@ export interface AgentReport<Output> {
   text: string;
   /** The answer as the `output` schema parsed it, once the run is done. */
   output?: Output;
-  /** Of the whole turn, with its subagents and across resumes. */
+  /** The tokens and cost of the whole turn, with its subagents and across resumes. */
   usage: Usage;
 }
 

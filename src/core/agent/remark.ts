@@ -2,8 +2,8 @@ import { type RunContext, scopeOf } from "../journal/context.js";
 import type { Remarks } from "../journal/events.js";
 
 /**
- * Puts what a tool left out, and what to do next, on its `tool_result` event and in the journal. Returns
- * the same as a line to append to the output, since that is all that the model sees.
+ * Lets a tool say what it left out of its result, and what to do next. The remarks are stored, and appear on
+ * the call's `tool_result` event. The model sees only the output, so append the line that this returns to it.
  */
 export function remark(ctx: RunContext, { pruned, hint }: Remarks): string {
   const scope = scopeOf(ctx);

@@ -20,16 +20,19 @@ import { checkOptions } from "../options.js";
 
 const DECISIONS: readonly Decision[] = ["allow", "deny", "ask"];
 
-/** What middleware decided. Give a `reason`, or with several rules their `findings`. */
+/**
+ * A middleware's decision to allow, deny or ask a person. Explain it with a `reason`, or, if several rules
+ * took part, with their `findings`.
+ */
 export interface Judgement extends Partial<Pick<Verdict, "findings" | "answer">> {
   decision: Decision;
-  /** It is stored and shown, so keep what was found out of it. */
+  /** Why it was decided. This is stored and shown, so do not quote the sensitive text that you found. */
   reason?: string;
 }
 
-/** Who decided, and about what. */
+/** Says which middleware made a decision, and about which input, call, result or reply. */
 export interface VerdictSubject extends Pick<Verdict, "policy" | "stage" | "tool" | "callId"> {
-  /** Tells several subjects of one hook apart, such as by a digest of each. */
+  /** If one hook judges several things, a text that tells them apart, such as a digest of each. */
   about?: string;
 }
 
@@ -43,12 +46,18 @@ export function verdictOf(subject: VerdictSubject, judgement: Judgement): Stored
   return { policy, stage, decision, findings, tool, callId, about, answer };
 }
 
-/** Adds a verdict to the audit trail and to the stream, unless this call or hook came to just the same before. */
+/**
+ * Adds a middleware's decision to the audit trail, and sends it to the stream as a `verdict` event. If this
+ * call or hook has already recorded the same verdict, as before a pause, nothing is added.
+ */
 export function recordVerdict(ctx: RunContext, verdict: VerdictSubject & Judgement): void {
   record(scopeOf(ctx), verdictOf(verdict, verdict));
 }
 
-/** The latest verdict that this call or hook recorded on a subject, also before a pause or a crash. */
+/**
+ * Returns the latest verdict that this call or hook recorded on a subject, even before a pause or a crash.
+ * Use it to avoid judging the same thing again on resume.
+ */
 export function earlierVerdict(ctx: RunContext, subject: VerdictSubject): Verdict | undefined {
   return dataOf<StoredVerdict>(scopeOf(ctx), "verdict").findLast(
     ({ policy, stage, about }) =>
@@ -56,21 +65,26 @@ export function earlierVerdict(ctx: RunContext, subject: VerdictSubject): Verdic
   );
 }
 
-/** What the work of a `review` returns: a value, and what was decided about it. With no decision, it passes unrecorded. */
+/**
+ * What the `work` function of `review()` returns: a value, and the decision about it. With no decision, the
+ * value passes and nothing is recorded.
+ */
 export interface Judged<Value> extends Partial<Judgement> {
+  /** The tool's result or the model's reply that was judged. */
   value: Value;
   /** What a person is shown, if the decision is to ask. */
   preview?: string;
 }
 
-/** How a `review` ended. */
+/** What `review()` resolves with: whether the value may be used and, if not, the reason. */
 export type Reviewed<Value> =
   | { passed: true; value: Value }
   | { passed: false; reason: string /** Absent if it was held, and has since been erased. */; value?: Value };
 
 /**
- * Runs `work`, which makes and judges a tool's result or a reply, and records the verdict. If that is to ask,
- * the run pauses. The value is kept outside the journal until the turn ends, and `work` does not run again.
+ * Lets middleware judge a tool's result or a model's reply. `work` produces the value and the decision, and
+ * this records the verdict. If the decision is `ask`, the run pauses for a person. The value is then kept
+ * outside the journal until the turn ends, so `work` does not run again on resume.
  */
 export async function review<Value>(
   ctx: RunContext,

@@ -11,7 +11,10 @@ import { convertWanted, DATE_WANTED, type Issue, keysOf, wantsDate } from "./typ
 import { describeValibot, type ValibotNode } from "./valibot-schema.js";
 import { describeZod, ZOD_OPTIONS, type ZodNode } from "./zod-schema.js";
 
-/** A zod or valibot schema, any other Standard Schema, or `jsonSchema({...})`. */
+/**
+ * Describes and validates a tool's arguments or a typed answer. It is a zod or valibot schema, any other
+ * Standard Schema, or `jsonSchema({...})`.
+ */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
 
 export type Checked<T> = { value: T; problem?: undefined } | { problem: string; value?: undefined };
@@ -60,7 +63,10 @@ function withoutTypeBounds(key: string, value: Json): Json | undefined {
   return bound && value === bound ? undefined : value;
 }
 
-/** Reads JSON that a model wrote, with its near misses of `shape` mended. A problem is worded for that model. */
+/**
+ * Parses JSON that a model wrote, and mends small slips, such as a number in quotes where the JSON Schema
+ * `shape` wants a number. It returns `{ value }`, or `{ problem }` with a message for the model.
+ */
 export function readJson(text: string, shape: JsonObject | undefined): Checked<Json> {
   try {
     // Refuses nesting that would overflow a validator's stack.
@@ -72,6 +78,10 @@ export function readJson(text: string, shape: JsonObject | undefined): Checked<J
   }
 }
 
+/**
+ * Parses the arguments of a model's tool call, and mends small slips with the help of that tool's schema. It
+ * returns `{ value }`, or `{ problem }` with a message for the model. It does not validate the value.
+ */
 export function readArguments(call: ToolCallPart, tools: readonly ToolSpec[]): Checked<Json> {
   return readJson(call.arguments.trim() || "{}", tools.find(({ name }) => name === call.name)?.parameters);
 }

@@ -47,8 +47,9 @@ export function secretLimits(secretFiles = NO_PATTERNS): PathLimits {
 }
 
 /**
- * The same ports, on which no file of credentials can be read, replaced or removed. Its name is still listed,
- * and a new one can be made. `secretFiles` changes the list, as the option of that name does.
+ * Returns a copy of a workspace's `files` and `shell` on which files of credentials, such as `.env`, cannot
+ * be read, replaced or removed. Their names are still listed, and new ones can be made. A shell keeps to this
+ * only if it is `confined`. `secretFiles` changes the list, as the tool option of that name does.
  */
 export function withoutSecrets<Ports extends Workspace>(
   ports: Ports,

@@ -269,7 +269,10 @@ function mediaIn(shown: unknown): MediaPart[] {
     : [];
 }
 
-/** A tool's output as the text that the model reads. */
+/**
+ * Turns a tool's output into the text that the model reads. Text stays as it is, and most other values become
+ * JSON.
+ */
 export function resultText(shown: unknown): string {
   if (mediaIn(shown).length)
     return (shown as unknown[])

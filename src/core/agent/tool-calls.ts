@@ -171,7 +171,10 @@ function resultOf(tool: Tool | undefined, outcome: ToolOutcome, call: number): R
   return { call, output, shown: shownOf(tool, outcome) as Json, isError: outcome.isError };
 }
 
-/** What the model is shown of an outcome, if that is not the output itself. */
+/**
+ * Returns what the model is shown in place of a call's output: the outcome's `shown`, or else what the tool's
+ * `toModelOutput` makes of it. It returns `undefined` if the model is shown the output itself.
+ */
 export function shownOf(tool: Tool | undefined, { output, shown, isError }: ToolOutcome): unknown {
   try {
     const original = originals.get(output as object) ?? output;

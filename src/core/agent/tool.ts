@@ -9,26 +9,45 @@ import type { Shell } from "../ports/shell.js";
 import { describeSchema, type Schema } from "./schema.js";
 import type { ToolTypes } from "./tool-events.js";
 
+/**
+ * A kind of thing that a tool does: it reads data, writes data, runs a program or reaches a network. A tool's
+ * effects decide whether its calls may run concurrently, and policies can allow or deny by them.
+ */
 export type Effect = "read" | "write" | "exec" | "network";
 
-/** The ports that a tool works on. */
+/** The files and the shell that a tool works on, which are also called its ports. */
 export interface Workspace {
   readonly files?: Files;
   readonly shell?: Shell;
 }
 
-/** `Tool` with no type arguments stands for any tool. */
+/**
+ * A function that a model can call, with the name, description and schema that tell the model how. Make one
+ * with `tool()`. `Tool` with no type arguments stands for any tool.
+ */
 export interface Tool<Input = never, Output = unknown, Context = unknown, Metadata = unknown> {
+  /** The name by which the model calls it: 1 to 64 letters, digits, "_" or "-". */
   readonly name: string;
+  /** Tells the model what the tool does, and when to use it. */
   readonly description: string;
-  /** The default is an object with no properties. */
+  /** The schema that the arguments must match. The default is an object with no properties. */
   readonly input?: Schema;
-  /** Calls whose only effect is `read` run concurrently, and again after a crash. The default is `write`. */
+  /**
+   * What the tool does. The default is `["write"]`. Calls whose only effect is `read` run concurrently, and
+   * run again if a crash cut them off.
+   */
   readonly effects?: readonly Effect[];
-  /** Whether a call that a crash cut off may run again, whatever its effects. */
+  /** Lets a call that a crash cut off run again, whatever its effects. The default is false. */
   readonly idempotent?: boolean;
-  /** Once it is called, the thread and its children reach no remote model or embedder. */
+  /**
+   * Marks the tool's data as private. Once it is called, the thread and its subagents use no remote model or
+   * embedder.
+   */
   readonly localOnly?: boolean;
+  /**
+   * Pauses the run before a call until a person approves it. A function decides for each call. The default is
+   * false.
+   */
   readonly needsApproval?:
     | boolean
     | ((input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<boolean>);
@@ -36,11 +55,17 @@ export interface Tool<Input = never, Output = unknown, Context = unknown, Metada
   readonly approvalReason?: string;
   /** Shows whoever approves the call what it would do. If this throws, the model gets the error instead. */
   readonly preview?: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<string>;
-  /** Returns JSON or nothing. Dates, maps and other ordinary objects become JSON. If it throws, the model gets the error's message as the result. */
+  /**
+   * Does the work, and returns JSON or nothing. Dates, maps and other ordinary objects become JSON. If it
+   * throws, the model gets the error's message as the result.
+   */
   readonly execute: (input: Input, ctx: RunContext<Context, Metadata>) => MaybePromise<Output>;
-  /** What the model is shown in place of the whole output. */
+  /** Returns what the model is shown in place of the whole output, such as a summary. */
   toModelOutput?(output: Output): unknown;
-  /** The ports that it works on. It must take them from `portsOf`, so that path rules and worktrees bind it. */
+  /**
+   * The files and shell that the tool works on. `execute` must get them from `portsOf`, so that path rules
+   * and a team's worktrees apply to it.
+   */
   readonly ports?: Workspace;
 }
 
@@ -82,7 +107,24 @@ const OTHERS_WORDS = {
   requiresApproval: 'Did you mean "needsApproval"?',
 };
 
-/** Defines a tool, whose functions are typed from its `input`. */
+/**
+ * Defines a tool that a model can call. The arguments are validated against `input`, which also gives
+ * `execute` its types.
+ *
+ * @example
+ * ```ts
+ * import { tool } from "victor-edge";
+ * import * as z from "zod";
+ *
+ * const weather = tool({
+ *   name: "get_weather",
+ *   description: "Forecast for a city",
+ *   input: z.object({ city: z.string() }),
+ *   effects: ["read"],
+ *   execute: ({ city }) => `Sunny in ${city}`,
+ * });
+ * ```
+ */
 export function tool<
   Input = Record<string, never>,
   Output = unknown,
@@ -105,10 +147,12 @@ export function tool<
   return definition;
 }
 
+/** Returns a tool's effects. A tool that declares none is taken to write. */
 export function effectsOf({ effects }: Pick<Tool, "effects">): readonly Effect[] {
   return effects?.length ? effects : ["write"];
 }
 
+/** Tells whether `read` is a tool's only effect, so that its calls can run concurrently and be repeated. */
 export function onlyReads(tool: Pick<Tool, "effects">): boolean {
   return effectsOf(tool).every((effect) => effect === "read");
 }

@@ -2,7 +2,7 @@ export const MEASURES = ["tokens", "cost", "calls", "ms"] as const;
 /** Beyond this many, the holds that crashes left are added to what is spent, and forgotten. */
 const LAPSED_HOLDS_KEPT = 20;
 
-/** Tokens in and out, US dollars, model calls, and milliseconds. */
+/** What a budget counts: `tokens` in and out, `cost` in US dollars, model `calls`, and time in `ms`. */
 export type Amounts = Record<(typeof MEASURES)[number], number>;
 
 export const NOTHING: Amounts = { tokens: 0, cost: 0, calls: 0, ms: 0 };

@@ -18,29 +18,60 @@ import { mostInputTokens, mostTokensOf } from "./reservation.js";
 /** How much of a UTC timestamp names each. */
 const PERIODS = { hour: 13, day: 10, month: 7 };
 
+/**
+ * The limits of a `budget()`, and whom they apply to. Give at least one of `tokens`, `cost` (in US dollars),
+ * `calls` (to a model) and `ms`.
+ */
 export interface BudgetOptions<Context = unknown, Metadata = unknown> extends Partial<Amounts> {
-  /** Whose budget it is, such as a customer's id, across all threads of the store. With none, it is each run's. */
+  /**
+   * Whose budget it is, such as a customer's id. All runs on the store that have the same key share the
+   * limits. With no key, each run has the limits to itself.
+   */
   key?: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
   /** How often a key's budget starts anew, in UTC. By default it never does. */
   per?: keyof typeof PERIODS;
-  /** Budgets of one name share an account. Without `key`, that joins the agents of one graph or workflow run. */
+  /**
+   * Budgets with the same name count together. Without a `key`, that lets the agents of one graph or workflow
+   * run share the limits.
+   */
   name?: string;
-  /** `stop` (the default), `ask` a person whether to allow as much again, or go on with this cheaper model. */
+  /**
+   * What happens at a limit. `stop`, the default, stops the run. `ask` pauses it to ask a person whether to
+   * allow as much again. Give a cheaper model to go on with that.
+   */
   atLimit?: "stop" | "ask" | Model;
-  /** The longest reply where the agent sets none. The default is 4,096. */
+  /** The most tokens in one reply, if the agent sets no limit itself. The default is 4,096. */
   maxOutputTokens?: number;
-  /** The longest model call under `ms`. The default is five minutes. */
+  /** With a limit on `ms`, the longest that one model call may take. The default is five minutes. */
   maxCallMs?: number;
-  /** How long after a crash its calls are taken to be over, and what they held counts as spent. The default is 30 seconds. */
+  /**
+   * How long after a crash the calls that were under way are taken to be over. What they had reserved then
+   * counts as spent. The default is 30 seconds.
+   */
   staleMs?: number;
 }
 
+/** The middleware that `budget()` returns. It can also report what a key has used. */
 export interface Budget<Context = unknown, Metadata = unknown> extends Middleware<Context, Metadata> {
-  /** What a key has used in the current period, and what calls under way hold. */
+  /**
+   * Returns what a key has `spent` in the current period, and what is `held` for calls that are under way.
+   */
   accountOf(store: Store, key: string): Promise<{ spent: Amounts; held: Amounts }>;
 }
 
-/** Hard limits on what an agent and all below it may use. Put it last in `use`, so that it sees each request as it goes out. */
+/**
+ * Middleware that puts hard limits on the tokens, money, model calls or time that an agent and its subagents
+ * may use. Put it last in `use`, so that it sees each request as it goes out.
+ *
+ * @example
+ * ```ts
+ * import { Agent, budget } from "victor-edge";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const agent = new Agent({ model: ollama("qwen3:4b"), use: [budget({ tokens: 50_000, calls: 20 })] });
+ * const { status, reason } = await agent.run("Plan my week."); // at a limit: "stopped" and "budget"
+ * ```
+ */
 export function budget<Context = unknown, Metadata = unknown>(
   options: BudgetOptions<Context, Metadata>,
 ): Budget<Context, Metadata> {

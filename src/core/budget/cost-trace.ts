@@ -4,23 +4,29 @@ import { turnsOf } from "../journal/turns.js";
 import { sumUsage, type Usage } from "../ports/model.js";
 import type { Store } from "../ports/store.js";
 
+/** The tokens, cost and time of one model call, as `costTrace()` reports them. */
 export interface CallCost {
   /** The `provider:id` that answered, also behind a wrapper. */
   model: string;
-  /** Where in the thread it was asked: "" for its own agent, or the path of a subagent or node. */
+  /** Who made the call: "" for the thread's own agent, or else the path of a subagent or node. */
   path: string;
   usage: Usage;
-  /** From the start of the step, with any retries. For a reply that is only calls, until it is whole. */
+  /**
+   * The milliseconds until the first token, including any retries. For a reply that has only tool calls, it
+   * is the time until the reply is whole.
+   */
   firstTokenMs: number;
+  /** The milliseconds until the reply was whole. */
   durationMs: number;
 }
 
+/** What one turn of a thread used: the total, and each model call in order. */
 export interface TurnCost {
   usage: Usage;
   calls: CallCost[];
 }
 
-/** What each turn of an agent's or a graph's thread used, call by call. */
+/** Reads from the store what each turn of an agent's or a graph's thread used, model call by model call. */
 export async function costTrace(store: Store, thread: string): Promise<TurnCost[]> {
   const entries = await readEntries(store, thread);
   if (!entries.length) throw threadNotFound(thread);

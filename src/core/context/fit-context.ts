@@ -5,14 +5,24 @@ import { checkCounts } from "../errors.js";
 import { checkOptions } from "../options.js";
 import { withPaging } from "./paging.js";
 
+/**
+ * The options of `fitContext()`, which set when a prompt is summarised and a tool's result is split into
+ * pages.
+ */
 export interface FitContextOptions extends CompactingOptions {
-  /** The longest tool result that is shown at once. The default is a quarter of the window, or else 4,000. */
+  /**
+   * The most tokens of a tool's result that the model is shown at once. The default is a quarter of the
+   * window, or 4,000 if the window is not known.
+   */
   pageTokens?: number;
 }
 
 const DEFAULT_PAGE_TOKENS = 4000;
 
-/** Keeps a thread inside its model's window: pages long tool results, and compacts the prompt when it is full. */
+/**
+ * Middleware that keeps a thread inside its model's context window. It shows long tool results a page at a
+ * time, and replaces older messages with a summary when the prompt is nearly full.
+ */
 export function fitContext(options: FitContextOptions = {}): Middleware {
   checkOptions("fitContext()", options, ["window", "pageTokens", "model"]);
   checkCounts(MIN_WINDOW, { window: options.window });

@@ -8,6 +8,10 @@ import { canonicalJson } from "../json.js";
 
 /** No model reads further than this, and the pages are stored beside the whole result. */
 const MAX_PAGES = 20;
+/**
+ * The sentence with which `fitContext()` tells the model how to get the next page of a long tool result.
+ * Middleware can look for it to see that a result has more pages.
+ */
 export const NEXT_PAGE = "Repeat this call for the next.";
 
 /** The next page of each long result that is still fresh, by its call. */

@@ -13,15 +13,17 @@ import { clearRecords, pagesOf } from "../records/pages.js";
 /** How many threads are deleted together. Each batch reads the memories' index once. */
 const BATCH = 100;
 
+/** The options of `eraseOwner()`, with which you can follow a long deletion. */
 export interface EraseOptions {
   /** Called after each batch of threads. */
   onProgress?(progress: { done: number; total: number }): void;
 }
 
+/** Says which threads `purgeThreads()` deletes. */
 export interface PurgeOptions extends EraseOptions {
   /** Threads whose last run began or ended longer ago than this are deleted. */
   olderThanMs: number;
-  /** Only the threads of this owner. */
+  /** Deletes only the threads of this owner. The default is everyone's. */
   owner?: string;
 }
 

@@ -10,15 +10,22 @@ import { text } from "../yaml/values.js";
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());
 
-/** Other fields are kept, for scorers and harnesses. */
+/**
+ * One task of an evaluation: an input, and what should come of it. Any other fields are kept, for your
+ * scorers and harnesses.
+ */
 export interface Case {
+  /** Names the case in reports. Each case needs its own. */
   id: string;
+  /** What the agent is asked. */
   input: string;
+  /** The right answer, which scorers compare with the agent's. */
   expected?: Json;
   /** The calls that should run, in any order. */
   calls?: { name: string; args?: Record<string, unknown> }[];
   /** Tools for this case alone, which do nothing but give their `result`. */
   tools?: { name: string; description?: string; parameters?: Record<string, unknown>; result?: unknown }[];
+  /** Which part of `optimize()` uses the case: learning, choosing among candidates, or the final test. */
   split?: "train" | "validation" | "test";
   [field: string]: unknown;
 }

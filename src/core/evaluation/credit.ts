@@ -6,28 +6,40 @@ import { ask, traceOf } from "./ask.js";
 
 const CHANCE = v.object({ reason: v.string(), percent: v.pipe(v.number(), v.minValue(0), v.maxValue(100)) });
 
+/** Tells `stepCredit()` how a conversation scored, and how to estimate the score from a part of it. */
 export interface CreditOptions {
-  /** What the trace scored in the end, from 0 to 1. */
+  /** What the conversation scored in the end, from 0 to 1. */
   reward: number;
-  /** What a trace that begins like this is expected to score: a function, or a model that estimates it. */
+  /**
+   * Estimates the final score of a conversation that begins with these messages: a function, or a model to
+   * ask.
+   */
   value: Model | ((start: readonly Message[]) => MaybePromise<number>);
-  /** For `advantage`. The defaults are 0.99 and 0.95. */
+  /** The discount for each later step, in `advantage`. The default is 0.99. */
   gamma?: number;
+  /** How far a step shares in the advantage of the steps after it. The default is 0.95. */
   lambda?: number;
 }
 
+/** How much one step of a conversation helped or hurt its score. */
 export interface StepCredit {
-  /** Where the step's reply is in the messages. */
+  /** The index of the step's reply in the messages. */
   at: number;
-  /** The tools that it called. None is an answer. */
+  /** The names of the tools that it called. The list is empty for an answer. */
   calls: string[];
-  /** How far it moved the expected score. Together they make up the reward, less what was expected at the start. */
+  /**
+   * How far the step moved the expected score. The credits add up to the reward, less what was expected at
+   * the start.
+   */
   credit: number;
   /** The generalised advantage estimate, in which a step also shares in what came after it. */
   advantage: number;
 }
 
-/** Which steps of a trace helped or hurt. A step is a reply with the results of its calls. */
+/**
+ * Estimates which steps of a conversation helped or hurt its score. A step is a reply with the results of its
+ * calls.
+ */
 export async function stepCredit(
   messages: readonly Message[],
   { reward, value, gamma = 0.99, lambda = 0.95 }: CreditOptions,

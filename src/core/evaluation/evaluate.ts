@@ -11,42 +11,73 @@ import type { Scorer } from "./scorers.js";
 import { type Estimate, mean, scoreInterval } from "./statistics/intervals.js";
 import { checkSetup, type Harness, inPool, runTrial, type Trial } from "./trial.js";
 
+/** Says what `evaluate()` runs, and how it scores and compares the results. */
 export interface EvaluateOptions extends Resumable {
   cases: readonly Case[];
+  /** The models to try. Each runs every case in every harness. */
   models: readonly Model[];
-  /** By name. The others are compared with the first. A function makes one for each trial, as with a fresh workspace. */
+  /**
+   * The agent settings to try, by name. The others are compared with the first. A function makes the settings
+   * anew for each trial, such as for a fresh workspace. The default is an agent with no tools or prompt.
+   */
   harnesses?: Readonly<Record<string, Harness | ((item: Case, model: Model) => MaybePromise<Harness>)>>;
+  /** The scorers, by name. A trial's score is the mean of theirs. */
   scorers: Readonly<Record<string, Scorer>>;
-  /** An earlier report. Each row is compared with its own there, in place of the first harness. */
+  /** An earlier report. Each row is then compared with the same row there, and not with the first harness. */
   baseline?: Pick<Report, "rows">;
+  /** How much evidence a comparison needs to call a row better or worse. */
   oracle?: OracleOptions;
-  /** The defaults are 1. */
+  /** How often each case is run. The default is 1. */
   repeats?: number;
+  /** How many trials run at once. The default is 1. */
   concurrency?: number;
   signal?: AbortSignal;
+  /** Is called after each trial. */
   onProgress?(progress: { done: number; total: number }): void;
 }
 
-/** One model in one harness. */
+/** The results of one model in one harness, as a row of a `Report`. */
 export interface Row {
   model: string;
   harness: string;
-  /** Over the cases, each by the mean of its repeats. Absent if every trial was an error. */
+  /** The mean score of the cases, with its 95% interval. It is absent if every trial was an error. */
   score?: Estimate;
+  /** The score of each case by its id, as the mean of its repeats. */
   byCase: Scores;
+  /** How many trials ended in an error, and so have no score. */
   errors: number;
   usage: Usage;
-  /** The mean of a trial. */
+  /** How long a trial took on average. */
   durationMs: number;
+  /** Whether the row is better or worse than the harness or baseline that `against` names. */
   judgement?: Judgement & { against: string };
   trials: Trial[];
 }
 
+/**
+ * What `evaluate()` returns: a row for each pair of model and harness. Show it with `reportTable()` or
+ * `reportPage()`.
+ */
 export interface Report {
   rows: Row[];
 }
 
-/** Runs each case on each pair of model and harness. */
+/**
+ * Measures how well agents do a set of tasks. It runs each case on each pair of model and harness, scores the
+ * results, and compares the harnesses.
+ *
+ * @example
+ * ```ts
+ * import { evaluate, scorers } from "victor-edge/evaluation";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const { rows } = await evaluate({
+ *   cases: [{ id: "capital", input: "What is the capital of Norway?", expected: "Oslo" }],
+ *   models: [ollama("qwen3:4b")],
+ *   scorers: { contains: scorers.contains },
+ * });
+ * ```
+ */
 export async function evaluate(options: EvaluateOptions): Promise<Report> {
   checkOptions("evaluate()", options, [
     "cases",

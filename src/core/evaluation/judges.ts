@@ -8,17 +8,21 @@ import { cohensKappa, krippendorffsAlpha, type Label } from "./statistics/agreem
 const TRUSTED_ALPHA = 0.7;
 const PREFERENCE = v.object({ reason: v.string(), better: v.picklist(["first", "second", "neither"]) });
 
+/** How well a judge agrees with labels that you trust, as `calibrate()` measured it. */
 export interface Calibration {
+  /** Cohen's kappa: 1 is full agreement, and 0 is no better than chance. */
   kappa: number;
+  /** Krippendorff's alpha, which is read in the same way. */
   alpha: number;
   /** Whether alpha is at least 0.7. An item that the judge failed on makes it false. */
   trusted: boolean;
-  /** By the items' positions. */
+  /** The indexes of the items for which the judge gave another label. */
   disagreements: number[];
+  /** The items on which the judge failed, each by its index. */
   errors: { item: number; message: string }[];
 }
 
-/** Measures a judge against labels that you trust. */
+/** Runs a judge on items whose labels you trust, and measures how well it agrees with them. */
 export async function calibrate<Item extends { label: Label }>(
   judge: (item: Omit<Item, "label">) => MaybePromise<Label>,
   items: readonly Item[],
@@ -51,7 +55,10 @@ export async function calibrate<Item extends { label: Label }>(
   return { kappa, alpha, trusted: alpha >= TRUSTED_ALPHA && !found.errors.length, ...found };
 }
 
-/** Asks which answer is better, in both orders. A preference that follows the order is a tie. */
+/**
+ * Asks a model which of two answers does a task better. It asks in both orders, and if the choice changes
+ * with the order, the result is a tie.
+ */
 export async function prefer(
   model: Model,
   { task, a, b }: { task: string; a: string; b: string },

@@ -4,8 +4,9 @@ import { type Json, toJson } from "../json.js";
 import type { Store } from "../ports/store.js";
 
 export interface Resumable {
-  /** With both, each result is kept as it comes, and a run of the same name goes on from there. */
+  /** Keeps each result as it comes, so that a later run with the same `name` goes on from there. */
   store?: Store;
+  /** The name under which the results are kept in `store`. */
   name?: string;
 }
 

@@ -6,10 +6,13 @@ import { type Estimate, meanInterval } from "./statistics/intervals.js";
 /** A score for each case, by its id. */
 export type Scores = Readonly<Record<string, number>>;
 
+/** Says how much evidence `compare()` needs before it calls a candidate better or worse than its baseline. */
 export interface OracleOptions {
-  /** The default is 5. */
+  /** The fewest cases that both must have for a verdict. The default is 5. */
   minCases?: number;
-  /** Of the two-sided interval that must lie above 0 for a gain. The default is 0.95. */
+  /**
+   * How sure a gain must be: the level of the two-sided interval that must lie above 0. The default is 0.95.
+   */
   confidence?: number;
   /** How sure a drop must be, one-sided. The default, 0.85, asks less than for a gain, since a missed regression costs more. */
   regressionConfidence?: number;
@@ -17,13 +20,24 @@ export interface OracleOptions {
   tolerance?: number;
 }
 
+/** The result of comparing a candidate's scores with a baseline's. */
 export interface Judgement {
+  /**
+   * `accept` if the candidate is better, `reject` if it is worse, and `insufficient_data` if neither is
+   * shown.
+   */
   verdict: "accept" | "reject" | "insufficient_data";
-  /** Of candidate less baseline, over the cases that both have. Absent if there are too few. */
+  /**
+   * The candidate's score less the baseline's, over the cases that both have. It is absent if there are too
+   * few.
+   */
   difference?: Estimate;
 }
 
-/** Compares a candidate with a baseline, case by case. The cases must be ones that the candidate was not made from. */
+/**
+ * Tests whether a candidate's scores are better or worse than a baseline's, case by case. Use cases that
+ * played no part in making the candidate.
+ */
 export function compare(baseline: Scores, candidate: Scores, options: OracleOptions = {}): Judgement {
   checkOptions("The oracle", options, ["minCases", "confidence", "regressionConfidence", "tolerance"]);
   const { minCases = 5, confidence = 0.95, regressionConfidence = 0.85, tolerance = 0.02 } = options;

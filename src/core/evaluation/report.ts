@@ -14,7 +14,10 @@ export const spelled = ({ mean, low, high }: Estimate) =>
 const escaped = (text: string) => text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const labelOf = ({ model, harness }: Row) => `${model}, ${harness}`;
 
-/** A header and a line for each row, in points of 100 with their 95% intervals. */
+/**
+ * Turns a report into the cells of a table: a header, and a line for each row. Scores are in points of 100,
+ * with their 95% intervals.
+ */
 export function reportTable({ rows }: Report): string[][] {
   const lines = rows.map(({ model, harness, score, errors, usage, durationMs, judgement }) => [
     model,
@@ -31,7 +34,7 @@ export function reportTable({ rows }: Report): string[][] {
   return [["Model", "Harness", "Score", "Cases", "Errors", "Tokens", "A trial", "Change"], ...lines];
 }
 
-/** One page with no script, which loads nothing. */
+/** Turns a report into one HTML page with tables and charts. The page has no script, and loads nothing. */
 export function reportPage(report: Report): string {
   const { rows } = report;
   const [header = [], ...lines] = reportTable(report);

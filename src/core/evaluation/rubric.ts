@@ -3,16 +3,24 @@ import type { Message } from "../ports/message.js";
 import type { Model } from "../ports/model.js";
 import { type AskOptions, ask, traceOf } from "./ask.js";
 
+/** One quality that a judging model marks, in the rubric of `rubricScorer()` or `rubricCheck()`. */
 export interface Dimension {
+  /** What the judge is asked, such as "Is the answer right?". */
   question: string;
-  /** From 0 to 1. */
+  /** The lowest mark that passes, from 0 to 1. */
   minimum: number;
-  /** The default is 1. */
+  /** How much it counts in the score of `rubricScorer()`. The default is 1. */
   weight?: number;
 }
 
+/** Says who judges an agent's work, and by what. */
 export interface RubricOptions {
+  /** The model that gives the marks. */
   model: Model;
+  /**
+   * What is marked, by name. The default is correctness, grounding in the conversation, completeness and
+   * recovery from errors.
+   */
   dimensions?: Readonly<Record<string, Dimension>>;
 }
 

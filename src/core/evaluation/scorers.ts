@@ -10,15 +10,18 @@ import { type Case, invalidCases } from "./cases.js";
 import { grade, type RubricOptions, shortfallsOf } from "./rubric.js";
 import { sum } from "./statistics/intervals.js";
 
-/** What an agent made of one case. */
+/** What a `Scorer` is given: the result of an agent's run on one case, with its messages and tool calls. */
 export interface Attempt extends Outcome, AgentReport<unknown> {
   messages: readonly Message[];
-  /** Those that ran, also if they then threw, with their final arguments. */
+  /** The tool calls that ran, also if they then threw, with their final arguments. */
   calls: readonly { name: string; args: Json }[];
   signal?: AbortSignal;
 }
 
-/** Gives a score from 0 to 1. Its `feedback` is what an optimiser learns from. If it throws, the trial is an error. */
+/**
+ * Scores an agent's attempt at a case, from 0 to 1 or as a boolean. `optimize()` learns from any `feedback`.
+ * If it throws, the trial counts as an error and has no score.
+ */
 export type Scorer = (
   attempt: Attempt,
   item: Case,
@@ -43,6 +46,11 @@ const withDecimals = (value: Json): Json =>
       ? Number(value)
       : value;
 
+/**
+ * The built-in scorers. `exact` wants the answer to be the case's `expected`, apart from letter case, spacing
+ * and a final stop. `contains` wants the answer to contain it, and `json` to equal it as JSON. `calls` wants
+ * exactly the case's `calls` to have run.
+ */
 export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", Scorer>> = {
   /** The answer is `expected`, or one of its list, but for case, spacing and a final stop. */
   exact: /* @__PURE__ */ answerScorer((answer, expected) =>
@@ -82,7 +90,10 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
   },
 };
 
-/** A judge's weighted marks, or 0 if a dimension is under its minimum. The judge is shown any `expected`. */
+/**
+ * Makes a scorer that has a model mark each attempt. The score is the weighted mean of the marks, or 0 if a
+ * dimension is under its minimum. The judge is shown the case's `expected`, if it has one.
+ */
 export function rubricScorer(options: RubricOptions): Scorer {
   checkOptions("rubricScorer()", options, ["model", "dimensions"]);
   return async ({ messages, signal }, { expected }) => {

@@ -12,15 +12,21 @@ import type { Case } from "./cases.js";
 import type { Scorer } from "./scorers.js";
 import { mean } from "./statistics/intervals.js";
 
-/** All of an agent but its model. */
+/**
+ * The settings of an agent under evaluation, such as its prompt, tools and middleware: all but its model and
+ * store.
+ */
 export type Harness = Omit<AgentOptions<never, never>, "model" | "store">;
 
 /** One run of one case. It has either a `score` or an `error`. */
 export interface Trial {
+  /** The id of the case. */
   case: string;
   /** The mean of `scores`. */
   score?: number;
+  /** What each scorer gave, by its name. */
   scores?: Record<string, number>;
+  /** The feedback of the scorers, joined. */
   feedback?: string;
   answer?: string;
   usage?: Usage;

@@ -6,13 +6,20 @@ import { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
 import { checkOptions } from "../options.js";
 
+/** How `agentNode()` connects an agent to a graph's state. */
 export interface AgentNodeOptions<S, Output, Update> {
+  /** Makes the agent's input from the state. */
   input(state: Readonly<S>): MaybePromise<AgentInput>;
+  /** The schema that the agent's answer must match. */
   output?: Schema<Output>;
+  /** Turns the agent's result into the keys of the state that change. */
   update(result: AgentResult<Output> & { status: "done" }, state: Readonly<S>): Update;
 }
 
-/** An agent as a node. Its tokens, pauses and usage are the graph's. If it stops short, the node fails. */
+/**
+ * Turns an agent into a node for `addNode`. The agent's events, pauses and usage become the graph's. If the
+ * agent stops before it has an answer, the node fails.
+ */
 export function agentNode<S, Update, Output = unknown, Context = unknown, Metadata = unknown>(
   agent: Agent<Context, Metadata>,
   options: AgentNodeOptions<S, Output, Update>,

@@ -28,28 +28,37 @@ export const GRAPH_RUN_OPTIONS = [...START_OPTIONS, ...LIMITS] as const;
 const ON_COMPILE = "That is an option of compile().";
 const MISPLACED = { store: ON_COMPILE, interruptBefore: ON_COMPILE, interruptAfter: ON_COMPILE };
 
+/** The options of one run of a graph, a workflow or a team, such as its thread and its limits. */
 export interface GraphRunOptions<Context = unknown, Metadata = unknown>
   extends StartOptions<Context, Metadata>,
     Limits {}
 
+/** The options for resuming a thread of a graph, a workflow or a team. */
 export interface GraphResumeOptions<Context = unknown> extends ResumeOptions<Context>, Limits {}
 
+/** What a run of a graph returns: how it ended, and the state that it reached. */
 export interface GraphResult<S, Status extends ThreadStatus = "done" | "paused" | "stopped">
   extends Outcome<Status> {
-  /** After the last whole step. It is the caller's own copy. */
+  /** The state after the last step that finished. It is a copy, which you may change. */
   state: S;
 }
 
+/** One step in the history of a graph's thread. The nodes of a step run in parallel. */
 export interface GraphStep<S> {
+  /** The step's number, from 0. Pass it to `fork` to branch off here. */
   step: number;
   /** The nodes that ran, or `START` for an input. */
   ran: readonly string[];
+  /** The nodes that were due after this step. */
   next: readonly string[];
-  /** Worked out each time that it is read, so that a long history stays small. */
+  /**
+   * The state after this step. It is worked out each time that it is read, so that a long history stays
+   * small.
+   */
   readonly state: S;
 }
 
-/** A checked graph, ready to run on any number of threads. Made by `StateGraph.compile`. */
+/** A graph that is ready to run, on any number of threads. `StateGraph.compile()` makes one. */
 export class CompiledGraph<S extends object, Context = unknown, Metadata = unknown> {
   /** @internal */
   readonly definition: Definition;
@@ -61,6 +70,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     this.#runner = new Runner(store);
   }
 
+  /** The store that holds this graph's threads. */
   get store(): Store {
     return this.#runner.store;
   }
@@ -70,7 +80,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     return this.#start(input, options);
   }
 
-  /** As `invoke`, event by event. Leaving the loop early aborts the run. */
+  /** Runs as `invoke` does, and yields events as they happen. Leaving the loop early aborts the run. */
   stream(input: Partial<S>, options: GraphRunOptions<Context, Metadata> = {}): EventStream<GraphResult<S>> {
     return eventStream((observer) => this.#start(input, options, observer));
   }
@@ -84,6 +94,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     return this.#resume(thread, answers, options);
   }
 
+  /** Resumes as `resume` does, and yields events as they happen. */
   resumeStream(
     thread: string,
     answers?: Answers,
@@ -92,7 +103,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     return eventStream((observer) => this.#resume(thread, answers, options, observer));
   }
 
-  /** Reads a thread as it stands, also while it runs. */
+  /** Reads a thread's state and status from the store. It also works while the thread is running. */
   async state(thread: string): Promise<GraphResult<S, ThreadStatus>> {
     const { history, outcome } = await this.#runner.read(thread, "graph", "recent");
     return { ...outcome, ...this.#report(history) };

@@ -4,17 +4,23 @@ import type { History } from "../journal/entry.js";
 import type { State } from "./changes.js";
 import type { Reducers } from "./reducers.js";
 
+/** Stands for the beginning of a graph. Add an edge from it to each node that runs first. */
 export const START = "__start__";
+/** Stands for the end of a graph. An edge or a router that leads to it ends that branch. */
 export const END = "__end__";
 
+/** The retries and the time limit of one node, for `addNode`. */
 export interface NodeOptions {
   /** How often a node that throws is tried again. The default is 0. */
   retries?: number;
-  /** The first wait, which doubles each time. The default is 200. */
+  /** The wait before the first retry, which doubles each time. The default is 200. */
   retryDelayMs?: number;
   /** Which errors are worth another try. The default is all but a `VictorError` that is not `retryable`. */
   retryOn?(error: unknown): boolean;
-  /** For each try. It aborts `ctx.signal`, and whatever the node returns later is dropped. */
+  /**
+   * How long each try may take. After that `ctx.signal` is aborted, and whatever the node returns later is
+   * dropped. By default there is no limit.
+   */
   timeoutMs?: number;
 }
 
@@ -24,12 +30,21 @@ export interface GraphNode extends NodeOptions {
   readonly body: ((state: never, ctx: RunContext) => unknown) | Definition;
 }
 
-/** Runs `node` once with this input. An object is laid over the state, and any other value replaces it. */
+/** What a router returns, in a list, to run a node once for each of several inputs. */
 export interface FanOut {
+  /** The name of the node to run. */
   node: string;
+  /**
+   * What the node gets as its state. An object is merged over the graph's state, and any other value replaces
+   * it.
+   */
   input: unknown;
 }
 
+/**
+ * The function of a conditional edge, which chooses from the state where the graph goes next. It returns a
+ * node's name, `END`, a key of the edge's `destinations`, or a list of names and fan-outs to run in parallel.
+ */
 export type Router<S, Context = unknown, Metadata = unknown> = (
   state: Readonly<S>,
   ctx: Pick<RunContext<Context, Metadata>, "signal" | "context" | "metadata">,

@@ -1,7 +1,10 @@
 import type { CompiledGraph } from "./compiled-graph.js";
 import { type Definition, END, START } from "./definition.js";
 
-/** The graph as a Mermaid flowchart. Routed edges are dotted, and subgraphs are drawn inside their nodes. */
+/**
+ * Draws a graph as the text of a Mermaid flowchart. Conditional edges are dotted, and subgraphs are drawn
+ * inside their nodes.
+ */
 export function toMermaid<S extends object, Context, Metadata>(
   graph: CompiledGraph<S, Context, Metadata>,
 ): string {

@@ -3,7 +3,10 @@ import { getOrCreate } from "../get-or-create.js";
 import { getOwn } from "../json.js";
 import { type Change, change, changesBetween, type State } from "./changes.js";
 
-/** Combines a key's value with a write to it. The first write to a key that has no value is taken as it is. */
+/**
+ * Combines the current value of one key of a graph's state with what a node wrote to it. The first write to a
+ * key that has no value is taken as it is.
+ */
 export type Reducer<T> = (current: T, written: T) => T;
 
 export type Reducers<S> = { readonly [Key in keyof S]?: Reducer<Exclude<S[Key], undefined>> };

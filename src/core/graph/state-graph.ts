@@ -20,7 +20,9 @@ import {
 import type { Reducers } from "./reducers.js";
 import { checkGraph, invalidGraph } from "./topology.js";
 
-/** A node's function. It gets a frozen state, and returns only the keys that change. */
+/**
+ * The work of one node of a graph. It gets the state, which is frozen, and returns only the keys that change.
+ */
 export type NodeFunction<S, Context = unknown, Metadata = unknown, Update = Partial<S>> = (
   state: Readonly<S>,
   ctx: RunContext<Context, Metadata>,
@@ -37,23 +39,48 @@ type OnlyKeysOf<S, Update> = [Exclude<KeysOf<Update>, keyof S>] extends [never]
 type CheckedNode<Input, S, Context, Metadata, Update> = NodeFunction<Input, Context, Metadata, Update> &
   NoInfer<OnlyKeysOf<S, Update>>;
 
+/**
+ * The options of `StateGraph.compile()`: the store, the limits of a run, and the nodes at which it pauses.
+ */
 export interface CompileOptions extends Limits, Breakpoints, Extras {
-  /** The default keeps threads in memory, for as long as the compiled graph lives. */
+  /** Where threads are saved. The default keeps them in memory, for as long as the compiled graph lives. */
   store?: Store;
 }
 
-/** Builds a graph of nodes over a JSON state. */
+/**
+ * Builds a graph, for work whose steps you want to decide in code. Each node is a function that updates a
+ * shared JSON state, and the edges say which nodes run next. Call `compile()` to get a graph that can run.
+ *
+ * @example
+ * ```ts
+ * import { END, START, StateGraph } from "victor-edge";
+ *
+ * const graph = new StateGraph<{ count: number }>()
+ *   .addNode("add", ({ count }) => ({ count: count + 1 }))
+ *   .addEdge(START, "add")
+ *   .addConditionalEdges("add", ({ count }) => (count < 3 ? "add" : END))
+ *   .compile();
+ * const { state } = await graph.invoke({ count: 0 }); // { count: 3 }
+ * ```
+ */
 export class StateGraph<S extends object, Context = unknown, Metadata = unknown> {
   readonly #nodes = new Map<string, GraphNode>();
   readonly #edges = new Map<string, readonly Edge[]>();
   readonly #reducers: Reducers<State>;
 
+  /**
+   * `reducers` says, for a key of the state, how a write is combined with its value. A write to any other key
+   * replaces the value.
+   */
   constructor(options: { reducers?: Reducers<S> } = {}) {
     checkOptions("new StateGraph()", options, ["reducers"], { store: "That is an option of compile()." });
     this.#reducers = { ...options.reducers } as Reducers<State>;
   }
 
-  /** A compiled graph as `body` starts from this graph's state, and writes back what it changed. */
+  /**
+   * Adds a node, whose `body` is a function or a compiled graph. Such a subgraph starts from this graph's
+   * state, and writes back what it changed.
+   */
   addNode<Update extends Partial<S>>(
     name: string,
     body: CheckedNode<S, S, Context, Metadata, Update> | Pick<CompiledGraph<object>, "store" | "state">,
@@ -79,14 +106,18 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
     return this;
   }
 
-  /** Several edges from one node run in parallel. A node with none ends its branch. */
+  /**
+   * Makes `to` run after `from`. Several edges from one node run in parallel, and a node with none ends its
+   * branch.
+   */
   addEdge(from: string, to: string): this {
     return this.#add({ from, to: new Map([[to, to]]) });
   }
 
   /**
-   * The router sees the state after its step, and returns one destination or several. Listing them, or
-   * mapping its answers to them, lets `compile` check them and tells a join exactly what to wait for.
+   * Lets a function choose what runs after `from`. The router sees the state after that step, and returns one
+   * destination or several. List the `destinations`, or map the router's answers to them, so that `compile`
+   * can check them and a node where branches meet knows exactly what to wait for.
    */
   addConditionalEdges(
     from: string,
@@ -99,7 +130,10 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
     return this.#add({ from, to: pairs && new Map(pairs), router: router as Router<State> });
   }
 
-  /** Checks names and reachability. Later changes to this builder leave the result as it is. */
+  /**
+   * Checks that every name exists and every node can be reached, and returns a graph that can run. Later
+   * changes to this builder do not affect it.
+   */
   compile(given: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
     const { inheritedMiddleware: _, report: __, ...documented } = given;
     checkOptions(

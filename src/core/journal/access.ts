@@ -4,7 +4,10 @@ import { type RunContext, scopeOf } from "./context.js";
 import { type SharedState, sharedState } from "./shared-state.js";
 import { latestTurnOf } from "./turns.js";
 
-/** A thread's journal, as one call, hook or node may use it. */
+/**
+ * What `journalOf()` returns: a way for a tool call, hook or node to read and add to the journal, which is
+ * the stored list of all that has happened in a thread.
+ */
 export interface JournalAccess {
   /** Where in the thread this call, hook or node is. It is the `scope` of its entries. */
   readonly path: string;
@@ -30,7 +33,10 @@ export interface JournalAccess {
   commit(): Promise<void>;
 }
 
-/** Reads and writes the journal of the thread that `ctx` belongs to. */
+/**
+ * Opens the journal of the thread that `ctx` belongs to, so that a tool, hook or node can read its entries
+ * and add its own.
+ */
 export function journalOf(ctx: RunContext): JournalAccess {
   const scope = scopeOf(ctx);
   const { journal } = scope.run;

@@ -5,17 +5,31 @@ import { dataOf } from "./entry.js";
 import type { Scope } from "./scope.js";
 import { type SharedState, type StateScope, sharedState } from "./shared-state.js";
 
-/** What every tool and node is given. Pass it as `parent` to run an agent or a graph inside this one. */
+/**
+ * The `ctx` that every tool and node is given. It describes the run, and can pause it, emit events and keep
+ * state. Pass it as `parent` to run an agent or a graph inside this one.
+ */
 export interface RunContext<Context = unknown, Metadata = unknown> {
+  /**
+   * Is aborted when the run is cancelled or the node runs out of time. Pass it on to slow work, such as
+   * `fetch`.
+   */
   readonly signal: AbortSignal;
   /** The caller's live objects, such as a Worker's `env`. Never stored, so pass it again on resume. */
   readonly context: Context;
-  /** Stored with the thread, and back on resume. */
+  /**
+   * The JSON that was given to the run as `metadata`. It is stored with the thread, so it is there after a
+   * resume too.
+   */
   readonly metadata: Metadata;
+  /** The id of the thread. */
   readonly thread: string;
   /** Whose thread it is, if a run named its `owner`. A server names whoever signed in. */
   readonly owner?: string;
-  /** Where in the thread the agent or graph runs that this belongs to. It is "" for the thread's own. */
+  /**
+   * Says which agent or graph of the thread this belongs to: "" for the thread's own, or else the path of a
+   * subagent or subgraph.
+   */
   readonly path: string;
   /** The member of a team that this runs in, if any. */
   readonly member?: string;
@@ -29,7 +43,7 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   step<T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>): Promise<T>;
   /** Pauses the run. On resume the call or node starts again from its top, and this returns the answer. */
   interrupt<Answer = Json>(question?: unknown): Promise<Answer>;
-  /** Values that outlive this call or node. */
+  /** Returns stored values that outlive this call or node. `scope` says who shares them. */
   state(scope: StateScope): SharedState;
 }
 

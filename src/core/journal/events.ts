@@ -6,7 +6,7 @@ import type { Verdict } from "./verdicts.js";
 
 export type Phase = "perceive" | "plan" | "act" | "evaluate" | "decide";
 
-/** What a tool says about its own result. */
+/** What a tool says it left out of its result, and what to do next. A tool sets these with `remark()`. */
 export interface Remarks {
   /** What was left out, such as "Lines 81-400." */
   pruned?: string;
@@ -14,7 +14,7 @@ export interface Remarks {
   hint?: string;
 }
 
-/** A picture or file of an input, without its data. */
+/** Describes a picture or file that came with an input. It does not hold the data. */
 export interface Attachment {
   type: "image" | "file";
   mediaType: string;
@@ -30,17 +30,20 @@ export interface ReplyCall {
   path: string;
 }
 
-/** A call is taken up. `args` is what the model wrote, which the tool's schema has not checked yet. */
+/**
+ * The event for a tool call that the agent begins to handle. `args` is what the model wrote, which the tool's
+ * schema has not checked yet.
+ */
 export interface ToolCallEvent<Name extends string = string, Args = Json> {
   type: "tool_call";
   id: string;
   name: Name;
   args: Args;
-  /** The call's place in the thread. */
+  /** The call's place in the thread. The `path` of a subagent that it runs begins with this. */
   callPath: string;
 }
 
-/** A call has its result. */
+/** The event for a tool call that has ended, with its output or its error. It has the `id` of the call. */
 export interface ToolResultEvent<Name extends string = string, Output = Json, IsError = boolean>
   extends Remarks {
   type: "tool_result";
@@ -51,7 +54,10 @@ export interface ToolResultEvent<Name extends string = string, Output = Json, Is
   durationMs: number;
 }
 
-/** What happens during a run. An open set: ignore the types that you do not know. */
+/**
+ * The events that report what happens during a run, told apart by `type`. Later versions add types, so ignore
+ * those that you do not know.
+ */
 export type Progress =
   | { type: "input"; text: string; attachments?: Attachment[] }
   | { type: "content"; text: string; attempt: number }
@@ -96,7 +102,10 @@ export interface EventOrigin {
 export type StreamEnd<Result> =
   { type: "stream_end"; result: Result } | { type: "error"; code: ErrorCode; message: string };
 
-/** Plain JSON. A stream ends with exactly one `stream_end` or `error`. */
+/**
+ * One event of a run's stream, told apart by `type`. It is plain JSON. A stream ends with exactly one
+ * `stream_end` or `error`.
+ */
 export type RunEvent<Result = unknown, ToolEvents = ToolCallEvent | ToolResultEvent> = (
   | Exclude<Progress, ToolCallEvent | ToolResultEvent>
   | ToolEvents

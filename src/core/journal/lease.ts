@@ -8,7 +8,7 @@ import { HeldValues } from "./held.js";
 import { throwStoreFailure, withStoreRetries } from "./store-failures.js";
 
 export interface LeaseOptions {
-  /** Takes the thread from its writer, which then aborts. For use after a crash. */
+  /** Takes over a thread that another run still holds, which then aborts. Use it after a crash. */
   takeover?: boolean;
   /** How long after a crash the thread stays `busy`. The default is 30 s. */
   leaseMs?: number;

@@ -15,7 +15,7 @@ interface MemoryThread {
   ttlMs: number;
 }
 
-/** A store that lasts as long as the object does. */
+/** Makes a store that keeps its threads in memory, so they are lost when the program ends. It suits tests. */
 export function memoryStore(): Store {
   return erasingStore(plainMemoryStore());
 }

@@ -5,15 +5,19 @@ import type { LeaseOptions } from "./lease.js";
 import type { Scope } from "./scope.js";
 import type { StopReason } from "./turns.js";
 
-/** Answers by interrupt id. */
+/** The answers for `resume`, each under the `id` of the interrupt that it answers. */
 export type Answers = Readonly<Record<string, unknown>>;
 
+/** The options that every resume of an agent, a graph or a team takes. A new run takes them too. */
 export interface ResumeOptions<Context = unknown> extends LeaseOptions {
   /** Ends the run as `stopped`, with the reason `aborted`. */
   signal?: AbortSignal;
-  /** Live objects for tools and nodes. Never stored. */
+  /**
+   * Live objects, such as a database client, which tools and nodes get as `ctx.context`. They are never
+   * stored, so pass them again on resume.
+   */
   context?: Context;
-  /** On a running thread: throw `busy` (the default), or wait for it. */
+  /** What to do if the thread is already running: throw `busy`, which is the default, or wait for it. */
   ifBusy?: "throw" | "queue";
   /**
    * Whose thread it is, such as a user's id. It stays with the thread, and a run that names another is refused.
@@ -22,20 +26,33 @@ export interface ResumeOptions<Context = unknown> extends LeaseOptions {
   owner?: string;
 }
 
+/** The options that every new run of an agent, a graph or a team takes. */
 export interface StartOptions<Context = unknown, Metadata = unknown> extends ResumeOptions<Context> {
   /** The thread to continue or create. The default is a new one. */
   thread?: string;
-  /** JSON for tools and nodes. It stays with the thread until a later run gives its own. */
+  /**
+   * JSON that tools and nodes get as `ctx.metadata`. It stays with the thread until a later run gives its
+   * own.
+   */
   metadata?: Metadata;
-  /** If the thread has seen this key, that run is continued or returned, and the input is not added again. */
+  /**
+   * Makes a request safe to repeat. If the thread has seen this key, that run is continued or its result is
+   * returned, and the input is not added again. It needs a `thread`.
+   */
   key?: string;
-  /** On a paused thread: throw `thread_paused` (the default), or decline what is pending. */
+  /**
+   * What to do if the thread is paused: throw `thread_paused`, which is the default, or decline what is
+   * pending and go on with this input.
+   */
   ifPaused?: "throw" | "decline";
-  /** From this input on, the thread and its children reach no remote model or embedder. */
+  /** From this input on, the thread and its subagents use no remote model or embedder. */
   localOnly?: boolean;
   /** Runs that name the same team share `ctx.state("team")`. */
   team?: string;
-  /** Runs inside that call or node: in its thread, under its signal and on its stream. */
+  /**
+   * The `ctx` of a tool call or node. The run then takes place inside it: in its thread, under its signal and
+   * on its stream.
+   */
   parent?: RunContext;
 }
 

@@ -11,12 +11,17 @@ import { type Interrupt, interruptIn, type Opening, type Question, type StopReas
 
 const MAX_NESTING = 100;
 
-/** Thrown to unwind the stack when a run pauses. The pause is recorded first, so catching this cancels nothing. */
+/**
+ * The exception that leaves a tool, hook or node when the run pauses. The pause is already recorded, so
+ * catching this does not cancel it. If you catch it, throw it again.
+ */
 export class Pause extends Error {
   override readonly message = "The run is pausing. Let this pass: the code runs again on resume.";
 }
 
-/** Thrown by `turn.stop`. It ends the nearest run as `stopped`. */
+/**
+ * The exception with which `turn.stop()` ends the nearest run as `stopped`. If you catch it, throw it again.
+ */
 export class Halt extends Error {
   constructor(readonly reason: StopReason) {
     super(`The run is stopping: ${reason}.`);

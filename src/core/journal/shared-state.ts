@@ -8,16 +8,25 @@ import { SharedRecord } from "./shared-records.js";
 import { storeFailure } from "./store-failures.js";
 
 /**
- * Who shares a value: `workflow`, one input's run with its children and resumes; `conversation`, the
- * thread; `team`, the runs that were given the same `team`; `global`, everything on the store.
+ * Says who shares the values of `ctx.state(scope)`. `workflow` is one input's run, with its subagents and
+ * resumes. `conversation` is the whole thread. `team` is all runs that were given the same `team`. `global`
+ * is everything on the store.
  */
 export type StateScope = "workflow" | "conversation" | "team" | "global";
 
-/** A change is not made again when its call or node starts again. Setting `undefined` removes a key. */
+/**
+ * JSON values by key, which `ctx.state(scope)` returns. When a call or node starts again after a pause or a
+ * crash, the changes that it had already made are not made twice.
+ */
 export interface SharedState {
+  /** Returns the value of a key, or `undefined` if it has none. */
   get<T = Json>(key: string): Promise<T | undefined>;
+  /** Stores a value. Setting `undefined` removes the key. */
   set(key: string, value: unknown): Promise<void>;
-  /** Atomic. `change` may run more than once, so keep it free of effects. */
+  /**
+   * Changes a value atomically, and returns the new one. `change` may run more than once, so keep it free of
+   * side effects.
+   */
   update<T = Json>(key: string, change: (current: T | undefined) => T): Promise<T>;
 }
 

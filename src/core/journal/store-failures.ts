@@ -11,7 +11,10 @@ export function throwStoreFailure(error: unknown): never {
   throw storeFailure(error);
 }
 
-/** Tries a write up to four times. One that failed may have been stored, so repeating it must change nothing. */
+/**
+ * Runs a write to a store, and tries up to four times in all if it fails. A write that failed may still have
+ * been stored, so yours must be safe to repeat.
+ */
 export async function withStoreRetries<T>(write: () => Promise<T>): Promise<T> {
   for (let attempt = 0; ; attempt++) {
     try {

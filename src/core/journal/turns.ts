@@ -4,16 +4,23 @@ import type { Entry, ThreadStatus } from "../ports/store.js";
 import type { History } from "./entry.js";
 import type { PolicyQuestion } from "./verdicts.js";
 
-/** An open set. */
+/**
+ * Why a run stopped before it was done. Middleware and later versions can give other reasons than those
+ * listed.
+ */
 export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" | "denied" | (string & {});
 
-/** A call that waits for a person's consent. It has a `reason` if a policy asks. */
+/**
+ * Describes a tool call that waits for a person's approval. It is the `value` of an interrupt of the kind
+ * `approval`.
+ */
 export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string; reason?: string };
 
 /** The answer to an interrupt of the kind `approval` or `policy`. */
 export interface Approval {
+  /** Whether it may go ahead. */
   approved: boolean;
-  /** Passed on to the model with a refusal. */
+  /** Why it was declined. The model is told this. */
   reason?: string;
   /** Runs the call with these arguments in place of the model's. */
   args?: Json;
@@ -113,14 +120,17 @@ export function questionsOf(
   return questions;
 }
 
-/** What agents and graphs have in common when they report on a thread. */
+/** How a run ended. The results of agents, graphs and teams all have these fields. */
 export interface Outcome<Status extends ThreadStatus = "done" | "paused" | "stopped"> {
+  /** `done` if the run finished, `paused` if it waits for answers, and `stopped` if it ended early. */
   status: Status;
   /** Why the run stopped. */
   reason?: StopReason;
   /** Why the run failed. Only `state` reports this: a run that fails throws. */
   error?: { code: ErrorCode; message: string };
+  /** The id of the thread. Pass it to a later run or to `resume`. */
   thread: string;
+  /** What a paused run waits for. Otherwise the list is empty. */
   interrupts: Interrupt[];
 }
 

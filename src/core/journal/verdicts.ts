@@ -1,17 +1,22 @@
 // What a policy leaves in a thread and on its stream.
 import type { Json } from "../json.js";
 
+/** What a rule or a policy says about something: let it through, refuse it, or ask a person first. */
 export type Decision = "allow" | "deny" | "ask";
 /** What a policy judges: an input, a call, its result or a reply. */
 export type Stage = "request" | "toolCall" | "toolResult" | "response";
 
-/** What one policy decided about one request, call, result or reply. It never holds their text. */
+/**
+ * The record of what one policy decided about one input, call, result or reply. It never holds their text.
+ */
 export interface Verdict {
+  /** The name of the policy or middleware that decided. */
   policy: string;
   stage: Stage;
   decision: Decision;
-  /** What each rule said that did more than allow. */
+  /** What each rule said that denied, asked or changed something. */
   findings: Finding[];
+  /** The name of the tool, if a call or its result was judged. */
   tool?: string;
   /** The id of the tool call. */
   callId?: string;
@@ -19,7 +24,9 @@ export interface Verdict {
   answer?: { approved: boolean; reason?: string; by?: string };
 }
 
+/** What one rule said, as part of a policy's `Verdict`. */
 export interface Finding {
+  /** The name of the rule. */
   rule: string;
   decision: Decision;
   reason?: string;
@@ -27,7 +34,7 @@ export interface Finding {
   changed?: boolean;
 }
 
-/** What a person or a handler is asked. */
+/** What a person, or a policy's `onAsk` handler, is asked when a rule wants approval. */
 export type PolicyQuestion = {
   policy: string;
   stage: Stage;
@@ -48,12 +55,17 @@ export interface StoredVerdict extends Verdict {
   heldAs?: string;
 }
 
-/** A verdict's decision, once any answer of the handler is taken into account. */
+/**
+ * Returns a verdict's final decision. If the policy's `onAsk` has answered, that is `allow` or `deny` in
+ * place of `ask`.
+ */
 export function outcomeOf({ decision, answer }: Verdict): Decision {
   return answer ? (answer.approved ? "allow" : "deny") : decision;
 }
 
-/** Why a verdict does not simply allow: the reasons of its deciding rules, and of its answer. */
+/**
+ * Returns one text that explains a verdict: the reasons of the rules that decided it, and that of any answer.
+ */
 export function reasonOf({ decision, findings, answer }: Verdict): string {
   const reasons = findings
     .filter((finding) => finding.decision === decision)
@@ -61,7 +73,7 @@ export function reasonOf({ decision, findings, answer }: Verdict): string {
   return [...new Set(reasons), answer?.reason].filter(Boolean).join(" ");
 }
 
-/** What a person or a handler is asked about a verdict. */
+/** Makes the question to put to a person or a handler about a verdict whose decision is `ask`. */
 export function questionOf(verdict: Verdict): PolicyQuestion {
   const { policy, stage, tool } = verdict;
   return { policy, stage, reason: reasonOf(verdict), ...(tool && { tool }) };

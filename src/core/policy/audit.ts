@@ -7,15 +7,18 @@ import { questionName, type StoredVerdict, type Verdict } from "../journal/verdi
 import type { Entry, Store } from "../ports/store.js";
 import { ASK } from "./rule.js";
 
-/** A verdict, whose `answer` is also that of a person after a pause. */
+/**
+ * One entry of `auditTrail()`: a policy's verdict, with its time and place. If the run paused to ask,
+ * `answer` is what the person said.
+ */
 export interface AuditRecord extends Verdict {
-  /** Milliseconds since 1970. */
+  /** When it was decided, in milliseconds since 1970. */
   at: number;
-  /** Where in the thread it was reached: "" for the root's input, and a path for all else. */
+  /** Where in the thread it was decided: "" for an input to the thread's own agent, and otherwise a path. */
   scope: string;
 }
 
-/** Every verdict of a thread, with its subagents', in order. */
+/** Returns every decision that policies made in a thread, including its subagents, in order. */
 export async function auditTrail(store: Store, thread: string): Promise<AuditRecord[]> {
   const entries = await readEntries(store, thread);
   if (!entries.length) throw threadNotFound(thread);

@@ -11,7 +11,10 @@ import {
 import { ASK, type Rule, type RuleContext } from "./rule.js";
 import { decisionOf } from "./verdict.js";
 
-/** Returns nothing to leave the question to a durable pause. If it throws, the answer is no. */
+/**
+ * A policy's `onAsk` function, which answers at once when a rule wants approval. If it returns `undefined`,
+ * the run pauses for a person. If it throws, the answer is no.
+ */
 export type AskHandler<Context = unknown, Metadata = unknown> = (
   question: PolicyQuestion,
   ctx: RuleContext<Context, Metadata>,

@@ -7,18 +7,29 @@ import { guardReply } from "./response.js";
 import type { Rule } from "./rule.js";
 import { guardCall } from "./tool-call.js";
 
+/** The options of `policy()`: its name, and who answers when a rule asks for approval. */
 export interface PolicyOptions<Context = unknown, Metadata = unknown> {
-  /** Names it in the audit trail. The default is made of its rules' names. */
+  /** The policy's name in the audit trail. The default is made of its rules' names. */
   name?: string;
-  /** Answers when a rule asks. Without it the run pauses. */
+  /** Answers when a rule asks for approval. Without it, the run pauses until a person answers. */
   onAsk?: AskHandler<Context, Metadata>;
 }
 
 const HOOKS = ["request", "toolCall", "toolResult", "response", "localOnly"] as const;
 
 /**
- * Has rules judge each input, call, result and reply of an agent, and of every agent below it. It sees a
- * call last, wherever it stands in `use`, and stores each verdict.
+ * Middleware that has rules judge each input, tool call, result and reply of an agent and its subagents. A
+ * rule can allow, deny, change, or ask a person, and each verdict is stored for `auditTrail()`. The policy
+ * sees a call after other middleware has changed it, wherever it stands in `use`.
+ *
+ * @example
+ * ```ts
+ * import { Agent, askOnTools, limitCalls, policy } from "victor-edge";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const rules = policy([askOnTools([{ effect: "write" }]), limitCalls({ total: 20 })]);
+ * const agent = new Agent({ model: ollama("qwen3:4b"), use: [rules] });
+ * ```
  */
 export function policy<Context = unknown, Metadata = unknown>(
   rules: readonly Rule<Context, Metadata>[],

@@ -1,14 +1,21 @@
 import { invalidArgument } from "../errors.js";
 
+/** The options of one call of an embedder's `embed`. */
 export interface EmbedOptions {
   signal?: AbortSignal;
-  /** Some models want to be told whether a text asks or answers. The default is `document`. */
+  /**
+   * Whether the texts are search queries or documents to be found, which some models embed differently. The
+   * default is `document`.
+   */
   purpose?: "document" | "query";
 }
 
-/** Turns texts into vectors that point the same way when the texts mean the same. */
+/**
+ * An embedding model. It turns texts into vectors that point the same way when the texts mean the same, for
+ * search and memory.
+ */
 export interface Embedder {
-  /** Names the model. An index is stamped with it, so it must differ wherever the vectors would. */
+  /** Names the model. An index remembers it, so embedders that give different vectors need different ids. */
   readonly id: string;
   /** Whether it may be given local-only data. */
   readonly local?: boolean;
@@ -16,7 +23,7 @@ export interface Embedder {
   readonly maxTokens?: number;
   /** One vector for each text, in their order. A text that is too long for the model is cut. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
-  /** Frees what it holds. It can be used again. */
+  /** Frees the model's memory. The embedder can still be used afterwards. */
   close?(): Promise<void>;
 }
 
@@ -30,7 +37,7 @@ export interface Reranker {
   close?(): Promise<void>;
 }
 
-/** What some models expect before each text, such as "query: " and "passage: " for E5. */
+/** The words that some embedding models expect before each text, such as "query: " and "passage: " for E5. */
 export interface Prefixes {
   query?: string;
   document?: string;

@@ -5,6 +5,7 @@ interface PartBase {
   readonly providerData?: Readonly<Record<string, Json>>;
 }
 
+/** A piece of text in a user's message or a model's reply. */
 export interface TextPart extends PartBase {
   readonly type: "text";
   readonly text: string;
@@ -15,15 +16,17 @@ interface ThinkingPart extends PartBase {
   readonly text: string;
 }
 
-/** An image or another file. It has either `data`, in base64, or a `url`. */
+/** An image or another file in a message. It has either `data`, in base64, or a `url`. */
 export interface MediaPart extends PartBase {
   readonly type: "image" | "file";
+  /** The MIME type, such as "image/png". */
   readonly mediaType: string;
   readonly data?: string;
   readonly url?: string;
   readonly name?: string;
 }
 
+/** The part of a reply in which the model asks for a tool to be run. */
 export interface ToolCallPart extends PartBase {
   readonly type: "tool_call";
   readonly id: string;
@@ -32,8 +35,10 @@ export interface ToolCallPart extends PartBase {
   readonly arguments: string;
 }
 
+/** The result of one tool call, as it is sent back to the model. */
 export interface ToolResultPart extends PartBase {
   readonly type: "tool_result";
+  /** The `id` of the call that it answers. */
   readonly id: string;
   readonly name: string;
   /** What the model is shown. */
@@ -41,21 +46,28 @@ export interface ToolResultPart extends PartBase {
   readonly isError: boolean;
 }
 
+/** One piece of a user's message: text, an image or a file. */
 export type UserPart = TextPart | MediaPart;
+/** One piece of a model's reply: text, thinking or a tool call. */
 export type ReplyPart = TextPart | ThinkingPart | ToolCallPart;
+/** One piece of a message of any role. Its `type` says which kind it is. */
 export type Part = UserPart | ReplyPart | ToolResultPart;
 
-/** One `tool` message follows each reply that has calls, with a result for every call, in their order. */
+/**
+ * One message of a conversation: a user's input, a model's reply, or the results of tools. One `tool` message
+ * follows each reply that has calls, with a result for every call, in their order.
+ */
 export type Message =
   | { readonly role: "user"; readonly parts: readonly UserPart[] }
   | { readonly role: "assistant"; readonly parts: readonly ReplyPart[] }
   | { readonly role: "tool"; readonly parts: readonly ToolResultPart[] };
 
-/** The text parts joined, or the thinking parts. */
+/** Joins the text parts of a message into one string. Pass "thinking" to join its thinking instead. */
 export function textOf(parts: readonly Part[], type: "text" | "thinking" = "text"): string {
   return parts.map((part) => (part.type === type ? part.text : "")).join("");
 }
 
+/** Returns the tool calls among the parts of a message, in their order. */
 export function callsOf(parts: readonly Part[]): ToolCallPart[] {
   return parts.filter((part) => part.type === "tool_call");
 }

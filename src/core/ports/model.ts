@@ -3,17 +3,20 @@ import type { JsonObject } from "../json.js";
 import type { Message, ReplyPart } from "./message.js";
 import type { Records, Store } from "./store.js";
 
-/** A tool as the model is told of it. */
+/** What a model is told of a tool: its name, its description and the schema of its arguments. */
 export interface ToolSpec {
   readonly name: string;
   readonly description: string;
-  /** A JSON Schema. */
+  /** The JSON Schema of the tool's arguments. */
   readonly parameters: JsonObject;
 }
 
 export type Thinking = boolean | "low" | "medium" | "high";
 
-/** Messages are frozen and keep their identity within a run, so their encoding can be cached. */
+/**
+ * What a model is asked: the system prompt, the messages, the tools and the settings for the reply. Messages
+ * are frozen and keep their identity within a run, so a provider can cache their encoding.
+ */
 export interface ModelRequest {
   readonly system?: string;
   readonly messages: readonly Message[];
@@ -23,43 +26,59 @@ export interface ModelRequest {
   readonly temperature?: number;
   readonly maxOutputTokens?: number;
   readonly thinking?: Thinking;
-  /** From middleware that has just rewritten earlier messages: the cause that `prefix_reset` will name. */
+  /**
+   * Middleware that has just rewritten earlier messages sets this to say why. It becomes the `cause` of the
+   * `prefix_reset` event.
+   */
   readonly resetBy?: string;
 }
 
-/** Tokens read from a cache or written to it are part of `inputTokens`, and reasoning tokens of `outputTokens`. Absent means unknown. */
+/** The tokens and money that model calls have used. A count that is absent is not known. */
 export interface Usage {
+  /** The tokens of the prompt, including those that were read from a cache or written to it. */
   inputTokens: number;
+  /** The tokens that the model wrote, including its reasoning. */
   outputTokens: number;
+  /** How many of the input tokens were read from a cache. */
   cachedTokens?: number;
+  /** How many of the input tokens were written to a cache. */
   cacheWriteTokens?: number;
+  /** How many of the output tokens were reasoning. */
   reasoningTokens?: number;
   /** In US dollars. */
   cost?: number;
 }
 
+/** A model's complete reply to one request, with why it ended and what it used. */
 export interface ModelReply {
   readonly parts: readonly ReplyPart[];
-  /** `length` if a token limit cut the reply off. Its calls are then dropped. `denied` if a policy withheld it. */
+  /**
+   * `stop` if the model ended the reply itself. `length` if a token limit cut it off, and its calls are then
+   * dropped. `denied` if a policy withheld it.
+   */
   readonly finish: "stop" | "length" | "denied";
   readonly usage: Usage;
   /** From a wrapper: the `provider:id` of the model that answered. */
   readonly model?: string;
 }
 
-/** What a model is given beside the request: who asks, and how to stream and try again. */
+/**
+ * The second argument of a model's `generate`. It says who is asking, and has the functions with which the
+ * model streams its text and tries again.
+ */
 export interface ModelCall {
   readonly signal: AbortSignal;
   /** Names the conversation, for a model that keeps a cache for each. */
   readonly conversation: string;
   /** Set by `agent.warm()`. The cache that this call fills is meant for whichever new thread comes next. */
   readonly isWarmUp?: boolean;
-  /** The run's own. */
+  /** The `metadata` of the run. */
   readonly metadata?: unknown;
   /** Whether the thread holds data that must not reach a remote model. */
   readonly localOnly?: boolean;
-  /** The run's thread, and its owner if it has one. */
+  /** The id of the run's thread. */
   readonly thread?: string;
+  /** The thread's owner, if it has one. */
   readonly owner?: string;
   /** The records that the store's threads share, where a model can note what should outlive the process. */
   readonly records?: Records;
@@ -78,34 +97,47 @@ export interface ModelCall {
   retry(error: VictorError, delayMs: number): Promise<void>;
 }
 
-/** US dollars for a million tokens. */
+/** What a model charges, in US dollars for a million tokens. */
 export interface Price {
   input: number;
   output: number;
+  /** For input tokens that are read from a cache. The default is the `input` price. */
   cachedInput?: number;
+  /** For input tokens that are written to a cache. The default is the `input` price. */
   cacheWrite?: number;
 }
 
+/**
+ * A language model, as an agent uses it. The functions of `victor-edge/providers` make one. To connect
+ * another service, write an object with `provider`, `id` and `generate`.
+ */
 export interface Model {
+  /** The name of the service or server, such as "ollama". */
   readonly provider: string;
+  /** The model's name at its provider, such as "qwen3:4b". */
   readonly id: string;
+  /** How many tokens a prompt and its reply may have together, if that is known. */
   readonly contextWindow?: number;
   /** How many requests its server works on at once. */
   readonly slots?: number;
+  /** What its tokens cost. It is used to work out `usage.cost`, and by budgets that limit cost. */
   readonly price?: Price;
   /** Whether it may be given local-only data. A wrapper that says so must keep that from its remote models. */
   readonly local?: boolean;
-  /** `kv` if it runs on the user's own hardware, where a stable prefix saves time. `prompt` if a vendor bills it at a lower price. */
+  /**
+   * How the model gains from a prompt that begins as an earlier one did. `kv` means that it runs on the
+   * user's own hardware, and saves time. `prompt` means that a vendor bills that part at a lower price.
+   */
   readonly cache?: "kv" | "prompt";
   /** Learns `contextWindow` and `slots` ahead of the first request, loading the model if it runs here. */
   load?(options?: { signal?: AbortSignal }): Promise<void>;
   /** Finishes what it does in the background, and frees what it holds. It can be used again. */
   close?(): Promise<void>;
-  /** Makes one attempt. Resolves only with a reply that was received to its end. */
+  /** Sends one request, with no retries. It resolves only with a reply that was received to its end. */
   generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
 }
 
-/** Adds up every count. One that no call reported as a number of 0 or more stays absent. */
+/** Adds up the usage of several model calls. An optional count that none of them reported stays absent. */
 export function sumUsage(usages: Iterable<Usage>): Usage {
   const total: Usage = { inputTokens: 0, outputTokens: 0 };
   for (const usage of usages) {
@@ -116,7 +148,10 @@ export function sumUsage(usages: Iterable<Usage>): Usage {
   return total;
 }
 
-/** `model` with another `generate`. What it learns later, such as its window, still shows through. */
+/**
+ * Returns a model that is like `model`, but answers with your `generate`. Use it to log or change requests
+ * and replies. What `model` learns later, such as its context window, shows in the wrapper too.
+ */
 export function wrapModel(model: Model, generate: Model["generate"]): Model {
   return {
     provider: model.provider,

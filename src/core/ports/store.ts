@@ -1,53 +1,73 @@
 import type { Json } from "../json.js";
 
-/** One line of a thread. `docs/reference/journal.md` describes each type. */
+/**
+ * One stored fact of a thread, such as an input, a reply or a tool's result. A thread's journal is the list
+ * of its entries. `docs/reference/journal.md` describes each type.
+ */
 export interface Entry {
+  /** The version of the format in which it was written. */
   readonly v: number;
   readonly type: string;
   /** Who wrote it: "" for the thread's own run, and a path such as "/review:3/run" for a child. */
   readonly scope: string;
-  /** Milliseconds since 1970. */
+  /** When it was written, in milliseconds since 1970. */
   readonly at: number;
   readonly data: Json;
   /** A version that does not know this type may skip the entry. */
   readonly ignorable?: boolean;
 }
 
-/** `running` is also the status of a thread whose writer crashed. */
+/** Where a thread stands after its latest run. A thread whose run crashed is still `running`. */
 export type ThreadStatus = "running" | "paused" | "done" | "stopped" | "failed";
 
+/** What `store.list()` tells of one thread. */
 export interface ThreadInfo {
+  /** The id of the thread. */
   thread: string;
   status: ThreadStatus;
-  /** Milliseconds since 1970. */
+  /** When the thread was first written to, in milliseconds since 1970. */
   createdAt: number;
   /** When the status last changed. */
   updatedAt: number;
 }
 
+/** Says which threads `store.list()` returns. With no fields, it returns all. */
 export interface ThreadQuery {
+  /** Only threads whose id begins with this. */
   prefix?: string;
+  /** Only threads that have this status. */
   status?: ThreadStatus;
+  /** The most threads to return. */
   limit?: number;
+  /** How many threads to skip, for paging. */
   offset?: number;
 }
 
+/**
+ * The entries that a run adds to a thread in one `store.append()`. You need it only to write a store of your
+ * own.
+ */
 export interface Commit {
-  /** The lease under which to write. */
+  /** The id of the writer's lease, as it was given to `store.lease()`. */
   epoch: string;
   /** How many entries the thread has before these. */
   position: number;
   entries: readonly Entry[];
+  /** The thread's new status, if that changes. */
   status?: ThreadStatus;
   /** Gives up the lease in the same transaction. */
   release?: boolean;
 }
 
-/** Keeps threads, which are append-only lists of entries with one writer at a time, and records. */
+/**
+ * Where threads are saved. Get one from `openStore()` or `memoryStore()`, and pass it to an agent or a graph.
+ * A thread is a list of entries that only grows, and a lease gives it one writer at a time. A store also
+ * keeps records, which are values that belong to no one thread.
+ */
 export interface Store {
   /**
-   * Makes `epoch` the thread's writer for `ttlMs`. An epoch is unique to one tenure. Returns false if
-   * another epoch's lease is still live, unless `takeover` is set.
+   * Makes `epoch` the thread's only writer for `ttlMs`. An epoch is an id that is new each time a run takes
+   * the thread. Returns false if another epoch's lease is still live, unless `takeover` is set.
    */
   lease(thread: string, lease: { epoch: string; ttlMs: number; takeover?: boolean }): Promise<boolean>;
   /** Extends a lease, or releases it if `ttlMs` is 0. Returns false if `epoch` no longer holds it. */
@@ -66,26 +86,37 @@ export interface Store {
    * also remove what was copied from the thread, which `deleteThread` does for any store.
    */
   delete(thread: string): Promise<void>;
+  /** Values by key that belong to no one thread, such as search indexes and budgets. */
   readonly records: Records;
   /**
    * For a store that holds only some of an application's threads, as a Durable Object's does: the records
    * that all of them share. Keyed budgets, `team` and `global` state, memories and cached replies go there.
    */
   readonly shared?: Records;
+  /** Closes the database. Call it once no run uses the store. */
   close(): Promise<void>;
 }
 
-/** The records in which all the threads of an application meet. */
+/**
+ * Returns the records that all threads of an application share. They are `store.records`, except where each
+ * thread has a store of its own, as in a Durable Object.
+ */
 export function sharedRecordsOf(store: Store): Records {
   return store.shared ?? store.records;
 }
 
 export type WipeDepth = "log" | "all";
 
-/** JSON values by namespace and key, shared between threads. `undefined` stands for no value. */
+/**
+ * The part of a store that keeps JSON values by namespace and key, outside any thread. `undefined` stands for
+ * no value.
+ */
 export interface Records {
   get(namespace: string, key: string): Promise<Json | undefined>;
-  /** In a stable order of keys. Pass the last key of a page as `after` to get the next page. */
+  /**
+   * Returns the keys and values of a namespace, in a stable order. Pass the last key of a page as `after` to
+   * get the next page.
+   */
   list(
     namespace: string,
     query?: { prefix?: string; after?: string; limit?: number },

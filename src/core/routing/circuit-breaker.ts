@@ -8,14 +8,18 @@ import { stopwatch } from "../time.js";
 /** With what may be retried, these say that the service is unwell, and not that one request was wrong. */
 const AILMENTS: readonly ErrorCode[] = ["quota_exhausted", "unauthorized"];
 
+/** Says when `circuitBreaker()` stops calling a failing model, and for how long. */
 export interface CircuitBreakerOptions {
-  /** How many failures in a row open it. The default is 5. */
+  /** After how many failures in a row the model is no longer called. The default is 5. */
   failures?: number;
-  /** How long it then refuses, before it lets one request try. The default is 30 seconds. */
+  /** How long requests are then refused, before one may try the model again. The default is 30 seconds. */
   restMs?: number;
 }
 
-/** Fails at once with `circuit_open` while a model keeps failing, so that a fallback need not wait for it each time. */
+/**
+ * Wraps a model so that, while it keeps failing, requests fail at once with `circuit_open`. A `fallback()`
+ * then need not wait for it each time.
+ */
 export function circuitBreaker(model: Model, options: CircuitBreakerOptions = {}): Model {
   checkOptions("circuitBreaker()", options, ["failures", "restMs"]);
   const { failures: limit = 5, restMs = 30_000 } = options;

@@ -11,12 +11,19 @@ const FINAL: readonly ErrorCode[] = [
   "budget_exceeded",
 ];
 
+/** Says which failures make `fallback()` try its next model. */
 export interface FallbackOptions {
-  /** The failures that lead to the next model. The default is all but a bad argument, a refusal and a content filter. */
+  /**
+   * The error codes that lead to the next model, or a function that decides. The default is all but a bad
+   * argument, a refusal, a content filter and an exceeded budget.
+   */
   on?: readonly ErrorCode[] | ((error: VictorError) => boolean);
 }
 
-/** The first of `models` that answers. Each request starts from the first again. */
+/**
+ * Makes one model of several. It tries them in order until one answers, and each request starts from the
+ * first again.
+ */
 export function fallback(models: readonly Model[], options: FallbackOptions = {}): Model {
   checkOptions("fallback()", options, ["on"]);
   return standingFor("fallback", models, (request, call) => firstToAnswer(models, request, call, options));
@@ -69,7 +76,10 @@ function together(failures: readonly VictorError[]): VictorError {
   );
 }
 
-/** A model on the user's own hardware costs nothing, unless it is given a price. */
+/**
+ * Returns a model's price, or `undefined` if that is not known. A model on the user's own hardware costs
+ * nothing, unless it is given a price.
+ */
 export function priceOf({ price, cache }: Model): Price | undefined {
   return price ?? (cache === "kv" ? { input: 0, output: 0 } : undefined);
 }

@@ -31,22 +31,32 @@ interface QuestionIndex extends ErasableIndex {
   }): Promise<{ id: string; score: number }[]>;
 }
 
+/** Says how long `cached()` keeps an answer, who may get it, and which questions count as the same. */
 export interface CacheOptions {
-  /** Who may be given whose answers. By default, only runs with the same `owner` and equal `metadata`. */
+  /**
+   * Names the group that shares answers, or makes that name from a run's `metadata`. By default only runs
+   * with the same `owner` and equal `metadata` share them.
+   */
   tenant?: string | ((metadata: never) => string);
-  /** The default is an hour. */
+  /** How long an answer is kept. The default is an hour. */
   ttlMs?: number;
-  /** An index with an embedder. With one, a question that means the same counts as the same. */
+  /**
+   * An index from `openIndex()` that has an embedder. With one, a question that means the same counts as the
+   * same.
+   */
   index?: QuestionIndex;
-  /** The least cosine between two such questions. The default is 0.95. */
+  /**
+   * With an `index`, the least cosine similarity at which two questions count as the same. The default is
+   * 0.95.
+   */
   minScore?: number;
 }
 
 type Kept = Pick<ModelReply, "parts" | "model"> & { expiresAt: number; owner?: string };
 
 /**
- * Answers a request that was answered before from the agent's store, at no cost. Only a whole answer that
- * used no tool is kept, so no effect is ever skipped or repeated by the very same request.
+ * Wraps a model so that a request that it has answered before is answered from the agent's store, at no cost.
+ * Only whole answers that used no tool are kept, so the cache never skips or repeats a tool's effect.
  */
 export function cached(model: Model, options: CacheOptions = {}): Model {
   checkOptions("cached()", options, ["tenant", "ttlMs", "index", "minScore"]);

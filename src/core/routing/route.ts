@@ -22,8 +22,9 @@ const PROFILES = {
   "local-first": { latency: 0.25, cost: 0.25, remote: 1 },
 };
 
+/** Says what `route()` prefers in a model, and how it treats one that fails. */
 export interface RouteOptions extends FallbackOptions, CircuitBreakerOptions {
-  /** The default is `balanced`. */
+  /** What counts in the choice: speed, price, both, or staying on this machine. The default is `balanced`. */
   profile?: keyof typeof PROFILES;
 }
 
@@ -36,8 +37,9 @@ interface Candidate {
 }
 
 /**
- * The best of `models` by what it has measured of them, with the others as its fallback. A thread stays
- * with the model that last answered it while that is well, since a move costs its cache.
+ * Makes one model of several. It sends each request to the best of them, by price and by the speed and
+ * failures that it has measured, and falls back on the others. A thread stays with the model that last
+ * answered it while that one works, since a move would lose its prompt cache.
  */
 export function route(models: readonly Model[], options: RouteOptions = {}): Model {
   checkOptions("route()", options, ["profile", "on", "failures", "restMs"]);

@@ -4,7 +4,9 @@ import { type Team, team } from "./team.js";
 type Part = Partial<Member>;
 type Shared = Omit<TeamOptions, "formation" | "members">;
 
-/** An author does the task, and a reviewer approves or rejects the result, once. */
+/**
+ * Builds a team of two, in which an author does the task and a reviewer approves or rejects the result, once.
+ */
 export function reviewTeam({
   author,
   reviewer,
@@ -17,7 +19,10 @@ export function reviewTeam({
   return team({ ...options, formation: "pipeline", members });
 }
 
-/** An author revises until a critic is satisfied. */
+/**
+ * Builds a team of two, in which an author revises its work until a critic is satisfied or the rounds run
+ * out.
+ */
 export function reflectionTeam({
   author,
   critic,

@@ -2,8 +2,9 @@ import type { StopReason } from "../journal/turns.js";
 import { isPlainObject, type Json } from "../json.js";
 import type { Usage } from "../ports/model.js";
 
-/** What one member made of one request. */
+/** One member's work on one request, as a team's result lists it in `turns`. */
 export interface MemberTurn {
+  /** The member's id. */
   member: string;
   output: string;
   /** Present if it failed. `code` is an error's, or the reason why its run stopped. */
@@ -18,6 +19,7 @@ export interface MemberTurn {
 
 /** How a formation ended. */
 export interface Ending {
+  /** The team's answer. */
   output: string;
   /** Present if it failed. */
   reason?: StopReason;
@@ -35,8 +37,9 @@ export interface Ending {
 export interface TeamReport extends Omit<Ending, "reason"> {
   /** The members whose last turn failed, those of inner teams too. */
   failed: string[];
+  /** What each member did, in order. */
   turns: MemberTurn[];
-  /** Of all members, across resumes. */
+  /** The tokens and cost of all members, across resumes. */
   usage: Usage;
 }
 

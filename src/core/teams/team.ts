@@ -20,11 +20,15 @@ import { areTurns, type Ending, failedIn, type TeamReport, type TeamState } from
 
 const DEFAULT_TOOL_CALLS = 100;
 
+/** What a run of a team returns: how it ended, the team's `output`, and what each member did. */
 export interface TeamResult<Status extends ThreadStatus = "done" | "paused" | "stopped">
   extends Outcome<Status>,
     TeamReport {}
 
-/** Agents in a formation. It is a graph, so it pauses, streams and survives a crash as one does. */
+/**
+ * Several agents that work on one task in a formation. `team()` makes one. It runs as a graph, so it can
+ * stream, pause and survive a crash.
+ */
 export class Team {
   /** @internal */
   readonly options: TeamOptions;
@@ -56,6 +60,7 @@ export class Team {
     });
   }
 
+  /** The store that holds this team's threads. */
   get store(): Store {
     return this.#graph.store;
   }
@@ -65,30 +70,37 @@ export class Team {
     return this.#graph.invoke(this.#inputOf(task), options) as never;
   }
 
+  /** Runs as `run` does, and yields events as they happen. */
   stream(task: string, options?: GraphRunOptions): EventStream<TeamResult> {
     return this.#graph.stream(this.#inputOf(task), options) as never;
   }
 
+  /** Answers a paused thread's interrupts, or continues one that crashed. */
   async resume(thread: string, answers?: Answers, options?: GraphResumeOptions): Promise<TeamResult> {
     this.check();
     return this.#graph.resume(thread, answers, options) as never;
   }
 
+  /** Resumes as `resume` does, and yields events as they happen. */
   resumeStream(thread: string, answers?: Answers, options?: GraphResumeOptions): EventStream<TeamResult> {
     this.check();
     return this.#graph.resumeStream(thread, answers, options) as never;
   }
 
+  /** Reads a thread's status and the members' turns from the store. */
   state(thread: string): Promise<TeamResult<ThreadStatus>> {
     return this.#graph.state(thread) as never;
   }
 
-  /** The same team, with this agent's store, and its model, tools and middleware for what the team does not set. */
+  /**
+   * Returns a copy of the team that uses this agent's store, and its model, tools and middleware where the
+   * team sets none.
+   */
   on(agent: Agent<never, never>): Team {
     return new Team({ ...this.options, agent, store: agent.store });
   }
 
-  /** What `agent.runTeam` delegates to. */
+  /** Runs the team with this agent's store and settings. `agent.runTeam` calls this. */
   runOn(agent: Agent<never, never>, task: string, options?: GraphRunOptions): Promise<TeamResult> {
     return this.on(agent).run(task, options);
   }
@@ -105,12 +117,34 @@ export class Team {
   }
 }
 
-/** Builds a team, and refuses one that could not work. */
+/**
+ * Builds a team of agents that work on one task in a formation. It throws if the team could not work, such as
+ * when the formation needs a role that no member has.
+ *
+ * @example
+ * ```ts
+ * import { ollama } from "victor-edge/providers";
+ * import { team } from "victor-edge/teams";
+ *
+ * const desk = team({
+ *   formation: "pipeline",
+ *   model: ollama("qwen3:4b"),
+ *   members: [
+ *     { id: "writer", goal: "Write a draft." },
+ *     { id: "editor", goal: "Make it shorter." },
+ *   ],
+ * });
+ * const { output } = await desk.run("Explain spring tides.");
+ * ```
+ */
 export function team(options: TeamOptions): Team {
   return new Team(options);
 }
 
-/** A team as a node of a graph. If the team fails, so does the node. */
+/**
+ * Turns a team into a node of a graph. `input` makes the task from the state, and `update` turns the result
+ * into the keys that change. If the team fails, so does the node.
+ */
 export function teamNode<S, Update>(
   members: Team,
   {

@@ -10,7 +10,10 @@ import { damageIn } from "./damage.js";
 
 const FORMAT = "victor-edge/thread";
 
-/** A thread and its children as JSON Lines: a header, then one entry a line. Any store can import it. */
+/**
+ * Returns a thread, with its subagents, as JSON Lines text: a header, then one entry a line. `importThread()`
+ * loads it into any store.
+ */
 export async function exportThread(store: Store, thread: string): Promise<string> {
   const stored = await new HeldValues(store, thread).load(await store.read(thread));
   if (!stored.length) throw threadNotFound(thread);
@@ -20,7 +23,10 @@ export async function exportThread(store: Store, thread: string): Promise<string
   return [header, ...entries].map((line) => `${JSON.stringify(line)}\n`).join("");
 }
 
-/** Stores an export under its own id, or under `thread`, and returns the id. A refusal stores nothing. */
+/**
+ * Stores the text from `exportThread()` as a thread, and returns its id. That is the exported id, unless you
+ * give `thread`. If the text is refused, nothing is stored.
+ */
 export async function importThread(
   store: Store,
   text: string,

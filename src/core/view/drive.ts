@@ -6,17 +6,20 @@ import type { Outcome } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import { answersTo, type Prompt, promptOf, type Reply } from "./prompts.js";
 
-/** How `driveRun` reaches the run, and the person. */
+/** Tells `driveRun()` how to resume the run, show its events and ask a person. */
 export interface DriveOptions<Result> {
   /** Continues the run, such as with `agent.resumeStream(thread, answers)`. */
   resume(answers: Answers): AsyncIterable<RunEvent<Result>>;
-  /** Is given each event. The next waits for it. */
+  /** Is called with each event. If it returns a promise, the next event waits for that. */
   onEvent?(event: RunEvent<Result>): MaybePromise<unknown>;
   /** Asks what a pause waits for, and returns the replies by interrupt id. With none, the run stays paused. */
   ask(prompts: Prompt[]): MaybePromise<Readonly<Record<string, Reply | undefined>> | undefined>;
 }
 
-/** Follows a run, and resumes it for as long as its pauses get replies. Returns its last result. */
+/**
+ * Reads a run's stream to its end. Each time that the run pauses, it asks the person through `ask` and
+ * resumes with the replies. It returns the last result.
+ */
 export async function driveRun<Result extends Outcome>(
   first: AsyncIterable<RunEvent<Result>>,
   options: DriveOptions<NoInfer<Result>>,

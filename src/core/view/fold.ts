@@ -33,8 +33,9 @@ type Of<Type> = Extract<ThreadEvent, { type: Type }>;
 type Ending = Pick<ThreadView, "status" | "reason" | "error"> & Partial<Pick<ThreadView, "interrupts">>;
 
 /**
- * The view after one more event, or after a list of them. It leaves `view` as it was, and the parts that did
- * not change keep their identity. A live run and its stored history give equal views.
+ * Builds what a user interface shows of a thread from its events. Give it the view so far, or `undefined`,
+ * and one or more events, and it returns the new view. The old view is not changed, and unchanged parts keep
+ * their identity. A live run and its stored history give equal views.
  */
 export function reduceThread(
   view: ThreadView | undefined,
@@ -45,7 +46,10 @@ export function reduceThread(
   return follower.view;
 }
 
-/** Keeps one view up to date in place, and says what each event changed. */
+/**
+ * Keeps a `ThreadView` up to date in place, and says what each event changed. Use it in place of
+ * `reduceThread` for an interface that can only append, such as a terminal.
+ */
 export class ThreadFollower {
   readonly #editor: ViewEditor;
   /** The calls that a change has told of. */
@@ -56,10 +60,12 @@ export class ThreadFollower {
     this.#editor = new ViewEditor(view);
   }
 
+  /** The view after the events so far. */
   get view(): ThreadView {
     return this.#editor.view;
   }
 
+  /** Applies one event to the view, and returns what it changed. */
   push(event: ThreadEvent): ViewChange[] {
     this.#changes = [];
     const { view } = this;

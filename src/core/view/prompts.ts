@@ -6,7 +6,9 @@ import { isPlainObject, type Json, type JsonObject } from "../json.js";
 /** The types of a workflow's `hitl` node that stand before a step, and do not merely ask for a value. */
 const GATES: readonly unknown[] = ["approval", "review", "confirmation"];
 
-/** An interrupt of any kind, in words for a person. */
+/**
+ * An interrupt of any kind, put into words that an interface can show to a person. `promptOf()` makes one.
+ */
 export interface Prompt {
   interrupt: Interrupt;
   /** An `approval` takes yes or no. A `question` takes words. */
@@ -21,6 +23,7 @@ export interface Prompt {
   details: string;
   /** Whether `details` is a unified diff. */
   isDiff: boolean;
+  /** The answers to choose from, if the question lists any. */
   choices?: string[];
   /** What an empty reply stands for. */
   default?: Json;
@@ -29,14 +32,14 @@ export interface Prompt {
 }
 
 /**
- * What a person said: yes or no, what they typed, or a whole approval. To an approval, typed words other than yes
- * or no are the reason for a refusal.
+ * A person's reply to a `Prompt`: true or false, the text that they typed, or a whole `Approval`. For an
+ * approval, typed words other than yes or no decline it, and become the reason.
  */
 export type Reply = boolean | string | Approval;
 
 const textOf = (value: Json | undefined) => (typeof value === "string" ? value : JSON.stringify(value));
 
-/** Puts an interrupt into words. */
+/** Turns an interrupt into a `Prompt`, with a title and details to show to a person. */
 export function promptOf(interrupt: Interrupt): Prompt {
   const approval = (title: string, details: string, reason?: string): Prompt => ({
     ...{ interrupt, type: "approval", title, details, isDiff: details.startsWith("--- ") },
@@ -86,7 +89,10 @@ export function promptOf(interrupt: Interrupt): Prompt {
   };
 }
 
-/** The answers for `resume`, from the replies by interrupt id. A prompt with no reply stays open, and so does a declined breakpoint. */
+/**
+ * Turns a person's replies, by interrupt id, into the answers that `resume` takes. A prompt with no reply
+ * stays open, and so does a declined breakpoint.
+ */
 export function answersTo(
   prompts: readonly Prompt[],
   replies: Readonly<Record<string, Reply | undefined>>,

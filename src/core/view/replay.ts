@@ -22,7 +22,7 @@ type Origin = Omit<EventOrigin, "seq">;
  */
 export type PastEvent = Past & Origin & { at: number };
 
-/** A stored thread as the events that showed it. Give them to `reduceThread`. */
+/** Reads a stored thread as a list of events. Give them to `reduceThread` to show its history. */
 export async function replayThread(store: Store, thread: string): Promise<PastEvent[]> {
   const entries = await readEntries(store, thread);
   if (!entries.length) throw threadNotFound(thread);

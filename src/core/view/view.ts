@@ -5,22 +5,25 @@ import type { Json } from "../json.js";
 import type { Usage } from "../ports/model.js";
 import type { ThreadStatus } from "../ports/store.js";
 
-/** What a person is shown of a thread. It is plain JSON. */
+/**
+ * All that a user interface needs to show a thread. `reduceThread()` builds it from events, and it is plain
+ * JSON.
+ */
 export interface ThreadView {
-  /** It is `empty` before the first event. */
+  /** The thread's status, or `empty` before the first event. */
   status: ThreadStatus | "empty";
   /** Why the latest run stopped. */
   reason?: StopReason;
   messages: ViewMessage[];
   /** What the thread waits for. */
   interrupts: Interrupt[];
-  /** Of all its turns, with subagents. */
+  /** The tokens and cost of all its turns, with subagents. */
   usage: Usage;
   /** Why the latest run failed, or was refused. */
   error?: { code: ErrorCode; message: string };
 }
 
-/** An input, or one reply of a model with what came of its calls. */
+/** One message of a `ThreadView`: an input, or a model's reply with its tool calls and their results. */
 export interface ViewMessage {
   role: "user" | "assistant";
   /** Thinking comes first, then text, and then attachments or calls. */
@@ -35,7 +38,7 @@ export interface ViewMessage {
   isStreaming?: true;
 }
 
-/** One piece of a message. */
+/** One piece of a `ViewMessage`: text, thinking, an attachment or a tool call. */
 export type ViewPart =
   { type: "text"; text: string } | { type: "thinking"; text: string } | Attachment | ViewCall;
 
@@ -56,7 +59,10 @@ export interface ViewCall extends Remarks {
   messages: ViewMessage[];
 }
 
-/** What an event changed, for a surface that can only append, such as a terminal. */
+/**
+ * What one event changed in a view, as `ThreadFollower.push` reports it. It suits an interface that can only
+ * append, such as a terminal.
+ */
 export type ViewChange = {
   message: ViewMessage;
   /** The calls that the message's agent runs inside, the outermost first. */

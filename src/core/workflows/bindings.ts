@@ -5,9 +5,11 @@ import type { Json } from "../json.js";
 import type { TeamBindings } from "../teams/yaml/compile.js";
 import type { Functions, WorkflowState } from "./expression/environment.js";
 
+/** What a workflow's handler is given: its node's inputs, the state, and a way to call the node's tools. */
 export interface HandlerCall {
   /** The node's `inputs` and `input_mapping`, filled in from the state. */
   inputs: Record<string, unknown>;
+  /** The workflow's state when the node began. */
   state: WorkflowState;
   /** The workflow's `metadata`, `services`, `batch_config` and `temporal_context`, as they were written. */
   settings: Readonly<Record<string, unknown>>;
@@ -15,16 +17,22 @@ export interface HandlerCall {
   callTool(name: string, args?: object): Promise<Json>;
 }
 
-/** What it returns is stored under the node's `output`. An object's keys are also set in the state. */
+/**
+ * A function of yours that does the work of a workflow's `compute` node. What it returns is stored under the
+ * node's `output`. If that is an object, its keys are also set in the state.
+ */
 export type Handler = (call: HandlerCall, ctx: RunContext) => unknown;
 
-/** What the names in a workflow file stand for. */
+/** The agents, tools and functions that the names in a workflow file stand for, for `compileWorkflow()`. */
 export interface WorkflowBindings extends TeamBindings {
-  /** By a node's `handler`, or else by its `id`. */
+  /** The functions for `compute` nodes, by a node's `handler`, or else by its `id`. */
   handlers?: Readonly<Record<string, Handler>>;
-  /** For expressions to call. One that is a whole condition or transform is given the state. */
+  /**
+   * Functions that the workflow's expressions may call. One whose name is a whole condition or transform is
+   * given the state.
+   */
   functions?: Functions;
-  /** The only tools for a node with a `sandbox_dir`. They must keep to that folder. */
+  /** Returns the only tools that a node with a `sandbox_dir` may use. They must keep to that folder. */
   sandbox?(directory: string): readonly Tool<never, unknown, never, never>[];
 }
 

@@ -56,7 +56,19 @@ export function runnable<T extends object>(
   return Object.defineProperty(target, "runOn", { value: runOn }) as T & Runnable;
 }
 
-/** Builds a workflow's graph. If the bindings lack anything that it names, one error lists it all. */
+/**
+ * Turns a workflow from `parseWorkflows()` into a graph that can run. If the bindings lack anything that it
+ * names, one error lists it all.
+ *
+ * @example
+ * ```ts
+ * import { compileWorkflow, parseWorkflows } from "victor-edge/workflows";
+ *
+ * const { greet } = parseWorkflows("greet: { nodes: [{ id: hello, type: compute }] }");
+ * const graph = compileWorkflow(greet, { handlers: { hello: ({ state }) => `Hello, ${state.name}` } });
+ * const { state } = await graph.invoke({ name: "Ada" }); // state.hello is "Hello, Ada"
+ * ```
+ */
 export function compileWorkflow(
   workflow: WorkflowDefinition,
   bindings: WorkflowBindings = {},

@@ -192,6 +192,7 @@ export const workflow = v.looseObject({
   error_handling: optional(errorHandling),
 });
 
+/** One node of a parsed workflow, under the keys of its file. Its `type` says which other keys it has. */
 export type WorkflowNode = v.InferOutput<typeof node>;
 export type NodeOf<Type> = WorkflowNode extends infer Node
   ? Node extends { type: infer Own }
@@ -201,7 +202,10 @@ export type NodeOf<Type> = WorkflowNode extends infer Node
     : never
   : never;
 
-/** A checked workflow, under the keys of its file. Each node's `next` includes the links that were implied. */
+/**
+ * A workflow as `parseWorkflows()` read and checked it, under the keys of its file. Each node's `next` also
+ * has the links that the order of the nodes implied.
+ */
 export type WorkflowDefinition = v.InferOutput<typeof workflow> & {
   name: string;
   start_node: string;

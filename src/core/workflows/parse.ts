@@ -11,6 +11,7 @@ import type { WorkflowDefinition } from "./format.js";
 const MAX_PROBLEMS_SHOWN = 20;
 const MAX_IMPORT_CHAIN = 10;
 
+/** Gives `parseWorkflows()` what a workflow file may refer to: variables and other files. */
 export interface ParseOptions {
   /** The file's name, for messages. */
   file?: string;
@@ -18,11 +19,14 @@ export interface ParseOptions {
   env?: Env;
   /** Gives the text of a file that `$ref` names. The path is relative, and has no `..`. */
   readFile?(path: string): string;
-  /** Hears of an entry under `workflows` that has no nodes, and is skipped. */
+  /** Is told of each entry under `workflows` that is skipped because it has no nodes. */
   onWarning?(message: string): void;
 }
 
-/** Reads and checks every workflow in a YAML text. It needs no handlers, tools or model. */
+/**
+ * Reads and checks every workflow in a YAML text, and returns them by name. It needs no handlers, tools or
+ * model. Pass one to `compileWorkflow()` to run it.
+ */
 export function parseWorkflows(
   text: string,
   options: ParseOptions = {},

@@ -6,7 +6,7 @@ import { mainNodes } from "./links.js";
 
 const nothing = () => undefined;
 
-/** The workflow as a Mermaid flowchart. It needs no bindings, since it draws a graph of empty nodes. */
+/** Draws a workflow as the text of a Mermaid flowchart. It needs no handlers, tools or model. */
 export function renderWorkflow(workflow: WorkflowDefinition): string {
   const outline = new StateGraph().addEdge(START, workflow.start_node);
   for (const node of mainNodes(workflow)) {

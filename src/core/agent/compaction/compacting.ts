@@ -12,9 +12,12 @@ const COMPACT_TO = 0.4;
 export const MIN_WINDOW = 512;
 
 export interface CompactingOptions {
-  /** In tokens. The default is the model's `contextWindow`. With neither, it compacts when a server refuses a prompt. */
+  /**
+   * The size of the context window in tokens. The default is the model's `contextWindow`. If neither is
+   * known, the prompt is compacted only when a server refuses it as too long.
+   */
   window?: number;
-  /** Writes the summaries. The default is the agent's own model. */
+  /** The model that writes the summaries. The default is the agent's own. */
   model?: Model;
 }
 

@@ -45,6 +45,7 @@ export function isOver(messages: readonly Message[], tokens: number): boolean {
   return most > tokens && sizeOf(messages) > tokens;
 }
 
+/** Estimates how many tokens the names, descriptions and schemas of these tools take up in a prompt. */
 export function sizeOfTools(tools: readonly ToolSpec[]): number {
   return tokensIn(JSON.stringify(tools).replace(/["{}:,]+/g, " "));
 }

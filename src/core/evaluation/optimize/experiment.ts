@@ -20,12 +20,16 @@ const MAX_SECTION_CHARS = 1500;
 export const GOOD_SCORE = 0.7;
 
 export interface ExperimentOptions<Own extends Sections = Sections> {
+  /** The model whose prompts are to be improved. It runs the cases. */
   model: Model;
   /** Writes the new prompts, and solves cases for `distill`. The default is `model`. */
   teacher?: Model;
-  /** Makes the agent, with any subagents and decision models, from these sections. */
+  /**
+   * Returns the agent's settings for one case, with these sections in its prompts and those of any subagents.
+   */
   harness(sections: Own, item: Case): MaybePromise<Harness>;
   scorers: Readonly<Record<string, Scorer>>;
+  /** How many cases run at once. The default is 1. */
   concurrency?: number;
   signal?: AbortSignal;
 }

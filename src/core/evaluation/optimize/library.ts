@@ -5,19 +5,22 @@ import type { Judgement } from "../oracle.js";
 
 const NAMESPACE = "victor.prompts";
 
-/** Pieces of prompts, by name. */
+/** Pieces of prompt text by name, such as `{ main: "Help the customer." }`. `optimize()` rewrites them. */
 export type Sections = Readonly<Record<string, string>>;
 
+/** One version of the prompts in a `PromptLibrary`, with the evidence on which `optimize()` promoted it. */
 export interface PromptVersion {
   /** Counts from 1. Version 0 is the defaults. */
   version: number;
-  /** Those that differ from the defaults. */
+  /** The sections that differ from the defaults. */
   sections: Sections;
   /** The version that it was judged against. */
   parent: number;
+  /** The method of `optimize()` that found it. */
   method: string;
+  /** How it compared with its parent on the test cases. */
   judgement: Judgement;
-  /** Milliseconds since 1970. */
+  /** When it was promoted, in milliseconds since 1970. */
   at: number;
 }
 
@@ -28,7 +31,10 @@ interface Shelf {
 
 const shelfOf = (stored: unknown) => (stored as Shelf | undefined) ?? { current: 0, versions: [] };
 
-/** Named sections of prompts, with every version that an optimiser has promoted. */
+/**
+ * Keeps named sections of prompts in a store, with every version that `optimize()` has promoted. It starts
+ * from the defaults that you give it.
+ */
 export class PromptLibrary<Own extends Sections = Sections> {
   constructor(
     readonly store: Store,
@@ -36,16 +42,21 @@ export class PromptLibrary<Own extends Sections = Sections> {
     private readonly defaults: Own,
   ) {}
 
+  /** Returns the version that is in use, and all its sections. */
   async current(): Promise<{ version: number; sections: Own }> {
     const { current, versions } = await this.#read();
     return { version: current, sections: { ...this.defaults, ...versions[current - 1]?.sections } };
   }
 
+  /** Returns every version that was promoted, oldest first. */
   async history(): Promise<PromptVersion[]> {
     return (await this.#read()).versions;
   }
 
-  /** For an agent's `system`. A thread keeps what it began with, so a promotion changes only new threads. */
+  /**
+   * Returns a function for an agent's `system`, which joins the named sections. A thread keeps the prompt
+   * that it began with, so a promotion changes only new threads.
+   */
   system(...names: (keyof Own & string)[]): (ctx?: unknown, earlier?: string) => Promise<string> {
     return async (_, earlier) => {
       if (earlier !== undefined) return earlier;

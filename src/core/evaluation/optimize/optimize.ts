@@ -15,35 +15,49 @@ import { Random } from "./random.js";
 
 const METHODS = { gepa, mipro, distill };
 
+/** Says which prompts `optimize()` improves, on which cases, and how long it may search. */
 export interface OptimizeOptions<Own extends Sections> extends ExperimentOptions<Own> {
-  /** Holds the sections to start from, and gets the new version if the oracle accepts it. */
+  /** Holds the sections to start from, and gets the new version if that proves better. */
   library: PromptLibrary<Own>;
   /** The sections that may change. The default is all. */
   sections?: readonly (keyof Own & string)[];
-  /** Either each has a `split`, or none has and they are dealt 40, 30 and 30 in a hundred. */
+  /**
+   * Either each case has a `split`, or none has. They are then split at random: 40% to train, 30% to validate
+   * and 30% to test.
+   */
   cases: readonly Case[];
-  /** The default is `gepa`. */
+  /** How new prompts are searched for. The default is `gepa`. `docs/guides/evaluation.md` describes each. */
   method?: "gepa" | "mipro" | "distill";
-  /** How many rollouts the search may make. The test at the end takes two more for each test case. */
+  /**
+   * How many rollouts the search may make, where a rollout is one run of one case. The test at the end takes
+   * two more for each test case.
+   */
   budget: number;
   /** With a name, results are kept in the library's store, and a run of the same name goes on from them. */
   name?: string;
+  /** Seeds the random choices, such as the split of the cases. The default is 1. */
   seed?: number;
+  /** How much evidence is needed to promote the new version. */
   oracle?: OracleOptions;
+  /** Is called after each rollout. */
   onProgress?(progress: { done: number; total: number }): void;
 }
 
+/** What `optimize()` found: the best prompt sections, their scores, and whether they were promoted. */
 export interface Optimized<Own extends Sections> {
-  /** The best on the validation cases. It is the start if nothing beat that. */
+  /** The sections that did best on the validation cases. They are the original ones if nothing beat those. */
   sections: Own;
-  /** The mean validation score of each candidate, from the start's on. */
+  /** The mean validation score of each candidate in order, beginning with the original sections. */
   validation: number[];
-  /** On the test cases, which the search never saw. */
+  /** The score of the original sections on the test cases, which the search never saw. */
   before: Estimate;
+  /** The score of the best sections on the same test cases. */
   after: Estimate;
+  /** Whether `after` is better than `before`. The sections are promoted only on `accept`. */
   judgement: Judgement;
   /** The new version, if it was promoted. */
   version?: number;
+  /** How many runs of a case were made in all. */
   rollouts: number;
 }
 

@@ -9,7 +9,10 @@ import { perceive } from "./perception.js";
 
 const MAX_OUTPUT_CHARS = 2000;
 
-/** Passes if the command, such as the project's tests, ends with 0. Otherwise the model is shown its output. */
+/**
+ * A check for `completion()` that passes if a command, such as the project's tests, exits with 0. Otherwise
+ * the model is shown its output. `timeoutMs` is five minutes by default.
+ */
 export function commandCheck(
   shell: Shell,
   command: string | readonly string[],
@@ -31,7 +34,10 @@ export function commandCheck(
   };
 }
 
-/** Passes if a judge gives each dimension its minimum. The default judge is the agent's own model. */
+/**
+ * A check for `completion()` that has a model mark the work, and passes if each dimension reaches its
+ * minimum. The default judge is the agent's own model.
+ */
 export function rubricCheck(options: Partial<RubricOptions> = {}): Check {
   checkOptions("rubricCheck()", options, ["model", "dimensions"]);
   const { model, dimensions } = options;
@@ -45,7 +51,7 @@ export function rubricCheck(options: Partial<RubricOptions> = {}): Check {
   };
 }
 
-/** Passes once every step of the plan is ticked off. */
+/** A check for `completion()` that passes once every step of the plan from `planning()` is ticked off. */
 export const planCheck: Check = ({ plan }) => {
   const open = plan.flatMap(({ text, isDone }, index) => (isDone ? [] : `${index + 1}. ${text}`));
   return !open.length || `These steps are still open:\n${open.join("\n")}`;
@@ -55,8 +61,9 @@ export const planCheck: Check = ({ plan }) => {
 export type Claims = readonly (readonly [words: RegExp, backedBy: readonly Effect[]])[];
 
 /**
- * Passes if a call of this turn has changed something, or if the input was a question. What the answer says
- * does not count, so it holds in any language. With `claims`, it checks only the answers that match one.
+ * A check for `completion()` that catches an agent that says it has done something and has not. It passes if
+ * a tool call of this turn changed something, or if the input was a question. The answer's words do not
+ * count, so it works in any language. With `claims`, it checks only the answers that match one.
  */
 export function effectGate(claims?: Claims): Check {
   return async ({ answer, effects, hasChanged }, turn) => {

@@ -8,25 +8,36 @@ import { callsOf, type Message, textOf } from "../../ports/message.js";
 import { perceivedIn, taskOf } from "./perception.js";
 import { type PlanStep, planIn } from "./planning.js";
 
-/** An answer that would end the turn. */
+/**
+ * What a `Check` is given: the answer with which the agent wants to end its turn, and what it did to get
+ * there.
+ */
 export interface Claim {
+  /** The text of the turn's input. */
   task: string;
   answer: string;
-  /** Of this turn, from its input on. */
+  /** The messages of this turn, from its input on. */
   messages: readonly Message[];
-  /** Those of the calls that succeeded in this turn, in subagents too. */
+  /** The effects of the tool calls that succeeded in this turn, in subagents too. */
   effects: readonly Effect[];
   /** Whether one of those calls did more than read, here or over a network. */
   hasChanged: boolean;
-  /** From `perception` and `planning`. Empty without them. */
+  /** What the input asks for, as `perception()` listed it. The list is empty without that middleware. */
   requirements: readonly string[];
+  /** The steps from `planning()`. The list is empty without that middleware. */
   plan: readonly PlanStep[];
 }
 
-/** Returns `true` to pass, and else `false` or the reason. */
+/**
+ * Tests an agent's answer, for `completion()`. It returns `true` to pass, and otherwise `false` or a reason
+ * that the model is shown.
+ */
 export type Check = (claim: Claim, turn: TurnContext) => MaybePromise<boolean | string>;
 
-/** Checks each answer. What fails goes back to the model, `maxRetries` times, and then the run stops as `unverified`. */
+/**
+ * Middleware that runs checks on each final answer. If one fails, the model is told why and goes back to
+ * work. After `maxRetries` such tries, by default 2, the run stops with the reason `unverified`.
+ */
 export function completion(checks: readonly Check[], options: { maxRetries?: number } = {}): Middleware {
   checkOptions("completion()", options, ["maxRetries"]);
   const { maxRetries = 2 } = options;

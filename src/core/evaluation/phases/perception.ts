@@ -30,7 +30,10 @@ export async function perceive(turn: TurnContext, model = turn.model): Promise<P
   return perceived;
 }
 
-/** Has a model name the input's intent and list what it requires. The agent is shown the list, and checks get it. */
+/**
+ * Middleware that first has a model say whether an input is a question or a request, and list what it
+ * requires. The agent is shown the list, and the checks of `completion()` get it.
+ */
 export function perception(options: { model?: Model } = {}): Middleware {
   checkOptions("perception()", options, ["model"]);
   const { model } = options;

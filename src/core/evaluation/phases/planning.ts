@@ -18,7 +18,10 @@ const listed = (plan: readonly PlanStep[]) =>
 export const planIn = async (turn: TurnContext) =>
   (await turn.state("workflow").get<PlanStep[]>(keyOf(turn.path))) ?? [];
 
-/** Has a model write a plan for each input, which the agent ticks off. Each change is a `custom` event with `plan`. */
+/**
+ * Middleware that has a model write a plan for each input, which the agent ticks off with the tool
+ * `finish_step`. Each change is a `custom` event with `plan`.
+ */
 export function planning(options: { model?: Model } = {}): Middleware {
   checkOptions("planning()", options, ["model"]);
   const { model } = options;

@@ -9,7 +9,10 @@ function tally(labels: readonly Label[]): Map<Label, number> {
   return counts;
 }
 
-/** How far two raters agree beyond chance. It is NaN if both always give one and the same label. */
+/**
+ * Measures how far two raters agree beyond chance, where 1 is full agreement and 0 is chance. It is NaN if
+ * both always give one and the same label.
+ */
 export function cohensKappa(first: readonly Label[], second: readonly Label[]): number {
   const { length } = first;
   if (!length || length !== second.length) throw invalidArgument("Both raters need a label for each item.");
@@ -20,7 +23,10 @@ export function cohensKappa(first: readonly Label[], second: readonly Label[]): 
   return (observed - chance) / (1 - chance);
 }
 
-/** The same for any number of raters, each a list with `null` for an item that it did not rate. */
+/**
+ * Measures how far any number of raters agree beyond chance, where 1 is full agreement and 0 is chance. Each
+ * rater is a list of labels, with `null` for an item that it did not rate.
+ */
 export function krippendorffsAlpha(
   raters: readonly (readonly (Label | null | undefined)[])[],
   level: "nominal" | "ordinal" | "interval" = "nominal",

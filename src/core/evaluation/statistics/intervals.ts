@@ -1,7 +1,9 @@
+/** A mean, with the confidence interval from `low` to `high`. */
 export interface Estimate {
   mean: number;
   low: number;
   high: number;
+  /** How many values the mean was taken over. */
   count: number;
 }
 
@@ -33,7 +35,10 @@ function criticalT(confidence: number, degrees = MOST_DEGREES): number {
   return Math.sqrt(bounded) * Math.tan(low);
 }
 
-/** The mean, with Student's two-sided interval. One value has no spread to go by, so its interval is unbounded. */
+/**
+ * Returns the mean of the values with Student's two-sided confidence interval, by default at 95%. For a
+ * single value the interval is unbounded.
+ */
 export function meanInterval(values: readonly number[], confidence = 0.95): Estimate {
   const [count, centre] = [values.length, mean(values)];
   const variance = sum(values.map((value) => (value - centre) ** 2)) / (count - 1);
@@ -41,7 +46,10 @@ export function meanInterval(values: readonly number[], confidence = 0.95): Esti
   return { mean: centre, low: centre - margin, high: centre + margin, count };
 }
 
-/** The mean of scores from 0 to 1. For passes and failures it is Wilson's interval, which holds near 0 and 1 too. */
+/**
+ * Returns the mean of scores from 0 to 1 with its confidence interval, by default at 95%. If each score is 0
+ * or 1 it uses Wilson's interval, which also holds near those ends.
+ */
 export function scoreInterval(scores: readonly number[], confidence = 0.95): Estimate {
   const [count, share] = [scores.length, mean(scores)];
   const bounded = (estimate: Estimate) => ({

@@ -3,22 +3,33 @@ import type { Decision } from "../../journal/verdicts.js";
 import { checkChoice, checkOptions } from "../../options.js";
 import { ALLOW, ASK, DENY, type Rule } from "../rule.js";
 
-/** Each command is given by its first words, such as "git status" or "npm test". */
+/**
+ * Says which shell commands `commandRules()` allows, asks about or denies. Give each command by its first
+ * words, such as "git status" or "npm test".
+ */
 export interface CommandRules {
   /** A line runs unasked if each command in it begins with one of these, and it has nothing but plain words. */
   allow?: readonly string[];
   /** A line with these words anywhere in it, in this order, is asked about. */
   ask?: readonly string[];
-  /** The same, but denied. It stops mistakes and not an adversary: a shell has many ways to spell a command. */
+  /**
+   * A line with these words anywhere in it, in this order, is denied. That stops mistakes and not an
+   * adversary, since a shell has many ways to spell a command.
+   */
   deny?: readonly string[];
-  /** For any other line. The default is to ask if there is an `allow` list, and else to allow. */
+  /**
+   * The decision for any other line. The default is to ask if there is an `allow` list, and else to allow.
+   */
   otherwise?: Decision;
 }
 
 /** What can be passed over, a quoted or bare word, an operator between commands, or any other character. */
 const TOKEN = /2>&1(?=[\s;&|]|$)|[ \t]+|((?:[\w@%+=:,./*-]|'[^']*'|"[^"$`\\!]*")+)|(&&|\|\||[;|\n])|(.)/gs;
 
-/** Judges the `command` of a call that executes something. */
+/**
+ * A policy rule that allows, asks about or denies shell commands. It judges the `command` argument of any
+ * tool call that has one.
+ */
 export function commandRules(rules: CommandRules): Rule {
   checkOptions("commandRules()", rules, ["allow", "ask", "deny", "otherwise"]);
   checkChoice("otherwise", rules.otherwise, [ALLOW, ASK, DENY]);

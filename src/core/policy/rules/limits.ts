@@ -3,14 +3,15 @@ import { getOwn, isPlainObject } from "../../json.js";
 import { checkOptions } from "../../options.js";
 import { ASK, DENY, type Rule } from "../rule.js";
 
+/** How many tool calls `limitCalls()` allows in one turn. */
 export interface CallLimits {
-  /** Calls in one turn, with those of subagents. */
+  /** The most calls of all tools together, including those of subagents. */
   total?: number;
-  /** The same for each tool, by its name. */
+  /** The most calls of single tools, by name, as in `{ web_fetch: 5 }`. */
   perTool?: Readonly<Record<string, number>>;
 }
 
-/** Denies calls past a limit, and tells the model to finish with what it has. */
+/** A policy rule that denies tool calls past a limit, and tells the model to finish with what it has. */
 export function limitCalls(limits: CallLimits): Rule {
   checkOptions("limitCalls()", limits, ["total", "perTool"]);
   const { total, perTool = {} } = limits;
@@ -30,14 +31,18 @@ export function limitCalls(limits: CallLimits): Rule {
   };
 }
 
+/** The costs of one turn at which `limitCost()` steps in. Give at least one. */
 export interface CostLimits {
-  /** US dollars in one turn, from which each call needs approval. */
+  /** Once the turn has cost this many US dollars, each tool call needs approval. */
   ask?: number;
-  /** US dollars in one turn, from which no tool runs. */
+  /** Once the turn has cost this many US dollars, each tool call is denied. */
   deny?: number;
 }
 
-/** Looks at what a turn has cost whenever it calls a tool. To bound the model calls themselves, use `budget`. */
+/**
+ * A policy rule that asks about or denies tool calls once a turn has cost too much. To limit the model calls
+ * themselves, use `budget`.
+ */
 export function limitCost(limits: CostLimits): Rule {
   checkOptions("limitCost()", limits, ["ask", "deny"]);
   const { ask = Infinity, deny = Infinity } = limits;

@@ -5,21 +5,25 @@ import { checkOptions } from "../../options.js";
 import type { Files } from "../../ports/files.js";
 import { ASK, DENY, type Rule } from "../rule.js";
 
-/** Each is a list of patterns, written as in a .gitignore. Letter case is ignored, as some file systems ignore it. */
+/**
+ * Says which files `pathRules()` protects. Each is a list of patterns, written as in a .gitignore. Letter
+ * case is ignored, as some file systems ignore it.
+ */
 export interface PathRules {
-  /** Neither read, listed, searched nor changed. */
+  /** Paths that may not be read, listed, searched or changed. */
   deny?: readonly string[];
-  /** Not changed. */
+  /** Paths that may be read but not changed. */
   readOnly?: readonly string[];
-  /** Changed only with approval. */
+  /** Paths that may be changed only with a person's approval. */
   ask?: readonly string[];
 }
 
 const PATH_FIELDS = /^(?:paths?|files?|from|to|database|\w+(?:_path|Path))$/;
 
 /**
- * Judges the paths in a call's arguments. A tool that declares its ports also gets ports that keep to the rules,
- * so they hold through links, searches, patches and commands. A command that no sandbox confines is asked about.
+ * A policy rule that protects files, by judging the paths in a call's arguments. A tool that declares its
+ * `ports` also gets files and a shell that keep to the rules, so they hold through links, searches, patches
+ * and commands. A command that no sandbox confines needs approval.
  */
 export function pathRules(rules: PathRules): Rule {
   checkOptions("pathRules()", rules, ["deny", "readOnly", "ask"]);

@@ -5,11 +5,15 @@ import { checkChoice, checkOptions } from "../../options.js";
 import { ASK, DENY, type Rule } from "../rule.js";
 import { holdBack, replaced, spansIn } from "./matches.js";
 
-/** Text stands for itself, in any letter case. */
+/**
+ * What `redact()` and `blockPattern()` look for: a regular expression, or a text that matches literally in
+ * any letter case.
+ */
 export type Pattern = string | RegExp;
 
+/** The options that `redact()` and `blockPattern()` share. */
 export interface PatternOptions {
-  /** Where it applies. */
+  /** The stages at which the rule looks for the patterns. */
   on?: readonly Stage[];
   /**
    * How far a stream runs behind the model, so that a match that is split between chunks is never shown.
@@ -21,7 +25,10 @@ export interface PatternOptions {
 const STAGES: readonly Stage[] = ["request", "toolCall", "toolResult", "response"];
 const HOLD_CHARS = 100;
 
-/** Replaces each match. By default that is in requests, results and replies, and not in a call's arguments. */
+/**
+ * A policy rule that replaces each match of the patterns with `replacement`, by default "[REDACTED]". Unless
+ * `on` says otherwise, it changes inputs, tool results and replies, but not a call's arguments.
+ */
 export function redact(
   patterns: Pattern | readonly Pattern[],
   options: PatternOptions & { replacement?: string } = {},
@@ -46,7 +53,10 @@ export function redact(
   });
 }
 
-/** Denies whatever has a match, or asks about it. By default that is at every stage. */
+/**
+ * A policy rule that denies any input, call, result or reply that matches a pattern. With `decision: "ask"`,
+ * it asks a person instead.
+ */
 export function blockPattern(
   patterns: Pattern | readonly Pattern[],
   options: PatternOptions & { decision?: "deny" | "ask"; reason?: string } = {},

@@ -1,4 +1,7 @@
-/** Credentials whose shape gives them away, by what they are. Pass the values to `redact` or `blockPattern`. */
+/**
+ * Regular expressions for common kinds of credentials, such as API keys and private keys. Pass
+ * `Object.values(SECRET_PATTERNS)` to `redact` or `blockPattern`.
+ */
 export const SECRET_PATTERNS: Readonly<Record<string, RegExp>> = {
   // The header, each line or long run of base64 that follows closely, and the footer. An answer that only names the header goes on.
   "private key":

@@ -5,7 +5,10 @@ import { invalidArgument } from "../../errors.js";
 import { checkChoice, checkOptions, isSpeltAlike } from "../../options.js";
 import { ASK, DENY, type Rule, type RuleContext, type Ruling } from "../rule.js";
 
-/** Tools by name, where a `*` at the end stands for any rest, or by an effect that they have. */
+/**
+ * Selects tools for a rule, by name or by effect, as in `["shell", "git_*", { effect: "network" }]`. A `*`
+ * can only end a name.
+ */
 export type ToolList = readonly (string | { effect: Effect })[];
 
 function listOf(list: ToolList): (tool: Tool) => boolean {
@@ -26,7 +29,7 @@ function listOf(list: ToolList): (tool: Tool) => boolean {
     });
 }
 
-/** Denies every tool that is not listed. An empty list denies all. */
+/** A policy rule that denies every tool that is not listed. An empty list denies all. */
 export function allowTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
@@ -53,6 +56,10 @@ function misspelt(list: ToolList, { name }: Tool, ctx: RuleContext): Ruling<obje
     : undefined;
 }
 
+/**
+ * A policy rule that denies every call of the listed tools. It also denies a tool whose name the list seems
+ * to misspell.
+ */
 export function denyTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
@@ -62,6 +69,10 @@ export function denyTools(list: ToolList): Rule {
   };
 }
 
+/**
+ * A policy rule that asks for approval before each call of the listed tools. It denies a tool whose name the
+ * list seems to misspell.
+ */
 export function askOnTools(list: ToolList): Rule {
   const has = listOf(list);
   return {
@@ -71,7 +82,10 @@ export function askOnTools(list: ToolList): Rule {
   };
 }
 
-/** Keeps the thread off remote models and embedders, and denies every tool that may reach a network. */
+/**
+ * A policy rule that keeps the thread away from remote models and embedders, and denies every tool that has
+ * the effect `network`.
+ */
 export function airgap(): Rule {
   return { ...denyTools([{ effect: "network" }]), name: "airgap", localOnly: true };
 }

@@ -9,19 +9,22 @@ import type { Isolate, Member, TeamOptions } from "../options.js";
 import { type Team, team } from "../team.js";
 import type { MemberDefinition, TeamDefinition, WrittenSettings } from "./format.js";
 
-/** What the names in a team's definition stand for. */
+/** The agents, models and tools that the names in a team's YAML stand for, for `compileTeam()`. */
 export interface TeamBindings {
   /** Members and agent nodes take its model, system prompt, tools and middleware. */
   agent?: Agent<never, never>;
-  /** By `profile`, or by an agent node's `role`, in place of `agent`. */
+  /**
+   * Agents by name. One that a member's `profile` or an agent node's `role` names is used in place of
+   * `agent`.
+   */
   agents?: Readonly<Record<string, Agent<never, never>>>;
-  /** By the `model` of a member or a team. */
+  /** Models by the name that a member or a team gives as its `model`. */
   models?: Readonly<Record<string, Model>>;
   /** Tools that may be named, besides the agent's. */
   tools?: readonly Tool<never, unknown, never, never>[];
-  /** For a team with `isolate: true`. */
+  /** Makes the members' workspaces, for a team with `isolate: true`. */
   isolate?: Isolate;
-  /** The default is the agent's. */
+  /** Where threads are saved. The default is the store of `agent`. */
   store?: Store;
 }
 

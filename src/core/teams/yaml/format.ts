@@ -69,6 +69,10 @@ export const teamEntries = {
 type Written<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entries, undefined>>;
 export type WrittenSettings = Written<typeof settings>;
 export type MemberDefinition = Written<typeof member> & { team?: TeamDefinition };
+/**
+ * A team as `parseTeam()` read it from YAML, under the keys of the file. `compileTeam()` turns it into a team
+ * that can run.
+ */
 export interface TeamDefinition extends Written<typeof teamEntries> {
   members: MemberDefinition[];
 }

@@ -2,6 +2,7 @@ import { getOwn } from "../../json.js";
 import { BUILTINS, type ExpressionFunction } from "./builtins.js";
 import { failed, itemsOf, Meter } from "./values.js";
 
+/** The values that a workflow's nodes share, by key: its input, and what each node has written. */
 export type WorkflowState = Readonly<Record<string, unknown>>;
 export type Functions = Readonly<Record<string, ExpressionFunction>>;
 

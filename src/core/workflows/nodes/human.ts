@@ -8,14 +8,19 @@ import type { NodeOf, WorkflowDefinition } from "../format.js";
 import { fill, lookUp, referencesIn } from "../template.js";
 import { labelAmong } from "./logic.js";
 
-/** The value of the interrupt that a `hitl` node raises. */
+/**
+ * What a workflow asks a person at a `hitl` (human in the loop) node. It is the `value` of that node's
+ * interrupt.
+ */
 export interface HumanQuestion {
+  /** The id of the node that asks. */
   node: string;
   type: NonNullable<NodeOf<"hitl">["hitl_type"]>;
   prompt: string;
   /** The values of the node's `context_keys`. */
   context: Record<string, Json>;
   choices?: string[];
+  /** What an empty answer stands for. */
   default?: Json;
   /** For a node with a `timeout`: when that ends, in ISO 8601. */
   expiresAt?: string;

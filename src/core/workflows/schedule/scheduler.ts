@@ -24,33 +24,50 @@ const SCHEDULE_KEYS = [
   "enabled",
 ] as const;
 
+/** One recurring job of a `Scheduler`: when it is due, by `cron` or `interval`, and what it runs. */
 export interface Schedule extends Timing {
-  /** Names its record in the store, and starts the id of each of its threads. */
+  /**
+   * The schedule's name, under which the store keeps its progress. The id of each of its threads begins with
+   * it.
+   */
   id: string;
-  /** Runs every time that was missed, oldest first. Without it, only the latest is run. */
+  /** Runs once for each due time that was missed, oldest first. By default only the latest is run. */
   catchup?: boolean;
-  /** The default is 1. A run that waits for a person does not count. */
+  /**
+   * How many of its runs may be under way at once. The default is 1. A run that waits for a person does not
+   * count.
+   */
   max_active_runs?: number;
+  /** Set it to false to switch the schedule off. The default is true. */
   enabled?: boolean;
-  /** Pass `options` to an agent or graph on the same store. They are what keeps a run from happening twice. */
+  /**
+   * Starts the work for one due time. Pass `options` on to an agent or graph that has the scheduler's store,
+   * since they keep a run from happening twice.
+   */
   run(options: { thread: string; key: string; signal?: AbortSignal }, due: Date): Promise<Outcome>;
 }
 
+/** A scheduler's report on one run that it started or continued. */
 export interface ScheduledRun {
+  /** The id of the schedule. */
   id: string;
-  /** ISO 8601. */
+  /** When the run was due, in ISO 8601. */
   due: string;
   thread: string;
   /** `running` means that it is unfinished, here or in another process, and that a later tick looks again. */
   status: ThreadStatus;
+  /** What the run threw, if it did. */
   error?: VictorError;
 }
 
+/** The settings of `new Scheduler()`. */
 export interface SchedulerOptions {
+  /** Keeps track of what has run. The agents and graphs of the schedules must use the same store. */
   store: Store;
   schedules: readonly Schedule[];
-  /** Milliseconds since 1970. The default is `Date.now`. */
+  /** Returns the time, in milliseconds since 1970. The default is `Date.now`. */
   now?(): number;
+  /** Is called after each run, also one that paused or failed. */
   onRun?(run: ScheduledRun): void;
 }
 
@@ -62,7 +79,10 @@ type Progress = { cursor: number; open: number[]; reached?: number };
 
 const threadOf = ({ id }: Schedule, time: number) => `${id}@${new Date(time).toISOString()}`;
 
-/** Starts runs when they are due. Any number of processes may do so on one store. */
+/**
+ * Starts runs of agents or graphs on a schedule. Call `run()` in a process that stays up, or `tick()` from a
+ * trigger such as cron. Any number of processes may do so on one store.
+ */
 export class Scheduler {
   readonly #timetables = new Map<Schedule, Timetable>();
   readonly #now: () => number;
@@ -92,7 +112,10 @@ export class Scheduler {
     return due < Infinity ? new Date(due) : undefined;
   }
 
-  /** Ticks until `signal` aborts. Each schedule has its own loop, so a long run holds up no other. */
+  /**
+   * Keeps starting what is due until `signal` aborts. Each schedule has its own loop, so a long run holds up
+   * no other.
+   */
   async run({ signal, onError }: { signal?: AbortSignal; onError(error: unknown): void }): Promise<void> {
     const loops = Array.from(this.#timetables, async ([schedule, timetable]) => {
       while (!signal?.aborted) {

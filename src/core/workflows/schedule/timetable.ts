@@ -6,15 +6,15 @@ const INTERVAL = /^(\d+(?:\.\d+)?) *(|s|secs?|seconds?|m|mins?|minutes?|h|hours?
 
 /** When a schedule is due. The keys are those of a workflow's `schedule:` block. */
 export interface Timing {
-  /** Five fields, six with seconds first, or a name such as `@daily`. */
+  /** A cron pattern: five fields, six with seconds first, or a name such as `@daily`. */
   cron?: string;
   /** In place of `cron`: seconds, or a text such as `15m`, `2h` or `1d`. */
   interval?: number | string;
-  /** An IANA name. The default is UTC. */
+  /** An IANA time zone, such as "Europe/Oslo". The default is UTC. */
   timezone?: string;
-  /** ISO 8601. With no offset it is in `timezone`. */
+  /** No run is due before this date or time, in ISO 8601. With no offset it is in `timezone`. */
   start_date?: string;
-  /** A date with no time includes that day. */
+  /** No run is due after this date or time. A date with no time includes that day. */
   end_date?: string;
 }
 
