@@ -23,13 +23,18 @@ export interface Runnable {
   state(thread: string): Promise<unknown>;
 }
 
-/** The options of a run that are not stored, and that its host therefore gives each start and resume. */
+/**
+ * The options of a run that cannot be stored with its thread. A host, such as a Durable Object or a Temporal
+ * worker, gives them anew at each start and resume.
+ */
 export interface LiveOptions {
+  /** Live objects, which tools and nodes get as `ctx.context`. */
   context?: unknown;
-  /** For an agent. */
+  /** For an agent: the schema that its answer must match. */
   output?: Schema<unknown>;
-  /** For a graph. */
+  /** For a graph: how many steps one run may take. */
   maxSteps?: number;
+  /** For a graph: how many nodes of one step run at once. */
   maxConcurrency?: number;
 }
 
@@ -39,17 +44,24 @@ export function liveOptionsFor<Options extends LiveOptions>(runnable: Runnable, 
   return runnable instanceof Agent ? { ...common, output } : { ...common, maxSteps, maxConcurrency };
 }
 
-/** All of these must have the same store. */
+/**
+ * The agents, workflows, teams and tools that a server offers, over HTTP or MCP. All must have the same
+ * store.
+ */
 export interface Offer {
-  /** It answers where no agent is named, under the name "default". */
+  /** The agent that answers when a request names none. Its name is "default". */
   agent?: Agent<never, never>;
+  /** More agents, by the names that clients use. */
   agents?: Readonly<Record<string, Agent<never, never>>>;
+  /** Compiled graphs and workflows, by name. */
   workflows?: Readonly<Record<string, Runnable>>;
+  /** Teams, by name. */
   teams?: Readonly<Record<string, Runnable>>;
   /** Tools that a client may call with no model. They run under `use`. */
   tools?: readonly Tool<never, unknown, never, never>[];
-  /** The default is the middleware of `agent`, with its policy. */
+  /** The middleware for direct calls of `tools`. The default is that of `agent`, with its policy. */
   use?: readonly Middleware<never, never>[];
+  /** Where threads are saved. The default is the store of what is served, or else memory. */
   store?: Store;
 }
 
@@ -134,9 +146,12 @@ function callerOf(tool: Tool, use: readonly Middleware[], store: Store): Runnabl
   };
 }
 
-/** Who is asking. All of it comes from the server's own code, and none from the request's body. */
+/**
+ * Who is making a request to the server, as its `auth` function says. None of it comes from the request's
+ * body.
+ */
 export interface Caller {
-  /** Each owner has threads of its own, which no other can name. */
+  /** The user's id. Each owner has threads of their own, which other owners cannot reach. */
   owner?: string;
   /** Staff see and answer what waits in every owner's threads. */
   staff?: boolean;
@@ -144,6 +159,7 @@ export interface Caller {
   name?: string;
   /** Given to each run that this caller starts. Only staff are shown it. */
   metadata?: unknown;
+  /** Live objects, which tools and nodes get as `ctx.context` in this caller's runs. */
   context?: unknown;
 }
 

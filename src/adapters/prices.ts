@@ -12,8 +12,9 @@ const TABLE_NAMES: Record<string, string> = {
 };
 
 /**
- * `model` with its price and window from the table of @pydantic/genai-prices, which comes with the package
- * and uses no network. A model that has its own price, or that the table lacks, comes back as it is.
+ * Adds a hosted model's price and context window to it, so that its usage has a cost. They come from the
+ * table of `@pydantic/genai-prices`, which is installed with this package and uses no network. A model that
+ * has its own price, or that the table lacks, comes back as it is.
  */
 export function priced(model: Model): Model {
   // The table matches names loosely, so a model on the user's own server would get a cloud's price.

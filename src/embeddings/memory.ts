@@ -13,31 +13,44 @@ const HEADING = "Notes from earlier conversations, which may help:";
 /** Longer input is a pasted document, and no memory. */
 const MAX_CHARS = 1000;
 
+/** Says where `memory()` keeps memories, whose they are, and how many it recalls. */
 export interface MemoryOptions<Context, Metadata> {
-  /** Opened with an embedder, and with a store if memories are to last. */
+  /** The index that holds the memories. Open it with an embedder, and with a store if they are to last. */
   index: SearchIndex;
   /**
-   * Whose memories these are. One scope never sees another's. The default is the run's `owner`. A function
-   * decides alone. Within a fixed name, what each owner says is still recalled for that owner only.
+   * Whose memories these are. One scope never sees another's. The default is the run's `owner`. A function's
+   * result is used as it is, whoever the owner is. With a fixed name, what each owner says is still recalled
+   * for that owner only.
    */
   scope?: string | ((ctx: RunContext<Context, Metadata>) => MaybePromise<string>);
-  /** What is kept: each of the user's `messages` (the default), what the model passes to a `remember` `tool`, or `nothing` but what you add. */
+  /**
+   * What becomes a memory. `messages`, the default, keeps each of the user's messages. `tool` keeps what the
+   * model passes to a `remember` tool. `nothing` keeps only what you add yourself.
+   */
   keeps?: "messages" | "tool" | "nothing";
   /** How many are recalled in a turn. The default is 3. */
   k?: number;
-  /** The least cosine that counts as related. The default, 0.3, suits all-MiniLM-L6-v2. */
+  /**
+   * The least cosine similarity at which a memory counts as related. The default, 0.3, suits
+   * all-MiniLM-L6-v2.
+   */
   minScore?: number;
 }
 
+/** The middleware that `memory()` returns. Its methods let your own code add, list and erase memories. */
 export interface Memory<Context = unknown, Metadata = unknown> extends Middleware<Context, Metadata> {
-  /** Returns the memory's id. The same text in one scope is kept once. */
+  /** Adds a memory, and returns its id. The same text in one scope is kept once. */
   remember(scope: string, text: string): Promise<string>;
+  /** Returns all the memories of a scope. */
   list(scope: string): Promise<{ id: string; text: string }[]>;
   /** Erases these memories of a scope, or all of them. */
   forget(scope: string, ids?: readonly string[]): Promise<void>;
 }
 
-/** Recalls what bears on each input from other threads. It goes at the end of the prompt, so the cache holds. */
+/**
+ * Middleware that lets an agent remember across threads. For each input it looks up related memories and adds
+ * them to the end of the prompt, so the prompt cache stays valid.
+ */
 export function memory<Context = unknown, Metadata = unknown>(
   options: MemoryOptions<Context, Metadata>,
 ): Memory<Context, Metadata> {

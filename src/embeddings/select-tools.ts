@@ -15,7 +15,9 @@ import { openIndex, type SearchIndex } from "./search/search-index.js";
 
 const FOUND_AT_ONCE = 3;
 
+/** Says how `selectTools()` chooses tools, and how much of the prompt they may take. */
 export interface SelectToolsOptions {
+  /** Compares the input with the tools' names and descriptions. */
   embedder: Embedder;
   /** About how many tokens the tools may take in the prompt. The default is 1,000. */
   maxTokens?: number;
@@ -46,8 +48,9 @@ const useTool = /* @__PURE__ */ tool({
 const isOwn = ({ name }: { name: string }) => name === findTools.name || name === useTool.name;
 
 /**
- * Offers a thread only the tools that suit its first input, up to a budget of tokens. The model finds the
- * others with `find_tools`, and their calls are stored, approved and checked under their own names.
+ * Middleware for an agent with many tools. It offers a thread only the tools that suit its first input, up to
+ * a budget of tokens. The model finds the others with `find_tools`, and their calls are stored, approved and
+ * checked under their own names.
  */
 export function selectTools(options: SelectToolsOptions): Middleware {
   checkOptions("selectTools()", options, ["embedder", "maxTokens", "always"]);

@@ -12,10 +12,16 @@ export type FeatureExtractor = (
   options: { pooling: "mean" | "cls"; normalize: true },
 ) => Promise<{ data: ArrayLike<unknown>; dims: readonly number[] }>;
 
+/** Tells `transformersEmbedder()` about the model in its pipeline. */
 export interface TransformersOptions {
-  /** What an index is stamped with, such as "all-MiniLM-L6-v2". A pipeline does not know its model's name. */
+  /**
+   * The embedder's id, which an index remembers, such as "all-MiniLM-L6-v2". It is needed since a pipeline
+   * does not know its model's name.
+   */
   id: string;
+  /** How the vectors of a text's tokens become one, which must fit the model. The default is `mean`. */
   pooling?: "mean" | "cls";
+  /** The words to put before each query and each document, for a model that expects them. */
   prefixes?: Prefixes;
 }
 

@@ -2,7 +2,10 @@ import { VictorError } from "../core/errors.js";
 
 const SHOWN_CHARS = 60;
 
-/** A request as a model gets it, or the body of one as a provider sends it, parsed or not. */
+/**
+ * One request for `assertStablePrefix()`: a `ModelRequest`, or the body that a provider sent, as text or
+ * parsed.
+ */
 export type SentRequest = string | { readonly messages: readonly unknown[] };
 
 /**

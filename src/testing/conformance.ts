@@ -1,7 +1,10 @@
 import { messageOf } from "../core/errors.js";
 import { canonicalJson } from "../core/json.js";
 
-/** One rule of a port. It needs no test runner: give `run` a fresh subject, and it throws on failure. */
+/**
+ * One test of a conformance suite, which checks a `Store`, `Files` or `Shell` of your own. It works with any
+ * test runner: give `run` a fresh subject, and it throws on failure.
+ */
 export interface ConformanceCase<Subject> {
   readonly name: string;
   run(subject: Subject): Promise<void>;

@@ -3,7 +3,7 @@ import { assert, assertEqual, assertRejects, suiteOf } from "./conformance.js";
 
 const textAt = async (files: Files, path: string) => new TextDecoder().decode(await files.read(path));
 
-/** What every `Files` must do. Give each case an empty workspace. */
+/** The tests that a `Files` of your own must pass. Give each case an empty workspace. */
 export const filesConformance = /* @__PURE__ */ suiteOf<Files>({
   async "reads back text as UTF-8, and bytes as they are"(files) {
     await files.write("ü 文.txt", "a\r\n🙂");

@@ -12,6 +12,7 @@ import {
 /** These describe the bytes on the wire, and a recording holds what `fetch` made of them. */
 const WIRE_HEADER = /^(content-(encoding|length)|transfer-encoding|connection|keep-alive|date)$/;
 
+/** Says how `recordFetch()` makes its requests, and what else it keeps out of the recording. */
 export interface RecordOptions {
   /** Makes the real requests. The default is the global `fetch`. */
   fetch?: typeof fetch;
@@ -19,7 +20,9 @@ export interface RecordOptions {
   secrets?: readonly string[];
 }
 
+/** What `recordFetch()` returns: a `fetch` that records, and a way to get the recording. */
 export interface FetchRecorder {
+  /** Pass this as a provider's `fetch` option. */
   fetch: typeof fetch;
   /** The exchanges so far, each with as much of its answer as was read. */
   recording(): Recording;

@@ -14,7 +14,10 @@ export interface Exchange {
   response: { status: number; headers: Record<string, string>; chunks: (string | { base64: string })[] };
 }
 
-/** Plain JSON, to keep in a file beside the test. */
+/**
+ * The requests and responses that `recordFetch()` kept, for `replayFetch()`. It is plain JSON, to keep in a
+ * file beside the test.
+ */
 export interface Recording {
   version: number;
   exchanges: Exchange[];

@@ -3,7 +3,10 @@ import { VictorError } from "../core/errors.js";
 import type { Shell } from "../core/ports/shell.js";
 import { assert, assertEqual, assertRejects, suiteOf } from "./conformance.js";
 
-/** What every `Shell` must do. Give each case one that speaks POSIX sh, in an empty workspace. */
+/**
+ * The tests that a `Shell` of your own must pass. Give each case a shell that speaks POSIX sh, in an empty
+ * workspace.
+ */
 export const shellConformance = /* @__PURE__ */ suiteOf<Shell>({
   async "reports a failure as a result, with each stream"(shell) {
     const result = await shell.run("echo out; echo érr >&2; exit 3");

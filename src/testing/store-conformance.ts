@@ -22,7 +22,7 @@ const valuesOf = async (store: Store, thread: string, range?: { from?: number; t
 /** Every way to cut this text into rows falls inside a surrogate pair for one of the two offsets. */
 const largeText = (offset: string, megabytes: number) => offset + "\u{1F600}".repeat(megabytes * 250_000);
 
-/** The rules of the `Store` port. Give each case an empty store. */
+/** The tests that a `Store` of your own must pass. Give each case an empty store. */
 export const storeConformance: readonly ConformanceCase<Store>[] = /* @__PURE__ */ suiteOf<Store>({
   async "reads any range of what was appended"(store) {
     await take(store, "t", "a");

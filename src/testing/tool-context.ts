@@ -9,22 +9,25 @@ import type { Json } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
 import type { Store } from "../core/ports/store.js";
 
-/** What the tool under test finds in its `ctx`. */
+/** The values that a tool under test finds in the `ctx` from `toolContext()`. */
 export interface ToolContextOptions<Context, Metadata> {
   context?: Context;
   metadata?: Metadata;
-  /** The default is "test". */
+  /** The id of the thread. The default is "test". */
   thread?: string;
   owner?: string;
   signal?: AbortSignal;
+  /** Makes `ctx.isLocalOnly()` return true. */
   localOnly?: boolean;
-  /** Has the `global` state. The default is a new store in memory. */
+  /** The store that keeps the `global` state. The default is a new one in memory. */
   store?: Store;
   /** Answers `ctx.interrupt` at once. Without it, that throws as it does when a run pauses. */
   answer?(question: Json): MaybePromise<unknown>;
 }
 
-/** A `ctx` that also notes what was done with it. */
+/**
+ * The `ctx` that `toolContext()` returns. It also keeps what the tool emitted and asked, for a test to check.
+ */
 export interface ToolContext<Context = unknown, Metadata = unknown> extends RunContext<Context, Metadata> {
   /** What was given to `ctx.emit`. */
   readonly emitted: readonly Json[];
@@ -42,11 +45,17 @@ class UnstoredJournal extends Journal {
 }
 
 /**
- * The `ctx` for one call of a tool or a graph's node, with no agent and no model. Steps, state and subagents work
- * as they do in a run.
+ * Makes a `ctx` with which a test can call a tool or a graph's node directly, with no agent and no model.
+ * Steps, state and subagents work as they do in a run.
  *
  * @example
- * const output = await refund.execute({ order: 7 }, toolContext({ metadata: { customer: "ana" } }));
+ * ```ts
+ * import { tool } from "victor-edge";
+ * import { toolContext } from "victor-edge/testing";
+ *
+ * const whoAmI = tool({ name: "who_am_i", description: "Names the user", execute: (_, ctx) => ctx.owner });
+ * const output = await whoAmI.execute({}, toolContext({ owner: "ana" })); // "ana"
+ * ```
  */
 export function toolContext<Context = unknown, Metadata = unknown>(
   options: ToolContextOptions<Context, Metadata> = {},

@@ -21,7 +21,10 @@ const ADVICE = {
   localOnly: "It belongs to a run. presets.airgapped() sets it on its tools.",
 };
 
-/** Refuses an option that no built-in tool knows. Each takes them all, so that one object can be spread into any. */
+/**
+ * Throws `invalid_argument` for an option that no built-in tool knows. It accepts the options of all of them,
+ * so that one object can be passed to any. `where` names your function in the message.
+ */
 export function checkToolOptions(where: string, options: Partial<ToolboxOptions> | undefined): void {
   const isKit = !!(options as { model?: unknown } | undefined)?.model;
   const names = [...SETTINGS, ...PORTS, ...ENGINES, ...ACCOUNTS, ...PERMISSIONS];

@@ -7,7 +7,10 @@ import { invalidArgument } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
 import { checkOptions } from "../core/options.js";
 
-/** What those frameworks do not declare. With no `effects`, a tool is taken to do anything. */
+/**
+ * What to assume of tools from LangChain or the AI SDK, which do not declare it themselves. With no
+ * `effects`, a tool is taken to do anything.
+ */
 export type ForeignOptions = Pick<Tool, "effects" | "idempotent" | "localOnly"> & { needsApproval?: boolean };
 
 const OPTIONS = ["effects", "idempotent", "localOnly", "needsApproval"] as const;
@@ -20,11 +23,16 @@ export interface LangChainTool {
   invoke(input: never, config: { signal: AbortSignal }): Promise<unknown>;
 }
 
+/** The options of `fromLangChain()`. They apply to each of the tools. */
 export interface LangChainOptions extends ForeignOptions {
-  /** From "@langchain/core/utils/json_schema". A zod 3 schema, as a tool of one string has, cannot describe itself. */
+  /**
+   * The function of this name from "@langchain/core/utils/json_schema". It is needed for a tool with a zod 3
+   * schema, such as one that takes a single string.
+   */
   toJsonSchema?(schema: never): object;
 }
 
+/** Turns LangChain tools into tools for an agent. */
 export function fromLangChain(tools: readonly LangChainTool[], settings: LangChainOptions = {}): Tool[] {
   checkOptions("fromLangChain()", settings, [...OPTIONS, "toJsonSchema"]);
   const { toJsonSchema, ...options } = settings;
@@ -54,6 +62,9 @@ export interface AiSdkTool {
   execute?(input: never, call: never): unknown;
 }
 
+/**
+ * Turns tools of the Vercel AI SDK, given by name, into tools for an agent. Each needs an `execute` function.
+ */
 export function fromAiSdk(tools: Readonly<Record<string, AiSdkTool>>, options: ForeignOptions = {}): Tool[] {
   checkOptions("fromAiSdk()", options, OPTIONS);
   const callOf = ({ callId, signal, context }: RunContext) =>

@@ -2,6 +2,9 @@ import { checkCounts, invalidArgument } from "../core/errors.js";
 import type { Files } from "../core/ports/files.js";
 import type { Shell } from "../core/ports/shell.js";
 
+/**
+ * The settings that all built-in tools share: when they ask first, what they may not read, and their limits.
+ */
 export interface ToolOptions {
   /**
    * By default a run pauses before a call that sends data out, or runs a program that no sandbox confines.
@@ -10,15 +13,19 @@ export interface ToolOptions {
   needsApproval?: boolean;
   /** Changes which files count as credentials, in the lines of a .gitignore: `"vault/"` adds, `"!.env"` allows. */
   secretFiles?: readonly string[];
-  /** About how long one result may be. The default, 4,000, is a quarter of a 4,096-token window. */
+  /**
+   * About how many characters one result may have. The default, 4,000, is a quarter of a 4,096-token window.
+   */
   maxOutputChars?: number;
   /** How long a command may run. The default is two minutes. */
   timeoutMs?: number;
 }
 
+/** The options of built-in tools that work on files. */
 export interface WorkspaceOptions extends ToolOptions {
+  /** The files that the tools work on, such as `localFiles(".")`. */
   files: Files;
-  /** Without it, there is no tool that runs a program. */
+  /** Runs the tools' commands. Without it, there is no tool that runs a program. */
   shell?: Shell;
 }
 

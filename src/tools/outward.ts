@@ -18,8 +18,9 @@ export function sendingOut(options: ToolOptions, tool: Tool): Tool {
 }
 
 /**
- * For a tool that runs programs on the shell of its `ports`. Unless that is a sandbox with no network, the tool
- * asks first, except where `needsApproval` is false. With a network, it refuses a local-only thread.
+ * Gives a tool of your own that runs programs the safeguards of the built-in ones. Unless the shell in its
+ * `ports` is a sandbox with no network, each call needs approval, except where `needsApproval` is false. If
+ * the shell has a network, the tool refuses a local-only thread.
  */
 export function runningPrograms({ needsApproval }: ToolOptions, tool: Tool): Tool {
   const shellOf = (ctx: RunContext) => portsOf(ctx, tool.ports ?? {}).shell;

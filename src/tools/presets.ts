@@ -4,6 +4,7 @@ import { fileTools } from "./files/basics.js";
 import { checkFiles } from "./options.js";
 import { type ToolboxOptions, toolRegistry } from "./registry.js";
 
+/** A function that makes a set of built-in tools for a workspace, such as `presets.default`. */
 export type Preset = (options: ToolboxOptions) => Tool[];
 
 /** What most work in a project needs, beside the five file tools. Together they must stay under 1,500 tokens. */
@@ -41,7 +42,23 @@ function checked(name: string, preset: Preset): Preset {
   };
 }
 
-/** Sets of built-in tools. Later versions may add to each. */
+/**
+ * Ready-made sets of built-in tools. `minimal` has the five file tools. `default` adds patches, undo, code
+ * outlines, git's views, a shell and tests. `full` has every tool that the options can make. `airgapped` is
+ * like `default`, but keeps the thread local-only and uses a shell only if that is offline. Later versions
+ * may add to each.
+ *
+ * @example
+ * ```ts
+ * import { Agent } from "victor-edge";
+ * import { localWorkspace } from "victor-edge/node";
+ * import { ollama } from "victor-edge/providers";
+ * import { presets } from "victor-edge/tools";
+ *
+ * const tools = presets.default({ ...localWorkspace("."), needsApproval: true });
+ * const agent = new Agent({ model: ollama("qwen3:4b"), tools });
+ * ```
+ */
 export const presets: Readonly<Record<"minimal" | "default" | "full" | "airgapped", Preset>> = {
   minimal: /* @__PURE__ */ checked("minimal", fileTools),
   default: /* @__PURE__ */ checked("default", usual),

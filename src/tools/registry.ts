@@ -40,21 +40,33 @@ import { fetchTool, requestTool } from "./web/tools.js";
 
 type Engines = CodeOptions & DatabaseOptions & LanguageOptions & SemanticOptions & StructureOptions;
 
-/** Only `files` is required. A tool whose port, engine or account is not here is left out. */
+/**
+ * What `presets` and `toolRegistry()` make the built-in tools from. Only `files` is required. A tool that
+ * needs something which is not given here, such as a shell or an account, is left out.
+ */
 export interface ToolboxOptions
   extends GitOptions,
     WebOptions,
     Partial<Omit<Engines, keyof WorkspaceOptions>> {
+  /** Adds the tool `browse`. */
   browser?: Browser;
+  /** Adds the tool `web_search`. `searxng()` and `braveSearch()` make one. */
   searchEngine?: SearchEngine;
-  /** A shell that reaches the Docker engine, which one in a sandbox does not. */
+  /**
+   * Adds the tool for Docker. Give a shell that reaches the Docker engine, which one in a sandbox does not.
+   */
   docker?: Shell;
+  /** Adds the tools that search and change Jira issues. */
   jira?: JiraAccount;
+  /** Adds the tools for Slack. */
   slack?: { token: string };
+  /** Adds the tool that posts to Microsoft Teams. */
   teams?: { webhookURL: string };
+  /** Adds the tool `run_workflow`, which runs these compiled workflows or graphs by name. */
   workflows?: Readonly<Record<string, Invocable>>;
 }
 
+/** The name of a group of built-in tools in `toolRegistry()`. */
 export type ToolCategory = "files" | "code" | "git" | "run" | "database" | "web" | "services" | "agent";
 
 type Made = Tool | Tool[] | false | undefined;

@@ -14,7 +14,7 @@ export { parseSkill, readSkills, type Skill, skills } from "./skills.js";
 export { harnessOf, type Kit, type OpenVertical, openVertical, type Vertical } from "./vertical.js";
 export { benchmark, classification, coding, dataAnalysis, devops, iac, rag, research, security };
 
-/** Later versions may add to it. */
+/** All the built-in verticals. Later versions may add to the list. */
 export const verticals: readonly Vertical[] = [
   coding,
   devops,

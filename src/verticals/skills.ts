@@ -5,14 +5,18 @@ import { checkSpelling, decodeFile, encodingNote, withoutSecrets } from "../tool
 const MAX_SKILL_BYTES = 200_000;
 const MAX_DESCRIPTION_CHARS = 200;
 
-/** Instructions that cost only their description until the model asks for them. */
+/**
+ * Instructions for one kind of task. The prompt holds only the name and description until the model asks for
+ * the rest.
+ */
 export interface Skill {
   name: string;
+  /** Tells the model when the skill applies. Its first 200 characters are shown. */
   description: string;
   instructions: string;
-  /** It is refused to an agent that lacks one of these. */
+  /** The names of the tools that it needs. An agent that lacks one is refused the skill. */
   requiredTools?: readonly string[];
-  /** How many calls may follow it in that turn. */
+  /** How many tool calls the model may make in that turn once it has the skill. */
   maxToolCalls?: number;
   /** Gives a file that the instructions name. */
   read?(path: string): Promise<string>;
@@ -29,7 +33,10 @@ const FIELDS = v.object({
   max_tool_calls: v.nullish(v.pipe(v.union([v.number(), text]), v.toNumber(), v.integer(), v.minValue(0))),
 });
 
-/** Reads a SKILL.md, or a skill in Victor's YAML. `name` is for one that gives none. */
+/**
+ * Reads a skill from the text of a SKILL.md, or of a YAML file in Victor's format. `name` is used if the text
+ * gives none.
+ */
 export async function parseSkill(content: string, name?: string): Promise<Skill> {
   const { parse } = await import("yaml");
   const whole = content
@@ -80,7 +87,10 @@ export async function parseSkill(content: string, name?: string): Promise<Skill>
   };
 }
 
-/** Each `NAME/SKILL.md` and `NAME.yaml` in a folder. One that cannot be read is a problem, and does not hide the others. `notes` names each whose encoding is a guess. */
+/**
+ * Reads the skills in a folder: each `NAME/SKILL.md` and `NAME.yaml`. One that cannot be read is listed in
+ * `problems`, and does not hide the others. `notes` names each file whose encoding had to be guessed.
+ */
 export async function readSkills(
   allFiles: Files,
   folder = ".",
@@ -123,7 +133,11 @@ export async function readSkills(
   return found;
 }
 
-/** Offers the tool `use_skill`. A skill arrives as its result, at the end of the prompt, so the cache holds. Of two with one name, the later counts. */
+/**
+ * Middleware that offers these skills to the model through the tool `use_skill`. The instructions arrive as
+ * its result, at the end of the prompt, so the prompt cache stays valid. Of two skills with one name, the
+ * later counts.
+ */
 export function skills(all: readonly Skill[]): Middleware {
   for (const skill of all) checkSpelling(`Skill "${skill.name}"`, Object.keys(skill), MEMBERS);
   const byName = new Map(all.map((skill) => [skill.name, skill]));

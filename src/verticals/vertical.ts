@@ -17,31 +17,41 @@ import { checkOptions, checkToolOptions, presets, type ToolboxOptions } from "..
 import { notingWrites } from "./shared/written.js";
 import { type Skill, skills } from "./skills.js";
 
-/** What the host gives a vertical to work with. */
+/** What you give a vertical to work with: a model, and the options of the built-in tools, such as `files`. */
 export interface Kit extends ToolboxOptions {
   model: Model;
+  /** For the verticals that search or classify by meaning. */
   embedder?: Embedder;
+  /** Where threads and indexes are saved. The default keeps them in memory. */
   store?: Store;
-  /** The host's own, such as a budget. It comes after the vertical's. */
+  /** Middleware of your own, such as a budget. It comes after the vertical's. */
   use?: readonly Middleware[];
+  /** More skills, besides the vertical's own. */
   skills?: readonly Skill[];
 }
 
-/** A bundle for one kind of work. It is plain data, so spread one to change it. */
+/**
+ * A ready-made agent for one kind of work, such as coding: its prompt, tools, rules and workflows. Run it
+ * with `openVertical()`. It is plain data, so spread one to change it.
+ */
 export interface Vertical {
   name: string;
   description: string;
+  /** The system prompt of its agent. */
   prompt: string;
   /** Built-in tools, by name. One that the kit cannot make is left out. */
   tools?: readonly string[];
+  /** Makes the tools that only this vertical has. */
   ownTools?(kit: Kit): Tool[];
   /** The usual order of the work, which the prompt lists. */
   stages?: readonly { name: string; goal: string }[];
+  /** The rules of its agent's policy. */
   policy?: readonly Rule[];
-  /** YAML. */
+  /** Its workflows, as the text of one YAML file. */
   workflows?: string;
+  /** Makes the functions for the `compute` nodes of its workflows. */
   handlers?(kit: Kit): Record<string, Handler>;
-  /** YAML, by name. */
+  /** Its teams by name, each as the text of a YAML file. */
   teams?: Readonly<Record<string, string>>;
   skills?: readonly Skill[];
   /** For `victor eval`. Each may have `files`, by path, which make up its workspace. */
@@ -51,7 +61,10 @@ export interface Vertical {
 const PARTS = ["name", "description", "prompt", "tools", "ownTools", "stages", "policy", "skills"] as const;
 const WORK = ["workflows", "handlers", "teams", "cases"] as const;
 
-/** The options of a vertical's agent, but for its model and store. */
+/**
+ * Returns the system prompt, tools and middleware of a vertical's agent, for `evaluate()` or for an `Agent`
+ * that you make yourself.
+ */
 export function harnessOf(
   vertical: Vertical,
   kit: Kit,
@@ -79,13 +92,19 @@ export function harnessOf(
   };
 }
 
+/** What `openVertical()` returns: a vertical's agent, workflows and teams, ready to run. */
 export interface OpenVertical {
   agent: Agent;
-  /** Throws `missing_binding` if the kit lacks a tool that it needs. */
+  /**
+   * Compiles one of its workflows. It throws `missing_binding` if the kit lacks a tool that the workflow
+   * needs.
+   */
   workflow(name: string): ReturnType<typeof compileWorkflow>;
+  /** Builds one of its teams. */
   team(name: string): Team;
 }
 
+/** Makes a vertical ready to run, with the model, files and store of your kit. */
 export function openVertical(vertical: Vertical, kit: Kit): OpenVertical {
   const harness = harnessOf(vertical, kit);
   const agent = new Agent({ ...harness, model: kit.model, store: kit.store });

@@ -5,6 +5,7 @@ import type { Store } from "../../src/core/ports/store.js";
 import { folderOf, opfsRoot } from "./opfs.js";
 import { tabDriver } from "./store/tab-driver.js";
 
+/** Says where the browser's `openStore()` finds the script of its Web Worker. */
 export interface BrowserStoreOptions {
   /** Where `victor-edge/browser/worker` is served. The default is `store-worker.js` beside the page's script. */
   workerURL?: string | URL;

@@ -2,7 +2,7 @@ import type { NamedFiles } from "../../src/adapters/files/tree-files.js";
 import { localFiles as nodeFiles } from "../node/files.js";
 import { explainRefusal } from "./permissions.js";
 
-/** The files under a folder of this machine, and no others. */
+/** Gives tools the files under a folder of this machine. A path that leads outside it is refused. */
 export function localFiles(root: string): NamedFiles {
   const files = nodeFiles(root);
   const fail = explainRefusal(

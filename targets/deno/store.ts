@@ -9,6 +9,7 @@ import { explainRefusal } from "./permissions.js";
 const LIBSQL_FLAGS =
   "--allow-env=LIBSQL_JS_DEV --allow-sys=cpus,networkInterfaces,hostname --allow-ffi=node_modules";
 
+/** Says which SQLite engine Deno's `openStore()` uses, and how safely it writes to disk. */
 export interface FileStoreOptions extends NodeOptions {
   /** `libsql`, the default, is a native addon, as on Node. `builtin` is Deno's own SQLite, and needs no FFI. */
   engine?: "libsql" | "builtin";

@@ -6,7 +6,7 @@ import { invalidArgument, VictorError } from "../../src/core/errors.js";
 import type { DirectoryEntry, FileInfo } from "../../src/core/ports/files.js";
 import { type Place, workspaceAt } from "./workspace.js";
 
-/** The files under a folder of this machine, and no others. */
+/** Gives tools the files under a folder of this machine. A path that leads outside it is refused. */
 export function localFiles(root: string): NamedFiles {
   const locate = workspaceAt(root);
   const at = async <T>(path: string, work: (place: Place) => Promise<T>): Promise<T> => {

@@ -21,6 +21,7 @@ import { victorHome } from "./home.js";
 const WAIT_MS = 5 * 60_000;
 const HOST = "127.0.0.1";
 
+/** Says how `mcpSignIn()` sends the user to a server's sign-in page. */
 export interface McpSignInOptions {
   /** Gives the user the address to open. The default prints it, and fails where there is no terminal. */
   show?(address: URL, server: string): MaybePromise<unknown>;
@@ -33,7 +34,10 @@ interface Kept {
   tokens?: StoredOAuthTokens;
 }
 
-/** For the `signIn` option of `connectMcp`. Tokens are kept in ~/.victor/mcp-tokens, for this user alone. */
+/**
+ * Lets the user sign in to MCP servers with OAuth, in their browser. Pass the result as the `signIn` option
+ * of `connectMcp`. Tokens are kept in ~/.victor/mcp-tokens, for this user alone.
+ */
 export function mcpSignIn(options: McpSignInOptions = {}): NonNullable<ConnectOptions["signIn"]> {
   checkOptions("mcpSignIn()", options, ["show"]);
   const { show = print } = options;

@@ -33,10 +33,21 @@ const MISPLACED = {
   secretFiles: FOR_THE_TOOLS,
 };
 
+/**
+ * The environment and the sandbox of a shell on this machine, for `localShell()`, `localWorkspace()` and
+ * `gitWorktrees()`.
+ */
 export interface LocalShellOptions {
-  /** Variables for every command. Of this process's own, only paths, user and locale are passed on. */
+  /**
+   * Environment variables for every command. Of this process's own, only paths, user and locale are passed
+   * on.
+   */
   env?: Record<string, string | undefined>;
-  /** Confines each command to the workspace, with no network. Where that cannot be done, no command runs. */
+  /**
+   * Confines each command to the workspace, with no network. If you ask for it where that cannot be done, no
+   * command runs. By default `localShell()` has no sandbox, and the others have one where the machine allows
+   * it.
+   */
   sandbox?: boolean | SandboxOptions;
 }
 

@@ -15,6 +15,7 @@ const IN_MEMORY = ":memory:";
 const OWNER_ONLY = 0o600;
 const OTHERS = 0o007;
 
+/** Says how safely `openStore()` writes its SQLite file to disk. */
 export interface FileStoreOptions {
   /**
    * `normal`, the default, survives the end of the process at any moment. `full` also survives a power
@@ -23,7 +24,22 @@ export interface FileStoreOptions {
   synchronous?: "normal" | "full";
 }
 
-/** Opens or creates a store in a SQLite file, which several processes may share. `:memory:` makes no file. */
+/**
+ * Opens or creates a store in a SQLite file, so that threads outlast the process. Several processes may share
+ * the file. The path `:memory:` makes no file.
+ *
+ * @example
+ * ```ts
+ * import { Agent } from "victor-edge";
+ * import { openStore } from "victor-edge/node";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const store = await openStore("agent.db");
+ * const agent = new Agent({ model: ollama("qwen3:4b"), store });
+ * await agent.run("My name is Ada.", { thread: "t1" }); // a later process can continue "t1"
+ * await store.close();
+ * ```
+ */
 export async function openStore(path: string, options: FileStoreOptions = {}): Promise<Store> {
   checkOptions("openStore()", options, ["synchronous"]);
   return openFile(connectLibsql, path, options, removeCheckpointsOf);

@@ -79,6 +79,7 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     protected readonly env: Env,
   ) {}
 
+  /** Override it to give each run its options. By default `context` is the Worker's `env`. */
   protected runOptions(): ObjectRunOptions {
     return { context: this.env };
   }

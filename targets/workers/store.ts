@@ -14,6 +14,7 @@ export type StoreSource = D1Binding | ObjectStorage | { readonly storage: Object
 
 const OF_OBJECT = "of the Durable Object";
 
+/** The options of a Worker's `openStore()`, which are needed only in a Durable Object of your own. */
 export interface StoreOptions {
   /** For a Durable Object's `ctx`: the binding of `SharedObject`, where all objects then keep what threads share. */
   shared?: ObjectNamespace;
@@ -24,7 +25,10 @@ interface ObjectContext {
   readonly storage: ObjectStorage;
 }
 
-/** Opens a store, and creates its tables the first time. After that it costs one query, so open it per request. */
+/**
+ * Opens a store on D1, a Durable Object or a libSQL server, and creates its tables the first time. After that
+ * it costs one query, so open it for each request.
+ */
 export async function openStore(source: StoreSource, options: StoreOptions = {}): Promise<Store> {
   checkOptions("openStore()", options, ["shared"]);
   // One that is given and undefined is a binding that is missing, and each object would count by itself.

@@ -10,6 +10,7 @@ import { type Steps, treeFiles } from "./tree-files.js";
 /** A file passes through memory several times, and a Worker has 128 MB. */
 const MAX_FILE_BYTES = 16e6;
 
+/** Says which of a store's workspaces `storeFiles()` opens. */
 export interface StoreFilesOptions {
   /** Keeps workspaces in one store apart, such as one for each customer. The default is "default". */
   name?: string;
@@ -21,7 +22,10 @@ const keyOf = (steps: Steps) => `${steps.slice(0, -1).join("/")}//${steps.at(-1)
 const ENTRY = "entry:";
 const CONTENT = "content:";
 
-/** A workspace in the records of a store, for hosts that have no disk. */
+/**
+ * Makes a file system for tools that keeps its files in a store, for hosts that have no disk. A file may have
+ * up to 16 MB.
+ */
 export function storeFiles({ records }: Store, options: StoreFilesOptions = {}): Files {
   checkOptions("storeFiles()", options, ["name"]);
   const { name = "default" } = options;

@@ -22,7 +22,20 @@ import { ownerFor } from "./roles.js";
 import { routesOf, takesOwner } from "./routes.js";
 import { type Host, Threads } from "./threads.js";
 
-/** A hono app that serves agents, workflows, teams and tools. docs/guides/server.md has its routes. */
+/**
+ * Makes a Hono app that serves agents, workflows, teams and tools over HTTP. With no `token` or `auth`, it
+ * answers only under a loopback name, such as localhost. `docs/guides/server.md` has its routes.
+ *
+ * @example
+ * ```ts
+ * import { Agent } from "victor-edge";
+ * import { ollama } from "victor-edge/providers";
+ * import { createApp } from "victor-edge/server";
+ *
+ * const app = createApp({ agent: new Agent({ model: ollama("qwen3:4b") }), token: process.env.TOKEN });
+ * export default app; // or Deno.serve(app.fetch), or serve(app) of "@hono/node-server"
+ * ```
+ */
 export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): Hono {
   checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "signal"]);
   const [app, live] = [guardedApp(options), new LiveRuns()];

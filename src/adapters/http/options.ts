@@ -9,18 +9,28 @@ import type { Threads } from "./threads.js";
 export interface AccessOptions<Who extends Caller = Caller> {
   /** Required as a bearer token on every route but `/health`. */
   token?: string;
-  /** Says who is asking, or returns nothing to refuse. It needs an `owner`. `env` is a Worker's bindings. */
+  /**
+   * Says who is making a request, or returns nothing to refuse it. The result needs an `owner`. `env` is a
+   * Worker's bindings.
+   */
   auth?(request: Request, env: never): MaybePromise<(Who & Caller & { owner: string }) | undefined>;
-  /** The names that the server answers to. With no `token` or `auth` the default is loopback's, and else any. */
+  /**
+   * The host names that the server answers to. With no `token` or `auth` the default is the loopback names,
+   * and otherwise any.
+   */
   allowedHosts?: readonly string[];
   /** Other sites whose pages may call it, such as "https://app.example". */
   allowedOrigins?: readonly string[];
-  /** The default is 10 MB. */
+  /** The largest request body that is accepted. The default is 10 MB. */
   maxBodyBytes?: number;
 }
 
+/** What a server serves, and what each caller may do with it. */
 export interface ServedOptions<Who extends Caller = Caller> extends Offer {
-  /** Decides each action, in place of the defaults, which it is told as `allowed`. Throwing denies. */
+  /**
+   * Decides whether a caller may do something. `attempt.allowed` is what the server would decide by default.
+   * Throwing denies.
+   */
   authorize?(attempt: Attempt<NoInfer<Who>>): MaybePromise<boolean>;
   /** What a client may choose for each run of an agent, such as the model. */
   settings?: {
@@ -28,12 +38,16 @@ export interface ServedOptions<Who extends Caller = Caller> extends Offer {
     choices(): MaybePromise<Readonly<Record<string, readonly string[]>>>;
     agentFor(chosen: Readonly<Record<string, string>>): MaybePromise<Agent<never, never>>;
   };
-  /** Serves `/mcp`. Pass `mcpHandler` of "victor-edge/mcp", which is apart since the SDK is large. */
+  /**
+   * Serves MCP at `/mcp`. Pass `mcpHandler` of "victor-edge/mcp", which is a separate import since its SDK is
+   * large.
+   */
   mcp?(offer: Offer): (request: Request, caller: Caller, threads: Threads) => Promise<Response>;
 }
 
+/** The settings of `createApp()`: what it serves, and who may use it. */
 export interface ServerOptions<Who extends Caller = Caller> extends AccessOptions<Who>, ServedOptions<Who> {
-  /** Stops every run that is in progress, so that the store can be closed. */
+  /** Abort it to stop every run that is in progress, so that the store can be closed. */
   signal?: AbortSignal;
 }
 

@@ -4,11 +4,15 @@ import { invalidArgument, VictorError } from "../../core/errors.js";
 import type { Interrupt } from "../../core/journal/turns.js";
 import type { Caller, Kind } from "../catalog.js";
 
-/** `answer` is for a plain question. `edit` is asked besides `approve`, when an approval has other `args`. */
+/**
+ * What a caller wants to do, as a server's `authorize` is told. `answer` is for an interrupt that is a plain
+ * question. `edit` is checked besides `approve` when an approval changes the call's `args`. `erase` deletes
+ * all of an owner's data, and `purge` deletes old threads.
+ */
 export type Action =
   "read" | "run" | "cancel" | "delete" | "answer" | "decline" | "approve" | "edit" | "erase" | "purge";
 
-/** What a caller is about to do. */
+/** What a caller is about to do, for a server's `authorize` function to allow or refuse. */
 export interface Attempt<Who extends Caller = Caller> {
   action: Action;
   /** What `auth` returned. */
@@ -18,16 +22,19 @@ export interface Attempt<Who extends Caller = Caller> {
   /** Whose threads it concerns. A purge of everyone's has none. */
   owner?: string;
   thread?: string;
-  /** For `run`: what is run, and the settings that the client chose. */
+  /** For `run`: the kind of thing that is run. */
   kind?: Kind;
+  /** For `run`: the name of the agent, workflow, team or tool. */
   name?: string;
+  /** For `run`: the settings that the client chose. */
   settings?: Readonly<Record<string, string>>;
-  /** For `answer`, `decline`, `approve` and `edit`. */
+  /** For `answer`, `decline`, `approve` and `edit`: the interrupt in question. */
   interrupt?: Interrupt;
+  /** The answer that the caller gave to it. */
   answer?: unknown;
 }
 
-/** Only `true` allows. */
+/** A server's `authorize` function, which decides whether a caller may do something. Only `true` allows. */
 export type Authorize<Who extends Caller = Caller> = (attempt: Attempt<Who>) => MaybePromise<boolean>;
 
 export type Deed = Omit<Attempt, "caller" | "allowed">;

@@ -14,11 +14,15 @@ import {
 /** A server sends a file's diagnostics in several rounds, and does not say which is the last. */
 const QUIET_MS = 1500;
 
+/**
+ * Says how to start a language server, and for which files. The tools `inspect_code` and `refactor` use it.
+ */
 export interface LanguageServer {
   /** A program that speaks the protocol on its standard streams, with its arguments. */
   command: readonly string[];
   /** The protocol's language id for each file extension that it serves, as in `{ py: "python" }`. */
   languages: Readonly<Record<string, string>>;
+  /** Settings of the server's own, which it is sent when it starts. */
   initializationOptions?: object;
 }
 

@@ -7,9 +7,11 @@ import { Connection, type McpSignIn } from "./connection.js";
 import { type OAuthSettings, type ServerSettings, serversIn } from "./settings.js";
 import { checkToolOptions, listed, type McpToolOptions, type Source, toolsOf } from "./tools.js";
 
+/** The options of `connectMcp()`. They apply to every server in the configuration. */
 export interface ConnectOptions extends Omit<McpToolOptions, "prefix" | "local"> {
   /** The variables for `${NAME}` and `${NAME:-fallback}`. The default is none. */
   env?: Readonly<Record<string, string | undefined>>;
+  /** Makes the requests to servers that have a URL. The default is the global `fetch`. */
   fetch?: typeof fetch;
   /** Signs in to a server that asks for OAuth. On Node, pass what `mcpSignIn()` returns. */
   signIn?(server: { name: string; url: string; oauth?: OAuthSettings }): MaybePromise<McpSignIn>;
@@ -17,15 +19,20 @@ export interface ConnectOptions extends Omit<McpToolOptions, "prefix" | "local">
   onFailure?(error: VictorError, server: string): void;
 }
 
+/** What `connectMcp()` returns: the tools of the servers that connected, and a way to disconnect. */
 export interface McpConnection {
-  /** Each is named after its server, as in "files_read_file". */
+  /** The tools, for an agent. Each is named after its server, as in "files_read_file". */
   tools: Tool[];
+  /** Disconnects from every server, and ends the programs that were started. */
   close(): Promise<void>;
 }
 
 const warn = ({ message }: VictorError) => console.warn(message);
 
-/** Connects to each server of an `mcpServers` configuration, or of its JSON text. One that fails is left out. */
+/**
+ * Connects to each MCP server of an `mcpServers` configuration, or of its JSON text, and returns their tools
+ * for an agent. A server that fails to connect is left out, with a warning.
+ */
 export async function connectMcp(
   config: string | object,
   options: ConnectOptions = {},

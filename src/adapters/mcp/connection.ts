@@ -30,9 +30,15 @@ const MAX_SIGN_INS = 2;
 /** How a server of the older HTTP+SSE transport answers a POST to its address. */
 const NOT_STREAMABLE = [400, 404, 405];
 
-/** The SDK's OAuth provider, with the step that the SDK leaves to its host. */
+/**
+ * Signs a user in to an MCP server with OAuth. It is the MCP SDK's OAuth provider, with one more step that
+ * waits for the user's browser.
+ */
 export interface McpSignIn extends OAuthClientProvider {
-  /** Follows `redirectToAuthorization`. It gives the query that the user's browser came back with. */
+  /**
+   * Is called after `redirectToAuthorization`, and resolves with the query that the user's browser came back
+   * with.
+   */
   waitForRedirect?(): Promise<URLSearchParams>;
 }
 

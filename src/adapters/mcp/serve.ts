@@ -36,15 +36,18 @@ const form = (field: string, type: "boolean" | "string") => ({
 type Result = Outcome & { text?: string; output?: string; problem?: string; state?: { output?: unknown } };
 type Elicited = { action?: string; content?: { approved?: unknown; answer?: unknown } };
 
-/** Makes servers of the official SDK, as its `serveStdio` wants. Each agent, workflow and team is one more tool. */
+/**
+ * Offers tools to MCP clients, with each agent, workflow and team as one more tool. It returns a function
+ * that makes a server of the official SDK, which you can pass to the SDK's `serveStdio`.
+ */
 export function mcpServer(offer: Offer): () => McpServer {
   const host = hostOf("mcpServer()", offer);
   return () => serverOf(new Threads(host, {}));
 }
 
 /**
- * For the `mcp` option of `createApp`. It checks neither Host, Origin nor token, which that app does. The app
- * also passes `threads`, which has its `authorize`.
+ * Serves MCP over HTTP. Pass this function as the `mcp` option of `createApp`. It checks no Host, Origin or
+ * token itself: the app does that, and passes `threads` so that its `authorize` applies.
  */
 export function mcpHandler(
   offer: Offer,

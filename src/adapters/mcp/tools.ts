@@ -22,7 +22,7 @@ interface Listed {
   outputSchema?: object;
 }
 
-/** What is used of a connected `Client` of the official SDK. */
+/** A connected `Client` of the official MCP SDK, or any object with the two methods of it that are used. */
 export interface McpClient {
   readonly transport?: unknown;
   listTools(params?: { cursor?: string }): Promise<{ tools: Listed[]; nextCursor?: string }>;
@@ -32,12 +32,19 @@ export interface McpClient {
   ): Promise<object>;
 }
 
+/** Says how an MCP server's tools are named, and how far they are trusted. */
 export interface McpToolOptions {
-  /** Goes before each name, to keep two servers apart. */
+  /** Goes before each tool's name, to keep two servers apart. */
   prefix?: string;
-  /** The default is all four. A server's own hints are not trusted. */
+  /**
+   * The effects that its tools are taken to have. The default is all four, since a server's own hints are not
+   * trusted.
+   */
   effects?: readonly Effect[];
-  /** By default a call asks first, unless `effects` only read, or the server is on loopback or a plain object. */
+  /**
+   * Whether a person must approve each call. By default they must, unless `effects` only read, the server is
+   * on the loopback, or the client is a plain object with no transport.
+   */
   needsApproval?: boolean;
   /** Says that the server sends nothing off this machine, so a local-only thread may call it. */
   local?: boolean;
@@ -52,7 +59,7 @@ export interface Source {
   asks: boolean;
 }
 
-/** Each tool of an MCP server, as one of ours. */
+/** Returns the tools of an MCP client that you have connected yourself, for an agent to use. */
 export async function fromMcp(client: McpClient, options: McpToolOptions = {}): Promise<Tool[]> {
   checkOptions("fromMcp()", options, OPTIONS);
   checkToolOptions(options);
@@ -93,7 +100,10 @@ function toolOf(name: string, offered: Listed, { client, options, asks }: Source
   return keptHome(made, () => !options.local);
 }
 
-/** One tool that lists and calls all of a server's, for a window that their schemas would fill. */
+/**
+ * Makes one tool through which a model lists and calls all the tools of an MCP server. Use it when their
+ * schemas would fill the context window.
+ */
 export function mcpBridge(client: McpClient, options: McpToolOptions = {}): Tool {
   checkOptions("mcpBridge()", options, OPTIONS);
   checkToolOptions(options);

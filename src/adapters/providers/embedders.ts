@@ -10,15 +10,20 @@ import { ollamaServer } from "./local/ollama.js";
 import { isOnThisMachine, rootsOf, urlAt } from "./local/server.js";
 import { CONNECTION_OPTIONS, type ConnectionOptions, type Vendor } from "./options.js";
 
+/** The options of the embedders that call a server, such as `ollamaEmbedder()`. */
 export interface EndpointEmbedderOptions extends ConnectionOptions {
+  /** The words to put before each query and each document, for a model that expects them. */
   prefixes?: Prefixes;
   /** Whether it may be given local-only data. By default it may if its server is on the loopback. */
   local?: boolean;
   /** How many texts go in one request. The default is 32. */
   batchSize?: number;
-  /** A longer text is cut. The default, 8,000, fits OpenAI's models. Lower it for a server that refuses long texts. */
+  /**
+   * A text with more characters than this is cut. The default, 8,000, fits OpenAI's models. Lower it for a
+   * server that refuses long texts.
+   */
   maxChars?: number;
-  /** Asks a model that can for shorter vectors. */
+  /** Asks for vectors of this length, from a model that can shorten them. */
   dimensions?: number;
   /** More fields for the request's body. */
   providerOptions?: JsonObject;

@@ -5,11 +5,15 @@ import type { Price } from "../../core/ports/model.js";
 import type { ErrorBody, Refusal } from "./http/refusal.js";
 import type { ReplyOptions } from "./text/reply-reader.js";
 
+/** Says where a model's server is, and how to reach it. */
 export interface ConnectionOptions {
+  /** The address of the server's API. The default is the provider's usual one. */
   baseURL?: string;
-  /** Sent as a bearer token. */
+  /** The key for the server. Most providers send it as a bearer token. */
   apiKey?: string;
+  /** More headers for each request. */
   headers?: Readonly<Record<string, string>>;
+  /** Makes the requests in place of the built-in `fetch`, such as to record them. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /**
    * How long the server may send nothing. The default, ten minutes, allows for a long prefill on a CPU.
@@ -18,11 +22,16 @@ export interface ConnectionOptions {
   idleTimeoutMs?: number;
 }
 
+/** The options that the providers of models share: where the server is, and what is known of the model. */
 export interface ProviderOptions extends ConnectionOptions, Omit<ReplyOptions, "prompted"> {
-  /** In tokens. */
+  /** How many tokens a prompt and its reply may have together. */
   contextWindow?: number;
+  /** What the model's tokens cost, so that its usage has a cost. */
   price?: Price;
-  /** Whether it may be given local-only data. By default, a server that is not a cloud's may if it is on the loopback. */
+  /**
+   * Whether the model may be given local-only data. By default it may if its server is on the loopback, and
+   * is not a cloud provider's.
+   */
   local?: boolean;
   /** More fields for the request's body. They replace ours, and `undefined` removes one. */
   providerOptions?: JsonObject;

@@ -16,12 +16,16 @@ import { checkChoice, checkOptions } from "../../core/options.js";
 import { callsOf, type Part } from "../../core/ports/message.js";
 import type { Usage } from "../../core/ports/model.js";
 
+/** Says where `telemetry()` sends its spans, and what they hold. */
 export interface TelemetryOptions {
-  /** The default is that of the global provider. */
+  /** The OpenTelemetry tracer that makes the spans. The default comes from the global provider. */
   tracer?: Tracer;
   /** Names the agent in its spans. */
   name?: string;
-  /** Also records prompts, replies, arguments and results, except on a local-only thread. */
+  /**
+   * Also records prompts, replies, arguments and results, except on a local-only thread. The default is
+   * false.
+   */
   captureContent?: boolean;
 }
 
@@ -35,7 +39,10 @@ const PROVIDERS: Record<string, string> = {
   xai: "x_ai",
 };
 
-/** OpenTelemetry spans for each run, model call and tool call, of subagents too, by the GenAI conventions. */
+/**
+ * Middleware that makes an OpenTelemetry span for each run, model call and tool call, of subagents too. The
+ * spans follow the GenAI conventions.
+ */
 export function telemetry(options: TelemetryOptions = {}): Middleware {
   checkOptions("telemetry()", options, ["tracer", "name", "captureContent"]);
   const { tracer = trace.getTracer("victor-edge"), name, captureContent } = options;

@@ -15,6 +15,7 @@ import {
   urlOf,
 } from "./source.js";
 
+/** Says which model `onnxEmbedder()` runs, and where its files are. All have defaults. */
 export interface OnnxOptions {
   /**
    * A repository of the Hugging Face hub, with an optional `@revision`; a folder, as a URL or as a path that
@@ -23,10 +24,17 @@ export interface OnnxOptions {
   model?: string | URL | ModelBytes;
   /** The model's file within it. The default is `onnx/model_quantized.onnx`. */
   file?: string;
-  /** What an index is stamped with. The default is the last part of the model's name. Bytes need one. */
+  /**
+   * The embedder's id, which an index remembers. The default is the last part of the model's name. A model
+   * that is given as bytes needs one.
+   */
   id?: string;
-  /** How the model was trained to be read. The default is `mean`; BGE models take `cls`. */
+  /**
+   * How the vectors of a text's tokens become one, which must fit the model. The default is `mean`, and BGE
+   * models take `cls`.
+   */
   pooling?: "mean" | "cls";
+  /** The words to put before each query and each document, for a model that expects them. */
   prefixes?: Prefixes;
   /** The most tokens of a text that are read. The default is 512. */
   maxTokens?: number;
@@ -34,13 +42,18 @@ export interface OnnxOptions {
   wasm?: string | URL | Uint8Array;
   /** In a browser, where `victor-edge/embeddings/worker` is served. The default is `embed-worker.js` beside the page's script. */
   workerURL?: string | URL;
-  /** Bytes downloaded. */
+  /** Is told how many bytes of the model have been downloaded. */
   onProgress?: Progress;
 }
 
+/**
+ * The embedder that `onnxEmbedder()` returns. It runs on this device, and can be loaded ahead of its first
+ * use.
+ */
 export interface OnnxEmbedder extends Embedder {
   /** Gets the model if need be and loads it, ahead of the first call. */
   load(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Frees the model's memory. A later call loads it again. */
   close(): Promise<void>;
 }
 

@@ -8,11 +8,11 @@ export const DEFAULT_WEIGHTS = "onnx/model_quantized.onnx";
 
 export type Progress = (progress: { label: string; done: number; total: number }) => void;
 
-/** The contents of a model's files. */
+/** The contents of an embedding model's files, for an `onnxEmbedder()` that is to download nothing. */
 export interface ModelBytes {
   /** The .onnx file. */
   weights: Uint8Array;
-  /** tokenizer.json. */
+  /** The tokenizer.json file. */
   tokenizer: Uint8Array;
 }
 

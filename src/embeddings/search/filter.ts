@@ -3,9 +3,14 @@ import { getOwn, isPlainObject, type Json, type JsonObject } from "../../core/js
 
 type Plain = string | number | boolean | null;
 
-/** All of its comparisons must hold. Order applies between two numbers or two texts, such as ISO dates. */
+/**
+ * Conditions on one field of an entry's metadata, in a `Filter`. All of them must hold. `gt`, `gte`, `lt` and
+ * `lte` compare two numbers or two texts, such as ISO dates.
+ */
 export interface Comparison {
+  /** The field must have one of these values. */
   in?: readonly Plain[];
+  /** The field must not have this value. */
   not?: Plain;
   gt?: number | string;
   gte?: number | string;
@@ -13,7 +18,11 @@ export interface Comparison {
   lte?: number | string;
 }
 
-/** Each field must have this value, hold it in a list, or pass these comparisons. A function decides alone. */
+/**
+ * Selects the entries of an index by their metadata, as in `{ kind: "note", year: { gte: 2025 } }`. Each
+ * field must equal its value, be a list that holds it, or pass its comparisons. A filter can also be a
+ * function that returns true for the entries to keep.
+ */
 export type Filter<Metadata = JsonObject> =
   { readonly [field: string]: Plain | Comparison } | ((metadata: Metadata, id: string) => boolean);
 

@@ -30,40 +30,61 @@ const NO_MEANING: Embedder = {
   embed: async (texts) => texts.map(() => Float32Array.of(1)),
 };
 
+/** Says how `openIndex()` turns text into vectors, and where it keeps the index. */
 export interface IndexOptions {
-  /** Needed only with neither an embedder nor a stored index. */
+  /** The length of the vectors. It is needed only for a new index that has no embedder. */
   dimensions?: number;
-  /** Lets entries and queries be text alone. With "none" they are, and are found by their words only. */
+  /**
+   * Makes the vectors, so that entries and queries can be plain text. With "none", text is found by its words
+   * only.
+   */
   embedder?: Embedder | "none";
-  /** The default keeps the index in memory only. */
+  /** Where the index is saved. The default keeps it in memory only. */
   store?: Store;
   /** Tells the indexes of one store apart. The default is "default". */
   name?: string;
-  /** Keeps 32-bit floats and scores every entry: no miss, at four times the memory and much more time. */
+  /**
+   * Keeps each vector as 32-bit floats and scores every entry, so a search never misses a near one. That
+   * takes four times the memory and much more time. The default is false.
+   */
   exact?: boolean;
 }
 
+/** One item to add to a search index. It needs a `text`, a `vector` or both. */
 export interface IndexEntry<Metadata = JsonObject> {
+  /** Names the entry. Adding another with the same id replaces it. */
   id: string;
-  /** Of any length but zero. Without it, `text` is embedded. */
+  /**
+   * The entry's embedding, which need not be normalised but must not be all zeros. Without it, `text` is
+   * embedded.
+   */
   vector?: ArrayLike<number>;
+  /** The text, which keyword search looks through and hits return. */
   text?: string;
+  /** JSON that filters can test, and that hits return. */
   metadata?: Metadata;
 }
 
+/** What to look for with `index.search()`. Give a `text`, a `vector` or both. */
 export interface SearchQuery<Metadata = JsonObject> {
+  /** The embedding to find neighbours of. Without it, `text` is embedded if the mode needs a vector. */
   vector?: ArrayLike<number>;
   text?: string;
-  /** The default is 10. */
+  /** The most hits to return. The default is 10. */
   k?: number;
+  /** Looks only among the entries whose metadata passes this. */
   filter?: Filter<Metadata>;
-  /** The default is `vector`, or `keyword` for text with no embedder. */
+  /**
+   * Searches by meaning (`vector`), by words (`keyword`) or by both (`hybrid`). The default is `vector`, or
+   * `keyword` for text with no embedder.
+   */
   mode?: (typeof MODES)[number];
   /** Reads `text` with each of the best 20 entries, or twice `k` if that is more, and puts them in its own order. */
   rerank?: Reranker;
   signal?: AbortSignal;
 }
 
+/** One entry that a search found, with how well it matches. */
 export interface Hit<Metadata = JsonObject> {
   id: string;
   /** Higher is better. The cosine in `vector` mode, BM25 in `keyword` mode, and from 0 to 1 in `hybrid` or after a reranker. */
@@ -82,7 +103,10 @@ interface Home {
   shared?: Records;
 }
 
-/** Entries that are found by meaning, by their words, or both. */
+/**
+ * A collection of texts or vectors that can be searched by meaning, by words or by both. `openIndex()` opens
+ * one.
+ */
 export class SearchIndex<Metadata = JsonObject> {
   readonly #contents: Contents;
   readonly #embedder: Embedder | undefined;
@@ -108,7 +132,7 @@ export class SearchIndex<Metadata = JsonObject> {
     return !this.#embedder || !!this.#embedder.local;
   }
 
-  /** How many entries it had at the last call. */
+  /** How many entries the index had when it was last used. Another process may have changed it since. */
   get size(): number {
     const { table } = this.#contents;
     return table ? table.rowOf.size - table.passages : 0;
@@ -124,7 +148,7 @@ export class SearchIndex<Metadata = JsonObject> {
     if (checked.length) await this.#write(checked, [], signal);
   }
 
-  /** Leaves none of their text in the store. Ids that it does not have are passed over. */
+  /** Removes entries, and leaves none of their text in the store. Ids that it does not have are ignored. */
   async remove(ids: readonly string[]): Promise<void> {
     if (!Array.isArray(ids)) throw invalidArgument("remove takes a list of ids.");
     await this.#contents.refresh();
@@ -178,7 +202,10 @@ export class SearchIndex<Metadata = JsonObject> {
     return rerank ? (await reranked(hits, text as string, rerank, signal)).slice(0, k) : hits;
   }
 
-  /** Makes the index hold these documents, in chunks. It embeds only those that changed, and leaves what `add` added. */
+  /**
+   * Brings the index up to date with these documents, which it splits into chunks. It embeds only those that
+   * changed, removes those that are no longer given, and leaves the entries that `add` made.
+   */
   async sync(
     documents: Iterable<SyncDocument<Metadata>> | AsyncIterable<SyncDocument<Metadata>>,
     options: SyncOptions = {},
@@ -287,7 +314,18 @@ function checkDimensions(dimensions: number | undefined): void {
     throw invalidArgument(`An index has at most ${MAX_DIMENSIONS} dimensions, not ${dimensions}.`);
 }
 
-/** Opens an index, and creates it with its first entry. A stored one is read into memory whole. */
+/**
+ * Opens a search index, or starts a new one. A stored index is read into memory whole.
+ *
+ * @example
+ * ```ts
+ * import { onnxEmbedder, openIndex } from "victor-edge/embeddings";
+ *
+ * const index = await openIndex({ embedder: onnxEmbedder() });
+ * await index.add([{ id: "ferry", text: "The ferry leaves at nine." }]);
+ * const hits = await index.search({ text: "When is the boat?", k: 3 });
+ * ```
+ */
 export async function openIndex<Metadata = JsonObject>(
   options: IndexOptions,
 ): Promise<SearchIndex<Metadata>> {

@@ -12,7 +12,9 @@ const CHUNKS_A_WRITE = 64;
 const CHUNKER_VERSION = 2;
 const FILE_NAME = /\.[a-z]\w{0,4}(?:$|[#, ])/i;
 
+/** A whole document for `index.sync()`, which splits it into chunks. */
 export interface SyncDocument<Metadata = JsonObject> {
+  /** Names the document from one sync to the next, such as by its path. */
   id: string;
   text: string;
   /** It is searched with each chunk. The default is `metadata.title`, or else the id if that is a file's name. */
@@ -21,8 +23,9 @@ export interface SyncDocument<Metadata = JsonObject> {
   metadata?: Omit<Metadata, "document" | "line">;
 }
 
+/** What `index.sync()` did. All but `chunks` count documents. */
 export interface SyncReport {
-  /** Counts of documents. */
+  /** How many documents were new. */
   added: number;
   updated: number;
   unchanged: number;
@@ -31,14 +34,18 @@ export interface SyncReport {
   chunks: number;
 }
 
+/** The options of `index.sync()`. */
 export interface SyncOptions {
-  /** `done` counts documents, and moves within a long one. `total` is known for a list. */
+  /**
+   * Reports how many documents are `done`, with a fraction for a long one that is under way. `total` is known
+   * if they were given as a list.
+   */
   onProgress?(progress: { done: number; total?: number; chunks: number }): void;
-  /** Rejects with its reason. What was stored stays, and the next `sync` goes on from there. */
+  /** Aborts the sync. What was stored stays, and the next `sync` goes on from there. */
   signal?: AbortSignal;
   /** Leaves alone the documents of earlier calls that are not among these. By default they are removed. */
   keepOthers?: boolean;
-  /** In characters. The default, 800, fits a model that reads 256 tokens. */
+  /** The size of a chunk in characters. The default, 800, fits a model that reads 256 tokens. */
   chunkSize?: number;
 }
 

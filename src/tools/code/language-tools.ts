@@ -17,6 +17,7 @@ import { isSealed, runningPrograms } from "../outward.js";
 import { typed } from "../run/command.js";
 
 export interface LanguageOptions extends WorkspaceOptions {
+  /** Adds the tools `inspect_code` and `refactor`, if the shell runs real programs. */
   languageServers: readonly LanguageServer[];
 }
 

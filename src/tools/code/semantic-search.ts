@@ -17,7 +17,10 @@ const queues = /* @__PURE__ */ new WeakMap<SearchIndex, ReturnType<typeof keyedQ
 type Place = { document: string; line: number };
 
 export interface SemanticOptions extends WorkspaceOptions {
-  /** An index with an embedder, for this workspace alone. Each search first brings it up to date. */
+  /**
+   * Adds the tool `search_by_meaning`. Give an index with an embedder, for this workspace alone. Each search
+   * first brings it up to date.
+   */
   index: SearchIndex | (() => MaybePromise<SearchIndex>);
 }
 

@@ -14,6 +14,7 @@ const MAX_DEPTH = 4;
 const WORST_SHOWN = 15;
 
 export interface StructureOptions extends WorkspaceOptions {
+  /** Adds the tools `repo_map`, `find_symbol` and `analyze_code`. */
   treeSitter: TreeSitterLoader;
 }
 

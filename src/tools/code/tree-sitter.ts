@@ -30,6 +30,10 @@ interface TreeSitter {
   locate(file: string): string;
 }
 
+/**
+ * Loads the tree-sitter parser and says where its grammars are, for the tools that outline and analyse code.
+ * `localWorkspace()` supplies one if `@vscode/tree-sitter-wasm` is installed.
+ */
 export type TreeSitterLoader = () => Promise<TreeSitter>;
 
 const GRAMMARS: Readonly<Record<string, string>> = {

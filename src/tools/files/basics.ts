@@ -7,7 +7,10 @@ import { readFileTool } from "./read-file.js";
 import { searchTool } from "./search.js";
 import { writeFileTool } from "./write-file.js";
 
-/** The five tools that read, list, search, write and edit. They are all that a small model should be shown. */
+/**
+ * Makes the five tools that read, list, search, write and edit files. They are all that a small model should
+ * be shown.
+ */
 export function fileTools(options: WorkspaceOptions): Tool[] {
   checkToolOptions("fileTools()", options);
   return [readFileTool, listFilesTool, searchTool, writeFileTool, editFileTool].map((make) => make(options));

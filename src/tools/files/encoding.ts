@@ -16,19 +16,24 @@ const ENCODERS = {
 /** Among all the encodings that it knows, the detector takes many short Western texts for another one. */
 const UNMARKED = ["ascii", "utf-8", "windows-1252"];
 
+/** The text of a file and how it was encoded, as `decodeFile()` returns them. */
 export interface DecodedText {
-  /** Without the byte-order mark. */
+  /** The text, without any byte-order mark. */
   text: string;
   encoding: keyof typeof ENCODERS;
+  /** Whether the file began with a byte-order mark. */
   hasMark: boolean;
 }
 
-/** The text of a file's bytes. It throws `not_text`, with a reason that begins "It", if they have none. */
+/**
+ * Decodes a file's bytes as UTF-8, UTF-16 or Windows-1252, whichever they are. It throws `not_text` if they
+ * are binary or damaged, with a message that begins "It".
+ */
 export function decodeText(bytes: Uint8Array): string {
   return decodeFile(bytes).text;
 }
 
-/** As `decodeText`, and also tells how the file was saved. */
+/** Decodes a file's bytes as `decodeText` does, and also tells which encoding they had. */
 export function decodeFile(bytes: Uint8Array): DecodedText {
   const marked = getBOMEncoding(bytes);
   const encoding = marked ?? detect(bytes);
@@ -48,7 +53,9 @@ function detect(bytes: Uint8Array): DecodedText["encoding"] {
   return encoding === "Windows-1252" ? "windows-1252" : "utf-8";
 }
 
-/** What to tell whoever reads a file whose encoding is a guess. Nothing if it is certain. */
+/**
+ * Returns a sentence that warns the reader if a file's encoding had to be guessed, and otherwise `undefined`.
+ */
 export function encodingNote(name: string, { encoding }: DecodedText): string | undefined {
   return encoding === "windows-1252" ? `${name} was read as Windows-1252, not as UTF-8.` : undefined;
 }

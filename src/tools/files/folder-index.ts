@@ -20,12 +20,15 @@ const HEIRS = "victor.folder-heirs";
 /** An open index is in memory whole, and a server has many owners. */
 const MAX_OPEN = 16;
 
+/** Says which folder `folderIndex()` keeps search indexes for, and where it keeps them. */
 export interface FolderIndexOptions {
   /** Tells this kind of index from others on the same folder. */
   name: string;
   /** The folder. Its `id`, if it has one, keeps its index apart from those of other folders. */
   files: NamedFiles;
+  /** Lets the index be searched by meaning. Without it, entries are found by their words only. */
   embedder?: Embedder;
+  /** Where the indexes are saved. The default keeps them in memory. */
   store?: Store;
 }
 
@@ -38,7 +41,11 @@ export interface FolderWork<Metadata, Result> {
 
 const queues = /* @__PURE__ */ new WeakMap<Records, ReturnType<typeof keyedQueue>>();
 
-/** Lends a call the index of its thread's owner and this folder, one call at a time. `eraseOwner` erases it. */
+/**
+ * Helps a tool keep a search index of a folder, with a separate index for each owner. It returns a function
+ * that runs your `work` on the index of the calling thread's owner, one call at a time. `eraseOwner` erases
+ * that owner's index.
+ */
 export function folderIndex<Metadata>(options: FolderIndexOptions) {
   checkOptions("folderIndex()", options, ["name", "files", "embedder", "store"]);
   const { embedder, files, store = memoryStore() } = options;

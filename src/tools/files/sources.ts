@@ -33,7 +33,10 @@ export async function* textFilesIn(bench: Bench, path: string, glob?: string): A
   }
 }
 
-/** The file at `path`, or each file under it that git would not ignore, the shallowest first. Links are left out. */
+/**
+ * Yields the path of each file under `path` that git would not ignore, the shallowest first. Links are left
+ * out. If `path` is a file, it yields only that.
+ */
 export async function* pathsIn(files: Files, path = ".", signal?: AbortSignal): AsyncGenerator<string> {
   const start = await find(files, path);
   if (start.kind === "file") return yield start.path;

@@ -19,6 +19,7 @@ import { applyChanges, diffOf } from "./change.js";
 import type { FilesEntry } from "./history.js";
 import { planUndo } from "./undo-plan.js";
 
+/** The options of `undoTurn()`, which make an undo safe to retry. */
 export interface UndoOptions {
   /** A repeated key gives the first undo's result, and takes back no further turn. Use it if you retry. */
   key?: string;

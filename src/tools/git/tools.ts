@@ -19,7 +19,7 @@ const MAX_NAMES_CHARS = 300;
 export interface GitOptions extends WorkspaceOptions {
   /** For a workspace with no `git` program: `() => import("isomorphic-git")`. */
   isomorphicGit?: () => Promise<IsomorphicGit>;
-  /** The default is the one in git's settings. */
+  /** The author of the commits that the tools make. The default is the one in git's settings. */
   gitAuthor?: Author;
 }
 

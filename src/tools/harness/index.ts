@@ -5,7 +5,10 @@ import { checkFiles, type WorkspaceOptions } from "../options.js";
 import { answerInstead } from "./answer-instead.js";
 import { followReferences, readNamed, searchFirst } from "./look-first.js";
 
-/** Middleware that carries a small model through tasks on files. It works with the tools of any preset, and its own calls only read. */
+/**
+ * Returns middleware that helps a small model with tasks on files, such as by reading the files that the
+ * input names. Spread it into `use`. It works with the tools of any preset, and its own calls only read.
+ */
 export function smallModelHarness(options: WorkspaceOptions): Middleware[] {
   checkToolOptions("smallModelHarness()", options);
   checkFiles(options);

@@ -27,8 +27,12 @@ const PRELUDE = `(print, files) => {
 }`;
 
 export interface CodeOptions extends WorkspaceOptions {
+  /** Adds the tool `run_code`, which runs JavaScript in an isolated engine. */
   quickjs: QuickJsLoader;
-  /** The defaults are 5,000 ms and 64 MB. The code blocks its thread while it runs. */
+  /**
+   * The time and memory of one `run_code` call. The defaults are 5,000 ms and 64 MB. The code blocks the
+   * JavaScript thread while it runs.
+   */
   codeLimits?: { timeoutMs?: number; megabytes?: number };
 }
 

@@ -14,28 +14,37 @@ import type { WorkspaceOptions } from "../options.js";
 const MAX_ROWS = 200;
 const MAX_CELL_CHARS = 300;
 
+/** One SQL statement that the database tools ask a `Database` to run, with its limits. */
 export interface Query {
-  /** For a `Database` of files: the resolved path of one, and the shell of the workspace that it is in. */
+  /** If the `Database` has `isFiles`: the resolved path of the file to query. */
   path?: string;
+  /** The shell of the workspace, if it has one. */
   shell?: Shell;
   /** One statement. With none, the database describes its tables. */
   sql?: string;
+  /** The values for the statement's `?` marks. */
   params: readonly Json[];
   /** Unless this is set, the database itself must refuse to change anything. */
   write: boolean;
-  /** It returns no more than this many. */
+  /** The most rows that the database may return. */
   maxRows: number;
   timeoutMs: number;
   signal: AbortSignal;
 }
 
+/**
+ * Runs SQL for the tools `query_database` and `change_database`. Write one to connect them to a database of
+ * your own.
+ */
 export interface Database {
   /** Whether each query names a file in the workspace. */
   readonly isFiles?: boolean;
+  /** Runs one statement, and returns its columns and rows, or how many rows it `changed`. */
   query(query: Query): Promise<{ columns: string[]; rows: Json[][]; changed?: number }>;
 }
 
 export interface DatabaseOptions extends WorkspaceOptions {
+  /** Adds the tool `query_database`, which only reads. */
   database: Database;
   /** Adds the tool `change_database`. */
   allowDatabaseWrites?: boolean;

@@ -1,4 +1,7 @@
-/** Makes a QuickJS module of quickjs-emscripten that lives in `memory`. */
+/**
+ * Loads the JavaScript engine for the tool `run_code`: a QuickJS module of quickjs-emscripten that lives in
+ * `memory`. `localWorkspace()` supplies one.
+ */
 export type QuickJsLoader = (memory: WebAssembly.Memory) => Promise<{ newContext(): QuickJsContext }>;
 
 export type Handle = object;

@@ -14,7 +14,10 @@ import { effectsOn, outputOf } from "./command.js";
 
 const MAX_WORDS = 20;
 
-/** The tool `shell`. It can do whatever the `Shell` can. With `files` it also follows what a command shows and changes. */
+/**
+ * Makes the tool `shell`, with which a model can do whatever this `Shell` can. Give it `files` too, so that
+ * it keeps track of the files that a command prints or changes.
+ */
 export function shellTool(shell: Shell, options: Partial<WorkspaceOptions> = {}): Tool {
   checkToolOptions("shellTool()", options);
   const settings = settingsOf(options);

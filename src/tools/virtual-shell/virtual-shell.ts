@@ -14,8 +14,9 @@ const HOUR_MS = 3_600_000;
 /** What `timeout` exits with. */
 const TIMED_OUT = 124;
 
+/** The settings of `virtualShell()`, which apply to every command that it runs. */
 export interface VirtualShellOptions {
-  /** Variables for every command. */
+  /** Environment variables for every command. */
   env?: Record<string, string>;
 }
 

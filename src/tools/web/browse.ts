@@ -5,22 +5,32 @@ import { settingsOf } from "../options.js";
 import { checkedAddresses, type WebOptions, webUrl } from "./guard.js";
 import { markdownOf, paged } from "./page.js";
 
+/** One thing that the `browse` tool does on a page, such as a click. */
 export interface BrowserStep {
   action: "click" | "fill" | "submit" | "wait_for";
   /** The text, label or placeholder that a person would see. */
   target: string;
+  /** For `fill`: what to type. */
   text?: string;
 }
 
+/** What the `browse` tool asks a `Browser` to do: open a page, and take these steps on it. */
 export interface Visit {
   url: string;
   steps: readonly BrowserStep[];
-  /** Must be asked before each connection, of the page or of anything in it. It gives the addresses to use, or throws. */
+  /**
+   * The browser must call this before each connection, for the page or for anything in it. It returns the IP
+   * addresses to connect to, or throws if the host may not be reached.
+   */
   addressesOf(url: URL): Promise<readonly string[]>;
   timeoutMs: number;
   signal: AbortSignal;
 }
 
+/**
+ * Drives a web browser for the `browse` tool. `localWorkspace()` supplies one if Chromium or Chrome and
+ * `playwright-core` are installed.
+ */
 export interface Browser {
   /** Opens a page with no cookies or history, takes the steps, and gives the page as it then stands. */
   visit(visit: Visit): Promise<{ url: string; html: string }>;

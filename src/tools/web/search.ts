@@ -8,18 +8,27 @@ import { callService, urlWith } from "./service.js";
 
 const HITS = 8;
 
+/** One result of a web search, as a `SearchEngine` returns it. */
 export interface WebHit {
   title: string;
   url: string;
+  /** A short extract of the page. */
   snippet?: string;
 }
 
+/**
+ * Searches the web for the tool `web_search`. `searxng()` and `braveSearch()` make one, or you can write your
+ * own.
+ */
 export type SearchEngine = (
   query: string,
   call: { signal: AbortSignal; fetch?: WebOptions["fetch"] },
 ) => Promise<WebHit[]>;
 
-/** A SearXNG instance, whose `search.formats` must include `json`. */
+/**
+ * A search engine for the `searchEngine` option, which asks a SearXNG instance. Its `search.formats` must
+ * include `json`.
+ */
 export function searxng(baseURL: string): SearchEngine {
   return async (q, call) => {
     const url = urlWith(baseURL, "/search", { q, format: "json" });
@@ -33,6 +42,7 @@ export function searxng(baseURL: string): SearchEngine {
   };
 }
 
+/** A search engine for the `searchEngine` option, which asks the Brave Search API with this key. */
 export function braveSearch(apiKey: string): SearchEngine {
   return async (q, call) => {
     const url = urlWith("https://api.search.brave.com", "/res/v1/web/search", {

@@ -80,6 +80,10 @@ async function runSuite(kit: Kit, text: string, file: string, tries: number, ctx
   };
 }
 
+/**
+ * The vertical that measures a model. It runs each task of a suite several times, and reports pass@k: the
+ * chance that one of k tries passes.
+ */
 export const benchmark: Vertical = {
   name: "benchmark",
   description: "Run a suite of tasks several times each, and report pass@k",

@@ -96,6 +96,9 @@ async function byModel(kit: Kit, texts: string[], labels: Examples, ctx: RunCont
   }));
 }
 
+/**
+ * The vertical that sorts texts into your labels, by embeddings or by a model, and gives each a confidence.
+ */
 export const classification: Vertical = {
   name: "classification",
   description: "Label texts by embeddings or by a model, with a confidence",

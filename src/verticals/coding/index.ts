@@ -61,6 +61,7 @@ async function runTests({ callTool }: HandlerCall) {
   return { passing: failed === 0, ran, report: JSON.stringify(result) };
 }
 
+/** The vertical for work on a code base. It explains, reviews, fixes, tests and commits code. */
 export const coding: Vertical = {
   name: "coding",
   description: "Explain, review, fix, test and commit code",

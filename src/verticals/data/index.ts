@@ -22,6 +22,9 @@ const SALES = {
     "Sales 2026\n\nregion;amount;day\nNorth;1.200,50;13.01.2026\nSouth;300,00;02.02.2026\nNorth;99,50;03.02.2026\n",
 };
 
+/**
+ * The vertical that answers questions about CSV, TSV, JSON and xlsx files with SQL, statistics and charts.
+ */
 export const dataAnalysis: Vertical = {
   name: "data-analysis",
   description: "Query CSV, TSV, JSON and xlsx files with SQL, with statistics and charts",

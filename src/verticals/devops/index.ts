@@ -65,6 +65,7 @@ const handlers = (kit: Kit): Record<string, Handler> => ({
   },
 });
 
+/** The vertical that reviews, writes and validates Dockerfiles, Compose files and CI pipelines. */
 export const devops: Vertical = {
   name: "devops",
   description: "Review and write Dockerfiles, Compose files and CI pipelines",

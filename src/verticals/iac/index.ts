@@ -29,6 +29,10 @@ const terraform: Checker = {
   },
 };
 
+/**
+ * The vertical for infrastructure as code. It validates Terraform and Kubernetes files and looks for risky
+ * settings, and applies nothing.
+ */
 export const iac: Vertical = {
   name: "iac",
   description: "Check Terraform and Kubernetes files",

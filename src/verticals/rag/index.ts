@@ -126,6 +126,10 @@ function ownTools({ files: own, embedder, store, secretFiles }: Kit) {
 
 const sourceOf = ({ path, page }: Place) => (page ? `${path}, page ${page}` : path);
 
+/**
+ * The vertical that answers questions from a folder of documents. Its `answer` workflow checks each quote
+ * against its source.
+ */
 export const rag: Vertical = {
   name: "rag",
   description: "Answer from a folder of documents, with citations that are checked",

@@ -59,6 +59,9 @@ const handlers = (kit: Kit): Record<string, Handler> => ({
   report: ({ state }) => reportOf(state as unknown as Findings),
 });
 
+/**
+ * The vertical that reads sources on the web, cross-checks their claims, and writes a report with citations.
+ */
 export const research: Vertical = {
   name: "research",
   description: "Gather sources, cross-check their claims, and write a cited report",

@@ -19,6 +19,7 @@ const OTHER_MANIFEST =
 /** An audit also exits with an error when it has found something. These show that it did not run. */
 const DID_NOT_RUN = /^Exit code 127\b|^npm (?:error|ERR!)|ERR_PNPM_|^error: no such|^govulncheck: /m;
 
+/** The vertical that audits a project for secrets, risky code and vulnerable packages. */
 export const security: Vertical = {
   name: "security",
   description: "Find secrets, risky code and vulnerable packages",

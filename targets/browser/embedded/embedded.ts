@@ -19,6 +19,10 @@ import type { EmbeddedOptions } from "./options.js";
 
 const PROVIDER = "embedded";
 
+/**
+ * The model that `embedded()` returns. It runs in this browser, and you can choose when it is loaded and
+ * freed.
+ */
 export interface EmbeddedModel extends Model {
   /** Downloads the model if need be and loads it, ahead of the first call. */
   load(options?: { signal?: AbortSignal }): Promise<void>;
@@ -28,7 +32,7 @@ export interface EmbeddedModel extends Model {
 
 /**
  * A model that llama.cpp runs in this browser, as WebAssembly. The first call downloads the GGUF file at
- * `url`, unless the browser has it from an earlier visit, and loads it. Calls take turns.
+ * `url`, unless the browser has it from an earlier visit, and loads it. It answers one call at a time.
  */
 export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
   const id = typeof url === "string" ? /([^/]+)\.gguf$/.exec(url.replace(/\?.*/, ""))?.[1] : undefined;

@@ -1,9 +1,13 @@
+/** Says where `embedded()` finds its engine, and how it runs the model in the browser. */
 export interface EmbeddedOptions {
   /** Where you serve `@wllama/wllama/esm/wasm/wllama.wasm`. */
   wasmURL: string | URL;
-  /** In tokens. The default is 4,096. */
+  /** How many tokens a prompt and its reply may have together. The default is 4,096. */
   contextWindow?: number;
-  /** More than one needs a cross-origin isolated page. The default there is half the cores. */
+  /**
+   * How many CPU threads it uses. More than one needs a cross-origin isolated page, where the default is half
+   * the cores.
+   */
   threads?: number;
   /** A Jinja chat template to use in place of the file's own. */
   template?: string;

@@ -12,8 +12,13 @@ import { checkpointFolder, removeCheckpoints } from "./checkpoint-files.js";
 import { loadEngine } from "./engine.js";
 import { Runtime, type RuntimeOptions } from "./runtime.js";
 
+/** Says how `embedded()` runs its model, and who is told of a download's progress. */
 export interface EmbeddedOptions extends RuntimeOptions, ChatOptions, Omit<PullOptions, "signal"> {}
 
+/**
+ * The model that `embedded()` returns. It runs in this process, and you can choose when it is loaded and
+ * freed.
+ */
 export interface EmbeddedModel extends Model {
   /** Downloads the model if need be and loads it, ahead of the first call. */
   load(options?: { signal?: AbortSignal }): Promise<void>;
@@ -22,9 +27,9 @@ export interface EmbeddedModel extends Model {
 }
 
 /**
- * A model that llama.cpp runs in this process. `name` is from the catalogue, the path of a GGUF file, or
- * `hf:owner/repository/file.gguf`. The first call downloads the model if need be, and loads it. Calls
- * take turns.
+ * A model that llama.cpp runs in this process, with no server. `name` is a name from the built-in catalogue,
+ * the path of a GGUF file, or `hf:owner/repository/file.gguf`. The first call downloads the model if need be,
+ * and loads it. It answers one call at a time.
  */
 export function embedded(name?: string, options: EmbeddedOptions = {}): EmbeddedModel {
   checkOptions("embedded()", options, [

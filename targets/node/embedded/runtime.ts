@@ -13,9 +13,15 @@ const DEFAULT_WINDOW = 8192;
 const PREFILL_TOKENS = { cpu: 128, gpu: 512 };
 
 export interface RuntimeOptions {
-  /** In tokens. By default 8,192, or less if the model or the memory allows no more. */
+  /**
+   * How many tokens a prompt and its reply may have together. The default is 8,192, or less if the model or
+   * the memory allows no more.
+   */
   contextWindow?: number;
-  /** By default one for each core. More threads than free cores are many times slower. */
+  /**
+   * How many CPU threads it uses. The default is one for each core. More threads than free cores are many
+   * times slower.
+   */
   threads?: number;
   /** `false` keeps to the CPU. By default a GPU is used if the installed engine has a build for it. */
   gpu?: boolean;

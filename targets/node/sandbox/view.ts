@@ -5,12 +5,13 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "no
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 
+/** What a sandboxed shell may reach besides its workspace and the machine's programs. */
 export interface SandboxOptions {
-  /** Lets commands connect anywhere, this machine too. */
+  /** Lets commands connect anywhere, including to this machine. The default is false. */
   network?: boolean;
   /** More files and folders that commands may read. */
   read?: readonly string[];
-  /** More that they may change. */
+  /** More files and folders that commands may change. */
   write?: readonly string[];
 }
 

@@ -11,6 +11,7 @@ import type { Activities, Advance, Standing } from "./protocol.js";
 /** As long as Temporal waits for a heartbeat, if the workflow did not say. */
 const LEASE_MS = 30_000;
 
+/** The options that `temporalActivities()` gives to every run on a Temporal worker. */
 export interface ActivityOptions extends LiveOptions {
   /** Hears every event of the runs on this worker. */
   onEvent?(event: RunEvent, thread: string): void;

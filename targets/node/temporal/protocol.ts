@@ -10,7 +10,10 @@ export interface Advance {
   answers?: Answers;
 }
 
-/** Where a thread stands. All else is in the journal, which `state(thread)` reads. */
+/**
+ * The status of a thread, as the Temporal workflow reports it. Read all else, such as the answer, with
+ * `state(thread)` of the agent, graph or team.
+ */
 export interface Standing {
   thread: string;
   status: "running" | "paused" | "done" | "stopped";

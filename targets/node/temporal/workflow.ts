@@ -20,24 +20,39 @@ import type { Activities, Standing } from "./protocol.js";
 
 export type { Standing };
 
+/** The argument of the Temporal workflow `victorRun`: what to run, and on which input. */
 export interface RunRequest {
   /** A name that `temporalActivities` was given. */
   runnable: string;
+  /** The input for that agent, graph or team. */
   input: unknown;
-  /** The default is the workflow's id. */
+  /** The thread to run in. The default is the workflow's id. */
   thread?: string;
+  /** JSON that tools and nodes get as `ctx.metadata`. */
   metadata?: unknown;
-  /** Replaces the defaults: a heartbeat within 30 s, a day for each stretch between pauses, and ten attempts. */
+  /**
+   * Temporal's options for the activity. They replace the defaults: a heartbeat within 30 s, a day for each
+   * stretch between pauses, and ten attempts.
+   */
   activity?: ActivityOptions;
 }
 
-/** Gives answers by interrupt id. Those that are refused are logged. */
+/**
+ * The Temporal signal that answers a paused run, by interrupt id. Answers that are refused are only logged.
+ */
 export const answerSignal: SignalDefinition<[Answers]> = defineSignal<[Answers]>("victor.answer");
-/** The same, but it waits for the next pause or the end, and fails if the answers are refused. With none it only waits. */
+/**
+ * The Temporal update that answers a paused run, by interrupt id, and waits for its next pause or its end. It
+ * fails if the answers are refused. With no answers, it only waits.
+ */
 export const answerUpdate: ReturnType<typeof defineUpdate<Standing, [Answers]>> = defineUpdate<
   Standing,
   [Answers]
 >("victor.answer");
+/**
+ * The Temporal query that returns the status of a `victorRun` workflow, and the ids of the interrupts that it
+ * waits on.
+ */
 export const standingQuery: QueryDefinition<Standing> = defineQuery<Standing>("victor.standing");
 
 interface Waiting {
@@ -46,7 +61,10 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-/** Takes one run to its end, through every crash and pause. */
+/**
+ * The Temporal workflow that takes one run of an agent, a graph or a team to its end, through every crash and
+ * pause.
+ */
 export async function victorRun(request: RunRequest): Promise<Standing> {
   const { workflowId, cronSchedule, firstExecutionRunId, originalExecutionRunId } = workflowInfo();
   // A retry goes on with the same turn. But a cron's firings are one chain too, and each needs a turn of its own.

@@ -40,8 +40,9 @@ const SERVERS: readonly LanguageServer[] = [
 ];
 
 /**
- * The options for a preset on a folder of this machine: its files and shell, and each engine that is installed.
- * The shell is sandboxed where this machine can do that, unless `sandbox` says otherwise.
+ * Returns the options that a preset needs to work on a folder of this machine: its files, a shell, and
+ * optional helpers that are installed, such as language servers and a browser. The shell is sandboxed where
+ * this machine can do that, unless `sandbox` says otherwise.
  */
 export function localWorkspace(
   root: string,

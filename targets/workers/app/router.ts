@@ -13,12 +13,16 @@ import { checkOptions } from "../../../src/core/options.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
 import { send } from "./addresses.js";
 
+/** The settings of `createObjectApp()`: its Durable Objects, and who may use it. */
 export interface ObjectAppOptions<Env> extends AccessOptions {
-  /** The binding of your `AppObject` class. */
+  /** Returns the binding of your `AppObject` class, as in `(env) => env.THREADS`. */
   objects(env: Env): ObjectNamespace;
 }
 
-/** The routes of `createApp`, with each thread in a Durable Object of its own. */
+/**
+ * Makes a Hono app for a Worker that serves the routes of `createApp`, with each thread in a Durable Object
+ * of its own.
+ */
 export function createObjectApp<Env>(options: ObjectAppOptions<Env>): Hono {
   const misplaced = SERVED_OPTIONS.map((name) => [name, "Return it from your AppObject's create(store)."]);
   checkOptions("createObjectApp()", options, [...ACCESS_OPTIONS, "objects"], Object.fromEntries(misplaced));

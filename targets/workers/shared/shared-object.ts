@@ -27,6 +27,7 @@ export class SharedObject {
 
   constructor(private readonly ctx: { readonly storage: ObjectStorage }) {}
 
+  /** Answers the stores of the other objects. Your own code need not call it. */
   async fetch(request: Request): Promise<Response> {
     if (!isCall(request))
       return errorResponse({

@@ -40,7 +40,10 @@ interface StreamPart {
   error?: unknown;
 }
 
-/** A model from any provider package of the AI SDK. `providerOptions` are that package's. */
+/**
+ * Turns a language model from any provider package of the Vercel AI SDK into a model for an agent.
+ * `providerOptions` are passed on to that package.
+ */
 export function fromAiSdk(
   model: AiSdkModel,
   options: Pick<ProviderOptions, "contextWindow" | "price" | "local" | "providerOptions"> = {},

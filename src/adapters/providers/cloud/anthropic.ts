@@ -5,6 +5,7 @@ import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./clo
 import { KEYS } from "./keys.js";
 import { messagesProtocol } from "./messages.js";
 
+/** A Claude model through Anthropic's own API. The key is `apiKey`, or else ANTHROPIC_API_KEY. */
 export function anthropic(id: string, options: CloudOptions = {}): Model {
   checkOptions("anthropic()", options, cloudOptionNames());
   const provider = "anthropic";

@@ -15,14 +15,17 @@ import { converseProtocol } from "./converse.js";
 import { framesAsLines } from "./event-frames.js";
 import { KEYS } from "./keys.js";
 
+/** The AWS keys with which `bedrock()` signs its requests. */
 export interface AwsCredentials {
   accessKeyId: string;
   secretAccessKey: string;
+  /** Needed only with temporary credentials. */
   sessionToken?: string;
 }
 
+/** The options of `bedrock()`: those of every hosted model, and the AWS region and credentials. */
 export interface BedrockOptions extends CloudOptions {
-  /** The default is AWS_REGION, or else us-east-1. */
+  /** The AWS region. The default is AWS_REGION, or else us-east-1. */
   region?: string;
   /** For signing, in place of `apiKey`. A function is asked before each request, so AWS's credential providers fit. */
   credentials?: AwsCredentials | (() => Promise<AwsCredentials>);

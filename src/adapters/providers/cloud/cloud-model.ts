@@ -16,10 +16,11 @@ import {
 } from "../options.js";
 import { cloudRefusal } from "./refusals.js";
 
+/** The options that every provider of hosted models takes. */
 export interface CloudOptions extends ProviderOptions {
-  /** Whether the model takes a reasoning effort. The default goes by its name. */
+  /** Whether the model accepts a reasoning effort. By default that is judged from its name. */
   reasoning?: boolean;
-  /** `false` sends nothing that steers the vendor's prompt cache. */
+  /** Set it to false to send nothing that steers the vendor's prompt cache. The default is true. */
   promptCache?: boolean;
 }
 

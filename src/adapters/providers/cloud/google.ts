@@ -5,7 +5,7 @@ import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./clo
 import { geminiProtocol } from "./gemini.js";
 import { KEYS } from "./keys.js";
 
-/** A Gemini model through Google's own API. */
+/** A Gemini model through Google's own API. The key is `apiKey`, or else GOOGLE_API_KEY or GEMINI_API_KEY. */
 export function google(id: string, options: CloudOptions = {}): Model {
   checkOptions("google()", options, cloudOptionNames());
   const provider = "google";

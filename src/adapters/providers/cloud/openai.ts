@@ -16,11 +16,16 @@ import {
 import { KEYS } from "./keys.js";
 import { REASONING_MODELS, responsesProtocol } from "./responses.js";
 
+/** The options of `openai()`: those of every hosted model, and which of OpenAI's APIs to use. */
 export interface OpenAIOptions extends CloudOptions {
-  /** The default is `responses`, which alone keeps reasoning from one step to the next. */
+  /**
+   * The Responses API or Chat Completions. The default is `responses`, which alone keeps the model's
+   * reasoning from one step to the next.
+   */
   api?: "responses" | "chat";
 }
 
+/** The options of `azure()`: those of `openai()`, and the Azure resource and its sign-in. */
 export interface AzureOptions extends OpenAIOptions {
   /** The name before `.openai.azure.com`, in place of `baseURL`. */
   resource?: string;
@@ -55,6 +60,7 @@ function modelOn(
   );
 }
 
+/** A model through OpenAI's own API. The key is `apiKey`, or else OPENAI_API_KEY. */
 export function openai(modelId: string, options: OpenAIOptions = {}): Model {
   checkOptions("openai()", options, [...cloudOptionNames(), "api"]);
   return modelOn("openai", modelId, options, (path) => ({

@@ -15,10 +15,13 @@ import { KEYS } from "./keys.js";
 import { messagesProtocol } from "./messages.js";
 import { readServiceAccount, serviceAccountTokens } from "./service-account.js";
 
+/** The options of `vertex()`: those of every hosted model, and the Google Cloud project and its sign-in. */
 export interface VertexOptions extends CloudOptions {
-  /** The default is the service account's. */
+  /**
+   * The id of the Google Cloud project. The default is GOOGLE_CLOUD_PROJECT, or else the service account's.
+   */
   project?: string;
-  /** The default is `global`. */
+  /** The region. The default is GOOGLE_CLOUD_LOCATION, or else `global`. */
   location?: string;
   /** Gives an OAuth token before each request. One that does not change can be the `apiKey`. */
   accessToken?: () => string | Promise<string>;

@@ -14,10 +14,11 @@ export interface WorkersAiBinding {
   run(model: never, input: never): Promise<unknown>;
 }
 
+/** The options of `workersAi()`. Give a `binding` in a Worker, or an `accountId` and an `apiKey` anywhere. */
 export interface WorkersAiOptions extends CloudOptions {
-  /** In a Worker, such as `env.AI`. It needs no key. */
+  /** A Worker's AI binding, such as `env.AI`. It needs no key. */
   binding?: WorkersAiBinding;
-  /** With `apiKey`, from anywhere. The default is CLOUDFLARE_ACCOUNT_ID. */
+  /** The Cloudflare account, for use with `apiKey`. The default is CLOUDFLARE_ACCOUNT_ID. */
   accountId?: string;
 }
 

@@ -20,15 +20,17 @@ const SERVERS = {
   vllm: vllmServer,
 };
 
+/** The name of a kind of local model server that `listModels()` and `discoverLocalServers()` know. */
 export type LocalProvider = keyof typeof SERVERS;
 
+/** A model server that `discoverLocalServers()` found on this machine, with its chat models. */
 export interface RunningServer {
   provider: LocalProvider;
   baseURL: string;
   models: ModelInfo[];
 }
 
-/** The chat models of a local server. It loads none. */
+/** Asks a local server which chat models it has. It loads none of them. */
 export async function listModels(
   provider: LocalProvider,
   options: ConnectionOptions & { signal?: AbortSignal } = {},
@@ -47,7 +49,7 @@ export async function listModels(
   throw failures[0];
 }
 
-/** The servers that answer on their default ports of 127.0.0.1. */
+/** Finds the model servers that are running on this machine, by asking their default ports of 127.0.0.1. */
 export async function discoverLocalServers(
   options: Pick<ConnectionOptions, "fetch"> & { signal?: AbortSignal } = {},
 ): Promise<RunningServer[]> {

@@ -21,6 +21,7 @@ import {
 } from "./server.js";
 import { Slots } from "./slots.js";
 
+/** The options of `llamacpp()`: those of every local server, and how many prompt caches it saves. */
 export interface LlamaCppOptions extends LocalOptions {
   /** How many threads' KV caches a server with `--slot-save-path` keeps on disk. The default is 4. */
   checkpoints?: number;

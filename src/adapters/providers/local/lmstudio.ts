@@ -46,7 +46,7 @@ async function describedModels(ask: Ask): Promise<ModelInfo[]> {
     }));
 }
 
-/** A model on LM Studio's server. */
+/** A model on LM Studio's server, by default at 127.0.0.1:1234. */
 export function lmstudio(modelId: string, options: LocalOptions = {}): Model {
   checkOptions("lmstudio()", options, localOptionNames());
   return localModel(lmstudioServer, modelId, options);

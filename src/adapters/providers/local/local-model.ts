@@ -14,8 +14,12 @@ import {
   rootsOf,
 } from "./server.js";
 
+/** The options of the providers for local model servers, such as `ollama()` and `lmstudio()`. */
 export interface LocalOptions extends ProviderOptions {
-  /** `auto`, the default, describes the tools in the prompt if the server says that it cannot take them. */
+  /**
+   * How the model is offered tools: through the server's API (`native`), or described in the prompt
+   * (`prompted`). `auto`, the default, uses the prompt if the server says that it cannot take tools.
+   */
   toolMode?: "auto" | "native" | "prompted";
   /** How many requests the server works on at once, where it does not say so itself. */
   slots?: number;

@@ -63,7 +63,18 @@ export const ollamaServer: LocalServer = {
   },
 };
 
-/** A model on Ollama, through its own API. `contextWindow` sets `num_ctx`. */
+/**
+ * A model on an Ollama server, by default at 127.0.0.1:11434. The option `contextWindow` sets Ollama's
+ * `num_ctx`.
+ *
+ * @example
+ * ```ts
+ * import { Agent } from "victor-edge";
+ * import { ollama } from "victor-edge/providers";
+ *
+ * const agent = new Agent({ model: ollama("qwen3:4b", { contextWindow: 16_384 }) });
+ * ```
+ */
 export function ollama(modelId: string, options: LocalOptions = {}): Model {
   checkOptions("ollama()", options, localOptionNames());
   return localModel(ollamaServer, modelId, options);

@@ -9,13 +9,14 @@ import { type Dialect, schemaAdapter } from "./adapt-schema.js";
 
 const QUESTION_TIMEOUT_MS = 5000;
 
-/** What a server says of a model. Absent means unknown. */
+/** What a local server says of one of its models. A field that is absent is not known. */
 export interface ModelInfo {
   id: string;
   /** The window in use, in tokens, which may be less than the model was trained for. */
   contextWindow?: number;
   /** Whether the model's own template has tools. */
   supportsTools?: boolean;
+  /** Whether the model is in memory now. */
   loaded?: boolean;
   /** How many requests the server works on at once. */
   slots?: number;

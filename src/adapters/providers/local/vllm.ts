@@ -13,7 +13,7 @@ export const vllmServer: LocalServer = {
   listModels: listedModels,
 };
 
-/** A model on vLLM. */
+/** A model on a vLLM server, by default at 127.0.0.1:8000. */
 export function vllm(modelId: string, options: LocalOptions = {}): Model {
   checkOptions("vllm()", options, localOptionNames());
   return localModel(vllmServer, modelId, options);

@@ -4,7 +4,10 @@ import { wrapModel } from "../../../core/ports/model.js";
 import { promptedRequest } from "./prompted-request.js";
 import { ReplyReader } from "./reply-reader.js";
 
-/** Gives tools to a model whose template has none: they are described in the prompt, and calls are read from the text. */
+/**
+ * Wraps a model that has no tool calling of its own, so that it can use tools. They are described in the
+ * prompt, and calls are read from the reply's text.
+ */
 export function promptedTools(model: Model): Model {
   return wrapModel(model, async (request, call) => {
     const newReader = () => new ReplyReader(request, call.onDelta, { prompted: true, fencedCalls: true });

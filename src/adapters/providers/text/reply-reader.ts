@@ -3,9 +3,12 @@ import type { ModelCall, ModelRequest, ToolSpec } from "../../../core/ports/mode
 import { readJsonCalls, readTaggedCalls, toolCall, type WrittenCalls } from "./written-calls.js";
 
 export interface ReplyOptions {
-  /** The model's template opens the think tag, so its reply only closes it. */
+  /**
+   * Set it if the model's template opens the think tag itself, so that a reply begins with thinking and only
+   * closes the tag.
+   */
   startsInThinking?: boolean;
-  /** A reply that is nothing but a code fence around a call to an offered tool is that call. */
+  /** Set it to read a reply that is only a code fence around a call to an offered tool as that call. */
   fencedCalls?: boolean;
   /** @internal The prompt asked for calls as bare JSON, so one may begin any line. */
   prompted?: boolean;
