@@ -1,4 +1,5 @@
 export { type StoreFilesOptions, storeFiles } from "./adapters/files/store-files.js";
+export type { NamedFiles } from "./adapters/files/tree-files.js";
 export {
   Agent,
   type AgentOptions,
@@ -10,7 +11,7 @@ export {
 export { type AgentToolOptions, agentTool } from "./core/agent/agent-tool.js";
 export { AgentBuilder } from "./core/agent/builder.js";
 export type { Chat } from "./core/agent/chat.js";
-export type { AgentInput } from "./core/agent/input.js";
+export type { AgentInput, InputPart } from "./core/agent/input.js";
 export { jsonSchema } from "./core/agent/json-schema.js";
 export type {
   InputContext,
@@ -23,7 +24,10 @@ export type {
 export { portsOf } from "./core/agent/ports.js";
 export { remark } from "./core/agent/remark.js";
 export type { Schema } from "./core/agent/schema.js";
+export type { SystemPrompt } from "./core/agent/settings.js";
+export type { ToolDefinition } from "./core/agent/tool.js";
 export { type Effect, type Tool, tool, type Workspace } from "./core/agent/tool.js";
+export type { MaybePromise } from "./core/async.js";
 export type { Amounts } from "./core/budget/account.js";
 export { type Budget, type BudgetOptions, budget } from "./core/budget/budget.js";
 export { type CallCost, costTrace, type TurnCost } from "./core/budget/cost-trace.js";
@@ -46,11 +50,19 @@ export type {
 } from "./core/graph/compiled-graph.js";
 export { END, type FanOut, type NodeOptions, type Router, START } from "./core/graph/definition.js";
 export { toMermaid } from "./core/graph/mermaid.js";
+export type { Reducers } from "./core/graph/reducers.js";
 export { append, type Reducer } from "./core/graph/reducers.js";
 export { type CompileOptions, type NodeFunction, StateGraph } from "./core/graph/state-graph.js";
 export type { RunContext } from "./core/journal/context.js";
 export type { EventStream } from "./core/journal/event-stream.js";
-export type { Progress, Remarks, RunEvent, ToolCallEvent, ToolResultEvent } from "./core/journal/events.js";
+export type {
+  EventOrigin,
+  Progress,
+  Remarks,
+  RunEvent,
+  ToolCallEvent,
+  ToolResultEvent,
+} from "./core/journal/events.js";
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers, ResumeOptions, StartOptions } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
@@ -85,6 +97,7 @@ export type {
   Part,
   ReplyPart,
   TextPart,
+  ThinkingPart,
   ToolCallPart,
   ToolResultPart,
   UserPart,
@@ -95,6 +108,7 @@ export type {
   ModelReply,
   ModelRequest,
   Price,
+  Thinking,
   ToolSpec,
   Usage,
 } from "./core/ports/model.js";
@@ -107,6 +121,7 @@ export type {
   ThreadInfo,
   ThreadQuery,
   ThreadStatus,
+  WipeDepth,
 } from "./core/ports/store.js";
 export { type CircuitBreakerOptions, circuitBreaker } from "./core/routing/circuit-breaker.js";
 export { type FallbackOptions, fallback } from "./core/routing/fallback.js";

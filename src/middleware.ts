@@ -12,6 +12,7 @@ export {
   review,
   type VerdictSubject,
 } from "./core/agent/review.js";
+export type { Checked } from "./core/agent/schema.js";
 export { readArguments, readJson } from "./core/agent/schema.js";
 export { resultText } from "./core/agent/session.js";
 export { EFFECTS, effectsOf, onlyReads } from "./core/agent/tool.js";

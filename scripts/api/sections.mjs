@@ -22,6 +22,7 @@ export function commentOf(node) {
   return (node.jsDoc?.at(-1)?.getText() ?? "")
     .replace(/^\/\*\*|\*\/$/g, "")
     .replace(/^ *\* ?/gm, "")
+    .replace(/^@example$/gm, "Example:")
     .replace(/(`+).*?\1|</gs, (found) => (found === "<" ? "\\<" : found))
     .trim();
 }

@@ -1,6 +1,7 @@
 import { getOrCreate } from "./get-or-create.js";
 import { after } from "./time.js";
 
+/** What a function returns that may be async or not. */
 export type MaybePromise<T> = T | Promise<T>;
 
 /** One real listener a signal, since Node warns of a leak at ten and a fan-out may have a thousand. */

@@ -10,7 +10,7 @@ export { pathsIn } from "./files/sources.js";
 export { type UndoOptions, undoTurn } from "./files/undo.js";
 export { type ForeignOptions, fromAiSdk, fromLangChain, type LangChainOptions } from "./foreign.js";
 export { smallModelHarness } from "./harness/index.js";
-export type { ToolOptions } from "./options.js";
+export type { ToolOptions, WorkspaceOptions } from "./options.js";
 export { runningPrograms } from "./outward.js";
 export { type Preset, presets } from "./presets.js";
 export { type ToolboxOptions, type ToolCategory, toolRegistry } from "./registry.js";

@@ -27,6 +27,7 @@ export interface ObjectState {
   };
 }
 
+/** What a Durable Object passes to each run of its thread. */
 export interface ObjectRunOptions extends LiveOptions {
   /** Whose thread a `ThreadObject` has. Memories and cached replies are kept apart by it. */
   owner?: string;

@@ -3,6 +3,7 @@ import type { DirectoryEntry, FileInfo, Files } from "../../core/ports/files.js"
 
 const MAX_PATH_LENGTH = 4096;
 
+/** Files with an `id`, by which an undo tells that it has the workspace that was changed. */
 export interface NamedFiles extends Files {
   /** Tells this workspace from others, also after a restart. What is stored about it is kept under this. */
   readonly id?: string;

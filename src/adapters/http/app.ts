@@ -69,7 +69,7 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
   checkCounts(1, { maxBodyBytes });
   // Often a variable that was not set, which must not leave the server open.
   if ("token" in options && !token)
-    throw invalidArgument("The token is empty. Give one, or leave the option out.");
+    throw invalidArgument("The token is empty. Is its variable or secret set?");
 
   const tooLarge = () =>
     errorResponse({

@@ -36,5 +36,5 @@ export { ollama } from "./local/ollama.js";
 export type { ModelInfo } from "./local/server.js";
 export { vllm } from "./local/vllm.js";
 export { openaiCompatible } from "./openai-compatible.js";
-export type { ProviderOptions } from "./options.js";
+export type { ConnectionOptions, ProviderOptions } from "./options.js";
 export { promptedTools } from "./text/prompted-tools.js";

@@ -8,7 +8,8 @@ type MediaInput = Omit<MediaPart, "data" | "mediaType"> & {
   readonly mediaType?: string;
   readonly data?: string | ArrayBuffer | ArrayBufferView | Blob;
 };
-type InputPart = string | TextPart | MediaInput | Blob;
+/** One piece of an input: text, a picture or a file. */
+export type InputPart = string | TextPart | MediaInput | Blob;
 
 /** What a user says: text, or a list of text, images and files. */
 export type AgentInput = string | readonly InputPart[];

@@ -17,6 +17,7 @@ import { describeZod, ZOD_OPTIONS, type ZodNode } from "./zod-schema.js";
  */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output>;
 
+/** A `value` that was read or validated, or else the `problem` with it. */
 export type Checked<T> = { value: T; problem?: undefined } | { problem: string; value?: undefined };
 
 const MAX_ISSUES_SHOWN = 8;

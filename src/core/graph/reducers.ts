@@ -9,6 +9,7 @@ import { type Change, change, changesBetween, type State } from "./changes.js";
  */
 export type Reducer<T> = (current: T, written: T) => T;
 
+/** How the writes to each key of a graph's state are merged. A key with none takes the last write. */
 export type Reducers<S> = { readonly [Key in keyof S]?: Reducer<Exclude<S[Key], undefined>> };
 
 /** The reducer for a list that grows: a node returns only the items to add. */

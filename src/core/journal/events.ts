@@ -84,6 +84,7 @@ export type Progress =
   | { type: "throttle"; member: string; limit: number }
   | { type: "custom"; data: Json };
 
+/** The fields that every event has, which say where it comes from. */
 export interface EventOrigin {
   /** A ULID, new for each call of `run`, `invoke` or `resume`. */
   runId: string;

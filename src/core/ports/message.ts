@@ -11,7 +11,8 @@ export interface TextPart extends PartBase {
   readonly text: string;
 }
 
-interface ThinkingPart extends PartBase {
+/** The reasoning that a model wrote before its answer. */
+export interface ThinkingPart extends PartBase {
   readonly type: "thinking";
   readonly text: string;
 }

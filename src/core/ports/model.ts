@@ -11,6 +11,7 @@ export interface ToolSpec {
   readonly parameters: JsonObject;
 }
 
+/** Whether a model reasons before it answers, or how much. */
 export type Thinking = boolean | "low" | "medium" | "high";
 
 /**

@@ -105,6 +105,7 @@ export function sharedRecordsOf(store: Store): Records {
   return store.shared ?? store.records;
 }
 
+/** How far a store goes to remove the traces of deleted text: from its `log`, or from `all` of its file. */
 export type WipeDepth = "log" | "all";
 
 /**

@@ -34,6 +34,7 @@ export interface Ending {
   warning?: string;
 }
 
+/** What a team has come to, and what each member did. */
 export interface TeamReport extends Omit<Ending, "reason"> {
   /** The members whose last turn failed, those of inner teams too. */
   failed: string[];

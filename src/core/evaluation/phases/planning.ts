@@ -9,6 +9,7 @@ import { taskOf } from "./perception.js";
 
 const PLAN = v.object({ steps: v.pipe(v.array(v.string()), v.minLength(1), v.maxLength(8)) });
 
+/** One step of the plan that `planning` made, and whether the agent has ticked it off. */
 export type PlanStep = { text: string; isDone: boolean };
 
 const keyOf = (path: string) => `victor.plan:${path}`;

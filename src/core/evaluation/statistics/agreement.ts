@@ -1,6 +1,7 @@
 import { invalidArgument } from "../../errors.js";
 import { sum } from "./intervals.js";
 
+/** What one judge said of one item. */
 export type Label = string | number | boolean;
 
 function tally(labels: readonly Label[]): Map<Label, number> {
