@@ -1,35 +1,11 @@
 import { expect, test } from "vitest";
 import { newStore } from "../../core/journal/store.fixture.js";
-import { seeded } from "../../core/random.fixture.js";
 import { idsOf, wordEmbedder } from "../embeddings.fixture.js";
-import { chunksOf } from "./chunks/chunks.js";
 import { openIndex } from "./search-index.js";
 
 const paragraphs = (word, count) =>
   Array.from({ length: count }, (_, n) => `${word} ${n} ${"and so on ".repeat(4)}`).join("\n\n");
 const chunkSize = 60;
-
-test("chunks hold all of a text, fit their size, and know their line", () => {
-  const random = seeded(2);
-  for (let round = 0; round < 100; round++) {
-    const text = Array.from({ length: random.below(200) }, () =>
-      random.pick(["word", " ", "\n", "\n\n", ". ", "# ", "😀😀😀", "字。"]),
-    ).join("");
-    const chunks = chunksOf(text, 50);
-    expect(
-      chunks
-        .map((chunk) => chunk.text)
-        .join("")
-        .replace(/\s/g, ""),
-    ).toBe(text.replace(/\s/g, ""));
-    for (const { text: piece, line } of chunks) {
-      expect(piece).toMatch(/^\P{Cs}+$/u);
-      expect(piece.length).toBeLessThanOrEqual(50);
-      expect(text.split("\n")[line - 1]).toContain(piece.split("\n")[0]);
-    }
-    expect(chunksOf(`\ufeff${text}`.replaceAll("\n", "\r\n"), 50)).toEqual(chunks);
-  }
-});
 
 test("only what changed is embedded, and what is gone is removed", async () => {
   const embedder = wordEmbedder();

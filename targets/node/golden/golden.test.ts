@@ -58,6 +58,7 @@ test("the database of format 1 has its files, index and spending", async () => {
   expect(await (await index()).search({ vector: [1, 0.1, 0], k: 1 })).toMatchObject([
     { id: "x", metadata: { year: 2026 } },
   ]);
+  expect(await (await index()).search({ text: "the ferries" })).toMatchObject([{ id: "x" }]);
   expect((await spending.accountOf(store, "all")).spent.tokens).toBeGreaterThan(0);
 });
 
