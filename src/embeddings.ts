@@ -7,7 +7,10 @@ export {
 } from "./adapters/providers/embedders.js";
 export type { Embedder, EmbedOptions, Prefixes, Reranker } from "./core/ports/embedder.js";
 export { type Memory, type MemoryOptions, memory } from "./embeddings/memory.js";
+export type { OnnxEngine } from "./embeddings/onnx/engine.js";
 export { type OnnxEmbedder, type OnnxOptions, onnxEmbedder } from "./embeddings/onnx/onnx-embedder.js";
+export type { OnnxModel, OnnxModelOptions } from "./embeddings/onnx/onnx-model.js";
+export { type OnnxReranker, onnxReranker } from "./embeddings/onnx/onnx-reranker.js";
 export type { ModelBytes } from "./embeddings/onnx/source.js";
 export type { Comparison, Filter } from "./embeddings/search/filter.js";
 export {

@@ -1,4 +1,4 @@
-import { asVictorError, invalidArgument } from "../core/errors.js";
+import { asVictorError, checkCounts, invalidArgument } from "../core/errors.js";
 import { checkChoice, checkOptions } from "../core/options.js";
 import { checkTexts, type Embedder, type Prefixes, withPrefix } from "../core/ports/embedder.js";
 
@@ -23,22 +23,32 @@ export interface TransformersOptions {
   pooling?: "mean" | "cls";
   /** The words to put before each query and each document, for a model that expects them. */
   prefixes?: Prefixes;
+  /** How many tokens the model reads, so that an index can split longer texts. The default is what the pipeline's tokenizer says, or else 512. */
+  maxTokens?: number;
+}
+
+/** A tokenizer that knows no limit gives an enormous one. */
+function windowOf(pipeline: FeatureExtractor & { tokenizer?: { model_max_length?: number } }): number {
+  const stated = pipeline.tokenizer?.model_max_length;
+  return stated && stated < MAX_CHARS ? stated : 512;
 }
 
 /** An embedder from a Transformers.js pipeline that you have made. */
 export function transformersEmbedder(pipeline: FeatureExtractor, options: TransformersOptions): Embedder {
-  checkOptions("transformersEmbedder()", options, ["id", "pooling", "prefixes"]);
+  checkOptions("transformersEmbedder()", options, ["id", "pooling", "prefixes", "maxTokens"]);
   if (typeof pipeline !== "function" || !options?.id) {
     throw invalidArgument(
       'transformersEmbedder takes `await pipeline("feature-extraction", name)` and { id }.',
     );
   }
-  const { id, pooling = "mean", prefixes } = options;
+  const { id, pooling = "mean", prefixes, maxTokens = windowOf(pipeline) } = options;
+  checkCounts(1, { maxTokens });
   checkChoice("pooling", pooling, ["mean", "cls"]);
   checkOptions("prefixes", prefixes, ["query", "document"]);
   return {
     id,
     local: true,
+    maxTokens,
     async embed(texts, { signal, purpose } = {}) {
       checkTexts(texts);
       // A batch is padded to its longest text, so texts of like length go together.

@@ -23,11 +23,19 @@ export interface EndpointEmbedderOptions extends ConnectionOptions {
    * server that refuses long texts.
    */
   maxChars?: number;
+  /**
+   * How many tokens the model reads, so that an index can split longer texts. The default is a fifth of
+   * `maxChars`. Above 1,600, it raises the default of `maxChars` to match.
+   */
+  maxTokens?: number;
   /** Asks for vectors of this length, from a model that can shorten them. */
   dimensions?: number;
   /** More fields for the request's body. */
   providerOptions?: JsonObject;
 }
+
+/** English has about four, so a text of `maxTokens` stays within `maxChars`. */
+const CHARS_A_TOKEN = 5;
 
 type Send = (texts: string[], signal?: AbortSignal) => Promise<unknown>;
 type Vectors = v.GenericSchema<unknown, number[][]>;
@@ -39,6 +47,7 @@ const optionNames = () =>
     "local",
     "batchSize",
     "maxChars",
+    "maxTokens",
     "dimensions",
     "providerOptions",
   ] as const;
@@ -130,8 +139,9 @@ function posting(
 }
 
 function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, reply: Vectors): Embedder {
-  const { batchSize = 32, maxChars = 8000, dimensions, prefixes } = options;
-  checkCounts(1, { batchSize, maxChars, dimensions });
+  const { batchSize = 32, maxTokens, dimensions, prefixes } = options;
+  const { maxChars = Math.max(8000, (maxTokens ?? 0) * CHARS_A_TOKEN) } = options;
+  checkCounts(1, { batchSize, maxTokens, maxChars, dimensions });
   checkChoice("local", options.local, [true, false]);
   checkOptions("prefixes", prefixes, ["query", "document"]);
   // Servers refuse an empty text, and half of a surrogate pair.
@@ -143,6 +153,7 @@ function inBatches(id: string, options: EndpointEmbedderOptions, send: Send, rep
   return {
     id,
     local: options.local,
+    maxTokens: maxTokens ?? Math.ceil(maxChars / CHARS_A_TOKEN),
     async embed(texts, { signal, purpose } = {}) {
       checkTexts(texts);
       const vectors: Float32Array[] = [];

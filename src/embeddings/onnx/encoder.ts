@@ -2,91 +2,82 @@ import type { InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import { sleep } from "../../core/async.js";
 import { messageOf, VictorError } from "../../core/errors.js";
 import { stopwatch } from "../../core/time.js";
+import type { Engine, OnnxEngine, Runtime } from "./engine.js";
 import type { ModelBytes } from "./source.js";
+import { pairTokens, type Tokens, textTokens } from "./tokens.js";
 
-const INSTALL = "npm install onnxruntime-web@1.31.1";
 /** The engine never gives up its thread by itself, so after this long timers and an abort get their turn. */
 const BUSY_MS = 200;
-/** More characters than this for each token that the model reads need not be looked at. */
-const CHARS_A_TOKEN = 16;
 
-/** Plain data, since it may pass to a Web Worker. */
-export interface EncoderSettings {
-  pooling: "mean" | "cls";
-  maxTokens: number;
-  /** The engine's .wasm file, or its URL. */
-  wasm?: Uint8Array | string;
-}
+type Pooling = "mean" | "cls";
+
+/** Texts to embed, or to score against a query. Plain data, since it may pass to a Web Worker. */
+export type Job = { texts: readonly string[]; maxTokens: number } & (
+  | { pooling: Pooling }
+  | { query: string }
+);
 
 /** A model that is loaded. */
 export interface Encoder {
-  encode(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]>;
+  runsOn: OnnxEngine;
+  /** For each text its vector, or with a query the logit of each of its passages. */
+  encode(job: Job, signal?: AbortSignal): Promise<Float32Array[]>;
   close(): Promise<void>;
 }
 
-/** @internal */
-export type Engine = typeof import("onnxruntime-web/wasm");
-
-/** @internal Loads a model on this thread, with the installed engine unless one is `given`. */
+/** @internal Loads a model on this thread. */
 export async function loadEncoder(
-  { weights, tokenizer }: ModelBytes,
-  settings: EncoderSettings,
-  given?: Engine,
+  bytes: ModelBytes,
+  { runtime, sessionOptions = {}, ...runsOn }: Engine,
 ): Promise<Encoder> {
-  const { pooling, maxTokens, wasm } = settings;
-  const engine =
-    given ??
-    (await import("onnxruntime-web/wasm").catch((cause) => {
-      throw new VictorError(
-        "missing_dependency",
-        `onnxEmbedder needs its engine. Install it with "${INSTALL}".`,
-        { cause },
-      );
-    }));
   const { Tokenizer } = await import("@huggingface/tokenizers");
-  // More would need workers of their own and, in a page, cross-origin isolation.
-  engine.env.wasm.numThreads = 1;
-  if (typeof wasm === "string") engine.env.wasm.wasmPaths = { wasm };
-  else if (wasm) engine.env.wasm.wasmBinary = wasm;
-
-  const words = await explained(
+  const tokenizer = await explained(
     "tokenizer.json",
-    async () => new Tokenizer(JSON.parse(new TextDecoder().decode(tokenizer)), {}),
+    async () => new Tokenizer(JSON.parse(new TextDecoder().decode(bytes.tokenizer)), {}),
   );
-  const session = await explained("the model", () => engine.InferenceSession.create(weights));
+  const session = await explained("the model", () =>
+    runtime.InferenceSession.create(bytes.weights, sessionOptions),
+  );
 
-  /** A text that is too long keeps its start, and the token that ends it. */
-  function tokensOf(text: string): number[] {
-    const { ids } = words.encode(text.replace(/\s{2,}/g, " ").slice(0, maxTokens * CHARS_A_TOKEN));
-    return ids.length > maxTokens ? [...ids.slice(0, maxTokens - 1), ...ids.slice(-1)] : ids;
+  // One text a run. A quantised model scales each batch as a whole, so that a text's result would depend
+  // on its neighbours. Only very short texts on the native engine would be faster in batches.
+  const run = (tokens: Tokens) => explained("a text", () => runOnce(runtime, session, tokens));
+
+  async function encodeOne(text: string, job: Job): Promise<Float32Array> {
+    if ("pooling" in job) return pool(await run(textTokens(tokenizer, text, job.maxTokens)), job.pooling);
+    const pairs = await explained("a text", async () =>
+      pairTokens(tokenizer, job.query, text, job.maxTokens),
+    );
+    const logits: number[] = [];
+    for (const pair of pairs) logits.push(logitOf(await run(pair)));
+    return Float32Array.from(logits);
   }
 
   return {
-    // One text a run. On this engine a batch is no faster, even with no padding, and a quantised model
-    // scales each batch as a whole, so that a text's vector would depend on its neighbours.
-    async encode(texts, signal) {
-      const vectors: Float32Array[] = [];
+    runsOn,
+    async encode(job, signal) {
+      const results: Float32Array[] = [];
       let busyFor = stopwatch();
-      for (const text of texts) {
+      for (const text of job.texts) {
         signal?.throwIfAborted();
-        vectors.push(pool(await explained("a text", () => run(engine, session, tokensOf(text))), pooling));
+        results.push(await encodeOne(text, job));
         if (busyFor() < BUSY_MS) continue;
         await sleep(0);
         busyFor = stopwatch();
       }
-      return vectors;
+      return results;
     },
     close: () => session.release(),
   };
 }
 
-async function run(engine: Engine, session: InferenceSession, tokens: number[]): Promise<Tensor> {
+async function runOnce(runtime: Runtime, session: InferenceSession, { ids, types }: Tokens): Promise<Tensor> {
+  const given: Record<string, number[] | undefined> = { input_ids: ids, token_type_ids: types };
   const feeds = session.inputNames.map((name) => {
-    const values =
-      name === "input_ids"
-        ? BigInt64Array.from(tokens, BigInt)
-        : new BigInt64Array(tokens.length).fill(name === "attention_mask" ? 1n : 0n);
-    return [name, new engine.Tensor("int64", values, [1, tokens.length])];
+    const values = given[name]
+      ? BigInt64Array.from(given[name], BigInt)
+      : new BigInt64Array(ids.length).fill(name === "attention_mask" ? 1n : 0n);
+    return [name, new runtime.Tensor("int64", values, [1, ids.length])];
   });
   const wanted =
     session.outputNames.find((name) => name === "sentence_embedding") ?? (session.outputNames[0] as string);
@@ -94,14 +85,28 @@ async function run(engine: Engine, session: InferenceSession, tokens: number[]):
 }
 
 /** The text's vector, at length 1, from one for each token or one that is pooled already. */
-function pool({ data, dims }: Tensor, pooling: EncoderSettings["pooling"]): Float32Array {
+function pool({ data, dims }: Tensor, pooling: Pooling): Float32Array {
   const width = dims.at(-1) as number;
+  if (width === 1)
+    throw new VictorError(
+      "engine_failed",
+      "This model gives a score and no vector. Use it with onnxReranker.",
+    );
   const vector = new Float32Array(width);
-  for (let start = 0; start < (pooling === "cls" ? width : data.length); start += width) {
+  const end = pooling === "cls" ? width : data.length;
+  for (let start = 0; start < end; start += width) {
     for (let at = 0; at < width; at++) (vector[at] as number) += data[start + at] as number;
   }
   const length = Math.hypot(...vector);
   return vector.map((value) => value / length);
+}
+
+function logitOf({ data }: Tensor): number {
+  if (data.length === 1) return data[0] as number;
+  throw new VictorError(
+    "engine_failed",
+    `onnxReranker needs a cross-encoder, which gives one score. This model gives ${data.length} numbers.`,
+  );
 }
 
 async function explained<T>(what: string, work: () => Promise<T>): Promise<T> {
@@ -110,10 +115,8 @@ async function explained<T>(what: string, work: () => Promise<T>): Promise<T> {
   } catch (cause) {
     const remedy =
       "Check that the model's files are whole, and in a browser that the engine's .wasm file is served.";
-    throw new VictorError(
-      "engine_failed",
-      `The embedder cannot read ${what}: ${messageOf(cause)}. ${remedy}`,
-      { cause },
-    );
+    throw new VictorError("engine_failed", `The engine cannot read ${what}: ${messageOf(cause)}. ${remedy}`, {
+      cause,
+    });
   }
 }

@@ -1,10 +1,8 @@
 import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
+import { KNOWN_REPOSITORIES } from "./known-models.js";
 import { unlessStalled } from "./stall.js";
 
 const HUB = "https://huggingface.co";
-export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
-export const DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9";
-export const DEFAULT_WEIGHTS = "onnx/model_quantized.onnx";
 
 export type Progress = (progress: { label: string; done: number; total: number }) => void;
 
@@ -17,11 +15,12 @@ export interface ModelBytes {
 }
 
 /** Where a model's files are. */
-export type Source =
+export type Place =
   | { kind: "hub"; repository: string; revision: string }
   /** A URL, or on Node and Deno a path. */
-  | { kind: "folder"; location: string }
-  | { kind: "bytes"; bytes: ModelBytes };
+  | { kind: "folder"; location: string };
+
+export type Source = Place | { kind: "bytes"; bytes: ModelBytes };
 
 export function sourceOf(model: string | URL | ModelBytes): Source {
   if (typeof model !== "string" && !(model instanceof URL)) {
@@ -36,7 +35,7 @@ export function sourceOf(model: string | URL | ModelBytes): Source {
   return {
     kind: "hub",
     repository,
-    revision: revision ?? (repository === DEFAULT_MODEL ? DEFAULT_REVISION : "main"),
+    revision: revision ?? KNOWN_REPOSITORIES[repository]?.revision ?? "main",
   };
 }
 
@@ -47,7 +46,7 @@ export function nameOf(source: Source): string | undefined {
   return place.split(/[/\\]/).findLast(Boolean);
 }
 
-export function urlOf(source: Exclude<Source, { kind: "bytes" }>, path: string): string {
+export function urlOf(source: Place, path: string): string {
   if (source.kind === "hub") return `${HUB}/${source.repository}/resolve/${source.revision}/${path}`;
   return source.location.replace(/\/?(\?|$)/, `/${path}$1`);
 }

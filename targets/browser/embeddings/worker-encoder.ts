@@ -1,17 +1,19 @@
 import { onAbort } from "../../../src/core/async.js";
 import { VictorError } from "../../../src/core/errors.js";
-import type { Encoder, EncoderSettings } from "../../../src/embeddings/onnx/encoder.js";
+import type { Encoder, Job } from "../../../src/embeddings/onnx/encoder.js";
+import type { EngineSettings, OnnxEngine } from "../../../src/embeddings/onnx/engine.js";
 import type { ModelBytes } from "../../../src/embeddings/onnx/source.js";
 import { type Failure, fromFailure } from "../store/protocol.js";
 
 /** Each but `abort` gets one answer, and the next is sent only after that. */
 export type EncoderRequest =
-  | { type: "load"; bytes: ModelBytes; settings: EncoderSettings }
-  | { type: "encode"; texts: readonly string[] }
+  | { type: "load"; bytes: ModelBytes; settings: EngineSettings }
+  | { type: "encode"; job: Job }
   | { type: "abort" };
 
 export interface EncoderAnswer {
-  vectors?: Float32Array[];
+  runsOn?: OnnxEngine;
+  results?: Float32Array[];
   failure?: Failure;
 }
 
@@ -19,29 +21,28 @@ export interface EncoderAnswer {
 export async function encoderIn(
   worker: Worker,
   bytes: ModelBytes,
-  settings: EncoderSettings,
+  settings: EngineSettings,
 ): Promise<Encoder> {
   const ask = (request: EncoderRequest) =>
-    new Promise<Float32Array[]>((resolve, reject) => {
+    new Promise<EncoderAnswer>((resolve, reject) => {
       worker.onmessage = ({ data }: MessageEvent<EncoderAnswer>) =>
-        data.failure ? reject(fromFailure(data.failure)) : resolve(data.vectors ?? []);
+        data.failure ? reject(fromFailure(data.failure)) : resolve(data);
       worker.onerror = ({ message = "its script did not load" }) => {
         const advice =
           "Bundle victor-edge/embeddings/worker as embed-worker.js beside your script, or set workerURL.";
-        reject(new VictorError("engine_failed", `The embedder's worker failed: ${message}. ${advice}`));
+        reject(new VictorError("engine_failed", `The model's worker failed: ${message}. ${advice}`));
       };
       worker.postMessage(request);
     });
 
-  try {
-    await ask({ type: "load", bytes, settings });
-  } catch (error) {
+  const { runsOn } = await ask({ type: "load", bytes, settings }).catch((error) => {
     worker.terminate();
     throw error;
-  }
+  });
   return {
-    encode(texts, signal) {
-      const answer = ask({ type: "encode", texts });
+    runsOn: runsOn as OnnxEngine,
+    encode(job, signal) {
+      const answer = ask({ type: "encode", job }).then(({ results = [] }) => results);
       return answer
         .finally(onAbort(signal, () => worker.postMessage({ type: "abort" } satisfies EncoderRequest)))
         .catch((error) => {

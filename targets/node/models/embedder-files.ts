@@ -2,8 +2,9 @@ import { readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
-import type { OnnxHost } from "../../../src/embeddings/onnx/onnx-embedder.js";
-import { DEFAULT_REVISION, DEFAULT_WEIGHTS, fetchBytes, urlOf } from "../../../src/embeddings/onnx/source.js";
+import { DEFAULT_REVISION, DEFAULT_WEIGHTS } from "../../../src/embeddings/onnx/known-models.js";
+import type { ModelFiles } from "../../../src/embeddings/onnx/model-files.js";
+import { fetchBytes, urlOf } from "../../../src/embeddings/onnx/source.js";
 import { victorHome } from "../home.js";
 import { checkOnline } from "../offline.js";
 import type { HubFile } from "./catalogue.js";
@@ -24,7 +25,7 @@ const DEFAULT_FILES: Record<string, { size: number; sha256: string }> = {
 };
 
 /** A file of an embedding model. One from the hub is kept in `~/.victor/models`, and then needs no network. */
-export const readModelFile: OnnxHost["read"] = async (source, path, signal, onProgress) => {
+export const readModelFile: ModelFiles["read"] = async (source, path, signal, onProgress) => {
   if (source.kind === "hub") return readFile(await pullHubFile({ ...source, path }, { signal, onProgress }));
   if (/^https?:/i.test(source.location)) {
     checkOnline(`A copy of the embedder's ${path}`);
@@ -44,8 +45,13 @@ export const readModelFile: OnnxHost["read"] = async (source, path, signal, onPr
   });
 };
 
+export const isModelFileKept: ModelFiles["isKept"] = async (source, path) =>
+  source.kind === "hub" && Boolean(await sizeOf(keptAt({ ...source, path })));
+
+const keptAt = (file: HubFile) => join(victorHome(), "models", file.repository, file.revision, file.path);
+
 async function pullHubFile(file: HubFile, options: PullOptions): Promise<string> {
-  const path = join(victorHome(), "models", file.repository, file.revision, file.path);
+  const path = keptAt(file);
   if (await sizeOf(path)) return path;
   await exclusively(path, options, async (signal) => {
     if (await sizeOf(path)) return;

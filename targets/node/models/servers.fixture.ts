@@ -7,7 +7,11 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { sleep } from "../../../src/core/async.js";
-import { DEFAULT_MODEL, DEFAULT_REVISION, DEFAULT_WEIGHTS } from "../../../src/embeddings/onnx/source.js";
+import {
+  DEFAULT_MODEL,
+  DEFAULT_REVISION,
+  DEFAULT_WEIGHTS,
+} from "../../../src/embeddings/onnx/known-models.js";
 import { freePort } from "../../suite/listen.fixture.js";
 import { victorHome } from "../home.js";
 import { readModelFile } from "./embedder-files.js";

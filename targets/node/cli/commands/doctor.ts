@@ -10,6 +10,7 @@ import { checkLocal, enterAirgap } from "../airgap.js";
 import { chooseEmbedder } from "../choose-embedder.js";
 import { chooseModel, findServers, requestedModel } from "../choose-model.js";
 import { projectDatabase, userDatabase, withStore } from "../data.js";
+import { describeEmbeddingEngine } from "../embedding-engine.js";
 import { EXIT } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { verifyHome } from "../offline-home.js";
@@ -54,6 +55,8 @@ const CHECKS: Checks = {
     const found = `engine ${findEngine() ? "installed" : "not installed"}, ${names.join(", ") || "no model"} downloaded`;
     return findEngine() && names.length ? found : `${found}; victor pull gets what is missing`;
   },
+
+  search: describeEmbeddingEngine,
 
   sandbox: async () => (await sandboxProblem()) ?? "commands are confined to the workspace",
 
