@@ -18,7 +18,7 @@ from huggingface_hub import hf_hub_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-OUT = Path.home() / ".cache" / "victor-edge" / "exported"
+OUT = Path(os.environ.get("EXPORTED_MODELS", Path.home() / ".cache/victor-edge/exported"))
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 TEXTS = [
     "The ferry leaves at nine.",

@@ -19,14 +19,24 @@ const TYPES = {
 export const installed = (path: string) =>
   fileURLToPath(new URL(`../../node_modules/${path}`, import.meta.url));
 
-/** Serves text, or `{ file }`, by path, with no COOP or COEP header. `requests` lists what was asked for. */
-export async function serveFiles(find: (path: string) => string | { file: string } | undefined) {
+/** The headers that make a page cross-origin isolated. */
+export const ISOLATED = {
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-embedder-policy": "require-corp",
+};
+
+/** Serves text, or `{ file }`, by path, by default with no COOP or COEP header. `requests` lists what was asked for. */
+export async function serveFiles(
+  find: (path: string) => string | { file: string } | undefined,
+  headers = {},
+) {
   const requests: string[] = [];
   const server = await listen((request, response) => {
     const path = new URL(request.url, "http://localhost").pathname;
     requests.push(`${request.method} ${path}`);
     const found = find(path);
     if (!found) return response.writeHead(404).end();
+    response.setHeaders(new Headers(typeof headers === "function" ? headers(path) : headers));
     response.setHeader("content-type", TYPES[extname(path)] ?? "application/octet-stream");
     if (typeof found === "string") return response.end(found);
     response.setHeader("content-length", statSync(found.file).size);
@@ -55,12 +65,15 @@ function findChromium() {
 }
 
 /** Chromium with a profile of its own on disk, which outlives `restart`. It resolves no name but the loopback's. */
-export async function startChromium() {
+export async function startChromium(args: string[] = []) {
   const profile = mkdtempSync(join(tmpdir(), "victor-chromium-"));
   const launch = () =>
     chromium.launchPersistentContext(profile, {
       executablePath: findChromium(),
-      args: [`--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`],
+      args: [
+        `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+        ...args,
+      ],
     });
   let context = await launch();
   return {

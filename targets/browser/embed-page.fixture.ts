@@ -1,4 +1,4 @@
 import { embedTexts } from "../suite/embedding.fixture.js";
-import { onnxEmbedder } from "./embeddings.js";
+import { onnxEmbedder, onnxReranker } from "./embeddings.js";
 
-Object.assign(globalThis, { embedTexts, onnxEmbedder });
+Object.assign(globalThis, { embedTexts, onnxEmbedder, onnxReranker });

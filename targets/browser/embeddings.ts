@@ -1,6 +1,6 @@
 // `victor-edge/embeddings` in a browser.
 import type { Encoder } from "../../src/embeddings/onnx/encoder.js";
-import { type EngineSettings, threadsFor } from "../../src/embeddings/onnx/engine.js";
+import type { EngineSettings } from "../../src/embeddings/onnx/engine.js";
 import {
   type OnnxEmbedder,
   type OnnxOptions,
@@ -31,19 +31,11 @@ function start(
   settings: EngineSettings,
   { workerURL }: OnnxModelOptions,
 ): Promise<Encoder> {
+  // Bundlers look for exactly the second form.
+  const worker = workerURL
+    ? new Worker(workerURL, { type: "module" })
+    : new Worker(new URL("./embed-worker.js", import.meta.url), { type: "module" });
   // A relative URL is meant from the page, and the worker's script may be elsewhere.
   const wasm = typeof settings.wasm === "string" ? new URL(settings.wasm, location.href).href : settings.wasm;
-
-  function startWith(threads: number): Promise<Encoder> {
-    // Bundlers look for exactly the second form.
-    const worker = workerURL
-      ? new Worker(workerURL, { type: "module" })
-      : new Worker(new URL("./embed-worker.js", import.meta.url), { type: "module" });
-    return encoderIn(worker, bytes, { ...settings, wasm, threads });
-  }
-
-  const { threads = threadsFor(navigator.hardwareConcurrency) } = settings;
-  if (!globalThis.crossOriginIsolated || threads === 1) return startWith(1);
-  // Each thread is a worker of the worker, which a page's policy or a script from another origin can forbid.
-  return startWith(threads).catch(() => startWith(1));
+  return encoderIn(worker, bytes, { ...settings, wasm });
 }

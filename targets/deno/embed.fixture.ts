@@ -1,5 +1,6 @@
-// Prints the embeddings of the test texts, with the model in the folder that is its argument.
+// Prints the engine and the embeddings of the test texts, with the model in the folder that is its argument.
 import { onnxEmbedder } from "../node/embeddings.js";
 import { embedTexts } from "../suite/embedding.fixture.js";
 
-console.log(JSON.stringify(await embedTexts(onnxEmbedder({ model: Deno.args[0] }))));
+const embedder = onnxEmbedder({ model: Deno.args[0] });
+console.log(JSON.stringify({ ...(await embedder.load()), vectors: await embedTexts(embedder) }));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { Agent, tool } from "../../src/index.js";
+import { Agent, memoryStore, tool } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
 import { installed, serveSite, startChromium } from "../browser/chromium.fixture.js";
 import { deno } from "../deno/deno.fixture.js";
@@ -11,7 +11,14 @@ import { bundle } from "../suite/host.fixture.js";
 import { scriptProject } from "../suite/script.fixture.js";
 import { transformersPipeline } from "../suite/transformers.fixture.js";
 import { jsonLines, project } from "./cli/cli.fixture.js";
-import { memory, onnxEmbedder, openIndex, selectTools, transformersEmbedder } from "./embeddings.js";
+import {
+  memory,
+  onnxEmbedder,
+  onnxReranker,
+  openIndex,
+  selectTools,
+  transformersEmbedder,
+} from "./embeddings.js";
 import { embedderFolder } from "./models/servers.fixture.js";
 
 const folder = await embedderFolder();
@@ -30,13 +37,18 @@ describe("embeddings agree with those of Transformers.js", () => {
     vi.stubGlobal("fetch", () => expect.unreachable("It used the network."));
     onTestFinished(() => vi.unstubAllGlobals());
     const bytes = { weights: readFileSync(weights), tokenizer: readFileSync(tokenizer) };
-    for (const made of [embedder, onnxEmbedder({ model: bytes, id: "bytes" })]) {
+    for (const made of [embedder, onnxEmbedder({ model: bytes, id: "bytes", engine: "wasm" })]) {
       expect(leastCosine(await embedTexts(made), reference)).toBeGreaterThanOrEqual(0.99);
     }
   });
 
-  test("on Deno, with permission only to read", async () => {
-    const vectors = await denoProject.run(deno("--allow-read", folder));
+  test.each([
+    ["wasm", "--allow-read"],
+    ["wasm", "--allow-read --allow-env"],
+    ["native", "--allow-read --allow-env=ORT_DISABLE_TELEMETRY --allow-ffi=node_modules"],
+  ])("on Deno, on the %s engine with %s", async (expected, flags) => {
+    const { engine, vectors } = await denoProject.run(deno(flags, folder));
+    expect(engine).toBe(expected);
     expect(leastCosine(vectors, reference)).toBeGreaterThanOrEqual(0.99);
   });
 
@@ -71,9 +83,34 @@ describe("embeddings agree with those of Transformers.js", () => {
 
   test("through the adapter for its pipeline", async () => {
     const adapted = transformersEmbedder(pipeline, { id: "all-MiniLM-L6-v2" });
+    expect(adapted.maxTokens).toBe(512);
     // Padding and the scale of a batch move a quantised model's vectors a little.
     expect(leastCosine(await embedTexts(adapted), reference)).toBeGreaterThanOrEqual(0.95);
   });
+});
+
+test("an index that one engine made is searched by the other", async () => {
+  const engines = [embedder, onnxEmbedder({ engine: "wasm" })];
+  expect(await embedder.load()).toMatchObject({ engine: "native" });
+  expect(leastCosine(await embedTexts(engines[0]), await embedTexts(engines[1]))).toBeGreaterThan(0.99);
+
+  const answers = {
+    "When is my boat?": "The ferry leaves at nine.",
+    "kitten meals": "Feed the cat twice a day.",
+    "irrigating vegetables": "The tomatoes need water.",
+  };
+  for (const [writer, reader] of [engines, engines.toReversed()]) {
+    const store = memoryStore();
+    const written = await openIndex({ embedder: writer, store });
+    await written.add(Object.values(answers).map((text) => ({ id: text, text })));
+    const index = await openIndex({ embedder: reader, store });
+    for (const [text, id] of Object.entries(answers))
+      expect(await index.search({ text, mode: "vector", k: 1 })).toMatchObject([{ id }]);
+  }
+});
+
+test("a text's vector does not depend on the texts beside it", async () => {
+  expect((await embedder.embed(TEXTS))[1]).toEqual((await embedder.embed([TEXTS[1]]))[0]);
 });
 
 test("a folder with no model, and a file that is no model, say so", async () => {
@@ -83,6 +120,7 @@ test("a folder with no model, and a file that is no model, say so", async () => 
   await expect(onnxEmbedder({ model: folder, file: "config.json" }).embed(["a"])).rejects.toMatchObject({
     code: "engine_failed",
   });
+  await expect(onnxReranker({ model: folder }).score("a", ["b"])).rejects.toThrow("needs a cross-encoder");
 });
 
 test("memories and tools are found by meaning, with no word in common", async () => {

@@ -33,6 +33,15 @@ test.each([
   expect(fetch.requests.map(({ url }) => url)).toEqual(Array(3).fill(`http://server.test${path}`));
 });
 
+test("the window is a fifth of maxChars, and one that is given is not cut short", async () => {
+  const windows = [{}, { maxChars: 1000 }, { maxTokens: 256 }];
+  expect(windows.map((options) => ollamaEmbedder("m", options).maxTokens)).toEqual([1600, 200, 256]);
+  expect(() => ollamaEmbedder("m", { maxTokens: 0 })).toThrow("maxTokens");
+  const fetch = mockFetch((_, { input }) => Response.json({ embeddings: lengths(input) }));
+  const wide = ollamaEmbedder("m", { fetch, maxTokens: 4000 });
+  expect(await wide.embed(["a".repeat(30_000)])).toEqual([Float32Array.of(20_000)]);
+});
+
 test("Workers AI is reached through its binding", async () => {
   const binding = { run: async (model, { text }) => ({ data: text.map(() => [model.length]) }) };
   expect(await workersAiEmbedder("@cf/m", { binding }).embed(["a"])).toEqual([Float32Array.of(5)]);

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
+import { env } from "node:process";
 import { isMainThread } from "node:worker_threads";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import {
@@ -69,7 +70,7 @@ function checkAllowed(permission: Permission): void {
 }
 
 function switchOffTelemetry(): void {
-  if (process.env[NO_TELEMETRY] === "1") return;
+  if (env[NO_TELEMETRY] === "1") return;
   // A worker thread has a copy of the environment, which native code does not see.
   if (!isMainThread) {
     throw new VictorError(
@@ -77,5 +78,5 @@ function switchOffTelemetry(): void {
       `In a worker thread, the native engine needs ${NO_TELEMETRY}=1 in the environment of the process.`,
     );
   }
-  process.env[NO_TELEMETRY] = "1";
+  env[NO_TELEMETRY] = "1";
 }
