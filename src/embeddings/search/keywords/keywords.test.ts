@@ -114,3 +114,8 @@ test("an index that was changed ranks as one that was filled afresh", async () =
     expect(await scoresIn(changed, query)).toEqual(await scoresIn(fresh, query));
   }
 });
+
+test("a very long query counts by its start, and a stack of accents by its letter", async () => {
+  const find = await indexOf({ ferry: `ferry${"\u0301\u0323".repeat(100_000)}`, bus: "bus" });
+  expect(await find(`ferry ${"東京都".repeat(300_000)} bus`)).toEqual(["ferry"]);
+});

@@ -6,6 +6,7 @@ import { codesIn, finderOf, folded, type QueryWord, termsOf, wordsOf } from "./w
 /** The usual settings of BM25: how soon repeats of a word stop counting, and how much a long text is marked down. */
 const [K1, B] = [1.5, 0.75];
 const MAX_QUERY_WORDS = 256;
+const MAX_QUERY_LENGTH = 10_000;
 const MAX_CODES = 8;
 
 /** How one row matches a query. */
@@ -56,7 +57,8 @@ export class Keywords {
     this.#count(known.language, -1, -known.length);
   }
 
-  search(query: string, accepts: (row: number) => boolean = () => true): Matches {
+  search(text: string, accepts: (row: number) => boolean = () => true): Matches {
+    const query = text.slice(0, MAX_QUERY_LENGTH);
     const all = [...new Map(wordsOf(query).map((own) => [own.word, own])).values()].slice(0, MAX_QUERY_WORDS);
     const language = languageOf(all.map(({ word }) => folded(word)));
     const possible = language

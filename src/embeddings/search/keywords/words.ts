@@ -13,7 +13,10 @@ const VOWEL_MARKS = /[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]|[\u064b-\u0652\u067
 /** Letters that do not come apart into a plain one and an accent. */
 const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 
-const normalised = (text: string) => text.normalize("NFKC").replace(VOWEL_MARKS, "");
+/** No language stacks more accents than this, and normalising a stack takes the square of its height. */
+const EXCESS_MARKS = /(\p{M}{30})\p{M}+/gu;
+
+const normalised = (text: string) => text.replace(EXCESS_MARKS, "$1").normalize("NFKC").replace(VOWEL_MARKS, "");
 
 /** A word of small letters, without its accents. */
 export function folded(word: string): string {
@@ -58,7 +61,7 @@ let segmenter: Intl.Segmenter | undefined;
 export function wordsOf(query: string): QueryWord[] {
   // What an apostrophe joins on is no word: the "s" of "Ana's", the "l" of "l'eau", and all of "don't".
   const text = normalised(query).replace(
-    /\p{L}+n['’]t\b|(?<=\p{L})['’](?:s|d|m|ll|re|ve)\b|(?<!\p{L})(?:[cdjlmnst]|qu)['’](?=\p{L})/giu,
+    /(?<!\p{L})\p{L}+n['’]t\b|(?<=\p{L})['’](?:s|d|m|ll|re|ve)\b|(?<!\p{L})(?:[cdjlmnst]|qu)['’](?=\p{L})/giu,
     " ",
   );
   return Array.from(text.matchAll(RUN)).flatMap(([run, unspaced]): QueryWord[] => {
