@@ -34,7 +34,7 @@ test("each folder has its own index, which follows its documents", async () => {
   const [ana, bo] = [folder("Ana's pay"), folder("Bo's pay")];
   for (const _ of [1, 2])
     expect([await searcherOf(ana)(), await searcherOf(bo)()]).toEqual([only("Ana's pay"), only("Bo's pay")]);
-  expect(embedded).toEqual(["Ana's pay", "Bo's pay"]);
+  expect(embedded).toEqual(["pay.md\n\nAna's pay", "pay.md\n\nBo's pay"]);
   await bo.write("pay.md", "Bo's new pay");
   expect(await searcherOf(bo)()).toBe(only("Bo's new pay"));
   expect(await searcherOf(bo)({ use: [policy([pathRules({ deny: ["pay.md"] })])] })).toBe("[]");

@@ -26,7 +26,7 @@ export function showPrompt(
     show(`  │ ${line}`, isDiff ? DIFF_STYLES[line.charAt(0)] : "bold");
   for (const [index, choice] of choices.entries()) show(`  │ ${index + 1}. ${choice}`);
   if (!expiresAt) return;
-  const localTime = new Date(expiresAt).toLocaleString("sv", { timeZoneName: "short" }); // Sweden writes ISO dates
+  const localTime = new Date(expiresAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "long" }); // Sweden writes ISO dates
   show(
     `  │ ${Date.parse(expiresAt) < Date.now() ? "The time to answer ended at" : "Answer by"} ${localTime}.`,
   );

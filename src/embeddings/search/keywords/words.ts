@@ -16,7 +16,8 @@ const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", �
 /** No language stacks more accents than this, and normalising a stack takes the square of its height. */
 const EXCESS_MARKS = /(\p{M}{30})\p{M}+/gu;
 
-const normalised = (text: string) => text.replace(EXCESS_MARKS, "$1").normalize("NFKC").replace(VOWEL_MARKS, "");
+const normalised = (text: string) =>
+  text.replace(EXCESS_MARKS, "$1").normalize("NFKC").replace(VOWEL_MARKS, "");
 
 /** A word of small letters, without its accents. */
 export function folded(word: string): string {
