@@ -153,7 +153,8 @@ test("a run paused on Node is imported, finishes, and is exported again", async 
 test("a late follower of a long run gets all of it, and one of a run that is gone gets an error", async () => {
   await worker.json("/Noisy/a/run", { input: "Talk" });
   const events = await eventsOf(await worker.request("/Noisy/a/events"));
-  expect(events.map(({ text = "" }) => text).join("")).toBe("word ".repeat(12_000));
+  const said = events.filter(({ type }) => type === "content");
+  expect(said.map(({ text }) => text).join("")).toBe("word ".repeat(12_000));
   await restart();
   const headers = { "last-event-id": events[5].eventId };
   expect(await eventsOf(await worker.request("/Noisy/a/events", undefined, { headers }))).toMatchObject([

@@ -23,6 +23,13 @@ export { replicate } from "./cloud/replicate.js";
 export { type VertexOptions, vertex } from "./cloud/vertex.js";
 export { type WorkersAiBinding, type WorkersAiOptions, workersAi } from "./cloud/workers-ai.js";
 export {
+  type ChatFormat,
+  type ChatFormatOptions,
+  chatFormat,
+  type PromptRequest,
+  type ReadOptions,
+} from "./format/chat-format.js";
+export {
   discoverLocalServers,
   type LocalProvider,
   listModels,

@@ -4,7 +4,7 @@ import { connectMcp, fromMcp, mcpBridge } from "../mcp/index.js";
 import { telemetry } from "../telemetry/index.js";
 import * as providers from "./index.js";
 
-const { promptedTools, discoverLocalServers, listModels, ...makers } = providers;
+const { chatFormat, promptedTools, discoverLocalServers, listModels, ...makers } = providers;
 const { ollamaEmbedder, openaiCompatibleEmbedder, workersAiEmbedder } = embeddings;
 const all = { ...makers, ollamaEmbedder, openaiCompatibleEmbedder, workersAiEmbedder };
 const baseURL = "http://127.0.0.1:1/v1";

@@ -23,7 +23,7 @@ export interface ConnectionOptions {
 }
 
 /** The options that the providers of models share: where the server is, and what is known of the model. */
-export interface ProviderOptions extends ConnectionOptions, Omit<ReplyOptions, "prompted"> {
+export interface ProviderOptions extends ConnectionOptions, Omit<ReplyOptions, "prompted" | "markup"> {
   /** How many tokens a prompt and its reply may have together. */
   contextWindow?: number;
   /** What the model's tokens cost, so that its usage has a cost. */

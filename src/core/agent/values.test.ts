@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import * as z4 from "zod";
 import * as mini from "zod/mini";
 import * as z3 from "zod/v3";
-import { readTaggedCalls } from "../../adapters/providers/text/written-calls.js";
+import { markersOf } from "../../adapters/providers/text/markers.js";
 import { Agent, jsonSchema, policy, redact, tool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { roundsOf, seeded } from "../random.fixture.js";
@@ -90,6 +90,8 @@ describe("what a model wrote validly reaches the tool unchanged", () => {
     }
   });
 
+  const readXml = (text, tools) => markersOf().readCalls("<function=", text, tools);
+
   test("as XML", () => {
     const random = seeded(20);
     for (let round = 0; round < roundsOf(2000); round++) {
@@ -100,7 +102,7 @@ describe("what a model wrote validly reaches the tool unchanged", () => {
       ];
       const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
       const text = `<function=take>\n<parameter=x>\n${written(first)}\n</parameter>\n<parameter=y>\n${written(second)}\n</parameter>\n</function>`;
-      expect(readArguments(readTaggedCalls(text, tools).calls[0], tools), text).toEqual({
+      expect(readArguments(readXml(text, tools).calls[0], tools), text).toEqual({
         value: { x: first, y: second },
       });
     }
@@ -111,10 +113,7 @@ describe("what a model wrote validly reaches the tool unchanged", () => {
     const tools = [{ name: "take", parameters: { type: "object", properties: { x: { type: "string" } } } }];
     const pieces = ["<function=f>", "<parameter=p>", "</parameter>", "</function>", "text", "\n", "\n"];
     const read = (x) => {
-      const { calls } = readTaggedCalls(
-        `<function=take>\n<parameter=x>\n${x}\n</parameter>\n</function>`,
-        tools,
-      );
+      const { calls } = readXml(`<function=take>\n<parameter=x>\n${x}\n</parameter>\n</function>`, tools);
       return readArguments(calls[0], tools).value;
     };
     const shownCall =

@@ -1,11 +1,9 @@
+import { chatFormat } from "../../../src/adapters/providers/format/chat-format.js";
 import { hasThread, noteCheckpoint } from "../../../src/adapters/providers/local/checkpoint-notes.js";
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
-import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
-import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Model, ModelCall } from "../../../src/core/ports/model.js";
 import type { Keeper } from "../../../src/core/records/copies.js";
-import { ChatTemplate } from "./chat-template.js";
 import { digest } from "./checkpoint-files.js";
 import { outputGrammar } from "./grammar.js";
 import type { Conversation, Runtime } from "./runtime.js";
@@ -25,7 +23,7 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions, ke
       `${id} has no chat template. Use a chat or instruct model, or give one as \`template\`.`,
     );
   }
-  const template = new ChatTemplate(source, {
+  const format = chatFormat(source, {
     bosToken: tokens.bosString ?? "",
     eosToken: tokens.eosString ?? "",
     protect: (data) => runtime.tokenizer.protect(data),
@@ -37,11 +35,10 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions, ke
     async generate(request, call) {
       const { signal, onDelta } = call;
       const { output, temperature, maxOutputTokens: maxTokens } = request;
-      const prompt = template.render(request);
-      const opensThinking = prompt.trimEnd().endsWith("<think>");
-      const reader = new ReplyReader(request, onDelta, { startsInThinking: opensThinking && !output });
+      const prompt = format.render({ ...request, date: await startOf(call) });
+      const reader = format.reader(request, { prompt, onDelta });
       const result = await runtime.complete({
-        prompt: opensThinking && output ? `${prompt}</think>\n\n` : prompt,
+        prompt,
         conversation: conversationOf(call, keeper),
         grammar: output && outputGrammar(output),
         temperature,
@@ -52,7 +49,13 @@ export function chatModel(runtime: Runtime, id: string, options: ChatOptions, ke
       return { ...result, parts: reader.end() };
     },
   };
-  return constrainedCalls(template.hasTools ? model : promptedTools(model));
+  return constrainedCalls(model);
+}
+
+/** A template that names today's date is given the thread's first day, so that its prompt only grows. */
+async function startOf({ store, thread }: ModelCall): Promise<Date> {
+  const [first] = store && thread !== undefined ? await store.read(thread, { to: 1 }) : [];
+  return new Date(first?.at ?? Date.now());
 }
 
 function conversationOf({ conversation, store, thread }: ModelCall, keeper: Keeper): Conversation {

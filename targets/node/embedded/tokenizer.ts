@@ -1,3 +1,4 @@
+import escapeRegExp from "escape-string-regexp";
 import { isPlainObject } from "../../../src/core/json.js";
 import type { LlamaModel } from "./engine-types.js";
 
@@ -20,7 +21,7 @@ export class Tokenizer {
         ? /^[<[]./.test(token)
         : token && (types[id] === TOKEN_TYPE.control || types[id] === TOKEN_TYPE.unknown),
     );
-    const patterns = special.map((token) => token.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+    const patterns = special.map((token) => escapeRegExp(token));
     this.#specialTokenStart = new RegExp(`(?=${patterns.join("|") || SEAM}).`, "gsu");
     this.#model = model;
   }

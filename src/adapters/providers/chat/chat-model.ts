@@ -6,7 +6,7 @@ import { withFittedHistory } from "../history/fit.js";
 import { rulesFor } from "../history/rules.js";
 import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import { checkTraits, type ProviderOptions, type Vendor } from "../options.js";
-import { ReplyReader } from "../text/reply-reader.js";
+import { type ReplyOptions, ReplyReader } from "../text/reply-reader.js";
 import { type ChatChunk, ChatDecoder } from "./decode.js";
 import { chatEncoder } from "./encode.js";
 
@@ -16,7 +16,7 @@ export interface ChatVendor extends Vendor {
 }
 
 /** A model behind the Chat Completions protocol. */
-export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptions): Model {
+export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptions & ReplyOptions): Model {
   const { contextWindow, price, providerOptions } = options;
   checkTraits(options);
   const url = urlOf(options.baseURL, "/chat/completions");

@@ -1,7 +1,7 @@
 // The one step between a thread, which any models may have written, and the model that is to read it now.
 import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Message, Part } from "../../../core/ports/message.js";
-import type { Model, ToolSpec } from "../../../core/ports/model.js";
+import type { Model, ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { boundThinking } from "./bound-thinking.js";
 import { withObjectRoot } from "./object-root.js";
 import type { Owner } from "./own-data.js";
@@ -17,19 +17,25 @@ const BRIDGE = /* @__PURE__ */ said("assistant", "I have the results.");
 
 const fittedTools = /* @__PURE__ */ new WeakMap<readonly ToolSpec[], ToolSpec[]>();
 
-/**
- * Gives `generate` requests that meet `rules`, and those of every provider: the user begins, roles take turns,
- * no message is empty, arguments are an object, and no text has half of a character. A message is changed in
- * the same way each time, so a prompt that grows keeps its prefix.
- */
+/** Gives `generate` requests whose history is fitted. */
 export function withFittedHistory(
   owner: Owner,
   rules: HistoryRules,
   generate: Model["generate"],
 ): Model["generate"] {
+  const fit = historyFitter(rules);
+  const send = rules.bindsThinking ? boundThinking(owner, generate) : generate;
+  return (request, call) => send(fit(request), call);
+}
+
+/**
+ * Makes requests meet `rules`, and those of every provider: the user begins, roles take turns, no message is
+ * empty, arguments are an object, and no text has half of a character. A message is changed in the same way
+ * each time, so a prompt that grows keeps its prefix.
+ */
+export function historyFitter(rules: HistoryRules): (request: ModelRequest) => ModelRequest {
   const fitted = new WeakMap<Message, Message | null>();
   const joined = new WeakMap<Message, { first: Message; both: Message }>();
-  const send = rules.bindsThinking ? boundThinking(owner, generate) : generate;
 
   function join(first: Message, second: Message): Message {
     const known = joined.get(second);
@@ -40,7 +46,7 @@ export function withFittedHistory(
     return both;
   }
 
-  return (request, call) => {
+  return (request) => {
     const messages: Message[] = [];
     for (const given of request.messages) {
       const message = getOrCreate(fitted, given, () => fitMessage(given, rules));
@@ -53,7 +59,7 @@ export function withFittedHistory(
     const tools = getOrCreate(fittedTools, request.tools, () =>
       (JSON.parse(wellFormedJson(JSON.stringify(request.tools))) as ToolSpec[]).map(withObjectRoot),
     );
-    return send({ ...request, system: request.system && wellFormed(request.system), messages, tools }, call);
+    return { ...request, system: request.system && wellFormed(request.system), messages, tools };
   };
 }
 

@@ -5,7 +5,9 @@ import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { Store } from "../../../core/ports/store.js";
 import { chatModel } from "../chat/chat-model.js";
+import { chatFormat } from "../format/chat-format.js";
 import type { ConnectionOptions } from "../options.js";
+import type { Markup } from "../text/markup.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { CheckpointNames } from "./checkpoint-names.js";
 import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
@@ -53,7 +55,8 @@ export const llamacppServer: LocalServer = {
       data.map(async ({ id, status }) => {
         // A router would load the model to describe it.
         const loaded = !status || status.value === "loaded";
-        return { id, loaded, ...(loaded && (await probe(ask, id).catch(() => undefined))) };
+        const { template: _, ...info } = (loaded && (await probe(ask, id).catch(() => undefined))) || { id };
+        return { loaded, ...info };
       }),
     );
   },
@@ -66,6 +69,7 @@ async function probe(ask: Ask, id: string): Promise<ModelInfo> {
     id,
     contextWindow: props.default_generation_settings?.n_ctx || undefined,
     supportsTools: props.chat_template_caps?.supports_tools ?? props.chat_template?.includes("tools"),
+    template: props.chat_template || undefined,
     slots: props.total_slots,
     savesCache: props.total_slots ? await savesCache(naming(id, ask)) : undefined,
   };
@@ -87,13 +91,24 @@ function naming(model: string, ask: Ask): Ask {
       : ask(`${path}?model=${encodeURIComponent(model)}`, schema);
 }
 
-function connect({ id, slots: slotCount, savesCache }: ModelInfo, options: LlamaCppOptions): Model {
+/** The server renders the prompt itself, so a template that we cannot read costs only its own forms of a call. */
+function markupOf(template: string | undefined): Markup | undefined {
+  try {
+    return template ? chatFormat(template).markup : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function connect({ id, slots: slotCount, savesCache, template }: ModelInfo, options: LlamaCppOptions): Model {
   const { baseURL: root = "", checkpoints = 4, providerOptions } = options;
+  const markup = markupOf(template);
   const bySlot = new Map<number | undefined, Model>();
   const inSlot = (slot?: number) =>
     getOrCreate(bySlot, slot, () =>
       chatModel(llamacppServer, id, {
         ...options,
+        markup,
         baseURL: urlAt(root, "/v1").href,
         providerOptions: { id_slot: slot, ...providerOptions },
       }),

@@ -88,6 +88,25 @@ test.each([
   }
 });
 
+test.each([
+  [
+    "{{ tools | tojson }}{% for m in messages %}{{ m.content }}{% for c in m.tool_calls %}<do>{{ c.function.name }}:{{ c.function.arguments | tojson }}</do>{% endfor %}{% endfor %}",
+    "<do>list_notes:{}</do>",
+  ],
+  ["{% broken tools", `<tool_call>${CALL}`],
+])(
+  "a call that llama.cpp leaves as text is read by its template, or else as a common form",
+  async (chat_template, text) => {
+    const fetch = servers({
+      "8080/props": { ...props(true), chat_template },
+      "8080/v1/chat/completions": () => says(text),
+    });
+    expect((await generate(llamacpp("m", { fetch }))).parts).toMatchObject([
+      { name: "list_notes", arguments: "{}" },
+    ]);
+  },
+);
+
 test("llama.cpp is found on either of its ports", async () => {
   const fetch = servers({ "9931/props": props(true), "9931/v1/chat/completions": () => says("Hi") });
   await generate(llamacpp("m", { fetch }), { thinking: false });

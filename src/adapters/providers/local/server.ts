@@ -16,6 +16,8 @@ export interface ModelInfo {
   contextWindow?: number;
   /** Whether the model's own template has tools. */
   supportsTools?: boolean;
+  /** @internal Its Jinja chat template. */
+  template?: string;
   /** Whether the model is in memory now. */
   loaded?: boolean;
   /** How many requests the server works on at once. */

@@ -9,8 +9,10 @@ function read(deltas, options = {}, request = { tools: TOOLS }) {
   const reader = new ReplyReader(request, (type, text) => (streamed[type] += text), options);
   for (const delta of deltas) reader.push(delta);
   const parts = reader.end();
-  expect(streamed.content).toBe(textOf(parts));
-  expect(streamed.thinking.trim()).toBe(textOf(parts, "thinking").trim());
+  // Thinking with no opening tag is known for that only at its closing tag, so it was streamed as content.
+  const unopened = streamed.content.slice(0, streamed.content.length - textOf(parts).length);
+  expect(streamed.content).toBe(unopened + textOf(parts));
+  expect((unopened + streamed.thinking).trim()).toBe(textOf(parts, "thinking").trim());
   return {
     text: textOf(parts),
     thinking: textOf(parts, "thinking"),
@@ -20,6 +22,7 @@ function read(deltas, options = {}, request = { tools: TOOLS }) {
 
 const OSLO = '{"name": "get_weather", "arguments": {"city": "Oslo"}}';
 const oslo = 'get_weather {"city": "Oslo"}';
+const twoDays = 'get_weather {"city":"Oslo","days":2}';
 const notes = "list_notes {}";
 
 // biome-ignore format: one case a line
@@ -37,7 +40,7 @@ const CASES = [
   ["Qwen XML", "<tool_call>\n<function=get_weather>\n<parameter=city>\n123\n</parameter>\n<parameter=days>\n3\n</parameter>\n</function>\n</tool_call>", { calls: ['get_weather {"city":"123","days":3}'] }],
   ["Qwen XML without its wrapper, with CRLF", "<function=read_file>\r\n<parameter=path>\r\n a\r\nb\r\n</parameter>\r\n</function>\r\n</tool_call>", { calls: ['read_file {"path":" a\\r\\nb"}'] }],
   ["Qwen XML with unclosed parameters", "<function=get_weather>\n<parameter=city>\nOslo\n<parameter=days>\n2\n</function>", { calls: ['get_weather {"city":"Oslo","days":2}'] }],
-  ["Qwen XML cut in a value", "<function=read_file>\n<parameter=path>\na", { calls: ["read_file <function=read_file><parameter=path>\na"] }],
+  ["Qwen XML cut in a value", "<function=read_file>\n<parameter=path>\na", { calls: ["read_file <parameter=path>\na is not a call"] }],
   ["Qwen XML without parameters", "<function=list_notes>\n</function>", { calls: [notes] }],
   ["Llama's function tag", '<function=get_weather>{"city": "Oslo"}</function>', { calls: [oslo] }],
   ["Llama's python tag", `<|python_tag|>${OSLO}; {"name":"list_notes","parameters":{}}`, { calls: [oslo, notes] }],
@@ -51,6 +54,19 @@ const CASES = [
   ["a harmony call", '<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>commentary to=functions.get_weather <|constrain|>json<|message|>{"city": "Oslo"}<|call|>', { thinking: "Hm.", calls: [oslo] }],
   ["a harmony call addressed in its role", "<|start|>assistant to=functions.list_notes<|channel|>commentary json<|message|>{}", { calls: [notes] }],
   ["a harmony answer", "<|channel|>final<|message|>Hi.<|return|>", { text: "Hi." }],
+  ["GLM", "<tool_call>get_weather\n<arg_key>city</arg_key>\n<arg_value>Oslo</arg_value>\n<arg_key>days</arg_key><arg_value>2</arg_value>\n</tool_call>\n<tool_call>list_notes</tool_call>", { calls: [twoDays, notes] }],
+  ["Gemma", '<|tool_call>call:get_weather{city:<|"|>Oslo<|"|>,days:2}<tool_call|><|tool_call>call:list_notes{}<tool_call|>', { calls: [twoDays, notes] }],
+  ["Gemma with nested values", '<|tool_call>call:f{a:{b:[<|"|>x"},<|"|>,true]}}<tool_call|>', { calls: ['f {"a":{"b":["x\\"},",true]}}'] }],
+  ["LFM", `<|tool_call_start|>[get_weather(city='Oslo', days=2), list_notes()]<|tool_call_end|>Looking.`, { text: "Looking.", calls: [twoDays, notes] }],
+  ["LFM with escapes and Python's words", `<|tool_call_start|>[f(a="x\\n\\")]", b=[True, None])]`, { calls: ['f {"a":"x\\n\\")]","b":[true, null]}'] }],
+  ["LFM with arguments that have no names", '<|tool_call_start|>[get_weather("Oslo")]', { calls: ['get_weather "Oslo")] is not a call'] }],
+  ["Kimi", '<|tool_calls_section_begin|><|tool_call_begin|>functions.get_weather:0<|tool_call_argument_begin|>{"city": "Oslo"}<|tool_call_end|><|tool_call_begin|>functions.list_notes:1<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>', { calls: [oslo, notes] }],
+  ["MiniMax", '<minimax:tool_call>\n<invoke name="get_weather">\n<parameter name="city">Oslo</parameter>\n<parameter name="days">2</parameter>\n</invoke>\n<invoke name="list_notes">\n</invoke>\n</minimax:tool_call>', { calls: [twoDays, notes] }],
+  ["DeepSeek's DSML, which says what is text", '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="f">\n<｜DSML｜parameter name="a" string="true">2</｜DSML｜parameter>\n<｜DSML｜parameter name="b" string="false">2</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>', { calls: ['f {"a":"2","b":2}'] }],
+  ["DeepSeek V3", '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>get_weather<｜tool▁sep｜>{"city": "Oslo"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>', { calls: [oslo] }],
+  ["DeepSeek R1", '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>get_weather\n```json\n{"city": "Oslo"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>', { calls: [oslo] }],
+  ["Gemma's thoughts", "<|channel>thought\nHm.<channel|>Hi.", { thinking: "Hm.", text: "Hi." }],
+  ["thinking that the template opened", `Hm.\n</think>\n\nHi.\n<tool_call>${OSLO}`, { thinking: "Hm.\n", text: "Hi.\n", calls: [oslo] }],
   ["think tags", "<think>\nHm.</think>\n\nHi.", { thinking: "Hm.", text: "Hi." }],
   ["Mistral's think tags", `[THINK]Hm.[/THINK]${OSLO}`, { thinking: "Hm.", calls: [oslo] }],
   ["empty thinking", "<think>\n\n</think>\n\nHi.", { text: "Hi." }],
@@ -78,6 +94,10 @@ const PROSE = [
   '{"name": "get_weather", "description": "Forecast", "parameters": {"type": "object"}}',
   '{"name": "Ada"}',
   "Qwen opens a call with <function=read_file> and then lists the parameters.",
+  "It ends with </think> and then answers.",
+  "Like so:\n<think>\nHm.\n</think>\nHi.",
+  '{"tag": "a</think>"}',
+  "Put it between <tool_call>tags</tool_call>, or after <tool_call> alone",
   "[1] a < b, [x](y) {",
 ];
 

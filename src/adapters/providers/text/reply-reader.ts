@@ -1,6 +1,8 @@
 import type { ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
 import type { ModelCall, ModelRequest, ToolSpec } from "../../../core/ports/model.js";
-import { readJsonCalls, readTaggedCalls, toolCall, type WrittenCalls } from "./written-calls.js";
+import { type Markers, markersOf } from "./markers.js";
+import type { Markup } from "./markup.js";
+import { readJsonCalls, toolCall, type WrittenCalls } from "./written-calls.js";
 
 export interface ReplyOptions {
   /**
@@ -12,13 +14,9 @@ export interface ReplyOptions {
   fencedCalls?: boolean;
   /** @internal The prompt asked for calls as bare JSON, so one may begin any line. */
   prompted?: boolean;
+  /** @internal What the model's template says of its replies. */
+  markup?: Markup;
 }
-
-const MARKER =
-  /[\n{]|`+|~{3,}|<function=|<\/?think(?:ing)?>|<\|?tool_calls?\|?>|<\|\w{1,10}\|>|\[(?:TOOL_CALLS\]|\/?THINK\]|(?=\s{0,8}\{))/g;
-const MAY_HOLD_MARKER = /[\n{`~<[]/;
-const UNFINISHED_MARKER = /(?:<[\w|/]{0,12}|\[[A-Z_/\s]{0,10}|`+|~+)$/;
-const LONGEST_MARKER = 32;
 
 /**
  * Splits a reply that arrives as text into prose, thinking and calls. The result does not depend on how
@@ -29,6 +27,7 @@ export class ReplyReader {
   readonly #tools: readonly ToolSpec[];
   readonly #onDelta: ModelCall["onDelta"];
   readonly #options: ReplyOptions;
+  readonly #markers: Markers;
   readonly #calls: ToolCallPart[] = [];
   /** `header` and `args` are the two halves of a harmony message. */
   readonly #written = { content: "", thinking: "", header: "", args: "" };
@@ -37,6 +36,8 @@ export class ReplyReader {
   #waitsForEnd = false;
   #isHarmony = false;
   #hasProse = false;
+  /** Whether a tag of thinking has come, or a server has told the thinking apart. */
+  #knowsThinking = false;
   #atLineStart = true;
   /** The backticks or tildes that opened the code we are in, where markers are only text. */
   #code = "";
@@ -50,11 +51,12 @@ export class ReplyReader {
     this.#tools = request.output ? [] : request.tools;
     this.#onDelta = onDelta;
     this.#options = options;
+    this.#markers = markersOf(options.markup);
     this.#channel = options.startsInThinking ? "thinking" : "content";
   }
 
   push(delta: string): void {
-    if (!this.#unread && !MAY_HOLD_MARKER.test(delta)) {
+    if (!this.#unread && !this.#mayBeginWithName() && !this.#markers.mayBegin.test(delta)) {
       this.#write(delta);
       return;
     }
@@ -67,6 +69,7 @@ export class ReplyReader {
     this.#channel = "thinking";
     this.#write(delta);
     this.#channel = "content";
+    this.#knowsThinking = true;
   }
 
   /** The reply's parts. Calls have no ids. */
@@ -81,43 +84,53 @@ export class ReplyReader {
   }
 
   #read(isEnd: boolean): void {
-    const kept = isEnd ? "" : (UNFINISHED_MARKER.exec(this.#unread.slice(-LONGEST_MARKER))?.[0] ?? "");
-    let text = this.#unread.slice(0, this.#unread.length - kept.length);
+    let text = this.#unread;
+    if (this.#mayBeginWithName()) {
+      const isNamed = this.#tools.some(({ name }) => name.startsWith(text.slice(0, name.length)));
+      if (isNamed && !isEnd) return;
+      if (isNamed) text = this.#takeCalls("", text);
+    }
     for (;;) {
-      MARKER.lastIndex = 0;
-      const { 0: marker, index } = MARKER.exec(text) ?? { 0: "", index: text.length };
+      const { marker, index } = this.#markers.find(text, isEnd);
       this.#write(text.slice(0, index));
       text = text.slice(index);
       if (!marker) break;
-      if (!this.#mayOpenCall(marker)) {
-        this.#follow(marker);
-        text = text.slice(marker.length);
-      } else if (isEnd) {
-        text = this.#takeCalls(marker, text);
-      } else {
+      const [mayOpenCall, mayEnd] = [this.#mayOpenCall(marker), this.#markers.opensEnding.has(marker)];
+      if (!isEnd && (mayOpenCall || mayEnd)) {
         this.#waitsForEnd = true;
         break;
       }
+      if (mayEnd && this.#markers.isEnding(text)) text = "";
+      else if (mayOpenCall) text = this.#takeCalls(marker, text);
+      else {
+        this.#follow(marker);
+        text = text.slice(marker.length);
+      }
     }
-    this.#unread = text + kept;
+    this.#unread = text;
+  }
+
+  /** In some markup, a reply that calls a tool begins with nothing but its name. */
+  #mayBeginWithName(): boolean {
+    return !this.#hasProse && this.#markers.opensCall.has("") && this.#channel === "content";
   }
 
   #mayOpenCall(marker: string): boolean {
     if (!this.#tools.length || this.#channel !== "content" || this.#code) return false;
     if (marker === "{" || marker === "[") return this.#options.prompted ? this.#atLineStart : !this.#hasProse;
     if (marker === "```") return !!this.#options.fencedCalls && !this.#hasProse;
-    return /tool_call|function|python_tag/i.test(marker);
+    return this.#markers.opensCall.has(marker);
   }
 
   /** Takes the calls that `text` begins with, or else writes its start as prose. Returns what is left. */
   #takeCalls(marker: string, text: string): string {
     const isFenced = marker === "```";
-    const isTagged = !isFenced && marker.length > 1;
-    const found = isTagged
-      ? readTaggedCalls(text, this.#tools)
-      : readJsonCalls(isFenced ? text.replace(/^```\w*\s*/, "") : text);
+    const isBare = isFenced || marker === "{" || marker === "[";
+    let found = this.#markers.readCalls(marker, text, this.#tools);
+    if (isBare && (found.rest || !found.calls.length))
+      found = readJsonCalls(isFenced ? text.replace(/^```\w*\s*/, "") : text);
     const rest = isFenced ? found.rest.replace(/^```\s*$/, "") : found.rest;
-    if (found.calls.length && (isTagged || this.#meansCalls({ ...found, rest }, isFenced))) {
+    if (found.calls.length && (!isBare || this.#meansCalls({ ...found, rest }, isFenced))) {
       for (const call of found.calls) this.#calls.push(call);
       return rest;
     }
@@ -140,7 +153,19 @@ export class ReplyReader {
 
   #follow(marker: string): void {
     const written = this.#written;
-    if (/^<\|(?:start|channel)/.test(marker) && (this.#isHarmony || !this.#hasProse)) {
+    const { opensThinking, closesThinking, fillers } = this.#markers;
+    const isBeforeAnswer = !this.#hasProse && this.#channel !== "args";
+    if (opensThinking.has(marker) && isBeforeAnswer) {
+      this.#channel = "thinking";
+    } else if (
+      (closesThinking.has(marker) || (fillers.has(marker) && this.#channel !== "thinking")) &&
+      isBeforeAnswer
+    ) {
+      this.#endMessage();
+    } else if (closesThinking.has(marker) && this.#wasThinking()) {
+      [written.thinking, written.content] = [written.content, ""];
+      [this.#hasProse, this.#atLineStart] = [false, true];
+    } else if (/^<\|(?:start|channel)\|/.test(marker) && (this.#isHarmony || !this.#hasProse)) {
       if (this.#channel !== "header") this.#endMessage();
       this.#isHarmony = true;
       this.#channel = "header";
@@ -149,16 +174,23 @@ export class ReplyReader {
       this.#channel = written.header.includes("to=") ? "args" : spoken;
     } else if (/^<\|(?:end|call|return)\|/.test(marker) && this.#isHarmony) {
       this.#endMessage();
-    } else if (/^.think/i.test(marker) && !this.#hasProse && !this.#isHarmony) {
-      this.#channel = "thinking";
-    } else if (/^.\/think/i.test(marker) && !this.#hasProse && !this.#isHarmony) {
-      this.#channel = "content";
     } else {
       if (this.#channel === "content") this.#followCode(marker);
       this.#write(marker);
     }
+    this.#knowsThinking ||= opensThinking.has(marker) || closesThinking.has(marker);
     // A space keeps the words of a header apart.
     if (this.#channel === "header") written.header += " ";
+  }
+
+  /**
+   * Whether the text so far was thinking, whose opening tag the template wrote. A tag that is only spoken of
+   * stands in code, in JSON, after its opening tag, or after a space or a quote.
+   */
+  #wasThinking(): boolean {
+    const { content } = this.#written;
+    const isSpokenOf = this.#code || /^\s*[{[]/.test(content) || /[ "'“‘(]/.test(content.slice(-1));
+    return !this.#knowsThinking && !isSpokenOf && !this.#calls.length && this.#channel === "content";
   }
 
   #followCode(marker: string): void {

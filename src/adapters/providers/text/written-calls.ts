@@ -1,8 +1,6 @@
 import { tryParseJson } from "../../../core/json.js";
 import type { ToolCallPart } from "../../../core/ports/message.js";
-import type { ToolSpec } from "../../../core/ports/model.js";
 import { repairJson } from "../../../core/written-json.js";
-import { readParameters } from "./xml-parameters.js";
 
 /** The calls that a text begins with, and the text after them. */
 export interface WrittenCalls {
@@ -13,49 +11,43 @@ export interface WrittenCalls {
   hasArguments?: boolean;
 }
 
-const OPENING_TAG = /^(?:<\|?(?:tool_calls?|python_tag)\|?>|\[TOOL_CALLS\])\s*(?:```\w*\s*)?/;
-const CLOSING_TAGS = /^\s*(?:<\/function>\s*)?(?:(?:```\s*)?<\/tool_calls?>\s*)?/;
+/** The keys under which a JSON call has its tool's name and its arguments. */
+export interface CallKeys {
+  name: string;
+  args: string;
+}
+
+const USUAL_KEYS: CallKeys = { name: "name", args: "arguments" };
 /** What may follow a JSON call: a separator, the end of its list, or Llama's end token. */
 const SEPARATOR = /^\s*(?:[,;\]]|<\|eo._id\|>)?\s*/;
-/** Qwen's and Llama's `<function=name>`, or Mistral's `name[ARGS]`. */
-const NAME_FIRST = /^(?:<function=([\w.-]+)>\s*|([\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\]\s*|(?=\{)))/;
-const FOREIGN_KEY = /"(?!(?:name|arguments|parameters|args|type|function|id)")\w+"\s*:/;
-const MISPLACED_ARGUMENTS = /"(?!(?:name|type|function|id)")\w+"\s*:(?!\s*null)/;
 
 export function toolCall(name: string, args: string, id = ""): ToolCallPart {
   return { type: "tool_call", id, name, arguments: args.trim() || "{}" };
 }
 
-/**
- * Reads calls in the Hermes, Qwen XML, Llama or Mistral format. One that is malformed or unfinished gets
- * arguments that are not JSON, so it never runs and the model is told why.
- */
-export function readTaggedCalls(text: string, tools: readonly ToolSpec[]): WrittenCalls {
-  const body = text.replace(OPENING_TAG, "");
-  const named = NAME_FIRST.exec(body);
-  const { calls, rest } = named
-    ? readArguments(named[1] ?? (named[2] as string), body.slice(named[0].length), tools)
-    : readJsonCalls(body);
-  return { calls, rest: calls.length ? rest.replace(CLOSING_TAGS, "") : rest };
-}
-
 /** Reads `{"name", "arguments"}` objects, in a list or one after another. */
-export function readJsonCalls(text: string): WrittenCalls {
+export function readJsonCalls(text: string, keys = USUAL_KEYS): WrittenCalls {
+  const names = `${keys.name}|name`;
+  const argumentsKey = new RegExp(String.raw`"(?:${keys.args}|arguments|parameters|args)"\s*:\s*(?=[{"])`);
+  const nameKey = new RegExp(String.raw`["'](?:${names})["']\s*:\s*["']([^"']+)`);
+  const otherKey = (known: string) => String.raw`"(?!(?:${known}|type|function|(?:tool_call_)?id)")\w+"\s*:`;
+  const foreignKey = new RegExp(otherKey(`${names}|${keys.args}|arguments|parameters|args`));
+  const misplacedArguments = new RegExp(String.raw`${otherKey(names)}(?!\s*null)`);
   const found: WrittenCalls = { calls: [], rest: text.replace(/^\[\s*/, "") };
   while (found.rest[0] === "{") {
     const closed = leadingJson(found.rest);
     const json = closed ? repairJson(closed) : found.rest;
     found.rest = found.rest.slice((closed ?? json).length);
 
-    const key = /"(?:arguments|parameters|args)"\s*:\s*(?=[{"])/.exec(json);
+    const key = argumentsKey.exec(json);
     const args = (key && leadingJson(json.slice(key.index + key[0].length))) ?? "";
     const envelope = json.replace(args, "");
-    const name = /["']name["']\s*:\s*["']([^"']+)/.exec(envelope)?.[1];
+    const name = nameKey.exec(envelope)?.[1];
     if (!name) return { calls: [], rest: found.rest };
     // Arguments in another place or of another type must not pass for none.
-    const isSound = closed && (args || (tryParseJson(json) && !MISPLACED_ARGUMENTS.test(json)));
+    const isSound = closed && (args || (tryParseJson(json) && !misplacedArguments.test(json)));
     found.calls.push(toolCall(name, isSound ? unquoted(args) : `${json} is not a call`));
-    found.looksLikeData ||= FOREIGN_KEY.test(envelope);
+    found.looksLikeData ||= foreignKey.test(envelope);
     found.hasArguments ||= !!key;
     found.rest = found.rest.replace(SEPARATOR, "");
   }
@@ -79,14 +71,4 @@ export function leadingJson(text: string): string | undefined {
     else if (!inString && char === "}") depth--;
     if (!depth && !inString) return text.slice(0, index + 1);
   }
-}
-
-function readArguments(name: string, text: string, tools: readonly ToolSpec[]): WrittenCalls {
-  // Prose that only mentions the tag.
-  if (/^[^<{]/.test(text)) return { calls: [], rest: text };
-  const json = text[0] === "{" && leadingJson(text);
-  if (json) return { calls: [toolCall(name, json)], rest: text.slice(json.length) };
-
-  const read = readParameters(text, tools.find((tool) => tool.name === name)?.parameters);
-  return { calls: [toolCall(name, read?.args ?? `<function=${name}>${text}`)], rest: read?.rest ?? "" };
 }

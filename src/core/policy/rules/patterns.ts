@@ -1,3 +1,4 @@
+import escapeRegExp from "escape-string-regexp";
 import { checkCounts, invalidArgument } from "../../errors.js";
 import type { Stage } from "../../journal/verdicts.js";
 import { isPlainObject, type Json } from "../../json.js";
@@ -85,7 +86,7 @@ function compile(patterns: Pattern | readonly Pattern[], { holdChars = HOLD_CHAR
   const regexes = list.map((pattern) => {
     if (pattern instanceof RegExp) return new RegExp(pattern, `${pattern.flags.replace(/[gy]/g, "")}g`);
     if (typeof pattern !== "string" || !pattern) throw invalidArgument("A pattern is a RegExp or some text.");
-    return new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+    return new RegExp(escapeRegExp(pattern), "gi");
   });
   const lengths = list.map((pattern) => (typeof pattern === "string" ? pattern.length : 0));
   return { regexes, holdChars: Math.max(holdChars, ...lengths) };
