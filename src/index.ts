@@ -112,6 +112,7 @@ export type {
   ToolSpec,
   Usage,
 } from "./core/ports/model.js";
+export type { Sampling } from "./core/ports/sampling.js";
 export type { PathLimits, Shell, ShellOptions, ShellResult } from "./core/ports/shell.js";
 export type {
   Commit,

@@ -119,6 +119,11 @@ export function telemetry(options: TelemetryOptions = {}): Middleware {
       const attributes = {
         ...modelOf(turn),
         "gen_ai.request.temperature": temperature,
+        "gen_ai.request.top_p": request.topP,
+        "gen_ai.request.top_k": request.topK,
+        "gen_ai.request.seed": request.seed,
+        "gen_ai.request.presence_penalty": request.presencePenalty,
+        "gen_ai.request.frequency_penalty": request.frequencyPenalty,
         "gen_ai.request.max_tokens": maxOutputTokens,
       };
       return traced(turn, "chat", turn.model.id, attributes, async (span) => {

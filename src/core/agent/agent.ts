@@ -8,6 +8,7 @@ import { type Outcome, turnsOf } from "../journal/turns.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import { type Model, type Thinking, wrapModel } from "../ports/model.js";
+import type { Sampling } from "../ports/sampling.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { Chat } from "./chat.js";
 import { checkAgentOptions, checkResumeOptions, checkRunOptions } from "./check-options.js";
@@ -26,7 +27,7 @@ import type { ToolEvents } from "./tool-events.js";
 export type ToolsFor<Context, Metadata> = readonly Tool<never, unknown, Context, Metadata>[];
 
 /** The settings of `new Agent()`. Only `model` is required. */
-export interface AgentOptions<Context = unknown, Metadata = unknown> {
+export interface AgentOptions<Context = unknown, Metadata = unknown> extends Sampling {
   /** The language model that writes the replies, such as `ollama("qwen3:4b")`. */
   model: Model;
   /** The system prompt: a text, or a function that returns one at the start of each turn. */
@@ -45,8 +46,6 @@ export interface AgentOptions<Context = unknown, Metadata = unknown> {
   maxRetries?: number;
   /** How long one try at a model may take in all, however steadily it streams. The default is an hour. */
   modelTimeoutMs?: number;
-  /** How random the replies are, where 0 is the least. The default is the provider's own. */
-  temperature?: number;
   /** The most tokens that one reply may have. The default is the provider's own. */
   maxOutputTokens?: number;
   /** Turns a reasoning model's thinking on or off, or sets its effort. The default is the model's own. */

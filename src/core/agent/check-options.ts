@@ -1,6 +1,7 @@
 import { checkCounts, invalidArgument } from "../errors.js";
 import { RESUME_OPTIONS, START_OPTIONS } from "../journal/program.js";
 import { checkChoice, checkOptions, checkSpelling } from "../options.js";
+import { checkSampling, SAMPLING } from "../ports/sampling.js";
 import type { AgentOptions, AgentResumeOptions, AgentRunOptions } from "./agent.js";
 import type { Middleware } from "./middleware.js";
 
@@ -14,7 +15,7 @@ export const AGENT_SETTINGS = [
   "limitsEachResume",
   "maxRetries",
   "modelTimeoutMs",
-  "temperature",
+  ...SAMPLING,
   "maxOutputTokens",
   "thinking",
 ] as const;
@@ -50,6 +51,7 @@ export function checkAgentOptions(options: AgentOptions): void {
   if (!Array.isArray(tools) || !Array.isArray(use)) throw invalidArgument('"tools" and "use" are lists.');
   checkCounts(1, { maxSteps, maxOutputTokens, modelTimeoutMs });
   checkCounts(0, { maxRetries });
+  checkSampling(options);
   checkChoice("thinking", options.thinking, [true, false, "low", "medium", "high"]);
   for (const middleware of use) checkMiddleware(middleware);
 }

@@ -1,6 +1,7 @@
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
 import type { Model, Thinking } from "../ports/model.js";
+import { type Sampling, samplingOf } from "../ports/sampling.js";
 import type { Middleware } from "./middleware.js";
 import { type Tool, type Toolbox, toolboxOf } from "./tool.js";
 
@@ -23,7 +24,7 @@ export interface Settings {
   readonly hasNoModel?: boolean;
   readonly maxRetries: number;
   readonly modelTimeoutMs: number;
-  readonly sampling: { temperature?: number; maxOutputTokens?: number; thinking?: Thinking };
+  readonly sampling: Sampling & { maxOutputTokens?: number; thinking?: Thinking };
 }
 
 type Given = Partial<Omit<Settings, "toolbox" | "sampling">> &
@@ -39,8 +40,8 @@ export function settingsOf(options: Given): Settings {
     maxRetries = 2,
     modelTimeoutMs = 3_600_000,
   } = options;
-  const { temperature, maxOutputTokens, thinking, limitsEachResume } = options;
+  const { maxOutputTokens, thinking, limitsEachResume } = options;
   const toolbox = toolboxOf([...tools, ...use.flatMap((middleware) => middleware.tools ?? [])]);
-  const sampling = { temperature, maxOutputTokens, thinking };
+  const sampling = { ...samplingOf(options), maxOutputTokens, thinking };
   return { model, system, toolbox, use, maxSteps, limitsEachResume, maxRetries, modelTimeoutMs, sampling };
 }

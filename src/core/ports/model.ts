@@ -1,6 +1,7 @@
 import type { VictorError } from "../errors.js";
 import type { JsonObject } from "../json.js";
 import type { Message, ReplyPart } from "./message.js";
+import type { Sampling } from "./sampling.js";
 import type { Records, Store } from "./store.js";
 
 /** What a model is told of a tool: its name, its description and the schema of its arguments. */
@@ -18,13 +19,12 @@ export type Thinking = boolean | "low" | "medium" | "high";
  * What a model is asked: the system prompt, the messages, the tools and the settings for the reply. Messages
  * are frozen and keep their identity within a run, so a provider can cache their encoding.
  */
-export interface ModelRequest {
+export interface ModelRequest extends Readonly<Sampling> {
   readonly system?: string;
   readonly messages: readonly Message[];
   readonly tools: readonly ToolSpec[];
   /** A JSON Schema that the reply's text must match. The tools stay in the prompt, but none may be called. */
   readonly output?: JsonObject;
-  readonly temperature?: number;
   readonly maxOutputTokens?: number;
   readonly thinking?: Thinking;
   /**

@@ -6,6 +6,7 @@ import { checkOptions } from "../options.js";
 import { callsOf, textOf } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import { wrapModel } from "../ports/model.js";
+import { samplingOf } from "../ports/sampling.js";
 import type { Records } from "../ports/store.js";
 import { eraseDue, noteCopy, recordKeeper } from "../records/copies.js";
 import { type ErasableIndex, indexKeeper } from "../records/index-keeper.js";
@@ -97,7 +98,8 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
     if (index) await eraseDue(store, indexKeeper(index));
 
     // The limit on output is left out: a budget changes it, and only answers that ended by themselves are kept.
-    const { system, tools, output, temperature, thinking } = request;
+    const { system, tools, output, thinking } = request;
+    const { temperature, ...sampling } = samplingOf(request);
     const after = await digestOf([
       tenantOf(call),
       nameOf(model),
@@ -106,6 +108,7 @@ export function cached(model: Model, options: CacheOptions = {}): Model {
       output,
       temperature,
       thinking,
+      ...Object.entries(sampling),
       request.messages.slice(0, -1),
     ]);
     const key = await digestOf([after, asked]);

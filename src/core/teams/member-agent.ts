@@ -4,6 +4,7 @@ import type { Middleware } from "../agent/middleware.js";
 import { effectsOf, type Tool } from "../agent/tool.js";
 import { budget } from "../budget/budget.js";
 import { toolCallLimit } from "../budget/tool-calls.js";
+import { SAMPLING } from "../ports/sampling.js";
 import type { AgentSettings, Member, TeamOptions } from "./options.js";
 import { invalidTeam } from "./roster.js";
 
@@ -11,7 +12,7 @@ const INHERITED = [
   "model",
   "system",
   "tools",
-  "temperature",
+  ...SAMPLING,
   "thinking",
   "maxSteps",
   "maxRetries",

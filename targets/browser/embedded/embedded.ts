@@ -8,6 +8,7 @@ import { readRefusal } from "../../../src/adapters/providers/http/refusal.js";
 import { schemaAdapter } from "../../../src/adapters/providers/local/adapt-schema.js";
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { thinkingByTemplate } from "../../../src/adapters/providers/local/openai-style.js";
+import { LLAMACPP_SAMPLING, samplingFields } from "../../../src/adapters/providers/sampling.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
@@ -87,7 +88,13 @@ function chatModel(engine: Wllama, id: string): Model {
     ...owner,
     generate: withFittedHistory(owner, rules, async (request, { signal, onDelta }) => {
       const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, {}));
-      const body = JSON.parse(bodyOf({ ...encode(adapted(request)), ...thinkingByTemplate(request, id) }));
+      const body = JSON.parse(
+        bodyOf({
+          ...encode(adapted(request)),
+          ...samplingFields(PROVIDER, request, LLAMACPP_SAMPLING),
+          ...thinkingByTemplate(request, id),
+        }),
+      );
       const onData = (chunk: ChatChunk) => decoder.push(chunk);
       try {
         await engine.createChatCompletion({ ...body, abortSignal: signal, onData });

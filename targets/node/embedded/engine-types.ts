@@ -22,7 +22,13 @@ export interface Llama {
 
 export interface LlamaModel {
   readonly fileInfo: {
-    metadata: { tokenizer: { chat_template?: string; ggml: { tokens: string[]; token_type?: number[] } } };
+    metadata: {
+      general: {
+        architecture: string;
+        sampling?: { temp?: number; top_p?: number; top_k?: number; penalty_repeat?: number };
+      };
+      tokenizer: { chat_template?: string; ggml: { tokens: string[]; token_type?: number[] } };
+    };
   };
   readonly tokens: {
     bos: number | null;
@@ -32,10 +38,26 @@ export interface LlamaModel {
   };
   tokenize(text: string, specialTokens: boolean, option?: "trimLeadingSpace"): number[];
   detokenize(tokens: readonly number[], specialTokens: boolean, lastTokens?: readonly number[]): string;
+  isEogToken(token: number): boolean;
   createContext(options: {
     contextSize: number | { max: number };
     threads: number;
-  }): Promise<{ getSequence(): LlamaSequence }>;
+    flashAttention: boolean | "auto";
+  }): Promise<{ getSequence(options: { checkpoints: { max: number; interval: number } }): LlamaSequence }>;
+}
+
+export interface EngineSampling {
+  temperature: number;
+  topP: number;
+  topK: number;
+  seed: number;
+  repeatPenalty: {
+    punishTokens(): number[];
+    maxPunishTokens: number;
+    penalty: number;
+    presencePenalty: number;
+    frequencyPenalty: number;
+  };
 }
 
 export interface LlamaSequence {
@@ -43,15 +65,20 @@ export interface LlamaSequence {
   /** How many tokens the cache holds. */
   readonly nextTokenIndex: number;
   readonly contextTokens: number[];
+  /** Counts the tokens that it has read, also those that it had to read again. */
+  readonly tokenMeter: { readonly usedInputTokens: number };
+  /** Remembers the state of a model whose cache cannot be cut short. For other models it does nothing. */
+  takeCheckpoint(): Promise<void>;
+  readonly needsCheckpoints: boolean;
   saveStateToFile(path: string): Promise<unknown>;
   loadStateFromFile(path: string, options: { acceptRisk: true }): Promise<void>;
   clearHistory(): Promise<void>;
   /** Drops whatever in the cache is not a prefix of `tokens`. */
   adaptStateToTokens(tokens: number[], allowShift: false): Promise<void>;
   evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;
-  /** Ends when the model ends its turn. */
+  /** Ends when the model ends its turn. Tokens that are passed to `next` are read in place of the last one. */
   evaluate(
     tokens: number[],
-    options: { temperature: number; seed: number; grammarEvaluationState: () => object | undefined },
-  ): AsyncIterable<number>;
+    options: EngineSampling & { grammarEvaluationState: () => object | undefined },
+  ): AsyncGenerator<number, void, number[] | undefined>;
 }

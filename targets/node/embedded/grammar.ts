@@ -1,19 +1,22 @@
 import { LONGEST_REPETITION } from "../../../src/adapters/providers/local/adapt-schema.js";
 import { followReference } from "../../../src/core/agent/references.js";
 import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
+import { literal } from "./grammar-state.js";
 
-const JSON_RULES = String.raw`
+/** They need a rule `char`, for one character of a string. */
+export const JSON_RULES = String.raw`
 value ::= object | array | string | number | boolean | null
 object ::= "{" gap ( string ": " value ( "," gap string ": " value )* gap )? "}"
 array ::= "[" gap ( value ( "," gap value )* gap )? "]"
 string ::= "\"" char* "\""
-char ::= [^"\\\x00-\x1f] | "\\" ( ["\\/bfnrt] | "u" [0-9a-fA-F]{4} )
-number ::= integer ( "." [0-9]{1,16} )? ( [eE] [-+]? [0-9]{1,3} )?
-integer ::= "-"? ( "0" | [1-9] [0-9]{0,15} )
+number ::= integer ( "." [0-9]{1,40} )? ( [eE] [-+]? [0-9]{1,3} )?
+integer ::= "-"? ( "0" | [1-9] [0-9]{0,39} )
 boolean ::= "true" | "false"
 null ::= "null"
 gap ::= ( " " | "\n" [ \t]{0,20} )?
 `;
+
+const STRICT_CHAR = String.raw`char ::= [^"\\\x00-\x1f] | "\\" ( ["\\/bfnrt] | "u" [0-9a-fA-F]{4} )`;
 
 /**
  * Writes a JSON Schema as rules of llama.cpp's grammar format, GBNF. They fix the shape: types, keys, enums
@@ -29,7 +32,7 @@ class JsonGrammar {
   write(): string {
     const start = this.#rule(this.root);
     const rules = this.#rules.map((body, index) => `r${index} ::= ${body}`);
-    return [`root ::= ${start}`, ...rules, JSON_RULES].join("\n");
+    return [`root ::= ${start}`, ...rules, STRICT_CHAR, JSON_RULES].join("\n");
   }
 
   /** The name of the rule for `schema`. */
@@ -92,11 +95,6 @@ class JsonGrammar {
   #add(body: string): string {
     return `r${this.#rules.push(body) - 1}`;
   }
-}
-
-/** An expression that matches exactly `text`, which has no control characters. */
-function literal(text: string): string {
-  return `"${text.replace(/["\\]/g, "\\$&")}"`;
 }
 
 function times(min: unknown, max: unknown): string {

@@ -1,16 +1,24 @@
-import { randomInt } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { MIN_CHECKPOINT_TOKENS } from "../../../src/adapters/providers/local/idle-task.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import type { ModelReply } from "../../../src/core/ports/model.js";
+import type { Sampling } from "../../../src/core/ports/sampling.js";
 import { Checkpoints } from "./checkpoints.js";
 import type { Engine, Llama, LlamaModel, LlamaSequence } from "./engine-types.js";
+import type { GrammarState } from "./grammar-state.js";
+import { Guide } from "./guide.js";
+import { engineSampling } from "./sampling.js";
 import { Tokenizer } from "./tokenizer.js";
 
 const DEFAULT_WINDOW = 8192;
 /** A prompt is read in pieces of this many tokens, since the engine cannot be stopped within one. */
 const PREFILL_TOKENS = { cpu: 128, gpu: 512 };
+/**
+ * The cache of a hybrid or sliding-window model can only go back to a state that was kept. One is kept this
+ * many tokens before a prompt's end, since the next prompt may write the start of the reply in another way.
+ */
+const KEPT_STATE = { beforeEnd: 16, interval: 1024, max: 8 };
 
 export interface RuntimeOptions {
   /**
@@ -42,9 +50,11 @@ export interface Conversation {
 export interface Completion {
   prompt: string;
   conversation: Conversation;
-  /** In GBNF. */
+  /** For the whole reply, in GBNF. */
   grammar?: string;
-  temperature?: number;
+  /** Is asked after each token, until it gives a grammar for the rest of the reply. */
+  laterGrammar?(): GrammarState | undefined;
+  sampling: Sampling;
   maxTokens?: number;
   signal: AbortSignal;
   onText(text: string): void;
@@ -91,8 +101,12 @@ export class Runtime {
       llama.maxThreads = threads;
       const model = await llama.loadModel({ modelPath: path, loadSignal: signal });
       const contextSize = options.contextWindow ?? { max: DEFAULT_WINDOW };
-      const context = await model.createContext({ contextSize, threads });
-      const sequence = context.getSequence();
+      const context = await model.createContext({
+        contextSize,
+        threads,
+        flashAttention: llama.gpu ? "auto" : false,
+      });
+      const sequence = context.getSequence({ checkpoints: KEPT_STATE });
       const { checkpoints: count = 4 } = options;
       const { size, mtimeMs } = await stat(path);
       const checkpoints = count
@@ -118,7 +132,7 @@ export class Runtime {
   }
 
   async complete(completion: Completion): Promise<Pick<ModelReply, "finish" | "usage">> {
-    const { conversation, signal, temperature = 0, maxTokens = Number.POSITIVE_INFINITY } = completion;
+    const { conversation, signal, maxTokens = Number.POSITIVE_INFINITY } = completion;
     const tokens = this.tokenizer.encode(completion.prompt);
     // One token short of the window, at which the engine would drop the start of the prompt.
     const room = this.contextWindow - tokens.length - 1;
@@ -128,27 +142,53 @@ export class Runtime {
         `The prompt has ${tokens.length} tokens, and the embedded model's window holds ${this.contextWindow}. Shorten it, start a new thread, or raise contextWindow.`,
       );
     }
-    const grammar = await this.#grammarState(completion.grammar);
+    const guide = new Guide(this.engine, this.llama, this.model);
+    if (completion.grammar) await guide.hold(completion.grammar);
     // There is one cache, so this is the last chance to keep another conversation's.
     if (this.#unsaved?.id !== conversation.id) await this.save();
     this.#held = conversation.id;
     await this.checkpoints?.restoreFor(tokens);
     this.#unsaved = this.checkpoints && tokens.length >= MIN_CHECKPOINT_TOKENS ? conversation : undefined;
     if (this.#unsaved && !(await conversation.note())) this.#unsaved = undefined;
-    const usage = {
-      inputTokens: tokens.length,
-      outputTokens: 0,
-      cachedTokens: await this.#prefill(tokens, signal),
-    };
+    const cachedTokens = await this.#prefill(tokens, signal);
+    const written: number[] = [];
+    const unread = tokens.slice(this.sequence.nextTokenIndex);
+    const finish = await this.#generate(unread, written, Math.min(room, maxTokens), guide, completion);
+    return { finish, usage: { inputTokens: tokens.length, outputTokens: written.length, cachedTokens } };
+  }
 
+  /** Reads the rest of the prompt, and adds the reply's tokens to `written`. */
+  async #generate(unread: number[], written: number[], limit: number, guide: Guide, completion: Completion) {
     const decode = this.tokenizer.decoder();
-    const sampling = { temperature, seed: randomInt(2 ** 31), grammarEvaluationState: () => grammar };
-    for await (const token of this.sequence.evaluate(tokens.slice(this.sequence.nextTokenIndex), sampling)) {
-      signal.throwIfAborted();
-      completion.onText(decode(token));
-      if (++usage.outputTokens >= Math.min(room, maxTokens)) return { finish: "length", usage };
+    const write = (token: number) => {
+      const text = decode(token);
+      written.push(token);
+      completion.onText(text);
+      return text;
+    };
+    // JSON repeats its own marks, and a call often copies a text, so no penalty applies under a grammar.
+    const sampling = engineSampling(completion.sampling, () => (guide.engineState ? [] : written));
+    const steps = this.sequence.evaluate(unread, {
+      ...sampling,
+      grammarEvaluationState: () => guide.engineState,
+    });
+    try {
+      for (let step = await steps.next(); !step.done; ) {
+        completion.signal.throwIfAborted();
+        const text = write(step.value);
+        guide.follow(text);
+        const state = text && !guide.engineState && completion.laterGrammar?.();
+        if (state) await guide.holdFrom(state);
+        const forced = text ? await guide.takeForced(step.value, limit - written.length) : [];
+        forced.forEach(write);
+        if (guide.hasEnded) break;
+        if (written.length >= limit) return "length";
+        step = await steps.next([step.value, ...forced]);
+      }
+      return "stop";
+    } finally {
+      await steps.return();
     }
-    return { finish: "stop", usage };
   }
 
   /** Keeps the cache on disk. A disk that refuses it is no failure of any call. */
@@ -185,20 +225,18 @@ export class Runtime {
   /** Reads all but the last piece of the prompt. Returns how many of its tokens were in the cache already. */
   async #prefill(tokens: number[], signal: AbortSignal): Promise<number> {
     const { sequence } = this;
+    const readBefore = sequence.tokenMeter.usedInputTokens;
     // Sampling needs at least one token to be read anew.
     await sequence.adaptStateToTokens(tokens.slice(0, -1), false);
-    const cached = sequence.nextTokenIndex;
+    const cached = sequence.nextTokenIndex - (sequence.tokenMeter.usedInputTokens - readBefore);
     const step = PREFILL_TOKENS[this.llama.gpu ? "gpu" : "cpu"];
-    for (let start = cached; start + step < tokens.length; start += step) {
-      await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, start + step));
+    const end = sequence.needsCheckpoints ? tokens.length - KEPT_STATE.beforeEnd : tokens.length - step;
+    for (let start = sequence.nextTokenIndex; start < end; start += step) {
+      const stop = sequence.needsCheckpoints ? Math.min(start + step, end) : start + step;
+      await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, stop));
       signal.throwIfAborted();
     }
+    await sequence.takeCheckpoint();
     return cached;
-  }
-
-  async #grammarState(source: string | undefined): Promise<object | undefined> {
-    if (!source) return undefined;
-    const grammar = await this.llama.createGrammar({ grammar: source });
-    return new this.engine.LlamaGrammarEvaluationState({ model: this.model, grammar });
   }
 }

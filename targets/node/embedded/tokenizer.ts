@@ -41,6 +41,12 @@ export class Tokenizer {
     return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   }
 
+  /** The text before the first token that would end a reply. */
+  beforeEnd(text: string): string {
+    const end = this.#model.tokenize(text, true).find((token) => this.#model.isEogToken(token));
+    return end === undefined ? text : (text.split(this.#model.detokenize([end], true))[0] as string);
+  }
+
   /** Returns a function from each next token to its text, which is empty while a character is incomplete. */
   decoder(): (token: number) => string {
     const decoded: number[] = [];

@@ -47,6 +47,25 @@ export const CATALOGUE: readonly CatalogueEntry[] = [
     }),
   },
   {
+    name: "smollm3-3b",
+    description: "Has tools and thinking of its own",
+    size: 1_850_000_000,
+    convertTo: "Q4_0",
+    files: pinned("HuggingFaceTB/SmolLM3-3B", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", {
+      "config.json": [1915, "c72b1031274ff4626e434d0019e88e95a767460135db9ee492eb80652b786af1"],
+      "tokenizer.json": [17_208_819, "7b6a500b662a34eb3f0374db856ba4ad7de4c81040571d78dc0d357238930005"],
+      "chat_template.jinja": [5572, "a67c8ce5792ac7cabbdd2c00d55bcea8e5f634408502ac27473e5a02366cab39"],
+      "model-00001-of-00002.safetensors": [
+        4_966_315_264,
+        "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+      ],
+      "model-00002-of-00002.safetensors": [
+        1_183_919_744,
+        "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",
+      ],
+    }),
+  },
+  {
     name: "smollm2-1.7b",
     description: "The default under 8 GB of memory. Trained for tool calls",
     size: 1_015_000_000,
@@ -58,6 +77,18 @@ export const CATALOGUE: readonly CatalogueEntry[] = [
         3_422_777_952,
         "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
       ],
+    }),
+  },
+  {
+    name: "granite-350m",
+    description: "Calls tools in its own format. Too small to edit code",
+    size: 378_000_000,
+    convertTo: "Q8_0",
+    files: pinned("ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2", {
+      "config.json": [1764, "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d"],
+      "tokenizer.json": [7_153_421, "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253"],
+      "chat_template.jinja": [6418, "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce"],
+      "model.safetensors": [704_786_224, "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc"],
     }),
   },
   {

@@ -6,11 +6,14 @@ import { withFittedHistory } from "../history/fit.js";
 import { rulesFor } from "../history/rules.js";
 import { endpoint, isLoopback, urlOf } from "../http/endpoint.js";
 import { checkTraits, type ProviderOptions, type Vendor } from "../options.js";
+import { type SamplingNames, samplingFields, VLLM_SAMPLING } from "../sampling.js";
 import { type ReplyOptions, ReplyReader } from "../text/reply-reader.js";
 import { type ChatChunk, ChatDecoder } from "./decode.js";
 import { chatEncoder } from "./encode.js";
 
 export interface ChatVendor extends Vendor {
+  /** The default is vLLM's. */
+  readonly sampling?: SamplingNames;
   /** The fields in which its requests differ from OpenAI's. */
   fields?(request: ModelRequest, id: string): JsonObject;
 }
@@ -27,6 +30,7 @@ export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptio
     const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options));
     const body = bodyOf({
       ...encode(request),
+      ...samplingFields(vendor.name, request, vendor.sampling ?? VLLM_SAMPLING),
       reasoning_effort: request.thinking === undefined ? undefined : effortFor(id, request.thinking),
       ...vendor.fields?.(request, id),
       ...providerOptions,

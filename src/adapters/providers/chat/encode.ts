@@ -12,7 +12,7 @@ export type Replay = (thoughts: readonly Part[]) => JsonObject;
 /** Returns a function that gives the fields of a Chat Completions request, for `bodyOf`. Its history must be fitted. */
 export function chatEncoder(owner: Owner, rules: HistoryRules, replay: Replay = asItCame(owner)) {
   const encodeHistory = historyEncoder((message) => chatMessages(message, owner, rules, replay));
-  return ({ system, messages, tools, output, temperature, maxOutputTokens }: ModelRequest) => ({
+  return ({ system, messages, tools, output, maxOutputTokens }: ModelRequest) => ({
     model: owner.id,
     messages: encodeHistory(system, messages),
     stream: true,
@@ -20,7 +20,6 @@ export function chatEncoder(owner: Owner, rules: HistoryRules, replay: Replay = 
     tools: functionTools(tools),
     tool_choice: output && tools.length ? "none" : undefined,
     response_format: output && { type: "json_schema", json_schema: { name: "output", schema: output } },
-    temperature,
     max_tokens: maxOutputTokens,
   });
 }

@@ -10,6 +10,7 @@ import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import { readRefusal, retryAfterMs } from "../http/refusal.js";
 import { checkTraits, type ProviderOptions } from "../options.js";
+import { CAMEL_SAMPLING, samplingFields } from "../sampling.js";
 import { Drafts, effortOf, inputOf } from "./parts.js";
 import { cloudRefusal } from "./refusals.js";
 
@@ -77,11 +78,8 @@ export function fromAiSdk(
   };
 }
 
-function callOf(
-  { system, messages, tools, output, temperature, maxOutputTokens, thinking }: ModelRequest,
-  owner: Owner,
-  version: string,
-): object {
+function callOf(request: ModelRequest, owner: Owner, version: string): object {
+  const { system, messages, tools, output, maxOutputTokens, thinking } = request;
   const contentOf = ({ parts }: Message) => parts.flatMap((part) => partOf(part, owner, version));
   return {
     prompt: [
@@ -99,7 +97,7 @@ function callOf(
     toolChoice: output && tools.length ? { type: "none" } : undefined,
     responseFormat: output && { type: "json", schema: output },
     reasoning: thinking === undefined ? undefined : thinking ? effortOf(thinking) : "none",
-    temperature,
+    ...samplingFields(owner.provider, request, CAMEL_SAMPLING),
     maxOutputTokens,
   };
 }

@@ -1,9 +1,11 @@
 // The vendors that speak Chat Completions, as data.
+
 import { checkOptions } from "../../../core/options.js";
 import type { Model, Thinking } from "../../../core/ports/model.js";
 import { effortFor } from "../efforts.js";
 import { MISTRAL } from "../history/rules.js";
 import { isLoopback, urlOf } from "../http/endpoint.js";
+import { OPENAI_SAMPLING, PENALTIES, TOP_P, VLLM_SAMPLING } from "../sampling.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, cloudOptionNames, required, setting } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
@@ -30,6 +32,7 @@ export const xai = /* @__PURE__ */ vendor("xai", "https://api.x.ai/v1", {
 
 /** A model through DeepSeek's API. The key is `apiKey`, or else DEEPSEEK_API_KEY. */
 export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek.com", {
+  sampling: { ...TOP_P, ...PENALTIES },
   // It has no medium. https://api-docs.deepseek.com/guides/thinking_mode
   reasoning: [
     /./,
@@ -45,6 +48,7 @@ export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek
 
 /** A model through Mistral's API. The key is `apiKey`, or else MISTRAL_API_KEY. */
 export const mistral = /* @__PURE__ */ vendor("mistral", "https://api.mistral.ai/v1", {
+  sampling: { ...OPENAI_SAMPLING, seed: "random_seed" },
   reasoning: [/mistral-(?:small|medium)-(?:latest|2[6-9]|3[.-]5)/, effort],
   rules: { ...MISTRAL, documentsByUrl: true },
   fields: () => ({ stream_options: undefined }),
@@ -52,6 +56,7 @@ export const mistral = /* @__PURE__ */ vendor("mistral", "https://api.mistral.ai
 
 /** A model that Groq hosts. The key is `apiKey`, or else GROQ_API_KEY. */
 export const groq = /* @__PURE__ */ vendor("groq", "https://api.groq.com/openai/v1", {
+  sampling: { ...TOP_P, seed: "seed" },
   reasoning: [/gpt-oss/, effort],
   // Few of its models take a schema, and none beside tools or in a stream. https://console.groq.com/docs/structured-outputs
   fields({ output, tools }, id) {
@@ -68,12 +73,14 @@ export const groq = /* @__PURE__ */ vendor("groq", "https://api.groq.com/openai/
 
 /** A model that Together AI hosts. The key is `apiKey`, or else TOGETHER_API_KEY. */
 export const together = /* @__PURE__ */ vendor("together", "https://api.together.ai/v1", {
+  sampling: VLLM_SAMPLING,
   reasoning: [/gpt-oss/, effort],
   fields: () => ({ context_length_exceeded_behavior: "error" }),
 });
 
 /** A model that Fireworks AI hosts. The key is `apiKey`, or else FIREWORKS_API_KEY. */
 export const fireworks = /* @__PURE__ */ vendor("fireworks", "https://api.fireworks.ai/inference/v1", {
+  sampling: VLLM_SAMPLING,
   reasoning: [/gpt-oss/, effort],
   replays: "reasoning_content",
   cacheKey: true,
@@ -81,6 +88,7 @@ export const fireworks = /* @__PURE__ */ vendor("fireworks", "https://api.firewo
 
 /** A model through OpenRouter, named as `vendor/model`. The key is `apiKey`, or else OPENROUTER_API_KEY. */
 export const openrouter = /* @__PURE__ */ vendor("openrouter", "https://openrouter.ai/api/v1", {
+  sampling: VLLM_SAMPLING,
   reasoning: [/./, (thinking, id) => ({ reasoning: { effort: effortFor(id, thinking) } })],
   replays: "reasoning_details",
   // Claude caches nothing unless it is asked to.
@@ -106,14 +114,13 @@ export const moonshot = /* @__PURE__ */ vendor("moonshot", "https://api.moonshot
   replays: "reasoning_content",
   rules: { needsThinking: "with calls" },
   jsonOnly: true,
-  // These have a fixed temperature, and refuse any other.
-  fields: ({ temperature }, id) => ({
-    temperature: /kimi-k(?:2\.[5-9]|[3-9])/.test(id) ? undefined : temperature,
-  }),
+  sampling: { ...TOP_P, ...PENALTIES },
+  hasFixedSampling: (id) => /kimi-k(?:2\.[5-9]|[3-9])/.test(id),
 });
 
 /** A GLM model through Z.ai's API. The key is `apiKey`, or else ZAI_API_KEY or ZHIPU_API_KEY. */
 export const zai = /* @__PURE__ */ vendor("zai", "https://api.z.ai/api/paas/v4", {
+  sampling: TOP_P,
   reasoning: [/glm-(?:4\.[5-9]|[5-9])/i, toggle],
   replays: "reasoning_content",
   jsonOnly: true,
@@ -124,6 +131,7 @@ export const zai = /* @__PURE__ */ vendor("zai", "https://api.z.ai/api/paas/v4",
  * DASHSCOPE_API_KEY.
  */
 export const qwen = /* @__PURE__ */ vendor("qwen", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", {
+  sampling: { ...VLLM_SAMPLING, frequencyPenalty: undefined },
   reasoning: [
     /^qwen(?:[3-9](?!-coder)|-plus|-flash|-turbo)/,
     (thinking) => ({ enable_thinking: !!thinking }),
@@ -145,8 +153,14 @@ export function inferflux(id: string, options: CloudOptions = {}): Model {
   const provider = "inferflux";
   const url = urlOf(options.baseURL ?? "http://127.0.0.1:8080/v1", "/chat/completions");
   const settings = { ...options, local: options.local ?? isLoopback(url) };
-  return cloudModel(provider, id, settings, chatProtocol({ provider, id }, {}, options), () => ({
-    url,
-    apiKey: setting(options.apiKey, ...KEYS[provider]),
-  }));
+  return cloudModel(
+    provider,
+    id,
+    settings,
+    chatProtocol({ provider, id }, { sampling: VLLM_SAMPLING }, options),
+    () => ({
+      url,
+      apiKey: setting(options.apiKey, ...KEYS[provider]),
+    }),
+  );
 }

@@ -6,6 +6,7 @@ import { chatEncoder, type Replay } from "../chat/encode.js";
 import { type Owner, ownData } from "../history/own-data.js";
 import { type HistoryRules, rulesFor } from "../history/rules.js";
 import { tagOf } from "../history/texts.js";
+import { OPENAI_SAMPLING, type SamplingNames, samplingFields } from "../sampling.js";
 import { ReplyReader } from "../text/reply-reader.js";
 import type { CloudOptions, Protocol } from "./cloud-model.js";
 
@@ -17,6 +18,10 @@ export interface Dialect {
   replays?: "reasoning_content" | "reasoning" | "reasoning_details";
   /** Those that it has whatever the model. */
   rules?: HistoryRules;
+  /** The default is OpenAI's. */
+  sampling?: SamplingNames;
+  /** Whether a model has its sampling fixed, and refuses any other. */
+  hasFixedSampling?(id: string, options: CloudOptions): boolean;
   /** Whether it can only be asked for some JSON, and not for a schema. */
   jsonOnly?: boolean;
   /** Whether it takes `prompt_cache_key`. */
@@ -44,8 +49,10 @@ export function chatProtocol(owner: Owner, dialect: Dialect, options: CloudOptio
     rules,
     body(request, { conversation }) {
       const { output, thinking } = request;
+      const sampling = samplingFields(owner.provider, request, dialect.sampling ?? OPENAI_SAMPLING);
       return {
         ...encode(request),
+        ...(dialect.hasFixedSampling?.(owner.id, options) ? { seed: sampling.seed } : sampling),
         ...(output && dialect.jsonOnly && { response_format: { type: "json_object" } }),
         prompt_cache_key: dialect.cacheKey && options.promptCache !== false ? tagOf(conversation) : undefined,
         ...(reasons && thinking !== undefined && effortFields?.(thinking, owner.id)),

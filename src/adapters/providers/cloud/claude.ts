@@ -1,9 +1,11 @@
 // What Claude takes, by its name, on any of the clouds that serve it.
+
 import { isPlainObject, type Json, type JsonObject } from "../../../core/json.js";
 import { callsOf } from "../../../core/ports/message.js";
 import type { ModelRequest } from "../../../core/ports/model.js";
 import { type Owner, ownData } from "../history/own-data.js";
 import { adaptSchema } from "../local/adapt-schema.js";
+import { samplingFields, TOP_P } from "../sampling.js";
 import { effortOf, THINKING_TOKENS } from "./parts.js";
 
 const ANSWER_TOKENS = 8192;
@@ -42,6 +44,7 @@ export function claudeSettings(request: ModelRequest, owner: Owner, reasoning?: 
   const budget = Math.min(wanted, Math.floor(maxTokens * 0.75));
   const isBudgeted = !isAdaptive && mayThink && budget >= LEAST_THINKING_TOKENS;
 
+  const sampling = samplingFields(owner.provider, request, { ...TOP_P, topK: "top_k" });
   return {
     maxTokens,
     thinking: isAdaptive
@@ -53,7 +56,7 @@ export function claudeSettings(request: ModelRequest, owner: Owner, reasoning?: 
           ? { type: "disabled" }
           : undefined,
     effort: isAdaptive ? effort : undefined,
-    temperature: isAdaptive || isBudgeted || version > 4.6 ? undefined : request.temperature,
+    sampling: isAdaptive || isBudgeted || version > 4.6 ? {} : sampling,
     schema: output && version >= 4.5 ? closedSchema(output) : undefined,
   };
 }

@@ -8,6 +8,7 @@ import { PLAIN_ID, rulesFor } from "../history/rules.js";
 import { tagOf } from "../history/texts.js";
 import { finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
+import { samplingFields, TOP_P } from "../sampling.js";
 import { claudeSettings, isBreakpoint } from "./claude.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
 import { alternating, Drafts, inputOf } from "./parts.js";
@@ -39,6 +40,9 @@ export function converseProtocol(owner: Owner, options: CloudOptions): Protocol 
         ? claudeSettings(request, owner, options.reasoning)
         : undefined;
       const { effort, schema, thinking } = claude ?? {};
+      const { temperature, top_p, top_k } =
+        claude?.sampling ?? samplingFields(owner.provider, request, TOP_P);
+      const more = (thinking || top_k) && { thinking, output_config: effort && { effort }, top_k };
       const turns = alternating(
         messages.map(({ role, parts }) => ({
           role: role === "assistant" ? role : "user",
@@ -61,9 +65,10 @@ export function converseProtocol(owner: Owner, options: CloudOptions): Protocol 
         toolConfig: specs.length ? { tools: specs } : undefined,
         inferenceConfig: {
           maxTokens: claude?.maxTokens ?? request.maxOutputTokens,
-          temperature: (claude ?? request).temperature,
+          temperature,
+          topP: top_p,
         },
-        additionalModelRequestFields: thinking && { thinking, output_config: effort && { effort } },
+        additionalModelRequestFields: more,
         outputConfig: textFormat && { textFormat },
       };
     },

@@ -8,6 +8,7 @@ import { type Owner, ownData } from "../history/own-data.js";
 import { rulesFor, UNSIGNED } from "../history/rules.js";
 import { filtered, finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
+import { CAMEL_SAMPLING, samplingFields } from "../sampling.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
 import { alternating, Drafts, effortOf, inputOf, THINKING_TOKENS } from "./parts.js";
 
@@ -19,7 +20,8 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
   );
   return {
     rules: rulesFor(owner.id),
-    body({ system, messages, tools, output, temperature, maxOutputTokens, thinking }) {
+    body(request) {
+      const { system, messages, tools, output, maxOutputTokens, thinking } = request;
       const declarations = tools.map(({ name, description, parameters }) => ({
         name,
         description,
@@ -38,7 +40,7 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
         tools: tools.length ? [{ functionDeclarations: declarations }] : undefined,
         toolConfig: output && tools.length ? { functionCallingConfig: { mode: "NONE" } } : undefined,
         generationConfig: {
-          temperature,
+          ...samplingFields(owner.provider, request, CAMEL_SAMPLING),
           maxOutputTokens,
           responseMimeType: schema && "application/json",
           responseJsonSchema: schema,

@@ -23,7 +23,7 @@ export function messagesProtocol(owner: Owner, options: CloudOptions): Protocol 
     rules: rulesFor(owner.id, { callId: PLAIN_ID }),
     body(request) {
       const { system, messages, tools, output } = request;
-      const { maxTokens, thinking, effort, temperature, schema } = claudeSettings(
+      const { maxTokens, thinking, effort, sampling, schema } = claudeSettings(
         request,
         owner,
         options.reasoning,
@@ -50,7 +50,7 @@ export function messagesProtocol(owner: Owner, options: CloudOptions): Protocol 
           content: isBreakpoint(index, turns) && role === "user" ? cached(blocks) : blocks,
         })),
         tool_choice: output && specs.length ? { type: "none" } : undefined,
-        temperature,
+        ...sampling,
         thinking,
         output_config: (effort || schema) && { effort, format: schema && { type: "json_schema", schema } },
         stream: true,

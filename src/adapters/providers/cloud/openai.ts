@@ -37,11 +37,8 @@ const CHAT: Dialect = {
   reasoning: [REASONING_MODELS, (thinking, id) => ({ reasoning_effort: effortFor(id, thinking) })],
   cacheKey: true,
   rules: { callId: PLAIN_ID },
-  fields: ({ maxOutputTokens, temperature }, id, { reasoning = REASONING_MODELS.test(id) }) => ({
-    max_tokens: undefined,
-    max_completion_tokens: maxOutputTokens,
-    temperature: reasoning ? undefined : temperature,
-  }),
+  hasFixedSampling: (id, { reasoning = REASONING_MODELS.test(id) }) => reasoning,
+  fields: ({ maxOutputTokens }) => ({ max_tokens: undefined, max_completion_tokens: maxOutputTokens }),
 };
 
 function modelOn(

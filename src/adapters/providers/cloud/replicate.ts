@@ -8,6 +8,7 @@ import { answerFrom, endpoint, urlOf } from "../http/endpoint.js";
 import { incompleteReply, MAX_OBJECT_LENGTH, replyTooLarge } from "../http/json-lines.js";
 import { patientFetch } from "../http/patient-fetch.js";
 import { checkTraits } from "../options.js";
+import { samplingFields, VLLM_SAMPLING } from "../sampling.js";
 import { promptedTools } from "../text/prompted-tools.js";
 import { type CloudOptions, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
@@ -98,7 +99,8 @@ export function replicate(id: string, options: CloudOptions = {}): Model {
   });
 }
 
-function inputOf({ system, messages, temperature, maxOutputTokens }: ModelRequest): object {
+function inputOf(request: ModelRequest): object {
+  const { system, messages, maxOutputTokens } = request;
   if (messages.some(({ parts }) => parts.some((part) => "mediaType" in part))) {
     throw invalidArgument(
       "Models on Replicate take only text here. Give an image as its own input, in providerOptions.",
@@ -109,7 +111,12 @@ function inputOf({ system, messages, temperature, maxOutputTokens }: ModelReques
   );
   const prompt =
     messages.length === 1 ? textOf(messages[0]?.parts ?? []) : [...turns, "Assistant:"].join("\n\n");
-  return { prompt, system_prompt: system, temperature, max_tokens: maxOutputTokens };
+  return {
+    prompt,
+    system_prompt: system,
+    ...samplingFields("replicate", request, VLLM_SAMPLING),
+    max_tokens: maxOutputTokens,
+  };
 }
 
 /** Its events hold plain text. They become JSON Lines, which end in `[DONE]` unless the prediction was cancelled. */

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../../core/json.js";
 import type { Message, Part } from "../../../core/ports/message.js";
-import type { ModelReply, ModelRequest } from "../../../core/ports/model.js";
+import type { ModelReply } from "../../../core/ports/model.js";
 import { effortFor } from "../efforts.js";
 import { type Owner, ownData } from "../history/own-data.js";
 import { PLAIN_ID, rulesFor } from "../history/rules.js";
@@ -10,6 +10,7 @@ import { tagOf } from "../history/texts.js";
 import { declined, filtered } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
 import type { ErrorBody } from "../http/refusal.js";
+import { samplingFields, TOP_P } from "../sampling.js";
 import type { CloudOptions, Decoder, Protocol } from "./cloud-model.js";
 import { Drafts } from "./parts.js";
 
@@ -19,10 +20,9 @@ export function responsesProtocol(owner: Owner, options: CloudOptions): Protocol
   const reasons = options.reasoning ?? REASONING_MODELS.test(owner.id);
   return {
     rules: rulesFor(owner.id, { callId: PLAIN_ID }),
-    body(
-      { system, messages, tools, output, temperature, maxOutputTokens, thinking }: ModelRequest,
-      { conversation },
-    ) {
+    body(request, { conversation }) {
+      const { system, messages, tools, output, maxOutputTokens, thinking } = request;
+      const sampling = samplingFields(owner.provider, request, TOP_P);
       const effort = reasons && thinking !== undefined ? effortFor(owner.id, thinking) : undefined;
       return {
         model: owner.id,
@@ -31,8 +31,7 @@ export function responsesProtocol(owner: Owner, options: CloudOptions): Protocol
         tools: tools.length ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
         tool_choice: output && tools.length ? "none" : undefined,
         text: output && { format: { type: "json_schema", name: "output", schema: output, strict: false } },
-        temperature:
-          reasons && !(effort === "none" && owner.id.startsWith("gpt-5")) ? undefined : temperature,
+        ...((!reasons || (effort === "none" && owner.id.startsWith("gpt-5"))) && sampling),
         // It refuses fewer.
         max_output_tokens: maxOutputTokens && Math.max(maxOutputTokens, 16),
         reasoning: effort && { effort, summary: thinking ? "auto" : undefined },

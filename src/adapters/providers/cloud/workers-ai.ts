@@ -5,6 +5,7 @@ import type { CallFragment } from "../chat/call-fragments.js";
 import type { ChatChunk } from "../chat/decode.js";
 import { MISTRAL_ID } from "../history/rules.js";
 import { urlOf } from "../http/endpoint.js";
+import { VLLM_SAMPLING } from "../sampling.js";
 import { chatProtocol, type Dialect } from "./chat.js";
 import { type CloudOptions, cloudModel, cloudOptionNames, required } from "./cloud-model.js";
 import { KEYS } from "./keys.js";
@@ -28,6 +29,7 @@ const DEFAULT_OUTPUT_TOKENS = 4096;
 type NativeEvent = ChatChunk & { response?: unknown; tool_calls?: CallFragment[] };
 
 const DIALECT: Dialect = {
+  sampling: VLLM_SAMPLING,
   fields: ({ maxOutputTokens = DEFAULT_OUTPUT_TOKENS, output }, _, { binding }: WorkersAiOptions) => ({
     max_tokens: maxOutputTokens,
     // The binding takes the bare schema, and no stream beside it. https://developers.cloudflare.com/workers-ai/features/json-mode/

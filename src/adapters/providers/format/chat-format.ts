@@ -4,8 +4,9 @@ import type { Message, ReplyPart } from "../../../core/ports/message.js";
 import type { ModelCall, ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { historyFitter } from "../history/fit.js";
 import { MISTRAL_ID } from "../history/rules.js";
+import { PROMPTED } from "../text/common-markup.js";
 import { markersOf } from "../text/markers.js";
-import type { Markup } from "../text/markup.js";
+import type { CallSyntax, Markup } from "../text/markup.js";
 import { promptedRequest } from "../text/prompted-request.js";
 import { ReplyReader } from "../text/reply-reader.js";
 import { ChatTemplate } from "./chat-template.js";
@@ -58,6 +59,8 @@ export interface ChatFormat {
   ): Promise<ReplyPart[]>;
   /** @internal */
   readonly markup: Markup;
+  /** @internal The form in which the model is expected to call. */
+  readonly callSyntax: CallSyntax | undefined;
   /** @internal */
   reader(request: Pick<ModelRequest, "tools" | "output">, options: ReadOptions): ReplyReader;
 }
@@ -120,7 +123,8 @@ export function chatFormat(source: string, options: ChatFormatOptions = {}): Cha
     return own.end();
   }
 
-  return { hasTools, markup, render, reader, read: read as ChatFormat["read"] };
+  const callSyntax = hasTools ? markup.calls[0] : PROMPTED;
+  return { hasTools, markup, callSyntax, render, reader, read: read as ChatFormat["read"] };
 }
 
 async function readStream(

@@ -7,6 +7,7 @@ import type { Store } from "../../../core/ports/store.js";
 import { chatModel } from "../chat/chat-model.js";
 import { chatFormat } from "../format/chat-format.js";
 import type { ConnectionOptions } from "../options.js";
+import { LLAMACPP_SAMPLING } from "../sampling.js";
 import type { Markup } from "../text/markup.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { CheckpointNames } from "./checkpoint-names.js";
@@ -45,6 +46,7 @@ export const llamacppServer: LocalServer = {
   whenDown:
     "Check that llama.cpp is running: `llama-server -m model.gguf`. For a browser, any proxy before it must allow CORS.",
   fields: thinkingByTemplate,
+  sampling: LLAMACPP_SAMPLING,
   dialect: GRAMMAR,
   probe,
   connect,

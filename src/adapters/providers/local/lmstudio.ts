@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
+import { LLAMACPP_SAMPLING } from "../sampling.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
 import { listedModels } from "./openai-style.js";
@@ -24,6 +25,7 @@ const Models = v.object({
 
 export const lmstudioServer: LocalServer = {
   name: "lmstudio",
+  sampling: LLAMACPP_SAMPLING,
   ports: [1234],
   whenDown: "Check that LM Studio's server is running: `lms server start`, with `--cors` for a browser.",
   whenModelMissing: "`lms ls` lists its models, and `lms get` downloads one.",

@@ -9,6 +9,7 @@ import { bodyOf, historyEncoder } from "../history/encoded.js";
 import { withFittedHistory } from "../history/fit.js";
 import { endpoint, urlOf } from "../http/endpoint.js";
 import type { ProviderOptions, Vendor } from "../options.js";
+import { LLAMACPP_SAMPLING, samplingFields } from "../sampling.js";
 import { ReplyReader } from "../text/reply-reader.js";
 
 interface OllamaLine {
@@ -43,7 +44,7 @@ export function ollamaChat(vendor: Vendor, id: string, options: ProviderOptions)
         // Never derived from the request: a change reloads the model and empties its cache.
         num_ctx: contextWindow,
         num_predict: request.maxOutputTokens,
-        temperature: request.temperature,
+        ...samplingFields(vendor.name, request, LLAMACPP_SAMPLING),
         ...(providerOptions?.options as JsonObject | undefined),
       },
     });

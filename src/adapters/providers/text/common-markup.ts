@@ -10,11 +10,11 @@ const tagged = (open: string, close: string): CallSyntax => ({
 });
 
 /** The calls are a JSON list after a tag. */
-const listed = (tag: string): CallSyntax => ({
+const listed = (tag: string, close = ""): CallSyntax => ({
   opens: [`${tag}[{"name": "`],
   afterName: '", "arguments": ',
   next: '}, {"name": "',
-  close: "}]",
+  close: `}]${close}`,
 });
 
 /** Each call is an `invoke` element, within one element for all. */
@@ -51,6 +51,9 @@ const FUNCTION_TAG = {
 
 export const HERMES = /* @__PURE__ */ tagged("<tool_call>", "</tool_call>");
 
+/** What the prompt asks of a model whose template has no tools. */
+export const PROMPTED: CallSyntax = /* @__PURE__ */ listed("<tool_call>", "</tool_call>");
+
 export const commonMarkup = (): Markup => ({
   thinking: [
     ["<think>", "</think>"],
@@ -63,7 +66,7 @@ export const commonMarkup = (): Markup => ({
   calls: [
     HERMES,
     tagged("<tool_calls>", "</tool_calls>"),
-    ...["<|tool_call|>", "<|tool_calls|>", "<|python_tag|>", "[TOOL_CALLS]"].map(listed),
+    ...["<|tool_call|>", "<|tool_calls|>", "<|python_tag|>", "[TOOL_CALLS]"].map((tag) => listed(tag)),
     // Llama, and Qwen's XML
     FUNCTION_TAG,
     { ...FUNCTION_TAG, fields: { start: "<parameter=", afterKey: ">\n", end: "\n</parameter>" } },

@@ -72,6 +72,11 @@ export class ReplyReader {
     this.#knowsThinking = true;
   }
 
+  /** The text from the first thing that may be a call, or else nothing. */
+  get heldText(): string {
+    return this.#waitsForEnd ? this.#unread : "";
+  }
+
   /** The reply's parts. Calls have no ids. */
   end(): ReplyPart[] {
     this.#read(true);

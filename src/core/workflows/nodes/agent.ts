@@ -14,9 +14,8 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
   const { profile, role = "", sandbox_dir, allowed_tools, tool_budget, llm_config } = node;
   const base = profile ? getOwn(agents, profile) : (getOwn(agents, role) ?? build.agent);
   if (!base) build.missing(profile ? `the agent "${profile}"` : "an agent");
-  for (const key of ["top_p", "stop_sequences"] as const)
-    if (llm_config?.[key] !== undefined)
-      build.missing(`its ${key} removed. Put that in a model's providerOptions`);
+  if (llm_config?.stop_sequences !== undefined)
+    build.missing("its stop_sequences removed. Put that in a model's providerOptions");
   if (sandbox_dir && !sandbox) build.missing(`a sandbox for "${sandbox_dir}"`);
 
   const own = (sandbox_dir ? sandbox?.(sandbox_dir) : undefined) ?? base?.tools ?? [];
@@ -39,6 +38,7 @@ export function agentBody(node: NodeOf<"agent">, build: Build): NodeBody {
     use: [...new Set([toolCallLimit(tool_budget), ...(options.use ?? []), ...(binding as Middleware[])])],
     maxSteps: options.maxSteps ?? Math.max(25, tool_budget + 5),
     temperature: llm_config?.temperature ?? options.temperature,
+    topP: llm_config?.top_p ?? options.topP,
     maxOutputTokens: llm_config?.max_tokens ?? options.maxOutputTokens,
   });
   return agentNode(agent, {

@@ -1,4 +1,4 @@
-import { open, readFile, writeFile } from "node:fs/promises";
+import { type FileHandle, open, readFile, writeFile } from "node:fs/promises";
 import { type PullOptions, progressOf } from "../progress.js";
 import { aligned, ggufHeader, type TensorLayout } from "./gguf.js";
 import { type LlamaConfig, modelMetadata, tokenizerMetadata } from "./metadata.js";
@@ -27,6 +27,7 @@ const GGUF_NAMES = {
   "self_attn.k_proj": "attn_k",
   "self_attn.v_proj": "attn_v",
   "self_attn.o_proj": "attn_output",
+  "shared_mlp.output_linear": "ffn_down",
   "mlp.gate_proj": "ffn_gate",
   "mlp.up_proj": "ffn_up",
   "mlp.down_proj": "ffn_down",
@@ -34,7 +35,7 @@ const GGUF_NAMES = {
 
 /**
  * Writes a checkpoint of the catalogue as a GGUF file, one tensor at a time. Its files are pinned by
- * checksum, so their form is known: the Llama architecture, bfloat16 weights and a tied output.
+ * checksum, so their form is known: the Llama architecture or one close to it, bfloat16 weights and a tied output.
  */
 export async function convertLlama(
   checkpoint: Checkpoint,
@@ -44,7 +45,10 @@ export async function convertLlama(
   const { name, sources, quantization } = checkpoint;
   const json = async (file: string) => JSON.parse(await readFile(sources[file] as string, "utf8"));
   const config: LlamaConfig = await json("config.json");
-  const template: string = (await json("tokenizer_config.json")).chat_template;
+  const templateFile = sources["chat_template.jinja"];
+  const template: string = templateFile
+    ? await readFile(templateFile, "utf8")
+    : (await json("tokenizer_config.json")).chat_template;
   const metadata = {
     ...modelMetadata(name, quantization, config),
     ...tokenizerMetadata(await json("tokenizer.json"), config, template),
@@ -62,13 +66,29 @@ export async function convertLlama(
     }
   }
 
-  const weights = await open(sources["model.safetensors"] as string);
+  const weights: FileHandle[] = [];
   try {
-    const tensors = (await readTensors(weights)).map((stored) => layOut(stored, quantization));
+    for (const [file, source] of Object.entries(sources))
+      if (file.endsWith(".safetensors")) weights.push(await open(source));
+    const stored = (await Promise.all(weights.map(readTensors))).flat().flatMap(apart);
+    const tensors = stored.map((own) => layOut(own, quantization));
     await writeFile(path, contents(tensors), { signal: options.signal, flush: true });
   } finally {
-    await weights.close();
+    await Promise.all(weights.map((file) => file.close()));
   }
+}
+
+/** Granite keeps two of a layer's matrices as the halves of one. */
+function apart(stored: StoredTensor): StoredTensor[] {
+  const [layer, rest] = stored.name.split("shared_mlp.input_linear");
+  if (rest === undefined) return [stored];
+  const [rows = 0, columns = 0] = stored.shape;
+  const length = (rows / 2) * columns;
+  return ["mlp.gate_proj", "mlp.up_proj"].map((name, half) => ({
+    name: layer + name + rest,
+    shape: [rows / 2, columns],
+    read: async () => (await stored.read()).subarray(half * length, (half + 1) * length),
+  }));
 }
 
 function layOut(stored: StoredTensor, quantization: Quantization): Tensor {
