@@ -93,7 +93,9 @@ export function invalidArgument(message: string): VictorError {
 export function checkCounts(min: number, settings: Record<string, number | undefined>): void {
   for (const [name, value = min] of Object.entries(settings)) {
     if (!(value >= min && Math.floor(value) === value)) {
-      throw invalidArgument(`${name} must be a whole number of at least ${min}, not ${value}.`);
+      throw invalidArgument(
+        `${name} must be a whole number of at least ${min}, not ${typeof value === "string" ? `the text "${value}"` : value}.`,
+      );
     }
   }
 }

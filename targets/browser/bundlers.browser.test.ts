@@ -36,6 +36,8 @@ function project(peers, files) {
     "jose",
     "ulid",
     "eventsource-parser",
+    "escape-string-regexp",
+    "@huggingface/jinja",
     "vscode-jsonrpc",
     "ignore",
     "fastest-levenshtein",

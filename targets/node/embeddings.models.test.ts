@@ -113,6 +113,12 @@ test("a text's vector does not depend on the texts beside it", async () => {
   expect((await embedder.embed(TEXTS))[1]).toEqual((await embedder.embed([TEXTS[1]]))[0]);
 });
 
+test("texts in a script that the model does not know are near no other text", async () => {
+  const [train, rice, again] = await embedder.embed(["รถไฟออกกี่โมง", "ฉันชอบกินข้าวผัด", "รถไฟออกกี่โมง"]);
+  expect(Math.abs(leastCosine([train], [rice]))).toBeLessThan(0.2);
+  expect(again).toEqual(train);
+});
+
 test("a folder with no model, and a file that is no model, say so", async () => {
   await expect(onnxEmbedder({ model: "./absent" }).embed(["a"])).rejects.toMatchObject({
     code: "model_not_found",

@@ -225,7 +225,7 @@ const CASES = {
     async () => (await readSkills(localFiles(workspace({ "a.yaml": "#".repeat(200_001) })))).problems[0],
   ],
   "A piped prompt": [/^Exit code 2.*4 MB/, () => piped(["run", "-"], 4)],
-  "A piped export": [/^Exit code 2.*500 MB/, () => piped(["sessions", "import"], 500)],
+  "A piped export": [/^Exit code 2.*500 MB/s, () => piped(["sessions", "import"], 500)],
 };
 
 const ROWS = Array.from(

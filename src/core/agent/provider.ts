@@ -7,6 +7,7 @@ import { sharedRecordsOf } from "../ports/store.js";
 import { stopwatch } from "../time.js";
 import { moreToWithhold, withholding } from "./attachments.js";
 import { attempt, nameOf } from "./attempt.js";
+import { checkedReply } from "./check-hooks.js";
 import type { Prompt } from "./context.js";
 import { Retries } from "./recovery.js";
 import type { Session } from "./session.js";
@@ -64,17 +65,17 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     }
   };
   const wrappers = turn.having("model");
-  const through = (
+  const through = async (
     index: number,
     ctx: RunContext,
     request: ModelRequest,
     model: Model,
-  ): Promise<ModelReply> =>
-    wrappers[index]?.model(
-      request,
-      { ...turn.contextFor(wrappers[index], ctx), model },
-      (changed, other = model) => through(index + 1, ctx, changed, other),
-    ) ?? send(request, model);
+  ): Promise<ModelReply> => {
+    const wrapper = wrappers[index];
+    if (!wrapper) return send(request, model);
+    const next = (changed: ModelRequest, other = model) => through(index + 1, ctx, changed, other);
+    return checkedReply(await wrapper.model(request, { ...turn.contextFor(wrapper, ctx), model }, next));
+  };
 
   const {
     parts,

@@ -46,5 +46,5 @@ export function replyEvent(
 /** As they are read and mended, or else the text that could not be read. */
 function argumentsOf(call: ToolCallPart, tools: readonly ToolSpec[]): Json {
   const { value, problem } = readArguments(call, tools);
-  return problem ? call.arguments : (value as Json);
+  return problem ? call.arguments : (value ?? call.arguments);
 }

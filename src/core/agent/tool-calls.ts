@@ -5,6 +5,7 @@ import { Halt, Pause, type Scope, settle } from "../journal/scope.js";
 import { type Json, toJson } from "../json.js";
 import { stopwatch } from "../time.js";
 import { consentTo, editedArguments } from "./approval.js";
+import { checkedCall, checkedOutcome } from "./check-hooks.js";
 import { withBase64 } from "./input.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { asOrdinaryJson } from "./ordinary-values.js";
@@ -72,7 +73,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   const edited = editedArguments(scope);
   const parsed = edited === undefined ? readArguments(call, turn.settings.toolbox.specs) : { value: edited };
   const args = parsed.problem ? call.arguments : (parsed.value as Json);
-  turn.scope.emit({ type: "tool_call", id, name, args, callPath: scope.path });
+  turn.scope.emit({ type: "tool_call", id, name, args: args ?? call.arguments, callPath: scope.path });
 
   let outcome: ToolOutcome;
   if (call.progress === "started" && !mayRunAgain(tool, scope)) outcome = failure(OUTCOME_UNKNOWN);
@@ -106,9 +107,11 @@ async function throughMiddleware(turn: Turn, call: Call, scope: Scope, first: To
   const through = (index: number, toolCall: ToolCall): Promise<ToolOutcome> =>
     asOutcome(scope, async () => {
       const wrapper = wrappers[index];
-      const next = (changed: ToolCall) => through(index + 1, changed);
+      const next = async (changed: ToolCall) => through(index + 1, checkedCall(changed));
       if (wrapper)
-        return inMiddleware(scope, () => wrapper.tool(toolCall, turn.contextFor(wrapper, ctx), next));
+        return checkedOutcome(
+          await inMiddleware(scope, () => wrapper.tool(toolCall, turn.contextFor(wrapper, ctx), next)),
+        );
       return execute(toolCall, scope, ctx, async () => {
         scope.paused ||= onlyAsk;
         if (scope.paused) throw new Pause();

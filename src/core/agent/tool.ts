@@ -84,7 +84,7 @@ export interface ToolDefinition<
 
 /** Every effect that a tool can have. */
 export const EFFECTS = ["read", "write", "exec", "network"];
-const FIELDS = [
+export const TOOL_FIELDS = [
   "name",
   "description",
   "input",
@@ -135,7 +135,7 @@ export function tool<
 >(
   definition: ToolDefinition<Input, Output, Context, Metadata, Name, Args>,
 ): Tool<Input, Output, Context, Metadata> & NoInfer<ToolTypes<Name, unknown extends Args ? Input : Args>> {
-  checkOptions(`Tool "${definition?.name}"`, definition, FIELDS, OTHERS_WORDS);
+  checkOptions(`Tool "${definition?.name}"`, definition, TOOL_FIELDS, OTHERS_WORDS);
   const { name, effects = [], execute } = definition;
   if (!/^[\w-]{1,64}$/.test(name ?? "")) {
     throw invalidArgument(`The tool name "${name}" must be 1 to 64 letters, digits, "_" or "-".`);
@@ -168,7 +168,7 @@ export function toolboxOf(tools: readonly Tool[]): Toolbox {
   for (const tool of [...tools].sort((a, b) => (a.name < b.name ? -1 : 1))) {
     if (byName.has(tool.name)) throw invalidArgument(`Two tools are called "${tool.name}". Rename one.`);
     // One that was not made by `tool`, such as an instance of a class, may have members of its own.
-    checkSpelling(`Tool "${tool.name}"`, Object.keys(tool), FIELDS);
+    checkSpelling(`Tool "${tool.name}"`, Object.keys(tool), TOOL_FIELDS);
     byName.set(tool.name, tool);
   }
   const specs = Array.from(byName.values(), ({ name, description = "", input }) => ({

@@ -1,3 +1,4 @@
+import { invalidArgument } from "../errors.js";
 import type { EventOrigin, ReplyCall, RunEvent } from "../journal/events.js";
 import { canonicalJson } from "../json.js";
 import { sumUsage } from "../ports/model.js";
@@ -67,6 +68,8 @@ export class ThreadFollower {
 
   /** Applies one event to the view, and returns what it changed. */
   push(event: ThreadEvent): ViewChange[] {
+    if (typeof event?.type !== "string")
+      throw invalidArgument("A view is made from events. Of a response from /history, pass its `events`.");
     this.#changes = [];
     const { view } = this;
     if (event.type === "run_end") this.#end(event);

@@ -4,7 +4,7 @@ import { messageOf, VictorError } from "../../core/errors.js";
 import { stopwatch } from "../../core/time.js";
 import type { Engine, OnnxEngine, Runtime } from "./engine.js";
 import type { ModelBytes } from "./source.js";
-import { pairTokens, type Tokens, textTokens } from "./tokens.js";
+import { isUnreadable, pairTokens, type Tokens, textTokens } from "./tokens.js";
 
 /** The engine never gives up its thread by itself, so after this long timers and an abort get their turn. */
 const BUSY_MS = 200;
@@ -44,7 +44,11 @@ export async function loadEncoder(
   const run = (tokens: Tokens) => explained("a text", () => runOnce(runtime, session, tokens));
 
   async function encodeOne(text: string, job: Job): Promise<Float32Array> {
-    if ("pooling" in job) return pool(await run(textTokens(tokenizer, text, job.maxTokens)), job.pooling);
+    if ("pooling" in job) {
+      const vector = pool(await run(textTokens(tokenizer, text, job.maxTokens)), job.pooling);
+      return isUnreadable(tokenizer, text) ? unrelatedVector(text, vector.length) : vector;
+    }
+    if (isUnreadable(tokenizer, job.query)) return Float32Array.of(Number.NEGATIVE_INFINITY);
     const pairs = await explained("a text", async () =>
       pairTokens(tokenizer, job.query, text, job.maxTokens),
     );
@@ -101,6 +105,17 @@ function pool({ data, dims }: Tensor, pooling: Pooling): Float32Array {
   return vector.map((value) => value / length);
 }
 
+/** A vector that is near only that of the same text. */
+function unrelatedVector(text: string, width: number): Float32Array {
+  let hash = 0x811c9dc5;
+  const stir = (number: number) => {
+    hash = Math.imul(hash ^ (hash >>> 15) ^ number, 0x2c1b3c6d);
+    return hash;
+  };
+  for (let at = 0; at < text.length; at++) stir(text.charCodeAt(at));
+  return Float32Array.from({ length: width }, (_, at) => (stir(at) < 0 ? -1 : 1) / Math.sqrt(width));
+}
+
 function logitOf({ data }: Tensor): number {
   if (data.length === 1) return data[0] as number;
   throw new VictorError(
@@ -114,7 +129,7 @@ async function explained<T>(what: string, work: () => Promise<T>): Promise<T> {
     return await work();
   } catch (cause) {
     const remedy =
-      "Check that the model's files are whole, and in a browser that the engine's .wasm file is served.";
+      "Check that the model's files are whole, that maxTokens is within its window, and in a browser that the engine's .wasm file is served.";
     throw new VictorError("engine_failed", `The engine cannot read ${what}: ${messageOf(cause)}. ${remedy}`, {
       cause,
     });

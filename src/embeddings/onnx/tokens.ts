@@ -7,6 +7,9 @@ const MAX_PASSAGES = 8;
 /** The share of a passage that the next one repeats, so that no sentence is only seen cut in two. */
 const OVERLAP = 1 / 8;
 
+/** A text is unreadable if the model knows less than this share of the letters at its start. */
+const [LEAST_READ, SAMPLE_CHARS] = [0.1, 400];
+
 /** What a model reads in one run. */
 export interface Tokens {
   ids: number[];
@@ -21,6 +24,17 @@ const startOf = (text: string, tokens: number) =>
 export function textTokens(tokenizer: Tokenizer, text: string, maxTokens: number): Tokens {
   const { ids } = tokenizer.encode(startOf(text, maxTokens));
   return { ids: ids.length > maxTokens ? [...ids.slice(0, maxTokens - 1), ...ids.slice(-1)] : ids };
+}
+
+const lettersIn = (text: string) => text.match(/\p{L}/gu)?.length ?? 0;
+
+/** Whether the model has tokens for next to none of a text, as an English one has for Thai. All such texts look alike to it. */
+export function isUnreadable(tokenizer: Tokenizer, text: string): boolean {
+  const start = text.slice(0, SAMPLE_CHARS);
+  if (!/[^\p{sc=Latin}\P{L}]/u.test(start)) return false;
+  const isKnown = (token: string) =>
+    token !== tokenizer.model?.unk_token && tokenizer.token_to_id(token) !== undefined;
+  return lettersIn(tokenizer.tokenize(start).filter(isKnown).join("")) < lettersIn(start) * LEAST_READ;
 }
 
 /** The query joined to each passage of the text. A long query keeps its start, in half of the window. */

@@ -7,6 +7,7 @@ import { entryIdOf, IndexLog, type Item, passageId } from "../../core/records/in
 import { Contents } from "./contents.js";
 import { bytesOf, encodeInto, MAX_DIMENSIONS } from "./encoding.js";
 import { compileFilter, type Filter } from "./filter.js";
+import { codesIn, finderOf } from "./keywords/words.js";
 import type { Scored } from "./nearest.js";
 import { fullTextOf, passagesOf } from "./passages.js";
 import { byBoth, byMeaning, byWords } from "./ranking.js";
@@ -182,6 +183,7 @@ export class SearchIndex<Metadata = JsonObject> {
     if (rerank !== undefined && !(typeof rerank?.score === "function" && typeof text === "string"))
       throw invalidArgument("`rerank` takes a reranker, such as onnxReranker(), and needs `text`.");
     const passes = filter === undefined ? undefined : compileFilter(filter as Filter);
+    if (!query.vector && !text?.trim()) return [];
     const [vector] =
       mode === "keyword" || query.vector
         ? [query.vector]
@@ -280,6 +282,7 @@ function itemOf(entry: IndexEntry<unknown>, index: number): Item {
     throw invalidArgument(`Entry ${index + 1} needs an id that is text.`);
   if (typeof text !== "string" && (text !== undefined || !vector))
     throw invalidArgument(`"${id}" needs a vector or a text that is a string.`);
+  checkOptions(`The entry "${id}"`, entry, ["id", "vector", "text", "metadata"]);
   if (metadata === undefined) return { id, text };
   if (!isPlainObject(metadata)) throw invalidArgument(`The metadata of "${id}" must be an object.`);
   return { id, text, metadata: toJson(metadata, `The metadata of "${id}"`) as JsonObject };
@@ -303,9 +306,15 @@ async function reranked<Metadata>(
       "embedder_failed",
       `The reranker did not give a number for each of ${hits.length} texts.`,
     );
+  // To a reranker, INV-2014 reads much like INV-2041.
+  const finders = codesIn(query).map(finderOf);
   return hits
-    .map((hit, index) => ({ ...hit, score: scores[index] as number }))
-    .sort((a, b) => b.score - a.score);
+    .map((hit, index) => ({
+      hit: { ...hit, score: scores[index] as number },
+      codes: finders.filter((hasCode) => hasCode(fullTextOf(hit as Item))).length,
+    }))
+    .sort((a, b) => b.codes - a.codes || b.hit.score - a.hit.score)
+    .map(({ hit }) => hit);
 }
 
 function checkDimensions(dimensions: number | undefined): void {

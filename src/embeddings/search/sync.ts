@@ -2,6 +2,7 @@ import { digestOf } from "../../core/digest.js";
 import { checkCounts, invalidArgument } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import { type JsonObject, toJson } from "../../core/json.js";
+import { checkOptions } from "../../core/options.js";
 import type { Item } from "../../core/records/index-log.js";
 import { chunksOf } from "./chunks/chunks.js";
 import { fullTextOf } from "./passages.js";
@@ -94,7 +95,11 @@ export async function syncDocuments(
   for await (const document of documents) {
     const { id, text } = document ?? {};
     if (typeof id !== "string" || !id || typeof text !== "string")
-      throw invalidArgument(`Document ${seen.size + 1} needs an id and a text.`);
+      throw invalidArgument(`Document ${seen.size + 1} needs an id and a text, both as strings.`);
+    checkOptions(`The document "${id}"`, document, ["id", "text", "title", "metadata"]);
+    const taken = ["document", "line"].find((key) => Object.hasOwn(document.metadata ?? {}, key));
+    if (taken)
+      throw invalidArgument(`The metadata of "${id}" has "${taken}", which each chunk gets. Rename yours.`);
     if (seen.has(id)) throw invalidArgument(`Two documents have the id "${id}".`);
     const digest = await digestOf([text, document.title, document.metadata, chunkSize, CHUNKER_VERSION]);
     const old = stored.get(id) ?? [];

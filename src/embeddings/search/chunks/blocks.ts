@@ -34,6 +34,20 @@ function closed(starts: readonly Omit<Block, "to">[], { from, to }: Range): Bloc
   }));
 }
 
+/** Front matter or a comment is looked for within this many characters. */
+const MAX_ASIDE = 5000;
+
+/** Where the front matter or the comment that this line begins ends, or else 0. A "#" in those is no heading. */
+function endOfAside(text: string, from: number, line: string): number {
+  const isFrontMatter = !from && /^(?:---|\+\+\+)$/.test(line);
+  const isComment = /^ {0,3}<!--/.test(line) && !line.includes("-->");
+  const at =
+    isFrontMatter || isComment
+      ? text.slice(from, from + MAX_ASIDE).indexOf(isComment ? "-->" : `\n${line}`)
+      : -1;
+  return at < 0 ? 0 : from + at + 2;
+}
+
 /** Of Markdown or plain text. */
 export function proseBlocks(text: string, range: Range): Block[] {
   const starts: Omit<Block, "to">[] = [];
@@ -42,7 +56,16 @@ export function proseBlocks(text: string, range: Range): Block[] {
   let open: { lines: number; first: string } | undefined;
   let afterBlank = false;
 
+  let asideEnd = 0;
+
   for (const { from, text: line } of linesOf(text, range)) {
+    if (from < asideEnd) continue;
+    asideEnd = fence ? 0 : endOfAside(text, from, line);
+    if (asideEnd) {
+      starts.push({ from });
+      open = undefined;
+      continue;
+    }
     const marks = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1];
     if (fence) {
       if (marks?.startsWith(fence) && line.trim() === marks) fence = undefined;

@@ -84,3 +84,13 @@ test("a long class is cut between its methods, which name it", () => {
   expect(chunks.map(({ text }) => methods.findIndex((method) => text.includes(method)))).toEqual([0, 1, 2]);
   expect(chunks[1].under).toEqual(["export class Reader {"]);
 });
+
+test.each([
+  "---\ntitle: Boiler\n# draft\n---\n\n# Guide",
+  "+++\n# draft\n+++\n# Guide",
+  "# Guide\n\nx\n\n<!--\n# old\n-->",
+])("a # in front matter or a comment is no heading: %j", (start) => {
+  const chunks = chunksOf(`${start}\n\nIntro.\n\n## Reset\n\nHold it.`, 800, "a.md");
+  expect(chunks.at(-1)).toMatchObject({ text: "## Reset\n\nHold it.", under: ["Guide"] });
+  expect(chunks.filter(({ text }) => /^# (?:draft|old)/.test(text))).toEqual([]);
+});

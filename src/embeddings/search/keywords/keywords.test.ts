@@ -119,3 +119,35 @@ test("a very long query counts by its start, and a stack of accents by its lette
   const find = await indexOf({ ferry: `ferry${"\u0301\u0323".repeat(100_000)}`, bus: "bus" });
   expect(await find(`ferry ${"東京都".repeat(300_000)} bus`)).toEqual(["ferry"]);
 });
+
+test.each([
+  ["why is the database giving ECONNRESET", "reset"],
+  ["C#", "sharp"],
+  ["learning C++", "plus"],
+])("%s finds its very code first", async (query, id) => {
+  const find = await indexOf({
+    refused: "The database is giving ECONNREFUSED.",
+    reset: "A proxy closed the socket, hence ECONNRESET in our logs since Monday.",
+    vitamin: "Learning about vitamin C",
+    sharp: "The billing service is written in C# these days.",
+    plus: "The old engine is written in C++ and nobody touches it.",
+  });
+  expect((await find(query))[0]).toBe(id);
+});
+
+test("an exact code stays first after a reranker", async () => {
+  const index = await openIndex({ embedder: "none" });
+  await index.add([
+    { id: "a", text: "INV-2014 is overdue" },
+    { id: "b", text: "INV-2041 was paid" },
+  ]);
+  const rerank = { score: async (_, texts) => texts.map((text) => Number(text.includes("paid"))) };
+  expect(idsOf(await index.search({ text: "is INV-2014 paid?", rerank }))).toEqual(["a", "b"]);
+});
+
+test("what an index would drop is refused", async () => {
+  const index = await openIndex({ embedder: "none" });
+  await expect(index.add([{ id: "a", text: "x", meta: {} }])).rejects.toThrow('no option "meta"');
+  await expect(index.sync([{ id: "a", text: "x", meta: {} }])).rejects.toThrow('no option "meta"');
+  await expect(index.sync([{ id: "a", text: "x", metadata: { line: "U2" } }])).rejects.toThrow('has "line"');
+});

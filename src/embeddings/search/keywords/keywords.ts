@@ -6,8 +6,6 @@ import { codesIn, finderOf, folded, type QueryWord, termsOf, wordsOf } from "./w
 /** The usual settings of BM25: how soon repeats of a word stop counting, and how much a long text is marked down. */
 const [K1, B] = [1.5, 0.75];
 const MAX_QUERY_WORDS = 256;
-const MAX_QUERY_LENGTH = 10_000;
-const MAX_CODES = 8;
 
 /** How one row matches a query. */
 export interface Match {
@@ -57,8 +55,7 @@ export class Keywords {
     this.#count(known.language, -1, -known.length);
   }
 
-  search(text: string, accepts: (row: number) => boolean = () => true): Matches {
-    const query = text.slice(0, MAX_QUERY_LENGTH);
+  search(query: string, accepts: (row: number) => boolean = () => true): Matches {
     const all = [...new Map(wordsOf(query).map((own) => [own.word, own])).values()].slice(0, MAX_QUERY_WORDS);
     const language = languageOf(all.map(({ word }) => folded(word)));
     const possible = language
@@ -87,7 +84,7 @@ export class Keywords {
         match.best = Math.max(match.best, gain);
       }
     }
-    for (const code of codesIn(query).slice(0, MAX_CODES)) this.#markExact(code, matches);
+    for (const code of codesIn(query)) this.#markExact(code, matches);
     const accepted = [...matches.values()].filter(({ row }) => accepts(row));
     return {
       matches: accepted.sort((a, b) => b.codes - a.codes || b.score - a.score || a.row - b.row),
@@ -125,7 +122,7 @@ export class Keywords {
 
   #markExact(code: string, matches: ReadonlyMap<number, Match>): void {
     const hasCode = finderOf(code);
-    const pieces = code.toLowerCase().split(/[-_./@:#]+/);
+    const pieces = code.toLowerCase().match(/[^-_./@:#+]+/g) ?? [];
     for (const row of inAll(pieces.map((piece) => this.#vocabulary.rowsWith(piece))).keys()) {
       const match = matches.get(row);
       if (match && hasCode(this.textAt(row))) match.codes++;

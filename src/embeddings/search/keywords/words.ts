@@ -1,4 +1,5 @@
 // How a text is cut into words.
+import escapeRegExp from "escape-string-regexp";
 
 /** Scripts that put no spaces between words. Korean has spaces, but joins its particles to the word before. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`;
@@ -18,6 +19,9 @@ const EXCESS_MARKS = /(\p{M}{30})\p{M}+/gu;
 
 const normalised = (text: string) =>
   text.replace(EXCESS_MARKS, "$1").normalize("NFKC").replace(VOWEL_MARKS, "");
+
+const MAX_QUERY_LENGTH = 10_000;
+const asQuery = (query: string) => normalised(query.slice(0, MAX_QUERY_LENGTH));
 
 /** A word of small letters, without its accents. */
 export function folded(word: string): string {
@@ -61,7 +65,7 @@ let segmenter: Intl.Segmenter | undefined;
 
 export function wordsOf(query: string): QueryWord[] {
   // What an apostrophe joins on is no word: the "s" of "Ana's", the "l" of "l'eau", and all of "don't".
-  const text = normalised(query).replace(
+  const text = asQuery(query).replace(
     /(?<!\p{L})\p{L}+n['’]t\b|(?<=\p{L})['’](?:s|d|m|ll|re|ve)\b|(?<!\p{L})(?:[cdjlmnst]|qu)['’](?=\p{L})/giu,
     " ",
   );
@@ -82,25 +86,30 @@ function unspacedWords(run: string): string[] {
   return Array.from(segmenter.segment(run), ({ segment }) => segment);
 }
 
-const TOKEN = /[\p{sc=Latin}\d]+(?:(?:[-_./@:#]+)[\p{sc=Latin}\d]+)*/gu;
+const TOKEN = /\p{sc=Latin}(?:#|\+\+)(?![\p{L}\d])|[\p{sc=Latin}\d]+(?:(?:[-_./@:#]+)[\p{sc=Latin}\d]+)*/gu;
 /** Shorter ones, such as "2nd", "10am" and "2026", are ordinary words unless they are all of a query. */
 const LEAST_CODE_LENGTH = 5;
+const MAX_CODES = 8;
+/** Such as "ECONNRESET". Only its capitals show that it is a code. */
+const CAPITALS = /^[A-Z]+$/;
 
-/** The ids, codes and names from code in a query, such as "INV-2041" and "parse_config". */
+/** The ids, codes and names from code in a query, such as "INV-2041", "parse_config" and "C#". */
 export function codesIn(query: string): string[] {
-  const tokens = normalised(query).match(TOKEN) ?? [];
+  const text = asQuery(query);
+  const tokens = text.match(TOKEN) ?? [];
   const isAlone = tokens.length === 1 && wordsOf(query).length === wordsOf(tokens[0] as string).length;
-  return tokens.filter(
-    (token) =>
-      /\d|[_.@]|::|\p{Ll}\p{Lu}/u.test(token) &&
-      (isAlone || token.length >= LEAST_CODE_LENGTH) &&
-      token.length <= 200,
-  );
+  const isShouted = !isAlone && !/\p{Ll}/u.test(text);
+  const isCode = (token: string) =>
+    (/\d|[_.@]|::|\p{Ll}\p{Lu}/u.test(token) || (CAPITALS.test(token) && !isShouted)) &&
+    (isAlone || token.length >= LEAST_CODE_LENGTH) &&
+    token.length <= 200;
+  return tokens.filter((token) => /[#+]$/.test(token) || isCode(token)).slice(0, MAX_CODES);
 }
 
-/** Tells whether a text has this very code, in any letter case, and not only a longer one that holds it. */
+/** Tells whether a text has this very code, and not only a longer one that holds it. */
 export function finderOf(code: string): (text: string) => boolean {
   const edge = String.raw`[\p{sc=Latin}\d_]`;
-  const pattern = new RegExp(String.raw`(?<!${edge})${code.replaceAll(".", "\\.")}(?!${edge}|[-.]\d)`, "iu");
+  const source = String.raw`(?<!${edge})${escapeRegExp(code)}(?!${edge}|[-.]\d)`;
+  const pattern = new RegExp(source, CAPITALS.test(code) ? "u" : "iu");
   return (text) => pattern.test(normalised(text));
 }

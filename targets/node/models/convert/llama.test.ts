@@ -8,6 +8,7 @@ import { pull } from "../pull.js";
 
 const WIDTH = 32;
 const CONFIG = {
+  model_type: "llama",
   hidden_size: WIDTH,
   intermediate_size: 64,
   max_position_embeddings: 128,
