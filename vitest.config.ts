@@ -12,19 +12,29 @@ const SUITES = {
 
 const filesOf = (suffix: string) => [`{src,targets,examples,scripts}/**/*.${suffix}.ts`];
 
+const quick = (folders: string) => ({
+  include: [`${folders}/**/*.test.ts`],
+  exclude: ["**/node_modules/**", ...Object.keys(SUITES).flatMap((name) => filesOf(`${name}.test`))],
+  maxWorkers: "100%",
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+});
+
 export default defineConfig({
   test: {
     projects: [
+      // The portable code keeps no state in its modules, so its tests share them and start much sooner.
       {
         test: {
-          name: "unit",
-          include: filesOf("test"),
-          exclude: ["**/node_modules/**", ...Object.keys(SUITES).flatMap((name) => filesOf(`${name}.test`))],
-          maxWorkers: "100%",
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
+          ...quick("src"),
+          name: "unit-portable",
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
+          unstubGlobals: true,
         },
       },
+      { test: { ...quick("{targets,examples,scripts}"), name: "unit-hosts" } },
       ...Object.entries(SUITES).map(([name, timeout]) => ({
         test: {
           name,

@@ -141,7 +141,8 @@ test("a handler is given the workflow's settings", async () => {
 
 test("an agent node takes its instructions and its model, and refuses settings that no model would get", async () => {
   const [agent, fast] = [new Agent({ model: scriptedModel([]) }), scriptedModel(["Quick"])];
-  const node = "id: a, goal: Sum up $ctx.topic, instructions: Be brief, llm_config: { model_hint: fast, top_p: 0.5 }";
+  const node =
+    "id: a, goal: Sum up $ctx.topic, instructions: Be brief, llm_config: { model_hint: fast, top_p: 0.5 }";
   expect((await stateOf([node], { topic: "tea" }, { agent, models: { fast } })).a).toBe("Quick");
   expect(textOf(fast.requests[0].messages[0].parts)).toBe("Sum up tea\n\nBe brief");
   expect(fast.requests[0].topP).toBe(0.5);
