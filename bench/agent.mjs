@@ -75,11 +75,11 @@ export async function measure(subject) {
 }
 
 export const targets = ({ victor, xsai, "ai-sdk": sdk }) => [
-  ["chunks/s, times xsai's", victor["chunks/s"] / xsai["chunks/s"], ">=", 1],
+  ["chunks/s, times xsai's", victor["chunks/s"] / xsai["chunks/s"], ">=", 1.5],
   ...["ms a step of 50", "ms a step of 200"].map((name) => [
     `${name}, share of the AI SDK's`,
     victor[name] / sdk[name],
     "<=",
-    0.25,
+    0.15,
   ]),
 ];

@@ -6,7 +6,17 @@ import { fileURLToPath } from "node:url";
 
 const USUAL_TOPICS = ["size", "agent", "graph", "search", "embed", "server", "scale", "turns", "cost"];
 /** These run real models, for up to an hour each, so only when they are named. */
-const TOPICS = [...USUAL_TOPICS, "retrieval", "cache", "window", "tasks", "calls", "airgap", "optimize"];
+const TOPICS = [
+  ...USUAL_TOPICS,
+  "retrieval",
+  "speed",
+  "cache",
+  "window",
+  "tasks",
+  "calls",
+  "airgap",
+  "optimize",
+];
 const folder = fileURLToPath(new URL(".", import.meta.url));
 const args = process.argv.slice(2);
 

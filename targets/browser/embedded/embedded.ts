@@ -1,6 +1,7 @@
 import type { Wllama } from "@wllama/wllama/esm/wllama.js";
 import { type ChatChunk, ChatDecoder } from "../../../src/adapters/providers/chat/decode.js";
 import { chatEncoder } from "../../../src/adapters/providers/chat/encode.js";
+import { formatIfReadable } from "../../../src/adapters/providers/format/chat-format.js";
 import { bodyOf } from "../../../src/adapters/providers/history/encoded.js";
 import { withFittedHistory } from "../../../src/adapters/providers/history/fit.js";
 import { rulesFor } from "../../../src/adapters/providers/history/rules.js";
@@ -9,6 +10,7 @@ import { schemaAdapter } from "../../../src/adapters/providers/local/adapt-schem
 import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
 import { thinkingByTemplate } from "../../../src/adapters/providers/local/openai-style.js";
 import { LLAMACPP_SAMPLING, samplingFields } from "../../../src/adapters/providers/sampling.js";
+import type { Markup } from "../../../src/adapters/providers/text/markup.js";
 import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
 import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
@@ -52,9 +54,9 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
       signal?.throwIfAborted();
       if (!loaded) {
         const engine = await loadEngine(url, { ...options, contextWindow }, signal);
-        const model = chatModel(engine, id);
-        const hasTools = (options.template ?? engine.getChatTemplate())?.includes("tools");
-        loaded = { engine, model: constrainedCalls(hasTools ? model : promptedTools(model)) };
+        const format = formatIfReadable(options.template ?? engine.getChatTemplate());
+        const model = chatModel(engine, id, format?.markup);
+        loaded = { engine, model: constrainedCalls(format?.hasTools ? model : promptedTools(model)) };
       }
       return work(loaded.model);
     });
@@ -80,14 +82,14 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
 }
 
 /** The engine is llama.cpp's server without HTTP, so it takes and gives Chat Completions. */
-function chatModel(engine: Wllama, id: string): Model {
+function chatModel(engine: Wllama, id: string, markup: Markup | undefined): Model {
   const [owner, rules] = [{ provider: PROVIDER, id }, rulesFor(id)];
   const encode = chatEncoder(owner, rules);
   const adapted = schemaAdapter();
   return {
     ...owner,
     generate: withFittedHistory(owner, rules, async (request, { signal, onDelta }) => {
-      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, {}));
+      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, { markup }));
       const body = JSON.parse(
         bodyOf({
           ...encode(adapted(request)),

@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
-import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
+import { tool } from "../../../src/index.js";
+import { THOROUGH } from "../../suite/thorough.fixture.js";
 import { agentOn, testRealModel, WINDOW } from "../models/real-model.fixture.js";
-import { HERMES_JINJA, TEST_MODEL, useTestHome } from "../models/servers.fixture.js";
+import { CALLING_MODEL, HERMES_JINJA, TEST_MODEL, useTestHome } from "../models/servers.fixture.js";
 import { embedded } from "./embedded.js";
 import { prepareEmbedded } from "./prepare.js";
 
@@ -21,13 +22,34 @@ describe("the embedded model with prompted calls", () => {
   testRealModel(() => model);
 });
 
-describe("the embedded model with native calls", async () => {
-  const native = embedded(TEST_MODEL, {
-    contextWindow: WINDOW,
-    template: await readFile(HERMES_JINJA, "utf8"),
-  });
+describe("the embedded model with native calls", () => {
+  const native = embedded(CALLING_MODEL, { contextWindow: WINDOW });
   afterAll(() => native.close());
   testRealModel(() => native);
+
+  test("makes two calls in one reply, with typed arguments", async () => {
+    const asked = [];
+    const input = z.object({ city: z.string(), days: z.int() });
+    const forecast = tool({
+      name: "get_forecast",
+      description: "The weather forecast for a city",
+      input,
+      execute: (args) => asked.push(args),
+    });
+    await agentOn(native, { tools: [forecast], maxSteps: 1, maxOutputTokens: 100 }).run(
+      "Give me the forecast for 3 days in Oslo, and for 2 days in Lima.",
+    );
+    expect(asked).toEqual([
+      { city: "Oslo", days: 3 },
+      { city: "Lima", days: 2 },
+    ]);
+  });
+});
+
+describe.runIf(THOROUGH)("the embedded model whose template drops past calls", () => {
+  const large = embedded("smollm3-3b", { contextWindow: WINDOW });
+  afterAll(() => large.close());
+  testRealModel(() => large);
 });
 
 test("a special token in a message is read as text", async () => {

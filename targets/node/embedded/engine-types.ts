@@ -8,6 +8,8 @@ export interface Engine {
     logLevel: "error";
     logger(level: string, message: string): void;
   }): Promise<Llama>;
+  /** The kinds of GPU whose drivers this machine has, the best first. */
+  getLlamaGpuTypes(which: "supported"): Promise<(string | false)[]>;
   LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
 }
 
@@ -15,6 +17,7 @@ export interface Llama {
   readonly gpu: string | false;
   readonly cpuMathCores: number;
   maxThreads: number;
+  getGpuDeviceNames(): Promise<string[]>;
   loadModel(options: { modelPath: string; loadSignal: AbortSignal }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<object>;
   dispose(): Promise<void>;

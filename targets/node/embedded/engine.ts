@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { asVictorError, VictorError } from "../../../src/core/errors.js";
 import { victorHome } from "../home.js";
-import type { Engine } from "./engine-types.js";
+import type { Engine, Llama } from "./engine-types.js";
 
 const ENGINE = "node-llama-cpp";
 const VERSION = "3.21.1";
@@ -17,10 +17,14 @@ const BUILDS: Record<string, string> = {
   "win32-x64": "win-x64",
 };
 
-/** The arguments of the npm command that installs the engine for this machine alone. */
-export function installArguments(): string[] {
+/** The package of the engine's build for this machine's CPU. */
+export function buildName(): string {
   const platform = `${process.platform}-${process.arch}`;
-  const packages = [ENGINE, `@${ENGINE}/${BUILDS[platform] ?? platform}`];
+  return `@${ENGINE}/${BUILDS[platform] ?? platform}`;
+}
+
+/** The arguments of the npm command that installs these packages alone, by default the engine for this machine. */
+export function installArguments(packages = [ENGINE, buildName()]): string[] {
   return ["install", "--omit=optional", "--ignore-scripts", ...packages.map((name) => `${name}@${VERSION}`)];
 }
 
@@ -58,4 +62,19 @@ export async function loadEngine(): Promise<Engine> {
   } catch (error) {
     throw asVictorError(error, "engine_failed", `Loading ${entry}`);
   }
+}
+
+/** `onError` is given what llama.cpp would print. */
+export function startEngine(
+  engine: Engine,
+  mayUseGpu: boolean,
+  onError: (message: string) => void,
+): Promise<Llama> {
+  return engine.getLlama({
+    build: "never",
+    progressLogs: false,
+    gpu: mayUseGpu ? "auto" : false,
+    logLevel: "error",
+    logger: (_, message) => onError(message),
+  });
 }

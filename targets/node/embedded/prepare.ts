@@ -1,8 +1,10 @@
+import { realpath } from "node:fs/promises";
 import { installPackages } from "../install.js";
 import { pullDefaultModel } from "../models/default.js";
 import { type LocalModel, type PullOptions, pullModel } from "../models/index.js";
 import { locate } from "../models/names.js";
 import { engineFolder, findEngine, installArguments } from "./engine.js";
+import { addGpuBuild } from "./gpu.js";
 
 export function installEngine(options: PullOptions): Promise<void> {
   const notice = `Installing the llama.cpp engine (node-llama-cpp, 83 MB) in ${engineFolder()}.`;
@@ -20,5 +22,7 @@ export async function prepareEmbedded(
   // A mistyped name is refused before anything is installed.
   if (name !== undefined) locate(name);
   if (!findEngine()) await installEngine(options);
+  if (findEngine()?.startsWith(await realpath(engineFolder()).catch(engineFolder)))
+    await addGpuBuild(options);
   return name === undefined ? pullDefaultModel(options) : pullModel(name, options);
 }

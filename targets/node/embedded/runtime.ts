@@ -5,6 +5,7 @@ import { messageOf, VictorError } from "../../../src/core/errors.js";
 import type { ModelReply } from "../../../src/core/ports/model.js";
 import type { Sampling } from "../../../src/core/ports/sampling.js";
 import { Checkpoints } from "./checkpoints.js";
+import { startEngine } from "./engine.js";
 import type { Engine, Llama, LlamaModel, LlamaSequence } from "./engine-types.js";
 import type { GrammarState } from "./grammar-state.js";
 import { Guide } from "./guide.js";
@@ -88,14 +89,8 @@ export class Runtime {
     let llama: Llama | undefined;
     let firstLogged = "";
     try {
-      llama = await engine.getLlama({
-        build: "never",
-        progressLogs: false,
-        gpu: options.gpu === false ? false : "auto",
-        logLevel: "error",
-        logger: (_, message) => {
-          firstLogged ||= ` (${message.trim()})`;
-        },
+      llama = await startEngine(engine, options.gpu !== false, (message) => {
+        firstLogged ||= ` (${message.trim()})`;
       });
       const threads = options.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
       llama.maxThreads = threads;

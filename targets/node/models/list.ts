@@ -3,6 +3,7 @@ import { join, sep } from "node:path";
 import { CATALOGUE } from "./catalogue.js";
 import { sizeOf } from "./disk.js";
 import { locate, modelsFolder } from "./names.js";
+import { modelsOfOtherApps } from "./other-apps.js";
 
 export interface EmbeddedModelInfo {
   /** What `embedded` and `pullModel` take. */
@@ -17,7 +18,7 @@ export interface EmbeddedModelInfo {
   downloadSize?: number;
 }
 
-/** The catalogue, the best model first, and then every other GGUF file in the models folder. */
+/** The catalogue, the best model first, then every other GGUF file in the models folder, and then those of Ollama and LM Studio. */
 export async function listEmbeddedModels(): Promise<EmbeddedModelInfo[]> {
   const models: EmbeddedModelInfo[] = [];
   for (const { name, description, size, files } of CATALOGUE) {
@@ -42,5 +43,5 @@ export async function listEmbeddedModels(): Promise<EmbeddedModelInfo[]> {
     const [top, ...rest] = file.split(sep);
     models.push({ name: top === "hf" ? `hf:${rest.join("/")}` : path, downloaded: true, path, size });
   }
-  return models;
+  return [...models, ...(await modelsOfOtherApps()).map((model) => ({ ...model, downloaded: true }))];
 }

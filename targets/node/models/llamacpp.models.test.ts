@@ -8,7 +8,7 @@ import { jsonLines, project } from "../cli/cli.fixture.js";
 import { localWorkspace } from "../index.js";
 import { workspace } from "../scratch.fixture.js";
 import { longThread, testRealModel, WINDOW } from "./real-model.fixture.js";
-import { startLlamaCpp } from "./servers.fixture.js";
+import { CALLING_MODEL, startLlamaCpp } from "./servers.fixture.js";
 
 describe.each([
   { calls: "prompted", native: false },
@@ -16,7 +16,7 @@ describe.each([
 ])("llama.cpp with $calls calls", ({ native }) => {
   let server;
   beforeAll(async () => {
-    server = await startLlamaCpp({ native, contextWindow: WINDOW });
+    server = await startLlamaCpp({ model: native ? CALLING_MODEL : undefined, contextWindow: WINDOW });
   });
   afterAll(() => server?.stop());
 

@@ -3,11 +3,12 @@ import { join, resolve } from "node:path";
 import { invalidArgument, VictorError } from "../../../src/core/errors.js";
 import { victorHome } from "../home.js";
 import { CATALOGUE, type CatalogueEntry, type HubFile } from "./catalogue.js";
+import { isOfOtherApp } from "./other-apps.js";
 
 /** What a name stands for. With neither `entry` nor `hubFile`, it is a file of the user's own. */
 export interface ModelLocation {
   readonly name: string;
-  /** Where the GGUF file is, or will be. */
+  /** Where the GGUF file is, or will be. It is empty for another app's model, which has to be looked for. */
   readonly path: string;
   readonly entry?: CatalogueEntry;
   readonly hubFile?: HubFile;
@@ -31,6 +32,7 @@ export function locate(given: string): ModelLocation {
   const plain = name.toLowerCase().replace(":", "-");
   const entry = CATALOGUE.find((candidate) => candidate.name === plain);
   if (entry) return { name: entry.name, path: join(modelsFolder(), `${entry.name}.gguf`), entry };
+  if (isOfOtherApp(name)) return { name, path: "" };
   if (HUB_PREFIX.test(name)) return locateOnHub(name);
   if (/\.gguf$|[\\/]/i.test(name)) return { name, path: resolve(name.replace(/^~(?=[\\/])/, homedir)) };
   throw unknownModel(`There is no embedded model called "${given}".`);

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { listModels, ollama } from "../../../src/adapters/providers/index.js";
+import { embedded } from "../embedded/embedded.js";
 import { agentOn, testRealModel, WINDOW } from "./real-model.fixture.js";
 import { startOllama } from "./servers.fixture.js";
 
@@ -29,6 +30,15 @@ test("Ollama tells which templates have tools", async () => {
   const models = await listModels("ollama", { baseURL: server.baseURL });
   const toolsByModel = Object.fromEntries(models.map(({ id, supportsTools }) => [id, supportsTools]));
   expect(toolsByModel).toEqual({ "plain:latest": false, "native:latest": true });
+});
+
+test("a model that Ollama has is run where it is", async () => {
+  vi.stubEnv("OLLAMA_MODELS", server.folder);
+  const model = embedded("ollama:plain", { contextWindow: 512 });
+  const result = await agentOn(model, { maxOutputTokens: 12 })
+    .run("What is the capital of France?")
+    .finally(model.close);
+  expect(result.text).toContain("Paris");
 });
 
 test("Ollama's refusal of a model that is not pulled says how to pull it", async () => {

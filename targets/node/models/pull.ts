@@ -1,6 +1,7 @@
 import { mkdir, rename, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { withTimeLimit } from "../../../src/core/async.js";
+import { VictorError } from "../../../src/core/errors.js";
 import { checkOnline } from "../offline.js";
 import type { CatalogueEntry, HubFile, PinnedFile } from "./catalogue.js";
 import { convertLlama } from "./convert/llama.js";
@@ -8,6 +9,7 @@ import { checkSpace, exclusively, sizeOf } from "./disk.js";
 import { type DownloadOptions, download, SILENCE_MS } from "./download.js";
 import { pin } from "./hub.js";
 import { locate, type ModelLocation, unknownModel } from "./names.js";
+import { isOfOtherApp, modelsOfOtherApps } from "./other-apps.js";
 import { formatSize, type PullOptions } from "./progress.js";
 
 /** A GGUF file that is ready to load. */
@@ -18,7 +20,20 @@ export interface LocalModel {
 
 /** Downloads a model unless it is there already. `name` is from the catalogue, a hub file or a path. */
 export async function pullModel(name: string, options: PullOptions = {}): Promise<LocalModel> {
-  return pull(locate(name), options);
+  const location = locate(name);
+  return isOfOtherApp(location.name) ? findInOtherApp(location.name) : pull(location, options);
+}
+
+async function findInOtherApp(name: string): Promise<LocalModel> {
+  const models = await modelsOfOtherApps();
+  const spellings = [name, `${name}:latest`].map((own) => own.toLowerCase());
+  const found = models.find((model) => spellings.includes(model.name.toLowerCase()));
+  if (found) return { name: found.name, path: found.path };
+  const names = models.map((model) => model.name).join(", ") || "none";
+  throw new VictorError(
+    "model_not_found",
+    `${name} is not downloaded. Ollama and LM Studio have these chat models: ${names}.`,
+  );
 }
 
 export async function pull(location: ModelLocation, options: DownloadOptions): Promise<LocalModel> {

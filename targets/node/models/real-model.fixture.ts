@@ -61,6 +61,18 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
     expect(result.output).toEqual({ name: "Ada", age: 36 });
   });
 
+  test("takes a seed, and the limits of its choice", async () => {
+    const storyWith = async (sampling) =>
+      (
+        await agentOn(model(), { temperature: 1.5, maxOutputTokens: 6, ...sampling }).run(
+          "Invent a name for a boat.",
+        )
+      ).text;
+    const greedy = await storyWith({ temperature: 0 });
+    expect([await storyWith({ topK: 1 }), await storyWith({ topP: 0.001 })]).toEqual([greedy, greedy]);
+    expect(await storyWith({ seed: 7 })).toBe(await storyWith({ seed: 7 }));
+  });
+
   test("says when a reply was cut off", async () => {
     const result = await agentOn(model(), { maxOutputTokens: 3 }).run("Tell a long story about a fox.");
     expect(result).toMatchObject({ status: "stopped", reason: "length", usage: { outputTokens: 3 } });

@@ -21,6 +21,8 @@ const CACHE = join(homedir(), ".cache", "victor-edge");
 const START_TIMEOUT_MS = 120_000;
 
 export const TEST_MODEL = "smollm2-360m";
+/** It has tools in its own template. */
+export const CALLING_MODEL = "granite-350m";
 /** Templates with Hermes-style tools, which the test model's own template lacks. */
 export const HERMES_JINJA = fileURLToPath(new URL("fixtures/hermes.jinja", import.meta.url));
 const HERMES_GO = new URL("fixtures/hermes.gotmpl", import.meta.url);
@@ -52,10 +54,9 @@ export async function embedderFolder() {
   return join(victorHome(), "models", DEFAULT_MODEL, DEFAULT_REVISION);
 }
 
-/** Starts `llama-server` on the loopback, by default on a free port. `native` gives it a template that has tools. */
+/** Starts `llama-server` on the loopback, by default on a free port. */
 export async function startLlamaCpp({
   model = TEST_MODEL,
-  native = false,
   contextWindow = 2048,
   args = [] as string[],
   port = 0,
@@ -64,18 +65,11 @@ export async function startLlamaCpp({
   const file = await modelFile(model);
   port ||= await freePort();
   const settings = `--host 127.0.0.1 --port ${port} --offline -np 1 -c ${contextWindow} -t ${availableParallelism()}`;
-  const template = native ? ["--chat-template-file", HERMES_JINJA] : [];
-  return serve(
-    program,
-    ["-m", file, ...settings.split(" "), ...template, ...args],
-    process.env,
-    port,
-    "/health",
-  );
+  return serve(program, ["-m", file, ...settings.split(" "), ...args], process.env, port, "/health");
 }
 
 /** Starts Ollama with the test model twice: as `plain` with its own template, and as `native` with tools. */
-export async function startOllama(): Promise<RealServer> {
+export async function startOllama(): Promise<RealServer & { folder: string }> {
   const program = findProgram("OLLAMA", "ollama", "ollama");
   const [file, port] = [await modelFile(), await freePort()];
   const home = await mkdtemp(join(tmpdir(), "victor-ollama-"));
@@ -98,7 +92,7 @@ export async function startOllama(): Promise<RealServer> {
     await stop();
     throw error;
   }
-  return { ...server, stop };
+  return { ...server, stop, folder: home };
 }
 
 function findProgram(variable: string, installedAs: string, name: string) {

@@ -1,5 +1,5 @@
 import { canonicalJson, tryParseJson } from "../../../core/json.js";
-import type { ReplyPart, ToolCallPart } from "../../../core/ports/message.js";
+import { callsOf, type ReplyPart, type ToolCallPart } from "../../../core/ports/message.js";
 import type { ModelReply } from "../../../core/ports/model.js";
 import { type Owner, withOwnData } from "../history/own-data.js";
 import { declined, finishOf } from "../http/finish.js";
@@ -68,9 +68,9 @@ export class ChatDecoder {
       ),
     );
     // Some servers both parse a call and leave its text in.
-    const parsed = new Set(calls.map(identityOf));
-    const parts = this.#reader
-      .end()
+    const written = this.#reader.end();
+    const parsed = new Set(callsOf(written).length ? calls.map(identityOf) : []);
+    const parts = written
       .filter((part) => part.type !== "tool_call" || !parsed.has(identityOf(part)))
       .map(
         (part): ReplyPart =>

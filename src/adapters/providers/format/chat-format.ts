@@ -127,6 +127,15 @@ export function chatFormat(source: string, options: ChatFormatOptions = {}): Cha
   return { hasTools, markup, callSyntax, render, reader, read: read as ChatFormat["read"] };
 }
 
+/** For llama.cpp, which renders the prompt itself. A template that we cannot read then costs only its own markup. */
+export function formatIfReadable(source: string | null | undefined): ChatFormat | undefined {
+  try {
+    return source ? chatFormat(source) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 async function readStream(
   stream: AsyncIterable<string | Uint8Array>,
   reader: ReplyReader,

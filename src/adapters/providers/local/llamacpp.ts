@@ -5,10 +5,9 @@ import { checkOptions } from "../../../core/options.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { Store } from "../../../core/ports/store.js";
 import { chatModel } from "../chat/chat-model.js";
-import { chatFormat } from "../format/chat-format.js";
+import { formatIfReadable } from "../format/chat-format.js";
 import type { ConnectionOptions } from "../options.js";
 import { LLAMACPP_SAMPLING } from "../sampling.js";
-import type { Markup } from "../text/markup.js";
 import { GRAMMAR } from "./adapt-schema.js";
 import { CheckpointNames } from "./checkpoint-names.js";
 import { type LocalOptions, localModel, localOptionNames } from "./local-model.js";
@@ -93,18 +92,9 @@ function naming(model: string, ask: Ask): Ask {
       : ask(`${path}?model=${encodeURIComponent(model)}`, schema);
 }
 
-/** The server renders the prompt itself, so a template that we cannot read costs only its own forms of a call. */
-function markupOf(template: string | undefined): Markup | undefined {
-  try {
-    return template ? chatFormat(template).markup : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function connect({ id, slots: slotCount, savesCache, template }: ModelInfo, options: LlamaCppOptions): Model {
   const { baseURL: root = "", checkpoints = 4, providerOptions } = options;
-  const markup = markupOf(template);
+  const markup = formatIfReadable(template)?.markup;
   const bySlot = new Map<number | undefined, Model>();
   const inSlot = (slot?: number) =>
     getOrCreate(bySlot, slot, () =>

@@ -4,6 +4,7 @@ import { Agent } from "../../../../src/core/agent/agent.js";
 import { nameOf } from "../../../../src/core/agent/attempt.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { findEngine } from "../../embedded/engine.js";
+import { describeDevice } from "../../embedded/gpu.js";
 import { listEmbeddedModels } from "../../models/index.js";
 import { formatSize } from "../../models/progress.js";
 import { checkLocal, enterAirgap } from "../airgap.js";
@@ -52,7 +53,7 @@ const CHECKS: Checks = {
 
   async embedded() {
     const names = (await listEmbeddedModels()).filter(({ downloaded }) => downloaded).map(({ name }) => name);
-    const found = `engine ${findEngine() ? "installed" : "not installed"}, ${names.join(", ") || "no model"} downloaded`;
+    const found = `engine ${findEngine() ? `installed and runs on ${await describeDevice()}` : "not installed"}, ${names.join(", ") || "no model"} downloaded`;
     return findEngine() && names.length ? found : `${found}; victor pull gets what is missing`;
   },
 
