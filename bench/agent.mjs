@@ -62,6 +62,7 @@ function conversation(run, steps, chunks) {
 }
 
 export const subjects = ["victor", "ai-sdk", "xsai"];
+export const rounds = 5;
 
 export async function measure(subject) {
   const { run } = await import(`./programs/agent-${subject}.mjs`);

@@ -40,8 +40,17 @@ function measureApart(topic, subject) {
 }
 
 async function report(topic) {
-  const { subjects, targets } = await import(`./${topic}.mjs`);
-  const results = Object.fromEntries(subjects.map((subject) => [subject, measureApart(topic, subject)]));
+  const { subjects, targets, rounds = 1 } = await import(`./${topic}.mjs`);
+  const results = {};
+  // With several rounds the subjects take turns, and each figure is the best: the highest rate, or the least time.
+  for (let round = 0; round < rounds; round++) {
+    for (const subject of subjects) {
+      const [earlier, row] = [results[subject], measureApart(topic, subject)];
+      for (const name in earlier)
+        row[name] = (name.endsWith("/s") ? Math.max : Math.min)(earlier[name], row[name]);
+      results[subject] = row;
+    }
+  }
   const columns = Object.keys(results[subjects[0]]);
   printTable(
     [topic, ...columns],

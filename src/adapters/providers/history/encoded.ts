@@ -1,5 +1,6 @@
 import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Message } from "../../../core/ports/message.js";
+import { growingFold } from "./growing.js";
 
 /** The items of a JSON list, as text. */
 class EncodedList {
@@ -11,13 +12,16 @@ export function historyEncoder(
   toWire: (message: Message) => object[],
 ): (system: string | undefined, messages: readonly Message[]) => object {
   const encoded = new WeakMap<Message, string>();
-  return (system, messages) => {
-    const items = system ? [JSON.stringify({ role: "system", content: system })] : [];
-    for (const message of messages)
-      items.push(getOrCreate(encoded, message, () => JSON.stringify(toWire(message)).slice(1, -1)));
-    return new EncodedList(items.join());
-  };
+  const encode = (message: Message) =>
+    getOrCreate(encoded, message, () => JSON.stringify(toWire(message)).slice(1, -1));
+  const itemsOf = growingFold("", (items, messages) => joined(items, messages.map(encode).join()));
+  return (system, messages) =>
+    new EncodedList(
+      joined(system ? JSON.stringify({ role: "system", content: system }) : "", itemsOf(messages)),
+    );
 }
+
+const joined = (first: string, second: string) => (first && second ? `${first},${second}` : first || second);
 
 /** A request's body as JSON. Its `messages` may come from a `historyEncoder`. */
 export function bodyOf(body: object): string {

@@ -1,8 +1,10 @@
 // The one step between a thread, which any models may have written, and the model that is to read it now.
+
 import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Message, Part } from "../../../core/ports/message.js";
 import type { Model, ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { boundThinking } from "./bound-thinking.js";
+import { growingFold } from "./growing.js";
 import { withObjectRoot } from "./object-root.js";
 import type { Owner } from "./own-data.js";
 import type { HistoryRules } from "./rules.js";
@@ -46,9 +48,9 @@ export function historyFitter(rules: HistoryRules): (request: ModelRequest) => M
     return both;
   }
 
-  return (request) => {
-    const messages: Message[] = [];
-    for (const given of request.messages) {
+  const fitAll = growingFold<readonly Message[]>([], (earlier, added) => {
+    const messages = [...earlier];
+    for (const given of added) {
       const message = getOrCreate(fitted, given, () => fitMessage(given, rules));
       if (!message) continue;
       const last = messages.at(-1);
@@ -56,6 +58,11 @@ export function historyFitter(rules: HistoryRules): (request: ModelRequest) => M
       if (rules.answersResults && last?.role === "tool" && message.role === "user") messages.push(BRIDGE);
       messages.push(last?.role === message.role ? join(messages.pop() as Message, message) : message);
     }
+    return messages;
+  });
+
+  return (request) => {
+    const messages = fitAll(request.messages);
     const tools = getOrCreate(fittedTools, request.tools, () =>
       (JSON.parse(wellFormedJson(JSON.stringify(request.tools))) as ToolSpec[]).map(withObjectRoot),
     );
