@@ -29,7 +29,7 @@ export function tripTask() {
     input: z.object({ path: z.string() }),
     execute: ({ path }) => {
       paths.push(path);
-      return "city = Valparaiso";
+      return "The trip goes to Valparaiso.";
     },
   });
   const options = { system: "Never guess what a file says: read it first.", tools: [readFile] };

@@ -92,9 +92,9 @@ test("calls made at once take turns, and an abort harms no other", async () => {
     }
   };
   const results = await Promise.all([
-    agent.run("What is the capital of France?"),
+    agent.run("Name the capital city of France."),
     abortedMidway(),
-    agent.run("What is the capital of France?"),
+    agent.run("Name the capital city of France."),
   ]);
   expect(results).toMatchObject([
     { text: expect.stringContaining("Paris") },
@@ -105,7 +105,7 @@ test("calls made at once take turns, and an abort harms no other", async () => {
 
 test("a closed model loads again", async () => {
   await model.close();
-  const result = await agentOn(model).run("What is the capital of France?");
+  const result = await agentOn(model).run("Name the capital city of France.");
   expect(result).toMatchObject({ text: expect.stringContaining("Paris"), usage: { cachedTokens: 0 } });
 });
 
@@ -122,7 +122,7 @@ test("a script ends by itself, and the engine prints nothing", async () => {
     import { Agent } from "victor-edge";
     import { embedded } from "victor-edge/node";
     const agent = new Agent({ model: embedded("${TEST_MODEL}", { contextWindow: 512 }) });
-    console.log((await agent.run("What is the capital of France?")).text);`;
+    console.log((await agent.run("Name the capital city of France.")).text);`;
   const output = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script]);
   expect(output).toEqual({ stdout: expect.stringMatching(/^[^\n]*Paris[^\n]*\n$/), stderr: "" });
 });

@@ -36,7 +36,7 @@ test("a model that Ollama has is run where it is", async () => {
   vi.stubEnv("OLLAMA_MODELS", server.folder);
   const model = embedded("ollama:plain", { contextWindow: 512 });
   const result = await agentOn(model, { maxOutputTokens: 12 })
-    .run("What is the capital of France?")
+    .run("Name the capital city of France.")
     .finally(model.close);
   expect(result.text).toContain("Paris");
 });

@@ -56,8 +56,9 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
         .max(9000),
       age: z.int(),
     });
-    // Given in prose, the name is nearly a tie for so small a model, and the processor's rounding decides it.
-    const result = await agentOn(model()).run('Repeat this: {"name": "Ada", "age": 36}', { output });
+    const request =
+      "Fill in the name and the age of this customer. Her name is Ada, and she is 36 years old.";
+    const result = await agentOn(model()).run(request, { output });
     expect(result.output).toEqual({ name: "Ada", age: 36 });
   });
 
