@@ -193,9 +193,9 @@ export class ReplyReader {
    * stands in code, in JSON, after its opening tag, or after a space or a quote.
    */
   #wasThinking(): boolean {
+    if (this.#knowsThinking || this.#code || this.#calls.length || this.#channel !== "content") return false;
     const { content } = this.#written;
-    const isSpokenOf = this.#code || /^\s*[{[]/.test(content) || /[ "'“‘(]/.test(content.slice(-1));
-    return !this.#knowsThinking && !isSpokenOf && !this.#calls.length && this.#channel === "content";
+    return !/^\s*[{[]/.test(content) && !/[ "'“‘(]/.test(content.slice(-1));
   }
 
   #followCode(marker: string): void {

@@ -68,15 +68,14 @@ export class FieldReader {
       ({ rest, isClosed } = value);
     }
     const isComplete = rest.trim() ? this.isClosing(rest) : written.size > 0 && !!this.#fields.end;
-    if (!isComplete || this.#isCutShort(rest, isClosed)) return undefined;
+    if (!isComplete || (written.size && this.#isCutShort(rest, isClosed))) return undefined;
     return { args: `{${[...written.values()].filter(Boolean).join(",")}}`, rest };
   }
 
   /** A field's end that belongs to no later call shows that the last value had not ended. */
   #isCutShort(rest: string, wasClosed: boolean): boolean {
     const [start, end] = [this.#fields.start.trim(), this.#fields.end.trim()];
-    const [startAt, endAt] = [rest.indexOf(start), wasClosed ? -1 : rest.indexOf(end)];
-    if (!wasClosed) return endAt >= 0;
+    const startAt = wasClosed ? rest.indexOf(start) : -1;
     return !!end && rest.slice(0, startAt < 0 ? undefined : startAt).includes(end);
   }
 

@@ -22,7 +22,7 @@ const CONFIG = {
   eos_token_id: 0,
 };
 const TOKENIZER = {
-  added_tokens: [{ id: 0, special: true }],
+  added_tokens: [{ id: 0, content: "<s>", special: true }],
   model: { vocab: { Ġé: 2, "<s>": 0, 7: 1 }, merges: ["Ġ é"] },
 };
 
