@@ -47,8 +47,7 @@ async function ours(path, context) {
   };
   if (context === 500) {
     // The second time, the prompt is in the cache, so all of the time goes to writing the call.
-    const ask = () =>
-      timed(model, "What will the weather be in Oslo over the next 3 days?", { tools: TOOLS });
+    const ask = () => timed(model, "Get the weather forecast for Oslo for 3 days.", { tools: TOOLS });
     const { parts, usage, ms } = await ask().then(ask);
     if (parts.at(-1)?.type !== "tool_call")
       throw new Error(`The model made no call: ${JSON.stringify(parts)}`);

@@ -9,8 +9,8 @@ import { isOffline } from "../offline.js";
 import { buildName, engineFolder, installArguments, loadEngine, startEngine } from "./engine.js";
 
 const BUILDS = {
-  cuda: { label: "CUDA", size: "550 MB", suffixes: ["cuda-ext", "cuda"] },
-  vulkan: { label: "Vulkan", size: "100 MB", suffixes: ["vulkan"] },
+  cuda: { label: "CUDA", size: "570 MB", suffixes: ["cuda-ext", "cuda"] },
+  vulkan: { label: "Vulkan", size: "80 MB", suffixes: ["vulkan"] },
 };
 type Gpu = keyof typeof BUILDS;
 

@@ -96,6 +96,7 @@ export class Runtime {
       llama.maxThreads = threads;
       const model = await llama.loadModel({ modelPath: path, loadSignal: signal });
       const contextSize = options.contextWindow ?? { max: DEFAULT_WINDOW };
+      // On a CPU, flash attention makes writing up to twice as slow.
       const context = await model.createContext({
         contextSize,
         threads,
