@@ -44,8 +44,8 @@ export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
 
 /** Arguments that are several objects were several calls, a call sent twice, or a call after a placeholder. */
 export function closeCall({ id, name: sent, args }: OpenCall): ToolCallPart[] {
-  // Some servers leave the model's next token on the name, as in `search<|channel|>commentary`.
-  const name = sent.replace(/(?<=.)\s*<\|.*/s, "");
+  // Some servers leave the model's markup on the name, as in `functions.search<|channel|>commentary`.
+  const name = sent.replace(/^functions\.|(?<=.)\s*<\|.*/gs, "");
   const objects = new Set<string>();
   let rest = unquoted(args.trim());
   while (rest[0] === "{") {

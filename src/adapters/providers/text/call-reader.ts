@@ -63,7 +63,8 @@ export class CallReader {
     const [body, tool] = [text.slice(head.length), tools.find((offered) => offered.name === name)];
     const hasArguments = this.#fields ? this.#fields.hasFields(body) : body.startsWith("{");
     const isEmpty = this.#fields?.isClosing(body) && (afterName || tool);
-    const isMalformed = afterName && (!body || (tool && this.#isTagged && head.trimEnd().endsWith("(")));
+    // Prose may name a tag and a tool, but does not go on to open the brackets of a call.
+    const isMalformed = afterName && (!body || (tool && this.#isTagged && this.#fields?.takesLiterals));
     // Otherwise it is prose that mentions the tag.
     if (!name || !(hasArguments || isEmpty || isMalformed)) return { calls: [], rest: text };
 

@@ -22,7 +22,8 @@ function invoked(section: string, prefix = "", [text, json] = ['">', '">']): Cal
   const [start, end] = [`<${prefix}invoke name="`, `</${prefix}invoke>`];
   const field = { start: `<${prefix}parameter name="`, afterKey: text, end: `</${prefix}parameter>` };
   return {
-    opens: [`<${section}>${start}`],
+    // An `invoke` with no prefix of its own could be any XML.
+    opens: [`<${section}>${start}`, ...(prefix ? [start] : [])],
     afterName: '">',
     fields: text === json ? field : { ...field, afterKeyOfJson: json },
     next: end + start,
@@ -42,6 +43,13 @@ function deepSeek(beforeName: string, afterName: string, afterArguments: string)
     close: `${end}<｜tool▁calls▁end｜>`,
   };
 }
+
+const kimi = (beforeName: string): CallSyntax => ({
+  opens: [`<|tool_calls_section_begin|><|tool_call_begin|>${beforeName}`],
+  afterName: `:${ANY}<|tool_call_argument_begin|>`,
+  next: `<|tool_call_end|><|tool_call_begin|>${beforeName}`,
+  close: "<|tool_call_end|><|tool_calls_section_end|>",
+});
 
 const FUNCTION_TAG = {
   opens: ["<tool_call><function=", "<function="],
@@ -90,7 +98,7 @@ export const commonMarkup = (): Markup => ({
       opens: ["<|tool_call>call:"],
       afterName: "{",
       fields: { start: "", afterKey: ":", end: "", between: ",", quotes: ['<|"|>', '<|"|>'] },
-      close: "}<tool_call|>",
+      close: "}<tool_call|><|tool_response>",
     },
     // LFM
     {
@@ -100,13 +108,9 @@ export const commonMarkup = (): Markup => ({
       next: "),",
       close: ")]<|tool_call_end|>",
     },
-    // Kimi
-    {
-      opens: ["<|tool_calls_section_begin|><|tool_call_begin|>functions."],
-      afterName: `:${ANY}<|tool_call_argument_begin|>`,
-      next: "<|tool_call_end|><|tool_call_begin|>functions.",
-      close: "<|tool_call_end|><|tool_calls_section_end|>",
-    },
+    listed("<|tool_call_start|>", "<|tool_call_end|>"),
+    kimi("functions."),
+    kimi(""),
     invoked("minimax:tool_call"),
     dsml("tool_calls"),
     dsml("function_calls"),

@@ -190,12 +190,12 @@ export class ReplyReader {
 
   /**
    * Whether the text so far was thinking, whose opening tag the template wrote. A tag that is only spoken of
-   * stands in code, in JSON, after its opening tag, or after a space or a quote.
+   * stands in code, in JSON, after its opening tag, or after a quote or within a sentence.
    */
   #wasThinking(): boolean {
     if (this.#knowsThinking || this.#code || this.#calls.length || this.#channel !== "content") return false;
     const { content } = this.#written;
-    return !/^\s*[{[]/.test(content) && !/[ "'“‘(]/.test(content.slice(-1));
+    return !/^\s*[{[]/.test(content) && !/(?:(?<![.!?]) |["'“‘(])$/.test(content.slice(-2));
   }
 
   #followCode(marker: string): void {

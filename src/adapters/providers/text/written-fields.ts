@@ -45,6 +45,11 @@ export class FieldReader {
     };
   }
 
+  /** Whether values are written as in Python, within brackets. */
+  get takesLiterals(): boolean {
+    return !this.#fields.end;
+  }
+
   hasFields = (text: string) => !this.isClosing(text) && this.#opening.test(text);
   isClosing = (text: string) => this.#closing.test(text);
 
@@ -54,7 +59,7 @@ export class FieldReader {
     let [rest, isClosed] = [text, true];
     while (this.hasFields(rest)) {
       const [opening, spacedKey = "", saysText] = this.#opening.exec(rest) as RegExpExecArray;
-      const key = spacedKey.trim();
+      const key = spacedKey.trim().replace(/^(["'])(.*)\1$/, "$2");
       // After a value with no closing tag, only a field that the tool has can be told from more of that value.
       const isKnown = Object.hasOwn((schema?.properties ?? {}) as object, key);
       if (written.has(key) || !(isClosed || isKnown)) return undefined;
