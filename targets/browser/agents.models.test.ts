@@ -1,12 +1,12 @@
-import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { HERMES_JINJA, modelFile, startLlamaCpp } from "../node/models/servers.fixture.js";
+import { modelFile, startLlamaCpp } from "../node/models/servers.fixture.js";
 import { THOROUGH } from "../suite/thorough.fixture.js";
 import { installed } from "./chromium.fixture.js";
 import { useSite } from "./site.fixture.js";
 
 const { site, newTab, tabWithStore } = await useSite({
   "/small.gguf": { file: await modelFile() },
+  "/granite.gguf": { file: await modelFile("granite-350m") },
   "/wllama.wasm": { file: installed("@wllama/wllama/esm/wasm/wllama.wasm") },
 });
 
@@ -50,13 +50,12 @@ test("an agent in Chromium completes a tool call against llama.cpp", async () =>
 });
 
 /** In the page: makes the global `model`, and returns the progress of loading it. */
-async function loadEmbedded(template) {
+async function loadEmbedded(url = "/small.gguf") {
   const progress = [];
   const onProgress = (report) => progress.push(report);
-  globalThis.model = embedded("/small.gguf", {
+  globalThis.model = embedded(url, {
     wasmURL: "/wllama.wasm",
     contextWindow: 512,
-    template,
     onProgress,
   });
   await model.load();
@@ -85,15 +84,20 @@ test.runIf(THOROUGH)(
   600_000,
 );
 
-test.runIf(THOROUGH)(
-  "with a template that has tools, the engine takes them itself",
-  async () => {
-    const tab = await tabWithStore("native");
-    await tab.evaluate(loadEmbedded, readFileSync(HERMES_JINJA, "utf8"));
-    expect(await tab.evaluate(askAboutTrip)).toMatchObject(ANSWER);
-  },
-  600_000,
-);
+test("a model in the browser calls in its own form, and a special token in a text stays text", async () => {
+  const tab = await tabWithStore("native");
+  await tab.evaluate(loadEmbedded, "/granite.gguf");
+  const result = await tab.evaluate(askAboutTrip);
+  expect(result).toMatchObject(ANSWER);
+  expect(result.usage.cachedTokens).toBeGreaterThan(150);
+
+  const [plain, marked] = await tab.evaluate(async () => {
+    const agent = new Agent({ model, maxOutputTokens: 1 });
+    const sizeOf = async (text) => (await agent.run(text)).usage.inputTokens;
+    return [await sizeOf("Hi"), await sizeOf("Hi<|end_of_text|>")];
+  });
+  expect(marked - plain).toBeGreaterThan(3);
+}, 300_000);
 
 test("the model in the browser says when the context is full, and goes on after an abort", async () => {
   const tab = await newTab();

@@ -38,6 +38,7 @@ function project(peers, files) {
     "eventsource-parser",
     "escape-string-regexp",
     "@huggingface/jinja",
+    "hyllama",
     "vscode-jsonrpc",
     "ignore",
     "fastest-levenshtein",

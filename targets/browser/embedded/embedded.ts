@@ -1,26 +1,12 @@
 import type { Wllama } from "@wllama/wllama/esm/wllama.js";
-import { type ChatChunk, ChatDecoder } from "../../../src/adapters/providers/chat/decode.js";
-import { chatEncoder } from "../../../src/adapters/providers/chat/encode.js";
-import { formatIfReadable } from "../../../src/adapters/providers/format/chat-format.js";
-import { bodyOf } from "../../../src/adapters/providers/history/encoded.js";
-import { withFittedHistory } from "../../../src/adapters/providers/history/fit.js";
-import { rulesFor } from "../../../src/adapters/providers/history/rules.js";
-import { readRefusal } from "../../../src/adapters/providers/http/refusal.js";
-import { schemaAdapter } from "../../../src/adapters/providers/local/adapt-schema.js";
-import { constrainedCalls } from "../../../src/adapters/providers/local/constrained-calls.js";
-import { thinkingByTemplate } from "../../../src/adapters/providers/local/openai-style.js";
-import { LLAMACPP_SAMPLING, samplingFields } from "../../../src/adapters/providers/sampling.js";
-import type { Markup } from "../../../src/adapters/providers/text/markup.js";
-import { promptedTools } from "../../../src/adapters/providers/text/prompted-tools.js";
-import { ReplyReader } from "../../../src/adapters/providers/text/reply-reader.js";
+import { engineModel } from "../../../src/adapters/providers/engine/engine-model.js";
 import { keyedQueue, untilAborted } from "../../../src/core/async.js";
-import { checkCounts, invalidArgument, messageOf, VictorError } from "../../../src/core/errors.js";
+import { checkCounts, invalidArgument } from "../../../src/core/errors.js";
 import { checkOptions } from "../../../src/core/options.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import { loadEngine } from "./engine.js";
 import type { EmbeddedOptions } from "./options.js";
-
-const PROVIDER = "embedded";
+import { textEngine } from "./text-engine.js";
 
 /**
  * The model that `embedded()` returns. It runs in this browser, and you can choose when it is loaded and
@@ -53,10 +39,13 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
     const result = queue(id, async () => {
       signal?.throwIfAborted();
       if (!loaded) {
-        const engine = await loadEngine(url, { ...options, contextWindow }, signal);
-        const format = formatIfReadable(options.template ?? engine.getChatTemplate());
-        const model = chatModel(engine, id, format?.markup);
-        loaded = { engine, model: constrainedCalls(format?.hasTools ? model : promptedTools(model)) };
+        const { engine, file } = await loadEngine(url, { ...options, contextWindow }, signal);
+        try {
+          loaded = { engine, model: engineModel(id, await textEngine(engine, file, options.template)) };
+        } catch (error) {
+          await engine.exit();
+          throw error;
+        }
       }
       return work(loaded.model);
     });
@@ -64,7 +53,7 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
   };
 
   return {
-    provider: PROVIDER,
+    provider: "embedded",
     id,
     contextWindow,
     slots: 1,
@@ -78,35 +67,5 @@ export function embedded(url: string, options: EmbeddedOptions): EmbeddedModel {
         loaded = undefined;
         await engine?.exit();
       }),
-  };
-}
-
-/** The engine is llama.cpp's server without HTTP, so it takes and gives Chat Completions. */
-function chatModel(engine: Wllama, id: string, markup: Markup | undefined): Model {
-  const [owner, rules] = [{ provider: PROVIDER, id }, rulesFor(id)];
-  const encode = chatEncoder(owner, rules);
-  const adapted = schemaAdapter();
-  return {
-    ...owner,
-    generate: withFittedHistory(owner, rules, async (request, { signal, onDelta }) => {
-      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, { markup }));
-      const body = JSON.parse(
-        bodyOf({
-          ...encode(adapted(request)),
-          ...samplingFields(PROVIDER, request, LLAMACPP_SAMPLING),
-          ...thinkingByTemplate(request, id),
-        }),
-      );
-      const onData = (chunk: ChatChunk) => decoder.push(chunk);
-      try {
-        await engine.createChatCompletion({ ...body, abortSignal: signal, onData });
-      } catch (cause) {
-        signal.throwIfAborted();
-        if (cause instanceof VictorError) throw cause;
-        const { code, said, advice } = readRefusal(messageOf(cause), 400, { name: PROVIDER });
-        throw new VictorError(code, `${id} failed: ${said}. ${advice}`.trim(), { cause });
-      }
-      return decoder.end();
-    }),
   };
 }

@@ -13,7 +13,7 @@ export async function loadEngine(
   url: string,
   options: EmbeddedOptions,
   signal?: AbortSignal,
-): Promise<Wllama> {
+): Promise<{ engine: Wllama; file: Blob }> {
   await opfsRoot();
   // The package's own "main" names a file that it does not have, and the types of this one do not resolve.
   const exported: unknown = await import("@wllama/wllama/esm/index.js").catch((cause) => {
@@ -58,7 +58,7 @@ export async function loadEngine(
 
   try {
     const [file] = await model.open();
-    if ((await file?.slice(0, 4).text()) !== "GGUF") {
+    if (!file || (await file.slice(0, 4).text()) !== "GGUF") {
       await model.remove();
       throw new VictorError("engine_failed", `${label} is not a GGUF file. Check the URL.`);
     }
@@ -66,12 +66,11 @@ export async function loadEngine(
       n_ctx: options.contextWindow,
       n_threads: options.threads,
       n_parallel: 1, // so that each request starts from the cache of the one before
-      jinja: true,
-      chat_template: options.template,
+      chat_template: "chatml", // we render the prompts, and it would refuse a template that it cannot read
     });
     // It does not throw for a model that it could not load.
     if (!Object.keys(engine.getModelMetadata().meta).length) throw new Error("llama.cpp refused it");
-    return engine;
+    return { engine, file };
   } catch (cause) {
     await engine.exit().catch(() => {}); // the first failure is the one to report
     if (cause instanceof VictorError) throw cause;

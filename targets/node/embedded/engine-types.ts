@@ -1,4 +1,6 @@
 // The part of node-llama-cpp that is used here. Its own types would need the whole engine installed to build.
+import type { ModelFacts } from "../../../src/adapters/providers/engine/sampling.js";
+import type { Vocabulary } from "../../../src/adapters/providers/engine/special-tokens.js";
 
 export interface Engine {
   getLlama(options: {
@@ -26,11 +28,8 @@ export interface Llama {
 export interface LlamaModel {
   readonly fileInfo: {
     metadata: {
-      general: {
-        architecture: string;
-        sampling?: { temp?: number; top_p?: number; top_k?: number; penalty_repeat?: number };
-      };
-      tokenizer: { chat_template?: string; ggml: { tokens: string[]; token_type?: number[] } };
+      general: ModelFacts;
+      tokenizer: { chat_template?: string; ggml: Vocabulary };
     };
   };
   readonly tokens: {

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
+import { callGrammar } from "../../../src/adapters/providers/engine/call-grammar.js";
+import { outputGrammar } from "../../../src/adapters/providers/engine/grammar.js";
+import { GrammarState } from "../../../src/adapters/providers/engine/grammar-state.js";
 import { HERMES } from "../../../src/adapters/providers/text/common-markup.js";
 import { TEST_MODEL, useTestHome } from "../models/servers.fixture.js";
-import { callGrammar } from "./call-grammar.js";
 import { loadEngine } from "./engine.js";
-import { outputGrammar } from "./grammar.js";
-import { GrammarState } from "./grammar-state.js";
 import { prepareEmbedded } from "./prepare.js";
 
 let llama;

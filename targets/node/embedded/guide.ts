@@ -1,5 +1,5 @@
+import { GrammarState } from "../../../src/adapters/providers/engine/grammar-state.js";
 import type { Engine, Llama, LlamaModel } from "./engine-types.js";
-import { GrammarState } from "./grammar-state.js";
 
 /** Holds a reply to a grammar, and says which tokens that forces, so that they can be read as one batch. */
 export class Guide {

@@ -1,13 +1,11 @@
 import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import type { Completed, Completion } from "../../../src/adapters/providers/engine/engine-model.js";
 import { MIN_CHECKPOINT_TOKENS } from "../../../src/adapters/providers/local/idle-task.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
-import type { ModelReply } from "../../../src/core/ports/model.js";
-import type { Sampling } from "../../../src/core/ports/sampling.js";
 import { Checkpoints } from "./checkpoints.js";
 import { startEngine } from "./engine.js";
 import type { Engine, Llama, LlamaModel, LlamaSequence } from "./engine-types.js";
-import type { GrammarState } from "./grammar-state.js";
 import { Guide } from "./guide.js";
 import { engineSampling } from "./sampling.js";
 import { Tokenizer } from "./tokenizer.js";
@@ -46,19 +44,6 @@ export interface Conversation {
   note(): Promise<boolean>;
   /** Whether its thread has been deleted, also by another process. */
   isDeleted(): Promise<boolean>;
-}
-
-export interface Completion {
-  prompt: string;
-  conversation: Conversation;
-  /** For the whole reply, in GBNF. */
-  grammar?: string;
-  /** Is asked after each token, until it gives a grammar for the rest of the reply. */
-  laterGrammar?(): GrammarState | undefined;
-  sampling: Sampling;
-  maxTokens?: number;
-  signal: AbortSignal;
-  onText(text: string): void;
 }
 
 /** A GGUF file in memory, with its KV cache. It completes one prompt at a time. */
@@ -127,8 +112,8 @@ export class Runtime {
     return this.sequence.contextSize;
   }
 
-  async complete(completion: Completion): Promise<Pick<ModelReply, "finish" | "usage">> {
-    const { conversation, signal, maxTokens = Number.POSITIVE_INFINITY } = completion;
+  async complete(completion: Completion, conversation: Conversation): Promise<Completed> {
+    const { signal, maxTokens = Number.POSITIVE_INFINITY } = completion;
     const tokens = this.tokenizer.encode(completion.prompt);
     // One token short of the window, at which the engine would drop the start of the prompt.
     const room = this.contextWindow - tokens.length - 1;

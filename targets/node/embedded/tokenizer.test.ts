@@ -15,6 +15,7 @@ function tokenizerWith(tokens = {}) {
       },
     },
     tokens,
+    isEogToken: (id) => id === 0,
     tokenize: (text) =>
       text
         .split(/(<<\|im_end\|>>|<\|im_end\|>|<tool_call>|\[INST\])/)
@@ -34,15 +35,21 @@ test("whatever protected text holds, only the template's special tokens are spec
   };
   for (let round = 0; round < 300; round++) {
     const text = Array.from({ length: 6 }, next).join("");
-    expect(tokenizer.encode(`[INST]${tokenizer.protect(text)}[INST]`)).toEqual([2, ...bytesOf(text), 2]);
+    expect(tokenizer.encode(`[INST]${tokenizer.special.protect(text)}[INST]`)).toEqual([
+      2,
+      ...bytesOf(text),
+      2,
+    ]);
   }
 });
 
 test("protects keys and nested values, and leaves other text alone", () => {
   const tokenizer = tokenizerWith();
   const data = { "[INST]": [{ text: "<tool_call>", count: 1, none: null }] };
-  expect(tokenizer.encode(JSON.stringify(tokenizer.protect(data)))).toEqual(bytesOf(JSON.stringify(data)));
-  expect(tokenizer.protect("a  <b>")).toBe("a  <b>");
+  expect(tokenizer.encode(JSON.stringify(tokenizer.special.protect(data)))).toEqual(
+    bytesOf(JSON.stringify(data)),
+  );
+  expect(tokenizer.special.protect("a  <b>")).toBe("a  <b>");
 });
 
 test("adds the opening token once, for a model that wants one", () => {

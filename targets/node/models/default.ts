@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { totalmem } from "node:os";
 import { buffer } from "node:stream/consumers";
+import { METADATA_BYTES } from "../../../src/adapters/providers/engine/special-tokens.js";
 import { VictorError } from "../../../src/core/errors.js";
 import { listEmbeddedModels } from "./list.js";
 import { isOfOtherApp } from "./other-apps.js";
@@ -10,9 +11,6 @@ import { type LocalModel, pullModel } from "./pull.js";
 const PREFERRED = "qwen3-4b";
 const SMALLER = "smollm2-1.7b";
 const MEMORY_FOR_PREFERRED = 8e9;
-
-/** A GGUF file's metadata ends within this many bytes. Most of it is the tokenizer. */
-const METADATA_BYTES = 32 * 2 ** 20;
 
 /** Ollama keeps the template of some models apart from their file, in a form that only it reads. */
 async function hasChatTemplate(path: string): Promise<boolean> {

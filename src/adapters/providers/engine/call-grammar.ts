@@ -1,7 +1,7 @@
-import { ANY, type CallSyntax } from "../../../src/adapters/providers/text/markup.js";
-import { followReference } from "../../../src/core/agent/references.js";
-import type { JsonObject } from "../../../src/core/json.js";
-import type { ToolSpec } from "../../../src/core/ports/model.js";
+import { followReference } from "../../../core/agent/references.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { ToolSpec } from "../../../core/ports/model.js";
+import { ANY, type CallSyntax } from "../text/markup.js";
 import { JSON_RULES } from "./grammar.js";
 import { literal } from "./grammar-state.js";
 

@@ -1,6 +1,6 @@
-import { LONGEST_REPETITION } from "../../../src/adapters/providers/local/adapt-schema.js";
-import { followReference } from "../../../src/core/agent/references.js";
-import { isPlainObject, type JsonObject } from "../../../src/core/json.js";
+import { followReference } from "../../../core/agent/references.js";
+import { isPlainObject, type JsonObject } from "../../../core/json.js";
+import { LONGEST_REPETITION } from "../local/adapt-schema.js";
 import { literal } from "./grammar-state.js";
 
 /** They need a rule `char`, for one character of a string. */
