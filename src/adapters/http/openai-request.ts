@@ -1,3 +1,4 @@
+import { samplingOf } from "../../core/ports/sampling.js";
 import { ulid } from "ulid";
 import * as v from "valibot";
 import type { Draft } from "../../core/journal/entry.js";
@@ -45,6 +46,10 @@ export const COMPLETION = v.object({
   stream: v.nullish(v.boolean()),
   stream_options: v.nullish(v.object({ include_usage: v.optional(v.boolean()) })),
   temperature: v.nullish(v.number()),
+  top_p: v.nullish(v.number()),
+  seed: v.nullish(v.number()),
+  presence_penalty: v.nullish(v.number()),
+  frequency_penalty: v.nullish(v.number()),
   max_tokens: v.nullish(v.number()),
   max_completion_tokens: v.nullish(v.number()),
   n: v.nullish(v.literal(1)),
@@ -72,6 +77,18 @@ export const COMPLETION = v.object({
 });
 
 export type Completion = v.InferOutput<typeof COMPLETION>;
+
+/** Many clients always send the values that do nothing, and a provider that lacks such a setting would refuse it. */
+export function samplingAsked({ temperature, top_p, seed, presence_penalty, frequency_penalty }: Completion) {
+  return samplingOf({
+    temperature: temperature ?? undefined,
+    topP: top_p === 1 ? undefined : (top_p ?? undefined),
+    seed: seed ?? undefined,
+    presencePenalty: presence_penalty || undefined,
+    frequencyPenalty: frequency_penalty || undefined,
+  });
+}
+
 export type ChatMessage = v.InferOutput<typeof MESSAGE>;
 
 /** The JSON Schema that the answer must match, if it is to be JSON. */

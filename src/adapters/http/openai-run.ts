@@ -18,6 +18,7 @@ import { takeConversation } from "./conversations.js";
 import {
   type ChatMessage,
   type Completion,
+  samplingAsked,
   entriesOf,
   inputOf,
   partsOf,
@@ -126,10 +127,11 @@ const labelled = (message: ChatMessage): ChatMessage =>
 
 function variantOf(
   agent: Agent,
-  { tools, temperature, max_tokens, max_completion_tokens }: Completion,
+  completion: Completion,
   use: readonly Middleware[],
   withdrawn: readonly string[] = [],
 ): Agent {
+  const { tools, max_tokens, max_completion_tokens } = completion;
   const { options, store } = agent;
   const definitions = [
     ...(tools ?? []).map((given) => given.function),
@@ -143,7 +145,7 @@ function variantOf(
     use: [...use, ...(options.use ?? [])],
     // How long its own tool loop goes on is for the client to decide.
     limitsEachResume: true,
-    temperature: temperature ?? options.temperature,
+    ...samplingAsked(completion),
     maxOutputTokens: wanted ? Math.min(wanted, options.maxOutputTokens ?? wanted) : options.maxOutputTokens,
   });
 }

@@ -18,6 +18,17 @@ test("two conversations that read the same never continue each other's thread", 
   expect(await threadOf(user("Hey"))).toBe(await goOn("Hey"));
 });
 
+test("a request's sampling reaches the model, but for the values that do nothing", async () => {
+  const model = scriptedModel(() => "Hello");
+  const { send } = clientOf({ agent: new Agent({ model, topP: 0.5, temperature: 0.3 }) });
+  await send(PATH, { messages: [user("Hi")], top_p: 0.9, seed: 7, presence_penalty: -1 });
+  await send(PATH, { messages: [user("Hey")], top_p: 1, frequency_penalty: 0, seed: null });
+  expect(model.requests[0]).toMatchObject({ temperature: 0.3, topP: 0.9, seed: 7, presencePenalty: -1 });
+  expect(model.requests[1].topP).toBe(0.5);
+  expect(model.requests[1].frequencyPenalty).toBeUndefined();
+  expect((await send(PATH, { messages: [user("Ho")], top_p: 90 })).status).toBe(400);
+});
+
 test("a failure after a tool has run has a status that no client retries", async () => {
   const { send } = serving([new Error("Down"), call("pay"), new Error("Down")], [counted({ name: "pay" })]);
   const status = async () => (await send(PATH, { messages: [user("Pay")] })).status;

@@ -1,3 +1,4 @@
+import type { Sampling } from "../../../src/core/ports/sampling.js";
 import type { AgentOptions } from "../../../src/core/agent/agent.js";
 import { budget } from "../../../src/core/budget/budget.js";
 import { VictorError } from "../../../src/core/errors.js";
@@ -9,7 +10,7 @@ import { type Profile, readProfile } from "./profiles.js";
 import { type ModelChoice, openModel, PROFILE, parseModel } from "./providers.js";
 
 /** A model, with the settings of the profile that it came from. */
-export type Opened = Pick<AgentOptions, "model" | "temperature" | "thinking" | "maxOutputTokens" | "use">;
+export type Opened = Pick<AgentOptions, "model" | "thinking" | "maxOutputTokens" | "use"> & Sampling;
 
 export async function openChoice(choice: ModelChoice): Promise<Opened> {
   if (choice.provider !== PROFILE) return { model: await openModel(choice) };

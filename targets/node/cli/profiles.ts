@@ -40,14 +40,14 @@ function settings<const Entries extends v.ObjectEntries>(entries: Entries) {
 
 const oneOf = <const Words extends string[]>(...words: Words) =>
   v.pipe(v.string(), v.normalize("NFKC"), v.trim(), v.toLowerCase(), v.picklist(words));
-const number = v.pipe(
+const signed = v.pipe(
   v.unknown(),
   v.transform((value) =>
-    typeof value === "string" && /^\d+(?:\.\d+)?$/.test(value) ? Number(value) : value,
+    typeof value === "string" && /^-?\d+(?:\.\d+)?$/.test(value) ? Number(value) : value,
   ),
   v.number("must be a number, with a point for decimals and no unit"),
-  v.minValue(0),
 );
+const number = v.pipe(signed, v.minValue(0));
 const amount = v.optional(number);
 
 const Entry = v.pipe(
@@ -77,6 +77,12 @@ const Profile = settings({
   ),
   route: v.optional(oneOf("balanced", "fastest", "cheapest", "local-first")),
   temperature: amount,
+  topP: amount,
+  topK: amount,
+  seed: amount,
+  presencePenalty: v.optional(signed),
+  frequencyPenalty: v.optional(signed),
+  repeatPenalty: amount,
   maxOutputTokens: amount,
   thinking: v.optional(
     v.union([v.boolean(), oneOf("low", "medium", "high")], "must be true, false, low, medium or high"),

@@ -27,12 +27,13 @@ const toggle = (thinking: Thinking) => ({ thinking: { type: thinking ? "enabled"
 
 /** A Grok model through xAI's API. The key is `apiKey`, or else XAI_API_KEY. */
 export const xai = /* @__PURE__ */ vendor("xai", "https://api.x.ai/v1", {
+  sampling: { ...TOP_P, seed: "seed" },
   reasoning: [/grok-(?:3-mini|4\.[3-9]|[5-9])/, effort],
 });
 
 /** A model through DeepSeek's API. The key is `apiKey`, or else DEEPSEEK_API_KEY. */
 export const deepseek = /* @__PURE__ */ vendor("deepseek", "https://api.deepseek.com", {
-  sampling: { ...TOP_P, ...PENALTIES },
+  sampling: TOP_P,
   // It has no medium. https://api-docs.deepseek.com/guides/thinking_mode
   reasoning: [
     /./,
