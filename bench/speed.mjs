@@ -5,6 +5,8 @@ import { embedded } from "../dist/targets/node/index.js";
 import { modelFile } from "./models/fixtures.mjs";
 
 const REPLY_TOKENS = 96;
+/** The setting of llama-bench in each turn, by the tokens of context. */
+const FLASH_ATTENTION = { 500: [0, 1, 0], 3000: [0, 1] };
 const TOOLS = [
   {
     name: "get_weather_forecast",
@@ -57,31 +59,31 @@ async function ours(path, context) {
   return row;
 }
 
-/** Its best of flash attention on and off, for the prompt and for the reply apart. */
-function theirs(path, context) {
+function theirs(path, context, flashAttention) {
   if (!process.env.LLAMA_BENCH)
     throw new Error("Set LLAMA_BENCH to a llama-bench that was built for this machine.");
-  const best = (settings) => {
-    const args = `-t ${availableParallelism()} -fa 0,1 -r 1 -o json ${settings}`.split(" ");
-    const rows = JSON.parse(
-      execFileSync(process.env.LLAMA_BENCH, ["-m", path, ...args], { stdio: ["ignore", "pipe", "ignore"] }),
-    );
-    console.error(
-      settings,
-      rows.map((row) => `flash attention ${row.flash_attn}: ${row.avg_ts.toFixed(1)}`).join(", "),
-    );
-    return Math.max(...rows.map((row) => row.avg_ts));
+  const rate = (settings) => {
+    const args = `-t ${availableParallelism()} -fa ${flashAttention} -r 1 -o json ${settings}`.split(" ");
+    const options = { stdio: ["ignore", "pipe", "ignore"] };
+    return JSON.parse(execFileSync(process.env.LLAMA_BENCH, ["-m", path, ...args], options))[0].avg_ts;
   };
   return {
-    "llama-bench, prefill": best(`-p ${context} -n 0 --no-warmup`),
-    "llama-bench, generation": best(`-p 0 -n ${REPLY_TOKENS} -d ${context}`),
+    "llama-bench, prefill": rate(`-p ${context} -n 0 --no-warmup`),
+    "llama-bench, generation": rate(`-p 0 -n ${REPLY_TOKENS} -d ${context}`),
   };
 }
 
+/** A machine's pace drifts, so the two take turns, as many times each. Each figure is the best of its runs. */
 export async function measure(subject) {
   const [name, context] = subject.split(", ");
   const path = await modelFile(name);
-  return { ...(await ours(path, Number(context))), ...theirs(path, Number(context)) };
+  const best = {};
+  for (const flashAttention of FLASH_ATTENTION[context]) {
+    const row = { ...(await ours(path, Number(context))), ...theirs(path, context, flashAttention) };
+    console.error(`With its flash attention at ${flashAttention}:`, JSON.stringify(row));
+    for (const [column, rate] of Object.entries(row)) best[column] = Math.max(best[column] ?? 0, rate);
+  }
+  return best;
 }
 
 export const targets = (results) =>
