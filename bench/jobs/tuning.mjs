@@ -1,0 +1,172 @@
+// The jobs that changes are tried on. A model wrote them and their checks.
+import { jobsOn, node, python, question, rename } from "./checks.mjs";
+
+const semver = jobsOn("npm", "semver", "7.6.3", [
+  question("whats the oldest node version this supports?", /\b10\b/, /\b(12|14|16|18)\b/),
+  question(
+    "How many characters can a version string have before it gets rejected as too long?",
+    /\b256\b/,
+    /\b25[05]\b/,
+  ),
+  question(
+    "If I wanted to change how many entries the LRU cache holds, which file would I edit?",
+    /lrucache\.js/,
+  ),
+  question("Unter welcher Lizenz steht dieses Paket?", /\bISC\b/, /\b(MIT|Apache|BSD)\b/),
+  {
+    kind: "value",
+    prompt: "Could you bump the LRU cache size in internal/lrucache.js to 5000?",
+    mayChange: ["internal/lrucache.js"],
+    check: node(`const cache = new (require("./internal/lrucache"))();
+      for (let i = 0; i < 6000; i++) cache.set(i, i);
+      same([cache.get(999), cache.get(1000)], [undefined, 1000]);`),
+  },
+  {
+    kind: "bug",
+    prompt:
+      "maxSatisfying(['1.2.3', '1.4.0', '2.0.0'], '^1.0.0') gives me 1.2.3 but it should be 1.4.0. Please fix",
+    breaks: ["ranges/max-satisfying.js", "maxSV.compare(v) === -1", "maxSV.compare(v) === 1"],
+    mayChange: ["ranges/max-satisfying.js"],
+    check: node(`const { maxSatisfying } = require("./");
+      same(maxSatisfying(["1.2.3", "1.4.0", "2.0.0"], "^1.0.0"), "1.4.0");
+      same(maxSatisfying(["3.1.0", "3.10.0", "3.9.0", "4.0.0"], "3.x"), "3.10.0");
+      same(maxSatisfying(["1.0.0"], "^2"), null);`),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "Crea functions/is-stable.js, que exporte con module.exports = isStable una función isStable(version): true si la versión no tiene etiqueta de prerelease (1.2.3) y false si la tiene (1.2.3-beta.1). No toques otros archivos.",
+    mayChange: ["functions/is-stable.js"],
+    check: node(`const isStable = require("./functions/is-stable");
+      same(["1.2.3", "1.2.3-beta.1", "10.0.0", "2.0.0-rc.2"].map((v) => isStable(v)), [true, false, true, false]);`),
+  },
+  rename(
+    "Rename the MAX_LENGTH constant to MAX_VERSION_LENGTH everywhere.",
+    "MAX_LENGTH",
+    "MAX_VERSION_LENGTH",
+    ["internal/constants.js", "internal/re.js", "classes/semver.js"],
+    node(`const { valid, SemVer } = require("./"), constants = require("./internal/constants");
+      same([constants.MAX_VERSION_LENGTH, constants.MAX_SAFE_BUILD_LENGTH, valid("1.22.3")], [256, 250, "1.22.3"]);
+      require("node:assert").throws(() => new SemVer("1.2.3-" + "a".repeat(300)), /longer than 256/);`),
+  ),
+]);
+
+const cachetools = jobsOn("pypi", "cachetools", "5.5.0", [
+  question(
+    "How long do entries live by default with the ttl_cache decorator?",
+    /\b600\b|\b(10|ten) minutes/i,
+    /\b(60|300|3600) s/,
+  ),
+  question("According to CHANGELOG.rst, which release deprecated MRUCache?", /5\.4\b/, /5\.[23]\b/),
+  question("这个项目最低需要哪个 Python 版本？", /3\.7/, /2\.7|3\.[56]/),
+  question(
+    "I need to catch the error when a single value is bigger than the whole cache. Which exception is raised?",
+    /ValueError/,
+    /KeyError|OverflowError|MemoryError/,
+  ),
+  {
+    kind: "value",
+    prompt: "make the default ttl of ttl_cache 900 seconds",
+    mayChange: ["src/cachetools/func.py", "docs/index.rst"],
+    check: python(
+      "from cachetools.func import ttl_cache",
+      "now = [0]",
+      "f = ttl_cache(timer=lambda: now[0])(lambda: now[0])",
+      "assert f() == 0 and f.cache_info().maxsize == 128",
+      "now[0] = 899; assert f() == 0",
+      "now[0] = 901; assert f() == 901",
+    ),
+  },
+  {
+    kind: "bug",
+    prompt:
+      "hashkey(a=1, b=2) and hashkey(b=2, a=1) aren't equal any more, so I get cache misses. Can you fix that?",
+    breaks: [
+      "src/cachetools/keys.py",
+      "sum(sorted(kwargs.items()), _kwmark)",
+      "sum(list(kwargs.items()), _kwmark)",
+    ],
+    mayChange: ["src/cachetools/keys.py", "tests/test_keys.py"],
+    check: python(
+      "from cachetools.keys import hashkey",
+      "assert hashkey(a=1, b=2) == hashkey(b=2, a=1) != hashkey(a=2, b=1)",
+      "assert hash(hashkey(7, z='s', x=0, y=None)) == hash(hashkey(7, y=None, z='s', x=0))",
+      "assert hashkey(1, 2) != hashkey(2, 1) and hashkey(x=1) != hashkey('x', 1)",
+    ),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "Add src/cachetools/stats.py with a function fill_ratio(cache) that returns the cache's currsize divided by its maxsize.",
+    mayChange: ["src/cachetools/stats.py"],
+    check: python(
+      "from cachetools import LRUCache",
+      "from cachetools.stats import fill_ratio",
+      "cache = LRUCache(8, getsizeof=len); assert fill_ratio(cache) == 0",
+      "cache[1] = 'ab'; assert fill_ratio(cache) == 0.25",
+    ),
+  },
+  rename(
+    "Renomme la fonction _cache en _make_decorator dans src/cachetools/func.py, avec tous ses appels.",
+    "_cache",
+    "_make_decorator",
+    ["src/cachetools/func.py"],
+    python(
+      "from cachetools import func",
+      "assert callable(func._make_decorator)",
+      "for name in func.__all__:",
+      "  make = getattr(func, name)",
+      "  assert make(None)(abs)(-1) == make(2)(abs)(-1) == make(abs)(-1) == 1",
+    ),
+  ),
+]);
+
+const bytes = jobsOn("npm", "bytes", "3.1.2", [
+  question("Which version added petabyte support?", /3\.1\.0/, /3\.0\.0|3\.1\.1/),
+  question("what test runner does this use", /mocha/i, /\b(jest|tap|ava|vitest)\b/i),
+  question(
+    "¿Qué opción tengo que cambiar para que haya un espacio entre el número y la unidad?",
+    /unitSeparator/,
+    /thousandsSeparator/,
+  ),
+  question(
+    "In index.js, what does format() return when it's given Infinity?",
+    /\bnull\b/,
+    /\bundefined\b|\bthrows\b/,
+  ),
+  {
+    kind: "value",
+    prompt: "Formatted sizes should have 1 decimal place by default instead of 2.",
+    mayChange: ["index.js", "Readme.md"],
+    check: node(`const { format } = require("./");
+      same([format(1300), format(1300, {}), format(1300, { decimalPlaces: 3 })], ["1.3KB", "1.3KB", "1.27KB"]);`),
+  },
+  {
+    kind: "bug",
+    prompt: "bytes('1GB') liefert 1048576 statt 1073741824. Kannst du das reparieren?",
+    breaks: ["index.js", "gb: 1 << 30", "gb: 1 << 20"],
+    mayChange: ["index.js"],
+    check: node(`const bytes = require("./");
+      same(["1GB", "2.5gb", "1MB", 3 * 2 ** 20].map((v) => bytes(v)), [2 ** 30, 2.5 * 2 ** 30, 2 ** 20, "3MB"]);`),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "I'd like a little cli.js that prints the number of bytes for its first argument, so `node cli.js 2kb` prints 2048",
+    mayChange: ["cli.js"],
+    check:
+      node(`const cli = (size) => require("node:child_process").execFileSync(process.execPath, ["cli.js", size]);
+      same(["2kb", "1.5MB"].map((size) => String(cli(size)).trim()), ["2048", "1572864"]);`),
+  },
+  rename(
+    "The `map` variable has a terrible name. Would you call it UNIT_SIZES instead?",
+    "var map",
+    "UNIT_SIZES",
+    ["index.js"],
+    node(`const bytes = require("./");
+      same([0, 1, 2, 3, 4, 5].map((n) => bytes(1024 ** n)), ["1B", "1KB", "1MB", "1GB", "1TB", "1PB"]);
+      same([bytes("2kb"), bytes(1000, { thousandsSeparator: ",", unit: "B" })], [2048, "1,000B"]);`),
+  ),
+]);
+
+export const jobs = [...semver, ...cachetools, ...bytes];
