@@ -29,7 +29,7 @@ export interface LlamaModel {
   readonly fileInfo: {
     metadata: {
       general: ModelFacts;
-      tokenizer: { chat_template?: string; ggml: Vocabulary };
+      tokenizer: { chat_template?: string; ggml: Vocabulary & { model: string } };
     };
   };
   readonly tokens: {

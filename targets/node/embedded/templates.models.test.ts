@@ -96,6 +96,18 @@ test("the templates without tools are known, and get them in the system prompt",
     ).toMatch(/Books a ferry.*Go\..*Kiel.*outcome0/s);
 });
 
+test("gpt-oss's call is read in the order in which the model writes it, and Gemma 4's turn stays open", () => {
+  const formatOf = (name) => chatFormat(collectedTemplates()[name]);
+  const reply = '<|channel|>commentary to=functions.book_ferry <|constrain|>json<|message|>{"port": "Kiel"}';
+  expect(readCalls(formatOf("openai-gpt-oss-120b").read(reply, TOOLS))).toEqual([
+    { name: "book_ferry", args: { port: "Kiel" } },
+  ]);
+  const messages = [user("Go."), ...exchange([callOf(FLAT)], { type: "text", text: "Looking." })];
+  expect(
+    formatOf("google-gemma-4-31B-it").render({ messages, tools: TOOLS }).split("outcome0")[1],
+  ).not.toContain("<turn|>");
+});
+
 describe.each(
   withTools.flatMap(([name, source]) => [
     [name, source],

@@ -61,3 +61,13 @@ test("adds the opening token once, for a model that wants one", () => {
 test("never reports part of a character", () => {
   expect(bytesOf("a🦊é").map(tokenizerWith().decoder())).toEqual(["a", "", "", "", "🦊", "", "é"]);
 });
+
+test("a byte-level vocabulary is decoded as it is written, with the spaces before marks", () => {
+  const tokens = ["a", "Ġ!==", "Ġ?", "Ċ", "Ġ.", "ðŁ", "¦Ĭ", "<é é>"];
+  const ggml = { model: "gpt2", tokens, token_type: [1, 1, 1, 1, 1, 1, 1, 3] };
+  const decode = new Tokenizer({
+    fileInfo: { metadata: { tokenizer: { ggml } } },
+    isEogToken: () => false,
+  }).decoder();
+  expect(tokens.map((_, token) => decode(token))).toEqual(["a", " !==", " ?", "\n", " .", "", "🦊", "<é é>"]);
+});

@@ -48,7 +48,7 @@ export const CATALOGUE: readonly CatalogueEntry[] = [
   },
   {
     name: "smollm3-3b",
-    description: "Has tools and thinking of its own",
+    description: "The default if the hub refuses Qwen3. Has tools and thinking of its own",
     size: 1_850_000_000,
     convertTo: "Q4_0",
     files: pinned("HuggingFaceTB/SmolLM3-3B", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", {

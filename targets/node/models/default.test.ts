@@ -29,10 +29,10 @@ test("takes the best model that is downloaded, without asking the hub", async ()
   expect(downloads).toEqual([]);
 });
 
-test("tries the smaller model when the hub refuses the preferred one", async () => {
+test("tries the next best model when the hub refuses the preferred one", async () => {
   const { repositories, notices } = await attemptsWith(16e9);
-  expect(repositories).toEqual(["Qwen3-4B-GGUF", "SmolLM2-1.7B-Instruct"]);
-  expect(notices).toContain("The hub refused qwen3-4b, so the model is smollm2-1.7b.");
+  expect(repositories).toEqual(["Qwen3-4B-GGUF", "SmolLM3-3B"]);
+  expect(notices).toContain("The hub refused qwen3-4b, so the model is smollm3-3b.");
 });
 
 test("takes the smaller model when memory is short", async () => {

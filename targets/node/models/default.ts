@@ -9,6 +9,7 @@ import type { PullOptions } from "./progress.js";
 import { type LocalModel, pullModel } from "./pull.js";
 
 const PREFERRED = "qwen3-4b";
+const IF_REFUSED = "smollm3-3b";
 const SMALLER = "smollm2-1.7b";
 const MEMORY_FOR_PREFERRED = 8e9;
 
@@ -35,7 +36,7 @@ export async function pullDefaultModel(options: PullOptions): Promise<LocalModel
     return await pullModel(PREFERRED, options);
   } catch (error) {
     if (!(error instanceof VictorError && error.code === "download_refused")) throw error;
-    options.onNotice?.(`The hub refused ${PREFERRED}, so the model is ${SMALLER}.`);
-    return pullModel(SMALLER, options);
+    options.onNotice?.(`The hub refused ${PREFERRED}, so the model is ${IF_REFUSED}.`);
+    return pullModel(IF_REFUSED, options);
   }
 }

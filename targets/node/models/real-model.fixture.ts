@@ -62,6 +62,14 @@ export function testRealModel(model: () => Model, { cacheIsReported = true } = {
     expect(result.output).toEqual({ name: "Ada", age: 36 });
   });
 
+  test("keeps the spaces in code", async () => {
+    const code = "a !== b ? c : d .e , f 's";
+    const result = await agentOn(model()).run("Give the code.", {
+      output: z.object({ code: z.literal(code) }),
+    });
+    expect(result.output).toEqual({ code });
+  });
+
   test("takes a seed, and the limits of its choice", async () => {
     const storyWith = async (sampling) =>
       (

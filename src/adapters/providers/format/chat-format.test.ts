@@ -123,3 +123,24 @@ test("a template that cannot be read or rendered says what to do", () => {
   const raising = templateOf('{{ raise_exception("No way") }}');
   expect(() => raising.render({ messages: [], tools: [] })).toThrow("The chat template failed: No way");
 });
+
+test.each([
+  '<calls>[{"args": {{ c.function.arguments | tojson }}, "tool": "{{ c.function.name }}"}]</calls>',
+  '<run tool="{{ c.function.name }}"{% for k, v in c.function.arguments.items() %} {{ k }}={{ v | tojson }}{% endfor %}/>',
+])("tools are described in the prompt if calls in the template's form could not be read: %s", (form) => {
+  const format = templateOf(OWN.replace(/<do>.*<\/do>/, form));
+  expect(format.hasTools).toBe(false);
+  expect(format.render({ messages: HISTORY, tools })).toContain('<tool_call>[{"name": "add", "arguments": ');
+  expect(format.read('[{"name": "add", "arguments": {"a": 3}}]', tools)).toMatchObject([{ name: "add" }]);
+});
+
+test.each([
+  [() => chatFormat("chat_template.jinja"), "the text of a Jinja chat template"],
+  [() => chatFormat(OWN, { bosToken: { content: "<s>" } }), "as text"],
+  [() => chatFormat(OWN).render({ messages: [], tool: tools }), '"tools"'],
+  [() => chatFormat(OWN).render({ messages: [], date: "today" }), "as a Date"],
+  [() => chatFormat(OWN).render({ messages: [{ role: "tool", parts: [result("a")] }] }), "needs `text`"],
+  [() => chatFormat(OWN).read(new Uint8Array(1), tools), "or a stream"],
+])("%s is refused", (misuse, advice) => {
+  expect(misuse).toThrow(advice);
+});

@@ -1,6 +1,6 @@
 import { invalidArgument, messageOf, VictorError } from "../../../core/errors.js";
-import { checkOptions } from "../../../core/options.js";
-import type { Message, ReplyPart } from "../../../core/ports/message.js";
+import { checkOptions, checkSpelling } from "../../../core/options.js";
+import type { Message, Part, ReplyPart, TextPart } from "../../../core/ports/message.js";
 import type { ModelCall, ModelRequest, ToolSpec } from "../../../core/ports/model.js";
 import { historyFitter } from "../history/fit.js";
 import { MISTRAL_ID } from "../history/rules.js";
@@ -11,7 +11,7 @@ import { promptedRequest } from "../text/prompted-request.js";
 import { ReplyReader } from "../text/reply-reader.js";
 import { ChatTemplate } from "./chat-template.js";
 import { type Protect, templateHistory } from "./history.js";
-import { learnMarkup } from "./learn-markup.js";
+import { learnMarkup, readsOwnCalls } from "./learn-markup.js";
 import { between } from "./pieces.js";
 import { PROBE } from "./probes.js";
 
@@ -45,7 +45,7 @@ export interface ReadOptions {
 
 /** How one model's prompts are written, and its replies read. */
 export interface ChatFormat {
-  /** Whether the template has a place for tools. If not, they are described in the system prompt. */
+  /** Whether the template has tools, in a form that can be read. If not, they are described in the system prompt. */
   readonly hasTools: boolean;
   /** The prompt for the model's next reply. */
   render(request: PromptRequest): string;
@@ -70,13 +70,17 @@ const MAX_TEMPLATE_LENGTH = 1_000_000;
 /** Learns from a model's Jinja chat template how that model writes its thinking and its calls. */
 export function chatFormat(source: string, options: ChatFormatOptions = {}): ChatFormat {
   checkOptions("chatFormat()", options, ["bosToken", "eosToken", "protect"]);
-  if (typeof source !== "string" || !source.trim() || source.length > MAX_TEMPLATE_LENGTH)
+  if (typeof source !== "string" || !/\{[{%]/.test(source) || source.length > MAX_TEMPLATE_LENGTH)
     throw invalidArgument(
       "chatFormat takes the text of a Jinja chat template, of up to a million characters.",
     );
   const { bosToken, eosToken, protect = (data) => data } = options;
+  if ([bosToken, eosToken].some((token) => token !== undefined && typeof token !== "string"))
+    throw invalidArgument('Give bosToken and eosToken as text, such as "<s>".');
   const template = explained(() => new ChatTemplate(source, bosToken, eosToken));
-  const [markup, hasTools, madeAt] = [learnMarkup(template), template.showsTools, new Date()];
+  const [learnt, madeAt] = [learnMarkup(template), new Date()];
+  const hasTools = template.showsTools && readsOwnCalls(template, learnt);
+  const markup = hasTools || !template.showsTools ? learnt : { ...learnt, calls: [] };
   // Mistral's templates take only such ids, and no other minds them.
   const fit = historyFitter({ callId: MISTRAL_ID, answersResults: !template.takesUserAfterResult });
   const thinkingAtEnd = (prompt: string) =>
@@ -92,7 +96,9 @@ export function chatFormat(source: string, options: ChatFormatOptions = {}): Cha
   }
 
   function render({ date = madeAt, ...given }: PromptRequest): string {
+    checkSpelling("render()", Object.keys(given), ["system", "messages", "tools", "thinking", "output"]);
     checkRequest(given);
+    if (!(date instanceof Date)) throw invalidArgument("Give date as a Date.");
     const whole = { ...given, tools: given.tools ?? [] };
     const request = fit(hasTools ? whole : promptedRequest(whole));
     const history = templateHistory(request, template, markup.calls[0], protect);
@@ -118,6 +124,8 @@ export function chatFormat(source: string, options: ChatFormatOptions = {}): Cha
     checkOptions("read()", more, ["prompt", "onDelta"]);
     checkRequest({ messages: [], tools });
     const own = reader({ tools }, more);
+    if (typeof reply !== "string" && !reply?.[Symbol.asyncIterator])
+      throw invalidArgument("read takes a text, or a stream of text or bytes.");
     if (typeof reply !== "string") return readStream(reply, own);
     own.push(reply);
     return own.end();
@@ -152,6 +160,10 @@ function checkRequest({ messages, tools = [] }: PromptRequest): void {
     throw invalidArgument(
       'Give a list of messages, such as { role: "user", parts: [{ type: "text", text: "Hi" }] }.',
     );
+  const lacksText = (part: Part) =>
+    /^(?:text|thinking|tool_result)$/.test(part?.type) && typeof (part as TextPart).text !== "string";
+  if (messages.some(({ parts }) => parts.some(lacksText)))
+    throw invalidArgument("A part of the type text, thinking or tool_result needs `text`.");
   if (!Array.isArray(tools) || !tools.every((tool) => tool?.name && tool.parameters))
     throw invalidArgument(
       "Give each tool as { name, description, parameters }, where parameters is a JSON Schema.",

@@ -73,7 +73,13 @@ export class ChatTemplate {
       // A template that knows no such shape may print it as it is.
       if (shown.some((own) => own.includes(thinking) && !/["']type["']/.test(own))) break;
     }
-    this.takesTextWithCalls = shows(first.name, { text, calls: [first] });
+    const afterResult = (reply: Reply) =>
+      this.after([this.messageOf(reply), resultMessage(first.id, first.name, PROBE.result)], {
+        asks: true,
+      }).split(PROBE.result)[1];
+    // One template writes the text after the result, and then ends the turn that the model has to go on with.
+    this.takesTextWithCalls =
+      shows(first.name, { text, calls: [first] }) && !afterResult({ text, calls: [first] })?.includes(text);
     this.takesAllWithCalls = shows(first.name, { thinking, text, calls: [first] });
 
     const call = this.messageOf(this.showsCalls ? { calls: [first] } : { text });

@@ -1,11 +1,15 @@
 // Learns a model's markup from the replies that its template writes.
+
+import { canonicalJson, tryParseJson } from "../../../core/json.js";
+import { callsOf } from "../../../core/ports/message.js";
 import { commonMarkup, HERMES } from "../text/common-markup.js";
 import { type CallSyntax, type Markup, TAG } from "../text/markup.js";
 import { hasTag, segmentsOf, triggerOf } from "../text/patterns.js";
+import { ReplyReader } from "../text/reply-reader.js";
 import type { ChatTemplate } from "./chat-template.js";
 import { general, learnCalls } from "./learn-calls.js";
 import { between, sharedEnd, sharedStart, withoutEnd, withoutStart } from "./pieces.js";
-import { PROBE, probeCall, type Reply } from "./probes.js";
+import { PROBE, probeCall, probeTools, type Reply } from "./probes.js";
 
 const { thinking, text } = PROBE;
 const [name] = PROBE.names;
@@ -54,6 +58,21 @@ export function learnMarkup(template: ChatTemplate): Markup {
     endings: ending ? [ending] : [],
     calls: syntax ? [syntax] : [],
   };
+}
+
+/** Whether the markup reads back the calls that the template writes. Their form may be one that cannot be learnt. */
+export function readsOwnCalls(template: ChatTemplate, markup: Markup): boolean {
+  if (!template.showsCalls) return true;
+  const call = probeCall(0);
+  const written = template.after([template.messageOf({ calls: [call] })]);
+  const lead = sharedStart(written, template.after([], { asks: true }));
+  const reader = new ReplyReader({ tools: probeTools() }, () => {}, { markup });
+  reader.push(written.slice(lead.length));
+  const [read] = callsOf(reader.end());
+  return (
+    read?.name === call.name &&
+    canonicalJson(tryParseJson(read.arguments) ?? null) === canonicalJson(call.args)
+  );
 }
 
 /** Some templates keep thinking only before an answer, and some only before a call. */

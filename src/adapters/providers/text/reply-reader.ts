@@ -84,7 +84,7 @@ export class ReplyReader {
     const { content, thinking } = this.#written;
     const parts: ReplyPart[] = [];
     if (thinking.trim()) parts.push({ type: "thinking", text: thinking });
-    if (content) parts.push({ type: "text", text: content });
+    if (this.#calls.length ? content.trim() : content) parts.push({ type: "text", text: content });
     return parts.concat(this.#calls);
   }
 
@@ -185,7 +185,7 @@ export class ReplyReader {
     }
     this.#knowsThinking ||= opensThinking.has(marker) || closesThinking.has(marker);
     // A space keeps the words of a header apart.
-    if (this.#channel === "header") written.header += " ";
+    if (this.#channel === "header" && marker.startsWith("<")) written.header += " ";
   }
 
   /**
