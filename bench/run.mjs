@@ -13,6 +13,7 @@ const TOPICS = [
   "cache",
   "window",
   "tasks",
+  "jobs",
   "calls",
   "airgap",
   "optimize",

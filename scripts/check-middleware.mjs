@@ -15,10 +15,11 @@ const MIDDLEWARE = [
 ];
 /** These lie beside middleware, and read or move what it has stored. */
 const NOT_MIDDLEWARE = /\/(?:audit|cost-trace|adopt-accounts)\.ts$/;
-/** These know nothing of runs: helpers such as `json.ts`, those that work on a `Files` port, and the store of memories. */
+/** These know nothing of runs: helpers such as `json.ts`, those that work on a text or a `Files` port, and the store of memories. */
 const GENERAL = [
   /^src\/core\/[^/]+$/,
-  /^src\/tools\/(?:options|files\/(?:find|text-file|walk))\.ts$/,
+  /^src\/tools\/(?:options|excerpt|files\/(?:find|line-endings|text-file|walk)|code\/tree-sitter|run\/test-runners)\.ts$/,
+  /^src\/embeddings\/search\/keywords\//,
   /\/(?:spaced-json|memories)\.ts$/,
 ];
 /** Only these may reach a run's inner state through `scopeOf`. Everything else has `journalOf`. */

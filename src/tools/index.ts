@@ -9,7 +9,7 @@ export { type FolderIndexOptions, folderIndex } from "./files/folder-index.js";
 export { pathsIn } from "./files/sources.js";
 export { type UndoOptions, undoTurn } from "./files/undo.js";
 export { type ForeignOptions, fromAiSdk, fromLangChain, type LangChainOptions } from "./foreign.js";
-export { smallModelHarness } from "./harness/index.js";
+export { type HarnessOptions, smallModelHarness } from "./harness/index.js";
 export type { ToolOptions, WorkspaceOptions } from "./options.js";
 export { runningPrograms } from "./outward.js";
 export { type Preset, presets } from "./presets.js";

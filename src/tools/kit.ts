@@ -45,7 +45,7 @@ export function workspaceTool<Input>(options: WorkspaceOptions, definition: Defi
   const benchFor = (ctx: RunContext): Bench => {
     const withSecrets = portsOf(ctx, ports);
     return {
-      ...settings,
+      ...settingsOf(options, ctx.contextWindow),
       ...withoutSecrets(withSecrets, options.secretFiles),
       withSecrets,
       ctx,

@@ -14,7 +14,8 @@ export interface ToolOptions {
   /** Changes which files count as credentials, in the lines of a .gitignore: `"vault/"` adds, `"!.env"` allows. */
   secretFiles?: readonly string[];
   /**
-   * About how many characters one result may have. The default, 4,000, is a quarter of a 4,096-token window.
+   * About how many characters one result may have. For files and commands, the default fills about a
+   * quarter of the model's window, from 4,000 to 50,000. Otherwise it is 4,000.
    */
   maxOutputChars?: number;
   /** How long a command may run. The default is two minutes. */
@@ -31,8 +32,11 @@ export interface WorkspaceOptions extends ToolOptions {
 
 export type Settings = Required<Omit<ToolOptions, "secretFiles">>;
 
-export function settingsOf(options: ToolOptions): Settings {
-  const { needsApproval = false, maxOutputChars = 4000, timeoutMs = 120_000 } = options;
+/** A token has about four characters, so as many characters as the window has tokens fill a quarter of it. */
+const charsFor = (window = 0) => Math.min(Math.max(window, 4000), 50_000);
+
+export function settingsOf(options: ToolOptions, contextWindow?: number): Settings {
+  const { needsApproval = false, maxOutputChars = charsFor(contextWindow), timeoutMs = 120_000 } = options;
   checkCounts(500, { maxOutputChars });
   checkCounts(1, { timeoutMs });
   return { needsApproval, maxOutputChars, timeoutMs };

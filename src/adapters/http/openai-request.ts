@@ -1,9 +1,9 @@
-import { samplingOf } from "../../core/ports/sampling.js";
 import { ulid } from "ulid";
 import * as v from "valibot";
 import type { Draft } from "../../core/journal/entry.js";
 import { FORMAT_VERSION } from "../../core/journal/entry.js";
 import { textOf, type UserPart } from "../../core/ports/message.js";
+import { samplingOf } from "../../core/ports/sampling.js";
 import type { Entry } from "../../core/ports/store.js";
 import { mediaOf } from "./media.js";
 

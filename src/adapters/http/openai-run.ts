@@ -18,10 +18,10 @@ import { takeConversation } from "./conversations.js";
 import {
   type ChatMessage,
   type Completion,
-  samplingAsked,
   entriesOf,
   inputOf,
   partsOf,
+  samplingAsked,
   schemaOf,
 } from "./openai-request.js";
 import { choiceOf, clientCallsIn, clientTool, keepingTo, onlyStoring } from "./openai-tools.js";

@@ -60,11 +60,16 @@ export interface ServerSettings extends Partial<Program> {
   timeout?: number;
 }
 
+/** The objects of a file that hold servers by name. */
+export function serverListsIn(file: unknown): Record<string, unknown>[] {
+  const { mcpServers, servers, mcp } = Object(file);
+  return [mcpServers, servers, mcp?.servers].filter((list) => list && typeof list === "object");
+}
+
 /** The servers that are switched on. */
 export function serversIn(config: string | object, env: Variables): ServerSettings[] {
-  const file = (typeof config === "string" ? parsed(config) : config) ?? {};
-  const { mcpServers, servers, mcp } = file;
-  const lists = [mcpServers, servers, mcp?.servers].filter((list) => list && typeof list === "object");
+  const file = (typeof config === "string" ? readMcpFile(config) : config) ?? {};
+  const lists = serverListsIn(file);
   if (!lists.length) throw invalidArgument('The MCP configuration has no "mcpServers".');
   const limit = Object.keys(file).find((key) => UNKNOWN_LIMIT.test(key));
   if (limit)
@@ -73,7 +78,7 @@ export function serversIn(config: string | object, env: Variables): ServerSettin
     );
 
   const names = v.optional(v.array(v.string()));
-  const { allowed, excluded } = read(v.object({ allowed: names, excluded: names }), mcp ?? {}, "mcp");
+  const { allowed, excluded } = read(v.object({ allowed: names, excluded: names }), file.mcp ?? {}, "mcp");
   const entries = lists.flatMap((list) => Object.entries(list));
   return entries
     .filter(
@@ -181,7 +186,7 @@ function inOurWords(name: string, entry: unknown, known: string[]): unknown {
 }
 
 /** Editors allow comments and trailing commas in this file. A number stays as it is typed, so 3.10 is not 3.1. */
-function parsed(text: string) {
+export function readMcpFile(text: string) {
   try {
     const json = repairJson(
       unfenced(text)

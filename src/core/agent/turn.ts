@@ -68,7 +68,10 @@ export class Turn {
 
   /** A scope inside this run, in which agents get the middleware that has `inherit`. */
   child(name: string): Scope {
-    return this.scope.child(name, { inheritedMiddleware: this.#inheritedMiddleware });
+    return this.scope.child(name, {
+      inheritedMiddleware: this.#inheritedMiddleware,
+      model: this.settings.model,
+    });
   }
 
   /** Runs a hook in a scope of its own, where it can take steps and ask questions as a tool can. */

@@ -33,6 +33,8 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   readonly path: string;
   /** The member of a team that this runs in, if any. */
   readonly member?: string;
+  /** How many tokens the window of the calling agent's model holds, if that is known. Size a result by it. */
+  readonly contextWindow?: number;
   /** Unique to this call or node visit, and the same on every resume. Use it as an idempotency key. */
   readonly callId: string;
   /** Whether the thread holds local-only data by now. Check it before you send anything out. */
@@ -67,6 +69,7 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     owner: run.turn.owner,
     path: environment.origin.path ?? "",
     member: environment.origin.member,
+    contextWindow: environment.model?.contextWindow,
     callId: run.turn.id + path,
     isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),

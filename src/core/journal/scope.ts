@@ -45,6 +45,8 @@ export interface Environment {
   readonly listener?: Listener;
   readonly context: unknown;
   readonly metadata: unknown;
+  /** The model of the nearest agent above. */
+  readonly model?: { readonly contextWindow?: number };
   /** Middleware that binds every agent below, such as a policy or a budget. */
   readonly inheritedMiddleware?: readonly unknown[];
 }

@@ -1,6 +1,9 @@
 import { symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { Agent, memoryStore, storeFiles } from "../../index.js";
+import { scriptedModel } from "../../testing/index.js";
+import { presets } from "../index.js";
 import { toolsOn } from "../tools.fixture.js";
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
@@ -136,4 +139,16 @@ describe("search", () => {
     expect(many).toMatch(/more matches/);
     expect(await call("search", { query: "needle" })).toMatch(/^long:1: …x{50}needlex{144}…$/);
   });
+});
+
+test("a read fills a quarter of the model's window, and no less than 4,000 characters", async () => {
+  const files = storeFiles(memoryStore());
+  await files.write("long.txt", "some text\n".repeat(10_000));
+  const sizeWith = async (contextWindow) => {
+    const script = [{ calls: [{ name: "read_file", args: { path: "long.txt" } }] }, "Done."];
+    const model = Object.assign(scriptedModel(script), { contextWindow });
+    await new Agent({ model, tools: presets.minimal({ files }) }).run("Read it");
+    return Math.round(model.requests[1].messages.at(-1).parts[0].text.length / 1000);
+  };
+  expect([await sizeWith(undefined), await sizeWith(32_000), await sizeWith(1e6)]).toEqual([4, 32, 50]);
 });

@@ -8,7 +8,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 
 /** Our tools that can change files and store nothing to undo that with. */
 export const UNRECORDED = /* @__PURE__ */ words(
-  "shell run_tests dependencies docker git_change change_database draw_chart export_csv",
+  "shell start_command run_tests dependencies docker git_change change_database draw_chart export_csv",
 );
 /** Our tools that change no file of the user's, or store each change. */
 export const RECORDED = /* @__PURE__ */ words(`
@@ -17,7 +17,7 @@ export const RECORDED = /* @__PURE__ */ words(`
   inspect_code refactor verify_claims scan_security inspect_pipeline git_view git_push list_conflicts
   resolve_conflict run_code query_database web_fetch http_request web_search browse jira_search jira_change
   slack_search slack_send teams_send notes tasks audit_log reply_cache run_workflow use_skill ingest_documents
-  search_documents load_table query_tables classify run_suite validate_config check_infrastructure`);
+  find_lines show_lines find_name command_output search_documents load_table query_tables classify run_suite validate_config check_infrastructure`);
 
 /** A call that may have changed files in a way that cannot be undone. */
 export interface Command {

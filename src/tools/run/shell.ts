@@ -32,7 +32,7 @@ export function shellTool(shell: Shell, options: Partial<WorkspaceOptions> = {})
     preview: ({ command }) => command,
     async execute({ command }, ctx) {
       const { shell, files } = withoutSecrets(portsOf(ctx, ports), options.secretFiles);
-      const output = await outputOf(command, { ...settings, shell, ctx });
+      const output = await outputOf(command, { ...settingsOf(options, ctx.contextWindow), shell, ctx });
       if (files) await notePrinted(command, output, files, ctx);
       return output;
     },

@@ -25,7 +25,7 @@ export class Agents {
   chosenSince: (thread: string) => string | undefined = () => undefined;
 
   private constructor(
-    private readonly local: LocalAgent,
+    readonly local: LocalAgent,
     private readonly first: ModelChoice,
     private readonly store: Store,
     private readonly flags: Flags,
@@ -65,7 +65,7 @@ export class Agents {
 
   /** Each mode offers the same tools, so switching keeps the cache. */
   async agentFor(
-    { model, approvals = this.modes[0] }: { model?: string; approvals?: string } = {},
+    { model, approvals = this.modes[0], plan }: { model?: string; approvals?: string; plan?: boolean } = {},
     more: readonly Tool[] = [],
   ): Promise<Agent> {
     const choice = this.choiceOf(model);
@@ -76,7 +76,7 @@ export class Agents {
       },
     );
     checkLocal(opened.model);
-    const { options } = assemble(this.local, opened, this.store);
+    const { options } = assemble({ ...this.local, flags: { ...this.local.flags, plan } }, opened, this.store);
     const modeOf = (thread: string) => stricter(approvals, this.chosenSince(thread));
     const tools = [...(options.tools ?? []), ...more].map((tool) => askingBy(modeOf, tool));
     return new Agent({ ...options, tools, use: [...(options.use ?? []), readOnlyBy(modeOf)] });

@@ -40,3 +40,10 @@ export function readOnlyBy(modeOf: ModeOf): Middleware {
     },
   ]);
 }
+
+/** The agent may only read, and is asked for a plan in place of the work. */
+export function planning(): Middleware[] {
+  const advice =
+    "[For this message, change nothing. Read what you need, and answer with a short plan in numbered steps.]";
+  return [readOnlyBy(() => "read only"), { perceive: () => advice }];
+}

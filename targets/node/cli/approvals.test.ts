@@ -17,7 +17,8 @@ test("the terminal gives a question the words that were typed, and an approval a
     "  │ Which seat?",
     "Answer: ",
     '  │ pay {"n":1}',
-    "Allow pay? [y/N, or say what to do instead] ",
+    "  a always allows the tool pay",
+    "Allow pay? [y/N/a, or say what to do instead] ",
   ]);
 });
 

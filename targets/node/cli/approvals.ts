@@ -1,14 +1,17 @@
 // Approvals and questions in a terminal, for agents, workflows and teams alike.
+
+import { messageOf } from "../../../src/core/errors.js";
 import type { Answers } from "../../../src/core/journal/program.js";
 import type { Interrupt } from "../../../src/core/journal/turns.js";
 import { answersTo, type Prompt, promptOf, type Reply } from "../../../src/core/view/prompts.js";
 import { asText } from "../../../src/core/workflows/expression/values.js";
+import { type Allowance, allow, allowancesIn, covers, labelOf, offerFor } from "./allowed.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { ask, keyboard } from "./keyboard.js";
 import { note, printable, type Style } from "./terminal.js";
 
-const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+export const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
 type Replies = Record<string, Reply>;
 type Show = (line: string, style?: Style) => void;
@@ -32,10 +35,20 @@ export function showPrompt(
   );
 }
 
-function inputLineOf({ type, title, isGate, choices, default: fallback }: Prompt): string {
-  if (type === "approval") return `${title} [y/N, or say what to do instead] `;
+function inputLineOf(
+  { type, title, isGate, choices, default: fallback }: Prompt,
+  offersAlways: boolean,
+): string {
+  if (type === "approval") return `${title} [y/N${offersAlways ? "/a" : ""}, or say what to do instead] `;
   const kind = choices ? "Choose" : isGate ? "Approve? [y/n]" : "Answer";
   return `${kind}${fallback === undefined ? "" : ` (Enter for ${asText(fallback)})`}: `;
+}
+
+/** Approves the calls that the user has allowed for good. The others are asked about after those have run. */
+export async function alwaysAllowed(prompts: readonly Prompt[]): Promise<Replies | undefined> {
+  const allowances = prompts.some(({ type }) => type === "approval") ? await allowancesIn() : [];
+  const covered = prompts.filter((prompt) => covers(allowances, prompt));
+  return covered.length ? replyToAll(covered, { approved: true, by: "always allowed" }) : undefined;
 }
 
 /** Asks one after another. If the person leaves, which `read` tells by returning nothing, no reply counts. */
@@ -45,12 +58,20 @@ export async function askEach(
   read: (inputLine: string) => Promise<string | undefined>,
 ): Promise<Replies | undefined> {
   const replies: Replies = {};
+  const added: Allowance[] = [];
   for (const prompt of prompts) {
+    replies[prompt.interrupt.id] = true;
+    if (covers(added, prompt)) continue;
     showPrompt(prompt, show);
-    const typed = await read(printable(inputLineOf(prompt)));
+    const offer = offerFor(prompt);
+    if (offer) show(`  a always allows ${labelOf(offer)}`, "dim");
+    const typed = await read(printable(inputLineOf(prompt, !!offer)));
     if (typed === undefined) return undefined;
-    replies[prompt.interrupt.id] = typed;
+    if (offer && /^a(?:lways)?$/i.test(typed.trim())) added.push(offer);
+    else replies[prompt.interrupt.id] = typed;
   }
+  for (const allowance of added)
+    await allow(allowance).catch((error) => show(`That holds only this time. ${messageOf(error)}`, "yellow"));
   return replies;
 }
 
@@ -58,6 +79,8 @@ export async function askEach(
 export async function askUser(prompts: readonly Prompt[], { yes }: Flags): Promise<Replies | undefined> {
   const calls = prompts.filter(({ interrupt }) => interrupt.kind === "approval");
   if (yes && calls.length) return replyToAll(calls, true);
+  const allowed = await alwaysAllowed(prompts);
+  if (allowed) return allowed;
   const input = keyboard();
   if (input) return askEach(prompts, note, (line) => ask(input, `  ${line}`));
   for (const prompt of prompts) showPrompt(prompt);

@@ -1,6 +1,7 @@
 import { ulid } from "ulid";
 import { Agent, type AgentResult } from "../../../src/core/agent/agent.js";
 import { nameOf } from "../../../src/core/agent/attempt.js";
+import type { AgentInput, InputPart } from "../../../src/core/agent/input.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { EventStream } from "../../../src/core/journal/event-stream.js";
 import type { Answers } from "../../../src/core/journal/program.js";
@@ -12,11 +13,12 @@ import { stopwatch } from "../../../src/core/time.js";
 import { driveRun } from "../../../src/core/view/drive.js";
 import { checkHost, checkLocal } from "./airgap.js";
 import { askUser } from "./approvals.js";
+import { attachmentsOf } from "./attachments.js";
 import { chooseModel, requestedModel } from "./choose-model.js";
 import { rememberedModel, rememberModel } from "./data.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./flags.js";
-import { assemble, localAgent } from "./local-agent.js";
+import { assemble, isSmall, localAgent } from "./local-agent.js";
 import { type Opened, openChoice } from "./open-choice.js";
 import { PROFILE } from "./providers.js";
 import { stopSignal, windDown } from "./signals.js";
@@ -99,8 +101,15 @@ export class Conversation {
     ready?.catch(() => {});
   }
 
+  /** The files that the user's own words name with @. */
+  attachments(words: string, isAtKeyboard: boolean): Promise<InputPart[]> {
+    const { flags } = this;
+    const leavesText = !flags.plan && isSmall(this.agent.options.model, flags);
+    return attachmentsOf(words, { flags, isAtKeyboard, leavesText, warn: (line) => note(line, "yellow") });
+  }
+
   /** Takes a turn to its end, and returns the exit code. */
-  send(prompt: string, ifPaused?: "decline"): Promise<number> {
+  send(prompt: AgentInput, ifPaused?: "decline"): Promise<number> {
     const { thread, metadata } = this;
     return this.#follow(
       this.agent.stream(prompt, { thread, metadata, ifPaused, signal: stopSignal(), leaseMs: LEASE_MS }),

@@ -98,6 +98,7 @@ function merged(name: string, { takesModels }: Command, repeated: Repeated): Fla
   for (const [flag, values] of repeated) {
     if (values.includes("")) throw usageError(`--${flag} is empty. See victor ${name} --help.`);
     if (flag === "allow-host") flags[flag] = values.join(",");
+    else if (flag === "image" || flag === "env" || flag === "header") flags[flag] = values.join("\n");
     else if (flag === "model" && takesModels) flags.models = values;
     else
       throw usageError(

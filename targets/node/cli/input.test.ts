@@ -28,7 +28,7 @@ test("piped input may be UTF-16 or Windows-1252, and a guess is named", async ()
 });
 
 test.each([
-  ["mcp list", 'there is no file "list"'],
+  ["mcp show", 'there is no file "show"'],
   ["serve start", 'there is no file "start"'],
   ["ui open", 'there is no file "open"'],
   ["config set model x", 'There is no command "config"'],

@@ -7,9 +7,11 @@ import { airgap } from "../../../src/core/policy/rules/tools.js";
 import type { Model } from "../../../src/core/ports/model.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import type { Handler } from "../../../src/core/workflows/index.js";
+import { billionsIn, isCapable } from "../../../src/tools/harness/capable.js";
 import { smallModelHarness } from "../../../src/tools/index.js";
 import { type Skill, skills } from "../../../src/verticals/skills.js";
 import { harnessOf, type Kit, type Vertical } from "../../../src/verticals/vertical.js";
+import { planning } from "./approval-modes.js";
 import { chooseEmbedder, wantsEmbedder } from "./choose-embedder.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
@@ -22,7 +24,16 @@ import { openToolbox, type Toolbox } from "./toolbox.js";
 import { localSkills, verticalNamed } from "./verticals.js";
 
 /** With more to choose from, a small model chooses worse, and has less of its window left. */
-const FOR_SMALL_MODELS = ["read_file", "list_files", "search", "write_file", "edit_file", "shell"];
+const FOR_SMALL_MODELS = [
+  "read_file",
+  "list_files",
+  "search",
+  "write_file",
+  "edit_file",
+  "move_file",
+  "shell",
+  "run_tests",
+];
 
 /** All that the flags say of an agent, before its model is known. */
 export interface LocalAgent extends Toolbox {
@@ -47,16 +58,13 @@ export async function localAgent(flags: Flags): Promise<LocalAgent> {
   };
 }
 
-/** Whether the model gets the harness: as the flags say, or else if it is embedded or its name gives at most 3 billion weights. */
-function isSmall({ provider, id }: Model, { harness }: Flags): boolean {
+/** Whether the model gets the harness: as the flags say, or else if it is embedded and small, or its name gives at most 3 billion weights. */
+export function isSmall(model: Model, { harness }: Flags): boolean {
   if (harness && !/^(?:on|off)$/i.test(harness))
     throw usageError(`--harness is on or off, not "${harness}".`);
   if (harness) return harness.toLowerCase() === "on";
-  const [, count, unit] = /(?<![\da-z.])(\d+(?:\.\d+)?)([bm])(?![a-z])/i.exec(id) ?? [];
-  return (
-    provider === EMBEDDED ||
-    (!!PROVIDERS[provider]?.local && Number(count) <= (unit?.toLowerCase() === "m" ? 3000 : 3))
-  );
+  if (model.provider === EMBEDDED) return !isCapable(model);
+  return !!PROVIDERS[model.provider]?.local && (billionsIn(model.id) ?? Number.NaN) <= 3;
 }
 
 /** The options of the whole agent, and the handlers that come with it. A workflow or a team names its tools, so it sets `keepsAll`. */
@@ -72,7 +80,7 @@ export function assemble(
   const use: Middleware[] = [
     fitContext(),
     ...(isAirgapped ? [policy([airgap()])] : []),
-    ...(needsHelp ? smallModelHarness(options) : []),
+    ...(flags.plan ? planning() : needsHelp ? smallModelHarness({ ...options, always: true }) : []),
     ...plugins.flatMap(({ middleware = [] }) => middleware),
     ...limits,
   ];

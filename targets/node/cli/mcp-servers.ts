@@ -7,12 +7,14 @@ import type { Flags } from "./flags.js";
 import { note } from "./terminal.js";
 import { readText } from "./text-file.js";
 
+export const usualMcpFile = () => join(victorHome(), "mcp.json");
+
 /**
  * The tools of the MCP servers in `--mcp`, or else in the user's mcp.json. A project's own file is read only
  * when it is named, since it says which programs to start.
  */
 export async function configuredTools(flags: Flags, preset: string): Promise<Tool[]> {
-  const usual = join(victorHome(), "mcp.json");
+  const usual = usualMcpFile();
   const file = flags.mcp ?? (/^(?:default|full)$/.test(preset) && existsSync(usual) ? usual : undefined);
   return file ? toolsOf(readText(file), flags, preset) : [];
 }

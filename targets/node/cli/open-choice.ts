@@ -1,8 +1,8 @@
-import type { Sampling } from "../../../src/core/ports/sampling.js";
 import type { AgentOptions } from "../../../src/core/agent/agent.js";
 import { budget } from "../../../src/core/budget/budget.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Model } from "../../../src/core/ports/model.js";
+import type { Sampling } from "../../../src/core/ports/sampling.js";
 import { fallback } from "../../../src/core/routing/fallback.js";
 import { route } from "../../../src/core/routing/route.js";
 import { variable } from "../variables.js";

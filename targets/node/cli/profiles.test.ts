@@ -56,7 +56,9 @@ test("the default profile falls back past a cloud with no key, keeps its budget 
   const env = { GROQ_API_KEY: "groq-key", VICTOR_API_KEY: "local-key" };
 
   expect(await victor(["run", "Hi"], "", env)).toMatchObject({ code: 0, stdout: "Hello\n" });
-  expect(requests).toMatchObject([{ temperature: 0.5, top_p: 0.9, headers: { authorization: "Bearer groq-key" } }]);
+  expect(requests).toMatchObject([
+    { temperature: 0.5, top_p: 0.9, headers: { authorization: "Bearer groq-key" } },
+  ]);
   expect(await victor(["run", "Hi"], "", env)).toMatchObject({
     code: 4,
     stderr: expect.stringContaining("budget"),

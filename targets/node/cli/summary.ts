@@ -6,6 +6,7 @@ import { note } from "./terminal.js";
 const STOPS: Record<string, string> = {
   aborted: "interrupted",
   budget: "the budget is used up",
+  incomplete: "the job is not done",
   length: "the reply reached the model's token limit",
   loop: "the model kept repeating its calls",
   max_steps: "the turn used all its steps",
@@ -20,7 +21,7 @@ export function summarise(
   const command = resumeCommand(thread, flags);
   if (status === "paused") pausedNote(interrupts, command);
   if (status === "stopped") {
-    const advice = reason === "length" ? "" : ` To go on, run:\n  ${command}`;
+    const advice = reason === "length" || reason === "incomplete" ? "" : ` To go on, run:\n  ${command}`;
     note(`Stopped: ${STOPS[reason] ?? reason}.${advice}`, "yellow");
   }
   const { inputTokens, outputTokens, cachedTokens, cost } = usage;
@@ -41,7 +42,10 @@ export function resumeCommand(thread: string, flags: Flags): string {
 /** The flags that a run must be given again to go on with the same tools, since a thread may not choose them. */
 export function unremembered(flags: Flags): string[] {
   const names = ["handlers", "db", "mcp", "sandbox", "allow-host", "embedder"] as const;
-  return names.flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : []));
+  return [
+    ...names.flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : [])),
+    ...(flags.plan ? ["--plan"] : []),
+  ];
 }
 
 /** A command to paste into a shell, which starts the way that this one was started. */

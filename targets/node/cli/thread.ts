@@ -4,6 +4,8 @@ import { threadNotFound } from "../../../src/core/journal/root-run.js";
 import { type Outcome, outcomeOf, turnsOf } from "../../../src/core/journal/turns.js";
 import type { Message } from "../../../src/core/ports/message.js";
 import type { Store, ThreadStatus } from "../../../src/core/ports/store.js";
+import { usageError } from "./exit.js";
+import type { Flags } from "./flags.js";
 
 /** A thread as it stands. Unlike `Agent.state`, this needs no model. */
 export async function readThread(
@@ -19,4 +21,15 @@ export async function readThread(
     messages: new Session(history).transcript,
     metadata: turn.metadata,
   };
+}
+
+/** The flags with `--continue` turned into the thread that it means. */
+export async function withLatestThread(store: Store, flags: Flags): Promise<Flags> {
+  if (!flags.continue) return flags;
+  if (flags.thread) throw usageError("Give --continue or --thread, and not both.");
+  for (const { thread } of await store.list({ limit: 100 })) {
+    const [first] = turnsOf({ path: "", entries: await store.read(thread, { to: 1 }) });
+    if (first?.kind === "agent") return { ...flags, thread };
+  }
+  throw usageError("This folder has no thread to continue.");
 }

@@ -64,7 +64,7 @@ export class Transcript {
   }
 
   #end({ status, reason, text }: AgentResult): void {
-    if (status !== "done" && reason !== "length") this.#setAside();
+    if (status !== "done" && reason !== "length" && reason !== "incomplete") this.#setAside();
     else if (!this.#live || !this.#reply) write(process.stdout, text);
   }
 

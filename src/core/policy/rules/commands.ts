@@ -62,7 +62,7 @@ function wordsOf(commands: readonly string[] = []): string[][] {
 }
 
 /** The commands of a line, or nothing if it has an expansion, a redirection or anything else that hides what runs. */
-function plainCommandsOf(line: string): string[][] | undefined {
+export function plainCommandsOf(line: string): string[][] | undefined {
   const commands: string[][] = [[]];
   for (const [, word, operator, other] of line.matchAll(TOKEN)) {
     if (other) return undefined;

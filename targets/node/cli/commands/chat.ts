@@ -6,15 +6,17 @@ import { ask, keyboard } from "../keyboard.js";
 import { carryOn } from "../signals.js";
 import { stdinLines } from "../stdin.js";
 import { canDraw, note } from "../terminal.js";
+import { withLatestThread } from "../thread.js";
 
 const LEAVE = /^\/?(exit|quit)$/i;
 
 export const chat: Command = {
   summary: "Talk with the agent, one message after another",
   operands: [],
-  flags: [...AGENT_FLAGS, "thread", "tui"],
-  run: (_, flags) =>
-    withThreads(flags, "create", async (store) => {
+  flags: [...AGENT_FLAGS, "thread", "continue", "plan", "tui"],
+  run: (_, given) =>
+    withThreads(given, "create", async (store) => {
+      const flags = await withLatestThread(store, given);
       if (flags.tui && !flags.json && process.stdin.isTTY && canDraw(process.stdout))
         return (await import("../tui/tui.js")).runTui(store, flags);
       return Conversation.use(store, flags, async (conversation) => {
@@ -33,7 +35,11 @@ async function converse(conversation: Conversation, input: NodeJS.ReadStream): P
     const message = await ask(input, "> ", history);
     typing.abort();
     if (message === undefined || LEAVE.test(message)) return;
-    if (message) await conversation.send(message, "decline").catch(report);
+    if (!message) continue;
+    await conversation
+      .attachments(message, true)
+      .then((parts) => conversation.send([message, ...parts], "decline"))
+      .catch(report);
   }
 }
 

@@ -1,9 +1,11 @@
 import type { Command } from "../flags.js";
+import { allowCommand, listAllowances, removeAllowance } from "./allowed.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
 import { erase, purge, remove } from "./erase.js";
 import { evaluate, optimize } from "./evaluation.js";
 import { init } from "./init.js";
+import { addServer, listServers, removeServer } from "./mcp-servers.js";
 import { models } from "./models.js";
 import { providers } from "./providers.js";
 import { pull } from "./pull.js";
@@ -25,6 +27,9 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   ui,
   serve,
   mcp,
+  "mcp add": addServer,
+  "mcp list": listServers,
+  "mcp remove": removeServer,
   acp,
   "sessions list": list,
   "sessions show": show,
@@ -48,6 +53,9 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   skills,
   tools,
   undo,
+  "allowed list": listAllowances,
+  "allowed add": allowCommand,
+  "allowed remove": removeAllowance,
   index,
   search,
   models,

@@ -9,7 +9,7 @@ import { readThread } from "../thread.js";
 export const resume: Command = {
   summary: "Continue a thread that paused, stopped, failed or crashed",
   operands: ["<thread>"],
-  flags: [...AGENT_FLAGS, "approve", "decline", "answer", "takeover"],
+  flags: [...AGENT_FLAGS, "approve", "decline", "answer", "takeover", "plan"],
   run: ([thread = ""], flags) =>
     withThreads(flags, "existing", async (store) => {
       const { kind, status, interrupts } = await readThread(store, thread);

@@ -23,7 +23,7 @@ export const ui: Command = {
 export const tui: Command = {
   summary: "Chat in the terminal, with Markdown, a status line and slash commands",
   operands: [],
-  flags: [...LONG_RUNNING, "thread"],
+  flags: [...LONG_RUNNING, "thread", "continue", "plan"],
   run: (words, flags) => chat.run(words, { ...flags, tui: true }),
 };
 

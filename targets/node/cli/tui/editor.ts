@@ -11,6 +11,8 @@ const DEFAULT_KEYS = {
   exit: "ctrl+d",
 };
 export type Action = keyof typeof DEFAULT_KEYS;
+/** With those that cannot be bound to another key. */
+export type KeyAction = Action | "interrupt" | "complete";
 
 /** Stands for a line break in readline, which knows only one line. */
 const BREAK = "\ue000";
@@ -70,12 +72,13 @@ export class Editor {
     private readonly input: NodeJS.ReadStream,
     private readonly output: NodeJS.WriteStream,
     keys: Record<Action, string>,
-    onKey: (action?: Action | "interrupt") => void,
+    onKey: (action?: KeyAction) => void,
   ) {
-    const actions = new Map<string, Action | "interrupt">(
+    const actions = new Map<string, KeyAction>(
       Object.entries(keys).map(([action, key]) => [key, action as Action]),
     );
     actions.set("ctrl+c", "interrupt");
+    if (!actions.has("tab")) actions.set("tab", "complete");
     emitKeypressEvents(input, { escapeCodeTimeout: 50 } as never);
     output.write(`${PASTE_MODE}h`);
     input.setRawMode(true).resume();
@@ -94,6 +97,13 @@ export class Editor {
     const { line, cursor } = this.#line;
     const text = line.replaceAll(BREAK, "\n");
     return [text.slice(0, cursor), text.slice(cursor)];
+  }
+
+  /** Writes at the cursor, in place of so many characters before it. */
+  put(text: string, replaces = 0): void {
+    const { line, cursor } = this.#line;
+    for (const _ of line.slice(cursor - replaces, cursor)) this.#line.write(null, { name: "backspace" });
+    this.#line.write(text.replace(/\r\n?|\n/g, BREAK));
   }
 
   /** Empties it, and adds its text to the history. */

@@ -1,16 +1,26 @@
 import { ulid } from "ulid";
+import { readEntries } from "../../../../src/core/journal/lease.js";
+import { getOwn } from "../../../../src/core/json.js";
 import { TITLE_ENTRIES, titleOf } from "../../../../src/core/view/replay.js";
 import { undoTurn } from "../../../../src/tools/index.js";
 import { localFiles } from "../../files.js";
+import { listAllowed, removeAllowed } from "../allowed.js";
+import { DIFF_STYLES } from "../approvals.js";
 import { usageError } from "../exit.js";
+import { oneLine } from "../terminal.js";
+import { costOf, diffSince, messagesIn, rewind } from "./past.js";
 import type { Tui } from "./tui.js";
 
 interface Slash {
   operand?: string;
   help: string;
+  /** Set if it may run while a turn does. */
+  isQuick?: boolean;
   /** Returns what to show. */
   run(tui: Tui, operand: string): Promise<string | void> | string | void;
 }
+
+const entriesOf = ({ store, thread }: Tui) => readEntries(store, thread);
 
 const setting = (name: "model" | "approvals", help: string): Slash => ({
   operand: "[name]",
@@ -36,8 +46,12 @@ export const SLASH_COMMANDS: Readonly<Record<string, Slash>> = {
     run: ({ keys }) =>
       [
         ...Object.entries(SLASH_COMMANDS).map(
-          ([name, { operand = "", help }]) => `${`/${name} ${operand}`.padEnd(20)}${help}`,
+          ([name, { operand = "", help }]) => `${`/${name} ${operand}`.padEnd(26)}${help}`,
         ),
+        `${"@file".padEnd(26)}Attach a file or a picture. Tab completes its name`,
+        `${"!command".padEnd(26)}Run it, and send its output with your next message`,
+        `${"!!command".padEnd(26)}Run it, and send nothing`,
+        `${"!command &".padEnd(26)}Run it in the background`,
         "",
         `Keys: ${Object.entries(keys)
           .map((binding) => binding.join(" "))
@@ -49,8 +63,66 @@ export const SLASH_COMMANDS: Readonly<Record<string, Slash>> = {
     run: async ({ store, thread }) =>
       `Restored ${(await undoTurn(store, thread, localFiles("."))).join(", ")}.`,
   },
+  diff: {
+    help: "Show what this thread has changed in the files",
+    async run(tui) {
+      for (const line of (await diffSince(await entriesOf(tui))).split("\n"))
+        tui.say(line, DIFF_STYLES[line.charAt(0)]);
+    },
+    isQuick: true,
+  },
+  cost: {
+    help: "Show this thread's tokens and cost",
+    run: async (tui) => costOf(await entriesOf(tui)),
+    isQuick: true,
+  },
+  rewind: {
+    operand: "[number]",
+    help: "List your messages, or go back to before one, files too",
+    async run(tui, number) {
+      const messages = messagesIn(await entriesOf(tui));
+      const chosen = messages[Number(number) - 1];
+      if (number && !chosen) throw usageError(`This thread has no message "${number}". /rewind lists them.`);
+      if (!chosen)
+        return (
+          messages.map(({ text }, index) => `${index + 1}. ${oneLine(text, 70)}`).join("\n") ||
+          "There are none yet."
+        );
+      const { thread, restored } = await rewind(tui.store, tui.thread, chosen.from);
+      await tui.open(thread);
+      tui.editor.put(chosen.text);
+      return `${restored.length ? `Restored ${restored.join(", ")}. ` : ""}The earlier thread is still in /threads.`;
+    },
+  },
+  plan: {
+    help: "Turn the plan mode, which only reads, on or off",
+    run({ settings }) {
+      settings.plan = !settings.plan;
+      return settings.plan
+        ? "The agent now only reads, and answers with a plan. /plan ends that."
+        : "The agent may change things again.";
+    },
+  },
+  jobs: {
+    operand: "[stop] [number]",
+    help: "List the commands in the background, show one's output, or stop it",
+    async run({ background }, operand) {
+      if (!operand) return background.list();
+      const [, stop, number] = /^(stop\s+)?(.*)$/is.exec(operand) ?? [];
+      if (stop) await background.stop(Number(number));
+      return background.report(Number(number), 4000);
+    },
+    isQuick: true,
+  },
+  allowed: {
+    operand: "[remove number]",
+    help: "List what is always allowed here, or take one back",
+    run: (_, operand) =>
+      /^remove\b/i.test(operand) ? removeAllowed(operand.slice(6).trim()) : listAllowed(),
+    isQuick: true,
+  },
   model: setting("model", "List the models and profiles, or switch"),
-  approvals: setting("approvals", "Ask, allow all, or read only"),
+  approvals: { ...setting("approvals", "Ask, allow all, or read only"), isQuick: true },
   new: { help: "Begin a new thread", run: (tui) => tui.open(ulid()) },
   threads: {
     operand: "[number]",
@@ -76,3 +148,9 @@ export const SLASH_COMMANDS: Readonly<Record<string, Slash>> = {
   },
   exit: { help: "Leave", run: (tui) => tui.leave() },
 };
+
+/** The command that a text names, if it is one. `name` is there for an unknown one too. */
+export function slashIn(text: string): { name?: string; command?: Slash; operand: string } {
+  const [, name, operand = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  return { name, command: name ? getOwn(SLASH_COMMANDS, name.toLowerCase()) : undefined, operand };
+}

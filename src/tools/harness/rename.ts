@@ -1,0 +1,70 @@
+import { change } from "./change.js";
+import { editsBetween, linesAt } from "./edits.js";
+import type { Call } from "./job.js";
+import { isPartial, linesIn } from "./listing.js";
+import { fileNameOf, looksLikePath, stemOf, wordsIn } from "./names.js";
+import { withFileRenamed, withNameRenamed } from "./renamed.js";
+import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
+
+const [OLD, NEW] = ["old name", "new name"];
+
+/** The model only says which two words of the request are the names. Code makes the edits. */
+export async function rename(work: Work, task: Task): Promise<Outcome> {
+  const { job, files } = work;
+  const words = { enum: wordsIn(task.text) };
+  const question = { system: "The user wants something renamed.", turns: [wordingOf(task)], maxTokens: 60 };
+  const { [OLD]: from, [NEW]: to } =
+    words.enum.length > 1 ? await job.fill(question, { [OLD]: words, [NEW]: words }) : {};
+  const asEdit = () => change(work, { ...task, kind: "edit" });
+  if (typeof from !== "string" || typeof to !== "string" || from === to) return asEdit();
+
+  const isFile =
+    looksLikePath(from) &&
+    (await job.once(async () => (await files.stat(from).catch(() => undefined))?.kind === "file"));
+  const name = isFile ? stemOf(from) : (from.split(".").at(-1) as string);
+  const found = await job.call("find_name", { name });
+  const paths = linesIn(found).map(({ path }) => path);
+  if (isPartial(found)) return unchanged(`There are too many files to find every use of ${name}.`);
+  if (isFile && !job.has("move_file")) return unchanged("The agent has no tool that moves a file.");
+  const target = isFile && !to.includes("/") ? from.slice(0, -fileNameOf(from).length) + to : to;
+  if (isFile && target.slice(0, -fileNameOf(target).length) !== from.slice(0, -fileNameOf(from).length))
+    return unchanged("The harness renames a file only within its folder, since its imports would break.");
+
+  const plan = await job.once(async () => {
+    const sources = await Promise.all(
+      paths.map(async (path) => ({ path, lines: await linesAt(work, path) })),
+    );
+    const renamed = isFile
+      ? withFileRenamed(sources, from, target)
+      : withNameRenamed(sources, name, to.split(".").at(-1) as string, task.text);
+    if (typeof renamed !== "object") return renamed;
+    return sources.flatMap(({ path, lines }) => editsBetween(path, lines, renamed.get(path) ?? lines));
+  });
+  if (!plan) return asEdit();
+  if (typeof plan === "string") return unchanged(plan);
+  return applied(
+    work,
+    [...plan, ...(isFile ? [["move_file", { from, to: target }] as Call] : [])],
+    `${from} to ${target}`,
+  );
+}
+
+async function applied({ job }: Work, calls: readonly Call[], what: string): Promise<Outcome> {
+  const results = await job.callAll(calls);
+  const pathsWhere = (isError: boolean) => [
+    ...new Set(
+      calls.flatMap(([, args], at) =>
+        results[at]?.isError === isError
+          ? ((args as { path?: string; to?: string }).path ?? (args as { to: string }).to)
+          : [],
+      ),
+    ),
+  ];
+  const [done, failed] = [pathsWhere(false), pathsWhere(true)];
+  const failure = results.find(({ isError }) => isError)?.text ?? "";
+  if (!done.length) return unchanged(failure);
+  const text = `Renamed ${what} in ${done.join(", ")}.`;
+  return failed.length
+    ? { text: `${text} The old name is still in ${failed.join(", ")}. ${failure}`, isDone: false }
+    : { text: `${text} Nothing was run to check it.`, isDone: true };
+}

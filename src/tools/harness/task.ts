@@ -1,0 +1,43 @@
+import type { Files } from "../../core/ports/files.js";
+import type { Parse } from "../code/tree-sitter.js";
+import type { Job } from "./job.js";
+
+/** One thing that the user wants. */
+export interface Task {
+  kind: "question" | "edit" | "bug" | "create" | "rename" | "other";
+  /** In the user's own words. */
+  text: string;
+  /** As the model translated it, if it is in another language. */
+  english: string;
+  /** Set on a question that the model also took for a change. */
+  mayBeChange?: boolean;
+  /** The start of the user's message before this one. */
+  earlier?: string;
+}
+
+/** What the stages work with. */
+export interface Work {
+  job: Job;
+  /** Only code reads these. Whatever a model is shown comes through a tool. */
+  files: Files;
+  parse?: Parse;
+}
+
+/** How a task ended. Code writes the text, from the results of the calls. */
+export interface Outcome {
+  text: string;
+  isDone: boolean;
+}
+
+export const unchanged = (why: string): Outcome => ({ text: `No file was changed. ${why}`, isDone: false });
+
+/** A message of up to this many words may lean on the one before it, as "Make it 20" does. */
+const FEW_WORDS = 6;
+
+/** The request as a model is shown it, and as the files are searched for it. */
+export function wordingOf({ text, english, earlier }: Task): string {
+  const own = english === text ? text : `${english}\n(${text})`;
+  return earlier && english.split(/\s+/).length <= FEW_WORDS
+    ? `${own}\n(The message before it: ${earlier})`
+    : own;
+}
