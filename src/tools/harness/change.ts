@@ -1,4 +1,4 @@
-import { exampleTrial } from "./example.js";
+import { callIn, exampleTrial } from "./example.js";
 import type { Question } from "./job.js";
 import { choicesOf, type Line, linesIn, shownToModel } from "./listing.js";
 import { fenced } from "./merge.js";
@@ -19,8 +19,9 @@ export async function change(work: Work, task: Task): Promise<Outcome> {
   const [request, isFix] = [wordingOf(task), task.kind === "bug"];
   const found = linesIn(await job.call("find_lines", { request, purpose: isFix ? "bug" : "change" }));
   const named = pathsNamed(task.text, [...new Set(found.map(({ path }) => path))]);
-  // A fault may lie in what the named file calls. Any other change is made where the user says.
-  const lines = named.length && !isFix ? found.filter(({ path }) => named.includes(path)) : found;
+  // The fault that a call shows may lie in another file. Any other change is made where the user says.
+  const lines =
+    named.length && !(isFix && callIn(task.text)) ? found.filter(({ path }) => named.includes(path)) : found;
   const opening = `${shownToModel(lines)}\n\nRequest: ${request}\n\nWhich line must change?`;
   let trial: Trial | undefined | null = null;
   let [choices, problem] = [choicesOf(lines), "I found no place for it."];
@@ -66,6 +67,8 @@ export async function change(work: Work, task: Task): Promise<Outcome> {
       trial =
         (isFix && (await exampleTrial(work, task, (lines[0] as Line).path))) ||
         (await testsTrial(work, path, isFix));
+    // A fix on the model's second choice of line is a guess, which only a check can bear out.
+    if (isFix && !trial && round > 1) return unchanged("The model found no fix where it expected the fault.");
     const results = await job.callAll(plan.edits);
     const failure = results.find(({ isError }) => isError)?.text;
     if (results.every(({ isError }) => isError)) return unchanged(failure as string);
