@@ -23,10 +23,9 @@ const START_TIMEOUT_MS = 120_000;
 export const TEST_MODEL = "smollm2-360m";
 /** It has tools in its own template. */
 export const CALLING_MODEL = "granite-350m";
-/** A template with Hermes-style tools, which the test model's own template lacks. */
+/** Templates with Hermes-style tools, which the test model's own template lacks. */
 export const HERMES_JINJA = fileURLToPath(new URL("fixtures/hermes.jinja", import.meta.url));
-/** Ollama takes a template only in its own language. */
-const GRANITE_GO = new URL("fixtures/granite.gotmpl", import.meta.url);
+const HERMES_GO = new URL("fixtures/hermes.gotmpl", import.meta.url);
 
 export interface RealServer {
   /** The root, without `/v1`. */
@@ -69,14 +68,10 @@ export async function startLlamaCpp({
   return serve(program, ["-m", file, ...settings.split(" "), ...args], process.env, port, "/health");
 }
 
-/** Starts Ollama with the test model as `plain`, and the one that has tools as `native`. */
+/** Starts Ollama with the test model twice: as `plain` with its own template, and as `native` with tools. */
 export async function startOllama(): Promise<RealServer & { folder: string }> {
   const program = findProgram("OLLAMA", "ollama", "ollama");
-  const modelfiles = {
-    plain: `FROM "${await modelFile()}"\n`,
-    native: `FROM "${await modelFile(CALLING_MODEL)}"\nTEMPLATE """${await readFile(GRANITE_GO, "utf8")}"""\n`,
-  };
-  const port = await freePort();
+  const [file, port] = [await modelFile(), await freePort()];
   const home = await mkdtemp(join(tmpdir(), "victor-ollama-"));
   const env = {
     ...process.env,
@@ -88,8 +83,9 @@ export async function startOllama(): Promise<RealServer & { folder: string }> {
   const server = await serve(program, ["serve"], env, port, "/api/version");
   const stop = () => server.stop().then(() => rm(home, { recursive: true }));
   try {
-    for (const [name, text] of Object.entries(modelfiles)) {
-      await writeFile(join(home, "Modelfile"), text);
+    const templates = { plain: "", native: `TEMPLATE """${await readFile(HERMES_GO, "utf8")}"""` };
+    for (const [name, template] of Object.entries(templates)) {
+      await writeFile(join(home, "Modelfile"), `FROM "${file}"\n${template}\n`);
       await promisify(execFile)(program, ["create", name], { cwd: home, env });
     }
   } catch (error) {
