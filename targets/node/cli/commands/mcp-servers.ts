@@ -71,7 +71,7 @@ export const listServers: Command = {
   async run(_, flags) {
     const entries = serverListsIn(readMcpFile(textAt(pathOf(flags)))).flatMap((list) => Object.entries(list));
     const rows = entries.map(([name, entry]) => {
-      const { command, args = [], url, serverUrl, httpUrl, disabled, enabled } = Object(entry);
+      const { command = [], args = [], url, serverUrl, httpUrl, disabled, enabled } = Object(entry);
       const target = `${url ?? serverUrl ?? httpUrl ?? typed([command, args].flat().map(String))}`;
       return { name, target, enabled: !disabled && enabled !== false };
     });
