@@ -47,6 +47,13 @@ test("an answer with a number from nowhere is not given", async () => {
   expect(text).toBe("I found nothing in the files that answers this.");
 });
 
+test("a message with a value that is taken for a question changes no file, and the answer says so", async () => {
+  const script = [wants("know something"), answers("Set MAX_SIZE to 300.")];
+  const { text, read } = await run("Explain how to set the maximum size to 300. Change nothing.", script);
+  expect(text).toContain("changed no file");
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
 const RAISE = [wants("change a file"), chooses("export const MAX_SIZE = 256;")];
 
 test("a change waits for approval, and the model is asked nothing twice", async () => {

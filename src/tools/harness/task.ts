@@ -9,7 +9,7 @@ export interface Task {
   text: string;
   /** As the model translated it, if it is in another language. */
   english: string;
-  /** Set on a question that the model also took for a change. */
+  /** Set if it spells out a value or has no question mark, so that an answer has to say that nothing was changed. */
   mayBeChange?: boolean;
   /** The start of the user's message before this one. */
   earlier?: string;

@@ -31,45 +31,18 @@ const EXAMPLES: [message: string, kind: Task["kind"]][] = [
   ["start the build", "other"],
 ];
 
-const LABELS: Record<Task["kind"], string> = {
-  question: "question",
-  edit: "change",
-  bug: "bug report",
-  create: "new file",
-  rename: "rename",
-  other: "command",
-};
-
 const TRANSLATION = "English translation";
 
 /** Asks the model what the user wants. It gives nothing if the reply cannot be read. */
 export async function understand(job: Job, text: string): Promise<Task | undefined> {
   const english = await inEnglish(job, text);
-  const kind = await kindBy(job, "Say what the user wants.", WISHES, (message) => `"${message}"\n`, english);
-  // Asked so, a model takes doubtful messages for questions. One with a value or no question mark gets a second look.
-  const [hasValue, hasMark] = [numbersIn(text).length + quotedIn(text).length > 0, /[?？]/.test(text)];
-  if (kind !== "question" || (hasMark && !hasValue)) return kind && { kind, text, english };
-  const system = "Classify each message about a project.";
-  const other = await kindBy(job, system, LABELS, (message) => `Message: ${message}\nKind: `, english);
-  if (!other || other === "question" || other === "other") return { kind, text, english };
-  return hasValue && !hasMark ? { kind: other, text, english } : { kind, text, english, mayBeChange: true };
-}
-
-async function kindBy(
-  job: Job,
-  system: string,
-  names: typeof WISHES,
-  lead: (message: string) => string,
-  text: string,
-) {
-  const examples = EXAMPLES.map(
-    ([message, kind]) => `${lead(message)}${names === LABELS ? `"${names[kind]}"` : names[kind]}\n\n`,
-  ).join("");
-  const reply = await job.ask(
-    { system, turns: [examples + lead(text).trim()], maxTokens: 20 },
-    { enum: Object.values(names) },
-  );
-  return (Object.keys(names) as Task["kind"][]).find((kind) => reply.includes(names[kind]));
+  const examples = EXAMPLES.map(([message, kind]) => `"${message}"\n${WISHES[kind]}\n\n`).join("");
+  const question = { system: "Say what the user wants.", turns: [`${examples}"${english}"`], maxTokens: 20 };
+  // Asked so, a model takes a doubtful message for a question, which is the error that changes no file.
+  const reply = await job.ask(question, { enum: Object.values(WISHES) });
+  const kind = (Object.keys(WISHES) as Task["kind"][]).find((own) => reply.includes(WISHES[own]));
+  const mayBeChange = numbersIn(text).length + quotedIn(text).length > 0 || !/[?？]/.test(text);
+  return kind && { kind, text, english, mayBeChange };
 }
 
 /** Code is written in English words, and a small model understands them best. */
