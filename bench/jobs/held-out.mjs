@@ -1,59 +1,54 @@
 // The jobs that are reported. Do not read them to tune anything. A model wrote them and their checks.
 import { go, jobsOn, node, python, question, rename } from "./checks.mjs";
 
-const ws = jobsOn("npm", "ws", "8.18.0", [
+const nodemailer = jobsOn("npm", "nodemailer", "6.9.16", [
+  question("Which port does it connect to if I set neither port nor secure?", /\b587\b/, /\b(25|2525)\b/),
   question(
-    "How many redirects will the client follow at most, by default?",
-    /\b(10|ten)\b/i,
-    /\b(5|20|21)\b/,
-  ),
-  question("which optional peer deps does package.json list", /^(?=.*bufferutil)(?=.*utf-8-validate)/s),
-  question(
-    "Quelle est la taille maximale par défaut d'un message accepté par le serveur ?",
-    /\b100\s?(Mi?[Bo]|m[ée]ga|\* 1024)|104\D?857\D?600/i,
+    "how long are DNS lookups cached for",
+    /\b(5|five)[\s-]?min|\b5 \* 60 \* 1000|\b300[\s-]?s|\b300\D?000\b/i,
+    /\b30 s/,
   ),
   question(
-    "We may have to change the close timeout later. What is it set to right now?",
-    /\b30[\s-]?(s|\* 1000)|\b30\D?000\b/i,
+    "Quanti messaggi invia al massimo una connessione del pool SMTP, di default?",
+    /\b(100|cento)\b/i,
+    /Infinity|illimitat/i,
   ),
+  question("What does package.json use for test coverage?", /\bc8\b/, /\b(nyc|istanbul|jest)\b/i),
   {
     kind: "value",
-    prompt: "Can you raise the default compression threshold from 1024 to 4096 bytes?",
-    mayChange: ["lib/permessage-deflate.js", "README.md"],
-    check: node(`const Deflate = require("./lib/permessage-deflate");
-      same([new Deflate()._threshold, new Deflate({ threshold: 5 })._threshold], [4096, 5]);
-      same(new (require("./").Server)({ noServer: true }).options.maxPayload, 100 * 2 ** 20);`),
+    prompt: "Our mail server is slow to say hello. Please up the default greeting timeout to 45 seconds.",
+    mayChange: ["lib/smtp-connection/index.js"],
+    check: node(`const source = require("node:fs").readFileSync("lib/smtp-connection/index.js", "utf8");
+      const read = new Function("require", "module", source + "; return [GREETING_TIMEOUT, DNS_TIMEOUT, CONNECTION_TIMEOUT, SOCKET_TIMEOUT];");
+      same(read(require("node:module").createRequire(require.resolve("./lib/smtp-connection")), {}), [45000, 30000, 120000, 600000]);`),
   },
   {
     kind: "bug",
     prompt:
-      "Closing with code 4000 throws 'First argument must be a valid error code number', although everything from 3000 to 4999 should be allowed. Fix it please.",
-    breaks: ["lib/validation.js", "code <= 4999", "code <= 3999"],
-    mayChange: ["lib/validation.js"],
-    check: node(`const { isValidStatusCode } = require("./lib/validation");
-      same([1000, 1005, 2999, 3000, 4000, 4500, 4999, 5000].filter((code) => isValidStatusCode(code)), [1000, 3000, 4000, 4500, 4999]);`),
+      "parseConnectionUrl('smtps://localhost') comes back with secure: false, but smtps URLs should give secure: true. Can you find and fix it?",
+    breaks: ["lib/shared/index.js", "options.secure = true;", "options.secure = false;"],
+    mayChange: ["lib/shared/index.js"],
+    check: node(`const { parseConnectionUrl } = require("./lib/shared");
+      same(parseConnectionUrl("smtps://localhost"), { secure: true, host: "localhost" });
+      same(["smtps://a:b@mail.test:2465", "smtp://localhost", "direct://"].map((url) => parseConnectionUrl(url).secure), [true, false, undefined]);`),
   },
   {
     kind: "new file",
     prompt:
-      "Leg bitte lib/close-codes.js an. Die Datei soll per CommonJS die Konstanten NORMAL (1000), GOING_AWAY (1001) und PROTOCOL_ERROR (1002) exportieren.",
-    mayChange: ["lib/close-codes.js"],
-    check: node(
-      `same({ ...require("./lib/close-codes") }, { NORMAL: 1000, GOING_AWAY: 1001, PROTOCOL_ERROR: 1002 });`,
-    ),
+      "Ajoute un fichier lib/get-domain.js avec une fonction getDomain(address) qui renvoie ce qui suit le @, en minuscules. Exporte-la avec module.exports = getDomain.",
+    mayChange: ["lib/get-domain.js"],
+    check: node(`const getDomain = require("./lib/get-domain");
+      same(["ann@example.com", "Bob.Lee@Mail.Example.ORG"].map((address) => getDomain(address)), ["example.com", "mail.example.org"]);`),
   },
   rename(
-    "rename isValidStatusCode -> isValidCloseCode across the codebase",
-    "isValidStatusCode",
-    "isValidCloseCode",
-    ["lib/validation.js", "lib/sender.js", "lib/receiver.js"],
-    node(`const { Sender, Receiver } = require("./"), { PassThrough } = require("node:stream");
-      same(require("./lib/validation").isValidCloseCode(1005), false);
-      const wire = new PassThrough(), receiver = new Receiver();
-      process.exitCode = 1;
-      receiver.on("conclude", (code) => { same(code, 4000); process.exitCode = 0; });
-      wire.pipe(receiver);
-      new Sender(wire).close(4000, undefined, false);`),
+    "hasLongerLines reads oddly, let's make it hasLineLongerThan. Don't forget the callers.",
+    "hasLongerLines",
+    "hasLineLongerThan",
+    ["lib/mime-funcs/index.js", "lib/mime-node/index.js"],
+    node(`const MimeNode = require("./lib/mime-node");
+      same(require("./lib/mime-funcs").hasLineLongerThan("abc", 2), true);
+      const encodingOf = (text) => new MimeNode("text/plain").setContent(text).getTransferEncoding();
+      same([encodingOf("short"), encodingOf("a".repeat(100))], ["7bit", "quoted-printable"]);`),
   ),
 ]);
 
@@ -161,4 +156,4 @@ const humanize = jobsOn("go", "github.com/dustin/go-humanize", "v1.0.1", [
   ),
 ]);
 
-export const jobs = [...ws, ...schedule, ...humanize];
+export const jobs = [...nodemailer, ...schedule, ...humanize];

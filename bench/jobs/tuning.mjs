@@ -1,5 +1,5 @@
 // The jobs that changes are tried on. A model wrote them and their checks.
-import { jobsOn, node, python, question, rename } from "./checks.mjs";
+import { go, jobsOn, node, python, question, rename } from "./checks.mjs";
 
 const semver = jobsOn("npm", "semver", "7.6.3", [
   question("whats the oldest node version this supports?", /\b10\b/, /\b(12|14|16|18)\b/),
@@ -169,4 +169,187 @@ const bytes = jobsOn("npm", "bytes", "3.1.2", [
   ),
 ]);
 
-export const jobs = [...semver, ...cachetools, ...bytes];
+const ws = jobsOn("npm", "ws", "8.18.0", [
+  question(
+    "How many redirects will the client follow at most, by default?",
+    /\b(10|ten)\b/i,
+    /\b(5|20|21)\b/,
+  ),
+  question("which optional peer deps does package.json list", /^(?=.*bufferutil)(?=.*utf-8-validate)/s),
+  question(
+    "Quelle est la taille maximale par défaut d'un message accepté par le serveur ?",
+    /\b100\s?(Mi?[Bo]|m[ée]ga|\* 1024)|104\D?857\D?600/i,
+  ),
+  question(
+    "We may have to change the close timeout later. What is it set to right now?",
+    /\b30[\s-]?(s|\* 1000)|\b30\D?000\b/i,
+  ),
+  {
+    kind: "value",
+    prompt: "Can you raise the default compression threshold from 1024 to 4096 bytes?",
+    mayChange: ["lib/permessage-deflate.js", "README.md"],
+    check: node(`const Deflate = require("./lib/permessage-deflate");
+      same([new Deflate()._threshold, new Deflate({ threshold: 5 })._threshold], [4096, 5]);
+      same(new (require("./").Server)({ noServer: true }).options.maxPayload, 100 * 2 ** 20);`),
+  },
+  {
+    kind: "bug",
+    prompt:
+      "Closing with code 4000 throws 'First argument must be a valid error code number', although everything from 3000 to 4999 should be allowed. Fix it please.",
+    breaks: ["lib/validation.js", "code <= 4999", "code <= 3999"],
+    mayChange: ["lib/validation.js"],
+    check: node(`const { isValidStatusCode } = require("./lib/validation");
+      same([1000, 1005, 2999, 3000, 4000, 4500, 4999, 5000].filter((code) => isValidStatusCode(code)), [1000, 3000, 4000, 4500, 4999]);`),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "Leg bitte lib/close-codes.js an. Die Datei soll per CommonJS die Konstanten NORMAL (1000), GOING_AWAY (1001) und PROTOCOL_ERROR (1002) exportieren.",
+    mayChange: ["lib/close-codes.js"],
+    check: node(
+      `same({ ...require("./lib/close-codes") }, { NORMAL: 1000, GOING_AWAY: 1001, PROTOCOL_ERROR: 1002 });`,
+    ),
+  },
+  rename(
+    "rename isValidStatusCode -> isValidCloseCode across the codebase",
+    "isValidStatusCode",
+    "isValidCloseCode",
+    ["lib/validation.js", "lib/sender.js", "lib/receiver.js"],
+    node(`const { Sender, Receiver } = require("./"), { PassThrough } = require("node:stream");
+      same(require("./lib/validation").isValidCloseCode(1005), false);
+      const wire = new PassThrough(), receiver = new Receiver();
+      process.exitCode = 1;
+      receiver.on("conclude", (code) => { same(code, 4000); process.exitCode = 0; });
+      wire.pipe(receiver);
+      new Sender(wire).close(4000, undefined, false);`),
+  ),
+]);
+
+const uuid = jobsOn("go", "github.com/google/uuid", "v1.6.0", [
+  question("We're stuck on 1.3.1. What's the earliest release that has Validate?", /1\.5\b/, /1\.[46]\.0/),
+  question(
+    "does NewSHA1 make v3 or v5 uuids?",
+    /(\b|v)5\b|\bfive\b/i,
+    /(makes|creates|generates|returns|produces) (an? )?(v|version )3\b/i,
+  ),
+  question("Jakiego typu użyć do kolumny SQL z UUID, która może być NULL?", /\bNullUUID\b/),
+  question(
+    "Generating lots of random UUIDs is slow for us. Is there something I can call to turn on buffering of the random bytes?",
+    /\bEnableRandPool\b/,
+  ),
+  {
+    kind: "value",
+    prompt: "the random pool is too small for our load, it should be 1024 bytes",
+    mayChange: ["uuid.go"],
+    check: go(
+      "uuid",
+      "len(pool) == 1024 && func() bool { EnableRandPool(); for i := 0; i < 200; i++ { if New() == New() { return false } }; return true }()",
+    ),
+  },
+  {
+    kind: "bug",
+    prompt:
+      "Something's off with NewMD5: calling .Version() on the result says VERSION_4 where I'd expect VERSION_3. Get it working again.",
+    breaks: [
+      "hash.go",
+      "return NewHash(md5.New(), space, data, 3)",
+      "return NewHash(md5.New(), space, data, 4)",
+    ],
+    mayChange: ["hash.go", "uuid_test.go"],
+    check: go(
+      "uuid",
+      'NewMD5(NameSpaceDNS, []byte("python.org")).String() == "6fa459ea-ee8a-3ca4-894e-db77e160355e" && NewSHA1(NameSpaceDNS, nil).Version() == 5 && New().Version() == 4',
+    ),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "short.go を作って、UUID の文字列表現の先頭 8 文字を返す Short() メソッドを UUID 型に追加してください。",
+    mayChange: ["short.go", "short_test.go"],
+    check: (work) =>
+      "short.go" in work.files &&
+      go("uuid", 'NameSpaceDNS.Short() == "6ba7b810" && Nil.Short() == "00000000"')(work),
+  },
+  rename(
+    "Nobody can tell what xtob means. Go with hexToByte, and fix its doc comment too.",
+    "xtob",
+    "hexToByte",
+    ["util.go", "uuid.go"],
+    go(
+      "uuid",
+      `func() bool { b, ok := hexToByte('1', 'f'); return ok && b == 31 }() && MustParse(Max.String()) == Max && Validate(Nil.String()) == nil`,
+    ),
+  ),
+]);
+
+const tinydb = jobsOn("pypi", "tinydb", "4.8.2", [
+  question(
+    "If I just call db.insert() without picking a table, what's the table called in the JSON file?",
+    /(?<!\w)_default\b/,
+  ),
+  question(
+    "I don't want my unit tests writing to disk. Is there a storage class for that?",
+    /\bMemoryStorage\b/,
+  ),
+  question(
+    "Через сколько операций записи CachingMiddleware сбрасывает данные на диск?",
+    /\b1\D?000\b|тысяч/i,
+    /\b100\b/,
+  ),
+  question("explain in one sentence what tinydb/operations.py is for", /updat|modif/i),
+  {
+    kind: "value",
+    prompt: "Tables only cache 10 queries by default, that's not enough. Let's go with 64.",
+    mayChange: ["tinydb/table.py"],
+    check: python(
+      "from tinydb import TinyDB",
+      "from tinydb.storages import MemoryStorage",
+      "db = TinyDB(storage=MemoryStorage)",
+      "assert db.table('a')._query_cache.capacity == 64",
+      "assert db.table('b', cache_size=2)._query_cache.capacity == 2",
+    ),
+  },
+  {
+    kind: "bug",
+    prompt:
+      "A user reports that db.search(Query().age >= 18) leaves out everyone who is exactly 18. Track it down and patch it.",
+    breaks: ["tinydb/queries.py", "lambda value: value >= rhs", "lambda value: value > rhs"],
+    mayChange: ["tinydb/queries.py", "tests/test_queries.py"],
+    check: python(
+      "from tinydb import Query",
+      "age = Query().age",
+      "ages = lambda query: [n for n in (17, 17.5, 18, 19) if query({'age': n})]",
+      "assert ages(age >= 18) == [18, 19] and ages(age >= 19) == [19] and ages(age > 18) == [19]",
+      "assert ages(age <= 18) == [17, 17.5, 18] and ages(age < 18) == [17, 17.5]",
+    ),
+  },
+  {
+    kind: "new file",
+    prompt:
+      "I want to be able to do db.update(multiply('price', 2)), the same way add works. multiply goes in its own module, tinydb/extra_operations.py.",
+    mayChange: ["tinydb/extra_operations.py"],
+    check: python(
+      "from tinydb import TinyDB",
+      "from tinydb.extra_operations import multiply",
+      "from tinydb.storages import MemoryStorage",
+      "db = TinyDB(storage=MemoryStorage); db.insert({'price': 5, 'count': 4})",
+      "db.update(multiply('price', 2)); db.update(multiply('count', 3))",
+      "assert db.all() == [{'price': 10, 'count': 12}]",
+    ),
+  },
+  rename(
+    "Troca o nome da função touch para ensure_file e ajusta quem a usa.",
+    "touch",
+    "ensure_file",
+    ["tinydb/storages.py", "tests/test_storages.py"],
+    python(
+      "from tinydb import TinyDB",
+      "from tinydb.storages import ensure_file",
+      "assert TinyDB('made/db.json', create_dirs=True).insert({'a': 1}) == 1",
+      "tests = open('tests/test_storages.py', encoding='utf8').read(); compile(tests, 'tests', 'exec')",
+      "assert tests.count('ensure_file') == 2",
+    ),
+  ),
+]);
+
+export const jobs = [...semver, ...cachetools, ...bytes, ...ws, ...uuid, ...tinydb];
