@@ -14,6 +14,7 @@ const TOPICS = [
   "window",
   "tasks",
   "jobs",
+  "stages",
   "calls",
   "airgap",
   "optimize",

@@ -352,4 +352,35 @@ const tinydb = jobsOn("pypi", "tinydb", "4.8.2", [
   ),
 ]);
 
-export const jobs = [...semver, ...cachetools, ...bytes, ...ws, ...uuid, ...tinydb];
+/** Kinds of change that the mix above lacks. */
+const others = [
+  ...jobsOn("npm", "bytes", "3.1.2", [
+    {
+      kind: "value",
+      prompt: "add a coverage script to package.json that runs nyc npm test",
+      mayChange: ["package.json"],
+      check: node(`const { scripts } = require("./package.json");
+        same([scripts.coverage, Object.keys(scripts).length], ["nyc npm test", 5]);`),
+    },
+    {
+      kind: "value",
+      prompt: "Bump the version to 3.2.0 and require Node 18 or later.",
+      mayChange: ["package.json"],
+      check: node(`const { version, engines } = require("./package.json");
+        same([version, /^>= ?18/.test(engines.node)], ["3.2.0", true]);`),
+    },
+  ]),
+  ...jobsOn("pypi", "cachetools", "5.5.0", [
+    {
+      kind: "value",
+      prompt: "Add include SECURITY.md to MANIFEST.in",
+      mayChange: ["MANIFEST.in"],
+      check: ({ files }) =>
+        ["include SECURITY.md", "include LICENSE", "include README.rst"].every((line) =>
+          files["MANIFEST.in"].split("\n").includes(line),
+        ),
+    },
+  ]),
+];
+
+export const jobs = [...semver, ...cachetools, ...bytes, ...ws, ...uuid, ...tinydb, ...others];

@@ -44,11 +44,12 @@ export async function runPortableSuite(open: () => unknown): Promise<TestResult[
   return results;
 }
 
-/** Teams add no kind of entry or query to those above, so one store of each runtime is enough for them. */
+/** Teams and the harness add no kind of entry or query to those above, so one store of each runtime is enough for them. */
 export async function runTeamSuite(open: () => unknown): Promise<TestResult[]> {
   globalThis.openTestStore = open;
   return [
     ...(await runGroup("formations", () => import("../../src/core/teams/formations.test.js"))),
     ...(await runGroup("teams", () => import("../../src/core/teams/team.test.js"))),
+    ...(await runGroup("small models", () => import("../../src/tools/harness/harness.test.js"))),
   ];
 }

@@ -1,11 +1,15 @@
-import { LANGUAGES, type Language, stoppedIn } from "../../embeddings/search/keywords/languages.js";
-import { codesIn, termsOf } from "../../embeddings/search/keywords/words.js";
-import { TEXT } from "./job.js";
+import { codesIn, finderOf, termsOf } from "../../embeddings/search/keywords/words.js";
+import { isAside } from "./corpus.js";
+import { type Job, TEXT } from "./job.js";
 import { type Line, linesIn, listed, shownToModel } from "./listing.js";
-import { isSameAmount, numbersIn } from "./names.js";
+import { contentWordsOf, isSameAmount, numbersIn, pathsNamed } from "./names.js";
+import { isComment } from "./structure.js";
 import { type Outcome, type Task, type Work, wordingOf } from "./task.js";
 
 const PAGES = 2;
+/** A number or a name of code that a line shares with the answer counts as this many words. */
+const EXACT_WEIGHT = 5;
+const FEW_WORDS = 3;
 const SYSTEM = "Answer the question from the excerpts alone, in one short sentence.";
 const ANSWER = "answer in a full sentence";
 const NOT_CHANGED =
@@ -24,11 +28,9 @@ export async function answer({ job }: Work, task: Task): Promise<Outcome | undef
     const lines = linesIn(await job.call("find_lines", { request, purpose: "answer", page }));
     if (!lines.length && page > 1) break;
     const shown = shownToModel(lines);
-    const isRelated = wordsOf(request).some((word) => shown.toLowerCase().includes(word.slice(0, 5)));
+    const isRelated = contentWordsOf(request).some((word) => shown.toLowerCase().includes(word.slice(0, 5)));
     if (!isRelated && job.turn.tools.some(({ name }) => !FOR_FILES.test(name))) return undefined;
-    const turns = [`${shown}\n\nQuestion: ${request}`];
-    const text =
-      `${(await job.fill({ system: SYSTEM, turns, maxTokens: 200 }, { [ANSWER]: TEXT }))[ANSWER] ?? ""}`.trim();
+    const text = await answerTo(job, `${shown}\n\nQuestion: ${request}`);
     const source = text && sourceOf(text, lines, request);
     if (source) return said(task, `${text}\n\n${listed({ ...source, text: source.text.trim() })}`);
     if (text && !isRelated)
@@ -37,8 +39,11 @@ export async function answer({ job }: Work, task: Task): Promise<Outcome | undef
   return said(task, "I found nothing in the files that answers this.");
 }
 
-function wordsOf(text: string): string[] {
-  return [...new Set(termsOf(text))].filter((word) => !stoppedIn(word).includes(LANGUAGES[0] as Language));
+/** A field keeps a model short. But it ends the field by mistake where it opens a quotation, and then it is asked for plain text. */
+async function answerTo(job: Job, prompt: string): Promise<string> {
+  const question = { system: SYSTEM, turns: [prompt], maxTokens: 200 };
+  const text = `${(await job.fill(question, { [ANSWER]: TEXT }))[ANSWER] ?? ""}`;
+  return (text.endsWith(" ") ? await job.ask(question) : text).trim();
 }
 
 const said = ({ mayBeChange }: Task, text: string): Outcome => ({
@@ -46,17 +51,32 @@ const said = ({ mayBeChange }: Task, text: string): Outcome => ({
   isDone: true,
 });
 
-/** The line that has the most of an answer's rare words. There is none if the answer has a number or a name of code from nowhere. */
+/** The line that has the most of what an answer adds to the question. There is none if the answer has a number or a name of code from nowhere. */
 function sourceOf(text: string, lines: readonly Line[], request: string): Line | undefined {
   if (isInvented(text, `${request}\n${shownToModel(lines)}`)) return undefined;
   const asked = new Set(termsOf(request));
-  const words = wordsOf(text);
-  const held = lines.map(({ path, text }) => new Set(termsOf(`${path} ${text}`)));
+  const exact = [...codesIn(text), ...numbersIn(text)].filter((value) => !request.includes(value));
+  const words = [...new Set([...contentWordsOf(text), ...contentWordsOf(request)])];
+  const held = lines.map((line) => new Set(termsOf(line.text)));
   const weightOf = (word: string) =>
-    (asked.has(word) ? 0.5 : /\d/.test(word) ? 3 : 1) / held.filter((own) => own.has(word)).length;
-  const support = held.map((own) =>
-    words.reduce((sum, word) => sum + (own.has(word) ? weightOf(word) : 0), 0),
+    (asked.has(word) ? 1 : 2) / Math.sqrt(held.filter((own) => own.has(word)).length);
+  const named = pathsNamed(
+    request,
+    lines.map(({ path }) => path),
   );
+  const support = lines.map(({ path, text: own }, at) => {
+    const shared = words.filter((word) => held[at]?.has(word));
+    const values = exact.filter((value) => path.endsWith(value) || finderOf(value)(own)).length;
+    // One common word is chance, unless the answer has hardly another.
+    const isChance =
+      shared.length < 2 &&
+      !values &&
+      contentWordsOf(text).filter((word) => !asked.has(word)).length > FEW_WORDS;
+    const weight = named.includes(path) ? 2 : isAside(path) || isComment(own) ? 0.7 : 1;
+    return isChance
+      ? 0
+      : weight * (shared.reduce((sum, word) => sum + weightOf(word), 0) + EXACT_WEIGHT * values);
+  });
   const most = Math.max(...support);
   return most > 0 ? lines[support.indexOf(most)] : undefined;
 }

@@ -1,13 +1,18 @@
+import { grammarOf } from "../code/tree-sitter.js";
 import { change } from "./change.js";
+import { isAside } from "./corpus.js";
+import { linesAt } from "./edits.js";
 import { TEXT } from "./job.js";
+import { linesIn, shownToModel } from "./listing.js";
 import { codeIn } from "./merge.js";
-import { extensionOf, looksLikePath, wordsIn } from "./names.js";
+import { extensionOf, fileNameOf, looksLikePath, wordsIn } from "./names.js";
 import { syntaxProblem } from "./syntax.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
-import { checkedBy } from "./trial.js";
+import { checkedBy, compiled } from "./trial.js";
 
 const TRIES = 3;
 const PATH = "path of the new file";
+const PACKAGE = /^package [\w.]+;?$/;
 const SYSTEM = "You write new files for a project. Write only what is asked for.";
 
 /** Has the model write one new file. A file that exists is changed, and never replaced. */
@@ -18,19 +23,54 @@ export async function create(work: Work, task: Task): Promise<Outcome> {
   if (!path || (await job.once(async () => !!(await files.stat(path).catch(() => undefined)))))
     return change(work, { ...task, kind: "edit" });
 
+  const declaration = await job.once(() => packageLineBeside(work, path));
+  const context = grammarOf(path) ? await contextFor(work, request) : "";
   let problem: string | null | undefined;
+  let [written, fault]: (string | undefined)[] = [];
   for (let round = 0; round < TRIES; round++) {
-    const wish = `${request}${problem ? `\nAn earlier try failed: ${problem}` : ""}`;
+    const wish = `${context}${request}${problem ? `\nAn earlier try failed: ${problem}` : ""}`;
     const lines = await contentFor(work, path, wish, !!problem);
-    const content = `${lines?.join("\n").trimEnd()}\n`;
+    const own = declaration
+      ? [declaration, "", ...(lines ?? []).filter((line) => !PACKAGE.test(line))]
+      : lines;
+    const content = `${own
+      ?.join("\n")
+      .replace(/^(package .*\n)\n+/, "$1\n")
+      .trimEnd()}\n`;
     problem = lines ? await job.once(() => syntaxProblem(work, path, "", content)) : "It was too long.";
     if (problem) continue;
+    if (content === written) break;
     const { isError, text } = await job.call("write_file", { path, content });
-    return isError
-      ? unchanged(text)
-      : { text: `Created ${path}.${checkedBy(path, undefined)}`, isDone: true };
+    if (isError && written === undefined) return unchanged(text);
+    if (isError) break;
+    written = content;
+    const { passes = true, text: said = undefined } = (await compiled(work, path)) ?? {};
+    if (passes)
+      return {
+        text: `Created ${path}.${checkedBy(path, said)}`,
+        isDone: true,
+        touched: `${path}\n${content}`,
+      };
+    [problem, fault] = [said, said];
   }
-  return unchanged(`The model could not write ${path}. ${problem}`);
+  return written === undefined
+    ? unchanged(`The model could not write ${path}. ${problem}`)
+    : { text: `Created ${path}, but it does not compile. ${fault}`, isDone: false };
+}
+
+/** The code that the request speaks of. */
+async function contextFor({ job }: Work, request: string): Promise<string> {
+  const lines = linesIn(await job.call("find_lines", { request, purpose: "create" }));
+  return lines.length ? `The project has this already:\n\n${shownToModel(lines)}\n\nRequest: ` : "";
+}
+
+/** In Go and Java, the files of a folder begin with the same line, which a model cannot know. */
+async function packageLineBeside(work: Work, path: string): Promise<string | undefined> {
+  const folder = path.slice(0, -fileNameOf(path).length);
+  const entries = await work.files.list(folder || ".").catch(() => []);
+  const beside = entries.find(({ name }) => extensionOf(name) === extensionOf(path) && !isAside(name));
+  const lines = beside && grammarOf(path) ? await linesAt(work, folder + beside.name).catch(() => []) : [];
+  return lines.find((text) => PACKAGE.test(text));
 }
 
 /** Asked for a code block, a model writes code, so a plain text is asked for as a field. */
@@ -56,5 +96,5 @@ async function pathFor({ job }: Work, task: Task): Promise<string | undefined> {
   const question = { system: SYSTEM, turns: [wordingOf(task)], maxTokens: 60 };
   const path = `${(await job.fill(question, { [PATH]: TEXT }))[PATH] ?? ""}`.replace(/^\.?\//, "");
   const words = wordsIn(task.text).flatMap((word) => word.split("/"));
-  return path.split("/").every((part) => words.includes(part)) ? path : given[0];
+  return /[./A-Z]/.test(path) && path.split("/").every((part) => words.includes(part)) ? path : given[0];
 }

@@ -1,7 +1,7 @@
 // Runs the call that a request gives as its example, such as `slug("a b")`.
 import { quotedIn } from "./names.js";
 import type { Task, Work } from "./task.js";
-import type { Trial } from "./trial.js";
+import { inQuotes, type Trial } from "./trial.js";
 
 const MARK = "=> ";
 const EXPECTED = "what it should give";
@@ -19,8 +19,6 @@ export function callIn(text: string): string | undefined {
   }
   return undefined;
 }
-
-const inQuotes = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** A command that prints what `call` gives, where the file at `path` defines it. */
 export function commandFor(call: string, path: string): string | undefined {
@@ -47,7 +45,7 @@ const plain = (value: string) =>
     .replace(/^[[{(].*/, (list) => list.replaceAll("'", '"').replace(/([,:]) /g, "$1"));
 
 /** The values that a text gives: in quotes, in brackets, or bare. */
-function valuesIn(text: string): string[] {
+export function valuesIn(text: string): string[] {
   const lists = text.match(/\[[^\n]*?\]|\{[^\n]*?\}/g) ?? [];
   const rest = lists.reduce((rest, list) => rest.replace(list, " "), text).replaceAll("`", " ");
   const quoted = quotedIn(rest);
@@ -77,13 +75,17 @@ export async function exampleTrial({ job }: Work, task: Task, path: string): Pro
   const expected =
     values.length > 1 ? (await job.fill(question, { [EXPECTED]: { enum: values } }))[EXPECTED] : values[0];
   if (typeof expected !== "string") return undefined;
-  return async () => {
-    const result = await run();
-    const passes = result === expected;
-    const gives = result === undefined ? "could not be run" : `gives ${result}`;
-    return {
-      passes,
-      text: `\`${call}\` ${gives}${passes ? ", as it should" : `, and should give ${expected}`}.`,
-    };
+  const loosely = `${MARK}${expected}`.replace(/[ "']/g, "").toLowerCase();
+  return {
+    probe: `${command} | tr -d " \\"'" | sed s/None/null/ | grep -qixF ${inQuotes(loosely)}`,
+    async run() {
+      const result = await run();
+      const passes = result === expected;
+      const gives = result === undefined ? "could not be run" : `gives ${result}`;
+      return {
+        passes,
+        text: `\`${call}\` ${gives}${passes ? ", as it should" : `, and should give ${expected}`}.`,
+      };
+    },
   };
 }

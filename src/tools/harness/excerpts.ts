@@ -1,8 +1,8 @@
 // Chooses the lines that a model is shown, within a budget.
-import { isAside, MAX_LINE_CHARS, type Outlined } from "./corpus.js";
+import { isAside, isHistory, MAX_LINE_CHARS, type Outlined } from "./corpus.js";
 import { isCodeName, namesIn } from "./names.js";
 import type { Place, Purpose, Ranking } from "./rank.js";
-import { blockEnd, headingAt, indentOf, isImport, isProse, isRule } from "./structure.js";
+import { blockEnd, hasValue, headingAt, indentOf, isOwnDefinition, isProse, isRule } from "./structure.js";
 
 /** About 350 tokens, which a CPU reads in some seconds. */
 const PAGE_CHARS = 1100;
@@ -12,6 +12,8 @@ const HEAD_LINES = 6;
 /** How many lines of its block a hit brings along, from the best hit down. */
 const BLOCK_LINES = [10, 5, 3];
 const FUNCTION_LINES = 50;
+/** A hit for a bug brings its whole function, if that has no more lines. */
+const SHORT_FUNCTION_LINES = 15;
 const FOLLOWED_HITS = 3;
 
 const sizeOf = ({ file, at }: Place) => Math.min((file.lines[at] ?? "").length, MAX_LINE_CHARS) + 1;
@@ -22,7 +24,17 @@ const isCode = (place: Place) => !isBlank(place) && !place.file.isRemark[place.a
 
 /** The groups of lines that are worth showing, the best first. */
 function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): Generator<Place[]> {
-  yield* purpose === "bug" ? functionsFrom(asked, files) : asked.map((place) => codeOf(place).slice(0, 3));
+  const functions = purpose === "bug" ? [...functionsFrom(asked, files)] : [];
+  yield* purpose === "bug"
+    ? functions
+    : asked.map((place) => codeOf(place).slice(0, purpose === "create" ? SHORT_FUNCTION_LINES : 3));
+  // Every other line would be a suspect too, or be copied into the new file.
+  let hits = {
+    answer: places.length,
+    change: places.length,
+    bug: functions.length ? 2 : FOLLOWED_HITS + 1,
+    create: asked.length ? 0 : 1,
+  }[purpose];
   const charsIn = ({ lines }: Outlined) => lines.join("\n").length;
   for (const file of named) {
     // The head of a file is shown for what the request's words do not find, such as a title.
@@ -33,9 +45,16 @@ function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): 
   for (const [order, place] of places.entries()) {
     // The same line in a third place says nothing new.
     if (places.slice(0, order).filter((other) => textOf(other) === textOf(place)).length > 1) continue;
-    const group = around(place, BLOCK_LINES[order] ?? 2);
+    if (
+      purpose === "bug" &&
+      !named.includes(place.file) &&
+      (isProse(place.file.path) || isAside(place.file.path))
+    )
+      continue;
+    if (!hits--) break;
+    const group = around(place, BLOCK_LINES[order] ?? 2, purpose === "bug" || purpose === "create");
     yield group;
-    if (order < FOLLOWED_HITS) yield* definitionsUsedBy(group, files);
+    yield* definitionsUsedBy(group, files, order < FOLLOWED_HITS);
   }
   // A few small files can all be shown, whatever words they have.
   if (files.reduce((sum, file) => sum + charsIn(file), 0) <= PAGE_CHARS)
@@ -44,25 +63,39 @@ function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): 
 
 const codeOf = ({ file, at }: Place) => range(file, at, blockEnd(file.lines, at)).filter(isCode);
 
-/** The functions that a symptom names, whole, and then those that they call. */
+/** The functions that a symptom names, whole, and then the functions and tables that they use. */
 function* functionsFrom(asked: readonly Place[], files: readonly Outlined[]): Generator<Place[]> {
-  const bodies = asked.map((place) => codeOf(place).slice(0, FUNCTION_LINES));
+  // What is longer is a class, of which the request's words find the right part.
+  const bodies = asked.map(codeOf).filter((body) => body.length <= FUNCTION_LINES);
   yield* bodies;
-  for (const { file, at } of bodies.flat()) {
-    for (const [, name = ""] of (file.lines[at] as string).matchAll(/(?<![.\w])(\w+)\(/g)) {
-      const found = definitionOf(name, files, file);
-      if (found) yield codeOf(found).slice(0, FUNCTION_LINES / 2);
-    }
-  }
+  const seen = new Set(asked.map(({ file, at }) => file.names[at]));
+  const usedBy = (blocks: readonly Place[][]) =>
+    blocks
+      .flat()
+      .flatMap(({ file, at }) =>
+        Array.from((file.lines[at] as string).matchAll(/(?<![.\w])(\w+)[([.]/g)).flatMap(([, name = ""]) => {
+          const found = seen.has(name) ? undefined : definitionOf(name, files, file);
+          seen.add(name);
+          return found ? [codeOf(found)] : [];
+        }),
+      )
+      .filter((block) => block.length <= FUNCTION_LINES);
+  const used = usedBy(bodies);
+  yield* [...used, ...usedBy(used)].sort((a, b) => a.length - b.length);
 }
 
 /** A hit, with the head of the definition that it lies in, and the start of what it opens or comments on. */
-function around(place: Place, blockLines: number): Place[] {
+function around(place: Place, blockLines: number, isWhole: boolean): Place[] {
   const { file, at } = place;
   const { lines, isRemark, names } = file;
   const isHeading = (index: number) => !!headingAt(file.path, lines, index);
   const section = lines.findLastIndex((_, index) => index <= at && isHeading(index));
-  const heading = section < 0 ? [] : [{ file, at: section }];
+  // In a changelog, the version stands one level above "Features".
+  const levelOf = (index: number) => /^#*/.exec(lines[index] ?? "")?.[0].length ?? 0;
+  const above = lines.findLastIndex(
+    (_, index) => index < section && isHeading(index) && levelOf(index) < levelOf(section),
+  );
+  const heading = [isHistory(file.path) ? above : -1, section].flatMap((at) => (at < 0 ? [] : { file, at }));
   if (isProse(file.path)) {
     const near = range(file, at + 1, at + 5).filter(
       (other) => !isBlank(other) && !isRule(lines[other.at] as string),
@@ -77,25 +110,39 @@ function around(place: Place, blockLines: number): Place[] {
   const isWithin = head >= 0 && blockEnd(lines, head) > at;
   const start = isRemark[at] ? isRemark.indexOf(false, at) : at;
   const block = start < 0 ? [] : codeOf({ file, at: start });
-  return [...heading, ...(isWithin ? [{ file, at: head }] : []), place, ...block.slice(0, blockLines)];
+  const outer = isWithin ? codeOf({ file, at: head }) : [];
+  return [
+    ...heading,
+    ...(isWhole && outer.length <= SHORT_FUNCTION_LINES ? outer : outer.slice(0, 1)),
+    place,
+    ...block.slice(0, blockLines),
+  ];
 }
 
-/** Follows each constant or other name of code in these lines to its definition. */
-function* definitionsUsedBy(group: readonly Place[], files: readonly Outlined[]): Generator<Place[]> {
+/** Follows the names of code in these lines to those that are plain values, and with `toCode` to one other. */
+function* definitionsUsedBy(
+  group: readonly Place[],
+  files: readonly Outlined[],
+  toCode: boolean,
+): Generator<Place[]> {
   const text = group.map(({ file, at }) => file.lines[at]?.slice(0, MAX_LINE_CHARS)).join("\n");
-  const isConstant = (name: string) => /^[A-Z][A-Z\d_]{2,}$/.test(name);
-  const names = namesIn(text).filter((name) => isCodeName(name) || isConstant(name));
-  for (const name of names.sort((a, b) => Number(isConstant(b)) - Number(isConstant(a))).slice(0, 2)) {
-    const found = definitionOf(name, files, group[0]?.file);
-    if (found) yield codeOf(found).slice(0, 3);
-  }
+  const found = namesIn(text)
+    .filter((name) => isCodeName(name) || /^[A-Z][A-Z\d]{2,}$/.test(name))
+    .flatMap((name) => definitionOf(name, files, group[0]?.file) ?? [])
+    .filter(({ file, at }) => !group.some((own) => own.file === file && own.at === at));
+  const isValue = ({ file, at }: Place) =>
+    !/\(.*[{:]\s*$/.test(file.lines[at] as string) && hasValue(file.lines[at] as string);
+  yield found.filter(isValue).slice(0, 2);
+  if (toCode)
+    for (const place of found.filter((own) => !isValue(own)).slice(0, 1)) yield codeOf(place).slice(0, 3);
 }
 
 /** Where a name is defined at the top of a file: in `near` if it is, and else in the code proper. */
 function definitionOf(name: string, files: readonly Outlined[], near?: Outlined): Place | undefined {
   for (const file of [...(near ? [near] : []), ...files.filter(({ path }) => !isAside(path))]) {
     const at = file.names.findIndex(
-      (own, index) => own === name && !file.scopes[index]?.length && !isImport(file.lines[index] as string),
+      (own, index) =>
+        own === name && !file.scopes[index]?.length && isOwnDefinition(file.lines[index] as string),
     );
     if (at >= 0) return { file, at };
   }

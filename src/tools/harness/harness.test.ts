@@ -6,16 +6,19 @@ import { scriptedModel } from "../../testing/index.js";
 import { replaceOnce } from "../files/edit-file.js";
 import { presets, smallModelHarness } from "../index.js";
 import { editsBetween } from "./edits.js";
+import { withKey } from "./keys.js";
 
 const FOLDER = {
   "package.json": '{\n  "name": "kites",\n  "private": true\n}\n',
   "lib/limits.js":
     "export const MAX_SIZE = 256;\n\nexport function fits(text) {\n  return text.length > MAX_SIZE;\n}\n",
   "lib/use.js": 'import { MAX_SIZE } from "./limits.js";\n\nconsole.log(MAX_SIZE, OTHER_MAX_SIZE);\n',
+  "todo.txt": "sew\nfly\n",
   "CHANGELOG.md": "Added MAX_SIZE.\n",
   "private/size.txt": "The secret size is 999\n",
 };
-const wants = (wish) => `"The user wants to ${wish}."`;
+const wants = (verb) => [`"The user asks to ${verb}"`, `"They want me to ${verb}"`];
+const QUESTION = '"The user asks what"';
 const answers = (text) => JSON.stringify({ "answer in a full sentence": text });
 const chooses = (line) => JSON.stringify({ "line to change": line });
 const block = (...lines) => ["```", ...lines, "```"].join("\n");
@@ -23,7 +26,7 @@ const block = (...lines) => ["```", ...lines, "```"].join("\n");
 async function run(request, script, { use = [], id, ...options } = {}) {
   const files = storeFiles(memoryStore());
   for (const entry of Object.entries(FOLDER)) await files.write(...entry);
-  const model = Object.assign(scriptedModel(script), id && { id });
+  const model = Object.assign(scriptedModel(script.flat()), id && { id });
   const tools = presets.default({ files, needsApproval: false, ...options });
   const agent = new Agent({ model, tools, use: [...use, ...smallModelHarness({ files })] });
   const { result } = (await collect(agent.stream(request, { thread: "t" }))).at(-1);
@@ -33,28 +36,26 @@ async function run(request, script, { use = [], id, ...options } = {}) {
 
 test("an answer names its line, and the model sees nothing that a path rule hides", async () => {
   const use = [policy([pathRules({ deny: ["private/"] })])];
-  const { text, requests } = await run(
-    "What is the maximum size?",
-    [wants("know something"), answers("It is 256.")],
-    { use },
-  );
+  const { text, requests } = await run("What is the maximum size?", [QUESTION, answers("It is 256.")], {
+    use,
+  });
   expect(text).toBe("It is 256.\n\nlib/limits.js:1: export const MAX_SIZE = 256;");
   expect(JSON.stringify(requests)).not.toContain("999");
 });
 
 test("an answer with a number from nowhere is not given", async () => {
-  const { text } = await run("What is the maximum size?", [wants("know something"), answers("It is 512.")]);
+  const { text } = await run("What is the maximum size?", [QUESTION, answers("It is 512.")]);
   expect(text).toBe("I found nothing in the files that answers this.");
 });
 
 test("a message with a value that is taken for a question changes no file, and the answer says so", async () => {
-  const script = [wants("know something"), answers("Set MAX_SIZE to 300.")];
+  const script = [wants("explain"), answers("Set MAX_SIZE to 300.")];
   const { text, read } = await run("Explain how to set the maximum size to 300. Change nothing.", script);
   expect(text).toContain("changed no file");
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
 });
 
-const RAISE = [wants("change a file"), chooses("export const MAX_SIZE = 256;")];
+const RAISE = [wants("change"), chooses("export const MAX_SIZE = 256;")];
 
 test("a change waits for approval, and the model is asked nothing twice", async () => {
   const script = [...RAISE, block("export const MAX_SIZE = 300;", "", "export function fits(text) {", "}")];
@@ -67,7 +68,7 @@ test("a change waits for approval, and the model is asked nothing twice", async 
     text: "Changed lib/limits.js at line 1. Nothing was run to check it.",
   });
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"].replace("256", "300"));
-  expect(requests).toHaveLength(3);
+  expect(requests).toHaveLength(4);
 });
 
 test.each([
@@ -76,7 +77,14 @@ test.each([
   ["is cut off", "```\nexport const MAX_SIZE = 300"],
   ["is only talk", "I have changed it."],
 ])("a rewrite that %s changes nothing, and the run says so", async (_, reply) => {
-  const result = await run("Raise the maximum size to 300", [...RAISE, reply, reply, RAISE[1], reply, reply]);
+  const result = await run("Raise the maximum size to 300", [
+    ...RAISE,
+    reply,
+    reply,
+    chooses("return text.length > MAX_SIZE;"),
+    reply,
+    reply,
+  ]);
   expect(result).toMatchObject({
     status: "stopped",
     reason: "incomplete",
@@ -87,7 +95,7 @@ test.each([
 
 test("a line that is added to JSON gets its commas", async () => {
   const script = [
-    wants("change a file"),
+    wants("change"),
     chooses('"private": true'),
     block('  "private": true', '  "license": "MIT",', "}"),
   ];
@@ -98,20 +106,20 @@ test("a line that is added to JSON gets its commas", async () => {
 test("a fix that fails the request's example is taken back, and the next one is kept", async () => {
   const printed = ["false", "false", "true"];
   const shell = {
-    async run(_, { onOutput }) {
-      onOutput(`=> ${printed.shift()}`);
+    async run(command, { onOutput }) {
+      if (command.startsWith("node")) onOutput(`=> ${printed.shift()}`);
       return { exitCode: 0, stdout: "", stderr: "" };
     },
   };
   const fix = (sign) => block(`return text.length ${sign} MAX_SIZE;`);
-  const script = [wants("fix a bug"), chooses("return text.length > MAX_SIZE;"), fix(">="), fix("<=")];
+  const script = [wants("fix"), chooses("return text.length > MAX_SIZE;"), fix(">="), fix("<=")];
   const { text, read } = await run('fits("a") gives false, and should be true', script, { shell });
   expect(text).toBe('Changed lib/limits.js at line 4. `fits("a")` gives true, as it should.');
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"].replace(">", "<="));
 });
 
 test("a rename changes each use, and neither a longer name nor the changelog", async () => {
-  const script = [wants("rename something"), '{"old name": "MAX_SIZE", "new name": "LIMIT"}'];
+  const script = [wants("rename"), '{"old name": "MAX_SIZE", "new name": "LIMIT"}'];
   const { read } = await run("Rename MAX_SIZE to LIMIT", script);
   expect(await read("lib/use.js")).toBe(
     'import { LIMIT } from "./limits.js";\n\nconsole.log(LIMIT, OTHER_MAX_SIZE);\n',
@@ -122,12 +130,94 @@ test("a rename changes each use, and neither a longer name nor the changelog", a
 
 test("a new file is written where the request says", async () => {
   const { text, read } = await run("Create lib/one.js, which exports 1", [
-    wants("create a file"),
+    wants("create"),
     block("export default 1;"),
   ]);
   expect([text, await read("lib/one.js")]).toEqual([
     "Created lib/one.js. Nothing was run to check it.",
     "export default 1;\n",
+  ]);
+});
+
+test.each([
+  ["If I wanted a larger size, which file would I edit?", [QUESTION]],
+  ["Is there a way to raise the maximum size?", ['"The user asks if there"']],
+  ["Can I set the maximum size to 300?", ['"The user asks if they"', '"They want me to set"']],
+])("%s is answered, and changes no file", async (request, start) => {
+  const { text, read } = await run(request, [start, answers("MAX_SIZE is 256.")]);
+  expect(text).toContain("lib/limits.js:1");
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
+test("a question that is taken for a change cannot bring in the model's own words", async () => {
+  const guess = block("export const MAX_SIZE = process.env.SIZE;");
+  const script = [...RAISE, guess, guess, chooses("return text.length > MAX_SIZE;"), guess, guess];
+  const { read } = await run("Is the maximum size fixed?", script);
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
+test("a key is added to JSON, and a line to a list", async () => {
+  const key = await run("Add the license MIT to package.json", [
+    wants("add"),
+    '{"section": "the top level", "key": "license", "value": "MIT"}',
+  ]);
+  expect(await key.read("package.json")).toBe(
+    '{\n  "name": "kites",\n  "private": true,\n  "license": "MIT"\n}\n',
+  );
+  const line = await run("Add land to todo.txt", [
+    wants("add"),
+    '{"new line": "land", "where": "at the end"}',
+  ]);
+  expect([line.text, await line.read("todo.txt")]).toEqual([
+    "Changed todo.txt at line 3.",
+    "sew\nfly\nland\n",
+  ]);
+});
+
+test.each([
+  [
+    "a.yaml",
+    "# top\nweb:\n  port: 1\n\nname: a\n",
+    1,
+    "host",
+    "a: b",
+    '# top\nweb:\n  port: 1\n  host: "a: b"\n\nname: a\n',
+  ],
+  ["a.yml", "web:\n  port: 1\n", undefined, "port", 2, "web:\n  port: 1\nport: 2\n"],
+  ["a.toml", 'a = 1\n\n[web]\nhost = "x"\n\n[db]\n', 2, "host", "y", 'a = 1\n\n[web]\nhost = "y"\n\n[db]\n'],
+  ["a.toml", "[web]\nport = 1\n", undefined, "on", true, "on = true\n[web]\nport = 1\n"],
+  ["a.ini", "[web]\n\n[db]\n", 0, "host", "y", "[web]\nhost = y\n\n[db]\n"],
+  ["a.json", '{\n\t"a": {\n\t\t"b": 1\n\t}\n}', 1, "c", 2, '{\n\t"a": {\n\t\t"b": 1,\n\t\t"c": 2\n\t}\n}'],
+  ["a.json", '{"a": 1}', undefined, "c", 2, undefined],
+  ["a.yaml", "web:\n  port: 1\n", undefined, "web", 2, undefined],
+])(
+  "a key in %s is set in its section, and the rest keeps its form",
+  (path, text, section, key, value, expected) => {
+    expect(withKey(path, text.split("\n"), section, key, value)?.join("\n")).toBe(expected);
+  },
+);
+
+test("the second change of a request is made too, or is said to be undone", async () => {
+  const request = "Raise the maximum size to 300 and add 12 to todo.txt";
+  const first = [wants("change"), chooses("sew"), block("12", "sew", "fly")];
+  const parts = '{"separate instructions": ["Raise the maximum size to 300", "Add 12 to todo.txt"]}';
+  const done = await run(request, [...first, parts, ...RAISE, block("export const MAX_SIZE = 300;")]);
+  expect([done.status, await done.read("lib/limits.js")]).toEqual([
+    "done",
+    FOLDER["lib/limits.js"].replace("256", "300"),
+  ]);
+  const half = await run(request, [...first, parts, wants("change"), "?"]);
+  expect([half.reason, half.text]).toEqual([
+    "incomplete",
+    "Changed todo.txt at line 1.\n\nThis was not done: Raise the maximum size to 300",
+  ]);
+});
+
+test("a symptom that nothing can check, and that points nowhere, changes no file", async () => {
+  const { text, reason } = await run("Long text is let through, whatever its size", [wants("fix")]);
+  expect([reason, text]).toEqual([
+    "incomplete",
+    expect.stringMatching(/^No file was changed. Nothing here can check/),
   ]);
 });
 

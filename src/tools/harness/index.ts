@@ -7,19 +7,22 @@ import { checkToolOptions } from "../check-options.js";
 import { parserOf, type TreeSitterLoader } from "../code/tree-sitter.js";
 import { shorten } from "../excerpt.js";
 import { checkFiles, type WorkspaceOptions } from "../options.js";
+import { add } from "./add.js";
 import { answer } from "./answer.js";
 import { isCapable } from "./capable.js";
 import { change } from "./change.js";
 import { create } from "./create.js";
+import { fix } from "./fix.js";
 import { CallsWanted, Job } from "./job.js";
 import { lookupTools } from "./lookups.js";
 import { rename } from "./rename.js";
+import { restOf } from "./rest.js";
 import { type Outcome, unchanged, type Work } from "./task.js";
 import { understand } from "./understand.js";
 
 /** A longer request is mostly pasted material, which the model has to read whole. */
 const MAX_REQUEST_CHARS = 1000;
-const STAGES = { question: answer, edit: change, bug: change, create, rename };
+const STAGES = { question: answer, edit: change, add, bug: fix, create, rename };
 const INCOMPLETE = "victor.harness.incomplete";
 
 /** The options of `smallModelHarness()`. */
@@ -95,6 +98,12 @@ async function outcomesOf(work: Work): Promise<Outcome[] | undefined> {
       : unchanged("The agent has no tools that change files.");
     if (!outcome) return undefined;
     outcomes.push(outcome);
+    for (const part of outcome.touched ? await restOf(job, task, outcome.touched) : []) {
+      const next = await understand(job, part);
+      if (!next || next.kind === "question") continue;
+      const done = next.kind === "other" ? undefined : await STAGES[next.kind](work, next);
+      outcomes.push(done?.touched ? done : { text: `This was not done: ${part}`, isDone: false });
+    }
     earlier = text;
   }
   return outcomes.length ? outcomes : undefined;

@@ -1,6 +1,10 @@
 // The paths, names and values that a request spells out. These are the same in any language.
+
 import escapeRegExp from "escape-string-regexp";
 import { distance } from "fastest-levenshtein";
+import { LANGUAGES, type Language, stoppedIn } from "../../embeddings/search/keywords/languages.js";
+import { termsOf } from "../../embeddings/search/keywords/words.js";
+import { grammarOf } from "../code/tree-sitter.js";
 
 const MAX_WORDS = 200;
 
@@ -14,6 +18,11 @@ export function wordsIn(text: string): string[] {
   return [...new Set(words.map((word) => word.replace(/^\.\//, "")))].slice(0, MAX_WORDS);
 }
 
+/** The words of an English text, without those that every text has. */
+export function contentWordsOf(text: string): string[] {
+  return [...new Set(termsOf(text))].filter((word) => !stoppedIn(word).includes(LANGUAGES[0] as Language));
+}
+
 export function namesIn(text: string): string[] {
   return [...new Set(text.match(/[A-Za-z_$][\w$]*/g))];
 }
@@ -23,6 +32,9 @@ export const isCodeName = (name: string) => /[a-z\d][A-Z]|[_$]|[A-Z]{2}[a-z]{2}/
 
 export const looksLikePath = (word: string) =>
   /^(?:[\w@.-]+\/)*[\w.-]*\.[a-z][\w-]*$|^[\w.-]+\/[\w./-]+$/i.test(word);
+
+/** Whether a word ends as a file's name does, and not as a call of a method such as `res.sendStatus`. */
+export const isFileName = (word: string) => looksLikePath(word) && /^\.[a-z]{1,4}$/.test(extensionOf(word));
 
 /** The files that a text names: by path, by the end of one, or with a slip in the name. */
 export function pathsNamed(text: string, paths: readonly string[]): string[] {
@@ -35,7 +47,7 @@ export function pathsNamed(text: string, paths: readonly string[]): string[] {
     const ways = [
       (path: string) => path === `/${wanted}`,
       (path: string) => looksLikePath(word) && path.endsWith(`/${wanted}`),
-      (path: string) => isStem && path.lastIndexOf("/") === 0 && stemOf(path) === wanted,
+      (path: string) => isStem && path.lastIndexOf("/") === 0 && stemOf(path) === wanted && !grammarOf(path),
       (path: string) => looksLikePath(word) && isSlip(wanted, path),
     ];
     const isName = looksLikePath(word) || /^[A-Z]/.test(word);
@@ -55,6 +67,8 @@ function isSlip(word: string, path: string): boolean {
     digitsOf(word) === digitsOf(path)
   );
 }
+
+export const hasQuestionMark = (text: string) => /[?？؟]/.test(text);
 
 export function numbersIn(text: string): string[] {
   const plain = text.replace(/(?<=\d)[,_](?=\d{3}(?!\d))/g, "");

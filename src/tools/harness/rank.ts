@@ -1,13 +1,23 @@
 // Ranks the lines of a workspace for a request.
 import { Keywords } from "../../embeddings/search/keywords/keywords.js";
 import { termsOf } from "../../embeddings/search/keywords/words.js";
-import { isAside, isManifest, MAX_LINE_CHARS, type Outlined, outlined, type Source } from "./corpus.js";
-import { isCodeName, namesIn, pathsNamed } from "./names.js";
-import { isImport, isProse } from "./structure.js";
+import {
+  isAside,
+  isHistory,
+  isManifest,
+  MAX_LINE_CHARS,
+  type Outlined,
+  outlined,
+  type Source,
+} from "./corpus.js";
+import { isCodeName, namesIn, pathsNamed, wholeWord } from "./names.js";
+import { hasValue, isImport, isOwnDefinition, isProse } from "./structure.js";
 
 /** Only the lines of the best files are indexed, up to this many. */
 const MAX_LINES = 12_000;
 const MAX_COMMENT_LINES = 4;
+/** The address of a link in Markdown, whose words would drown those of its line. */
+const LINK = /(?<=\])\(\S+/g;
 const WEIGHTS = {
   named: 3,
   aside: 0.4,
@@ -15,8 +25,14 @@ const WEIGHTS = {
   definition: 1.2,
   proseToChange: 0.6,
   nameAsked: 2,
+  nameMentioned: 1.5,
   import: 0.4,
   manifest: 1.3,
+  history: 0.7,
+  value: 1.3,
+  /** For each better hit in the same definition, and in the same file. So one place does not fill the page. */
+  sameScope: 0.8,
+  sameFile: 0.97,
 };
 
 export interface Place {
@@ -25,7 +41,7 @@ export interface Place {
   at: number;
 }
 
-export const PURPOSES = ["answer", "change", "bug"] as const;
+export const PURPOSES = ["answer", "change", "bug", "create"] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
 export interface Ranking {
@@ -51,27 +67,48 @@ export function rank(sources: readonly Source[], request: string, purpose: Purpo
   const keywords = new Keywords((row) => texts[row] as string);
   for (const row of rows.keys()) keywords.add(row);
 
+  const defined = new Set(files.flatMap(({ names }) => names));
   const asked = namesIn(request).filter(
-    (name) => isCodeName(name) || request.includes(`${name}(`) || request.includes(`\`${name}`),
+    (name) =>
+      isCodeName(name) ||
+      request.includes(`${name}(`) ||
+      request.includes(`\`${name}`) ||
+      (/^[A-Z]../.test(name) && request.indexOf(name) > 0 && defined.has(name)),
   );
+  const mentions = asked.map(wholeWord);
   const weightOf = ({ file: { path, lines, names, isRemark }, at }: Place) =>
     (isImport(lines[at] as string) && !isProse(path)
       ? WEIGHTS.import
       : isManifest(path)
         ? WEIGHTS.manifest
         : 1) *
-    (paths.includes(path) ? WEIGHTS.named : isAside(path) ? WEIGHTS.aside : 1) *
+    (paths.includes(path)
+      ? WEIGHTS.named
+      : purpose === "answer" && isHistory(path)
+        ? WEIGHTS.history
+        : isAside(path)
+          ? WEIGHTS.aside
+          : 1) *
+    (purpose !== "bug" && !isRemark[at] && !isProse(path) && hasValue(lines[at] as string)
+      ? WEIGHTS.value
+      : 1) *
     (purpose !== "answer" && isProse(path) && !paths.includes(path) ? WEIGHTS.proseToChange : 1) *
     (isRemark[at] ? WEIGHTS.remark : names[at] ? WEIGHTS.definition : 1) *
-    (asked.includes(names[at] as string) ? WEIGHTS.nameAsked : 1);
+    (asked.includes(names[at] as string)
+      ? WEIGHTS.nameAsked
+      : mentions.some((name) => (lines[at] as string).search(name) >= 0)
+        ? WEIGHTS.nameMentioned
+        : 1);
   const query = [request, ...shortForms(request, rows)].join(" ");
   const scored = keywords.search(query).matches.map(({ row, score }) => {
     const place = rows[row] as Place;
     return { place, score: score * weightOf(place) };
   });
-  const places = scored.sort((a, b) => b.score - a.score).map(({ place }) => place);
+  const places = spread(scored);
   const defines = (name: string, { file: { path, names, lines }, at }: Place) =>
-    names[at] === name && !isAside(path) && !isImport(lines[at] as string);
+    names[at]?.replace(/^__(.+)__$/, "$1") === name.replace(/^__(.+)__$/, "$1") &&
+    !isAside(path) &&
+    isOwnDefinition(lines[at] as string);
   return {
     asked: asked.flatMap((name) => places.find((place) => defines(name, place)) ?? []),
     files,
@@ -80,16 +117,31 @@ export function rank(sources: readonly Source[], request: string, purpose: Purpo
   };
 }
 
+function spread(scored: { place: Place; score: number }[]): Place[] {
+  const byScore = (a: { score: number }, b: { score: number }) => b.score - a.score;
+  const counts = new Map<string, number>();
+  const before = (key: string) => {
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return (counts.get(key) as number) - 1;
+  };
+  for (const hit of scored.sort(byScore)) {
+    const { file, at } = hit.place;
+    const scope = file.scopes[at]?.length ? before(`${file.path}:${file.scopes[at]}`) : 0;
+    hit.score *= WEIGHTS.sameScope ** scope * WEIGHTS.sameFile ** before(file.path);
+  }
+  return scored.sort(byScore).map(({ place }) => place);
+}
+
 /** A line with its path, the names around it, and the comment above a definition. */
 function described({ file, at }: Place): string {
   const { path, lines, scopes, names, isRemark } = file;
   let first = at;
   while (names[at] && at - first < MAX_COMMENT_LINES && isRemark[first - 1]) first--;
-  const own = lines.slice(first, at + 1).map((text) => text.slice(0, MAX_LINE_CHARS));
+  const own = lines.slice(first, at + 1).map((text) => text.slice(0, MAX_LINE_CHARS).replace(LINK, ""));
   const text = [
-    isManifest(path) ? "project package" : "",
+    isManifest(path) ? "project package" : isHistory(path) ? "release version" : "",
     path.replace(/\.\w+$/, ""),
-    ...(scopes[at] ?? []),
+    ...(scopes[at] ?? []).map((name) => name.replace(LINK, "")),
     ...own,
   ].join(" ");
   // Each word counts once, so that a line gains by having more of the request's words.

@@ -2,7 +2,7 @@ import { change } from "./change.js";
 import { editsBetween, linesAt } from "./edits.js";
 import type { Call } from "./job.js";
 import { isPartial, linesIn } from "./listing.js";
-import { fileNameOf, looksLikePath, stemOf, wordsIn } from "./names.js";
+import { fileNameOf, isCodeName, isFileName, looksLikePath, stemOf, wordsIn } from "./names.js";
 import { withFileRenamed, withNameRenamed } from "./renamed.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 
@@ -11,7 +11,14 @@ const [OLD, NEW] = ["old name", "new name"];
 /** The model only says which two words of the request are the names. Code makes the edits. */
 export async function rename(work: Work, task: Task): Promise<Outcome> {
   const { job, files } = work;
-  const words = { enum: wordsIn(task.text) };
+  const all = wordsIn(task.text);
+  // One path says where the name is. Two may be a file's old name and its new one.
+  const words = {
+    enum:
+      all.filter(isFileName).length === 1 && all.some(isCodeName)
+        ? all.filter((word) => !isFileName(word))
+        : all,
+  };
   const question = { system: "The user wants something renamed.", turns: [wordingOf(task)], maxTokens: 60 };
   const { [OLD]: from, [NEW]: to } =
     words.enum.length > 1 ? await job.fill(question, { [OLD]: words, [NEW]: words }) : {};
@@ -66,5 +73,5 @@ async function applied({ job }: Work, calls: readonly Call[], what: string): Pro
   const text = `Renamed ${what} in ${done.join(", ")}.`;
   return failed.length
     ? { text: `${text} The old name is still in ${failed.join(", ")}. ${failure}`, isDone: false }
-    : { text: `${text} Nothing was run to check it.`, isDone: true };
+    : { text: `${text} Nothing was run to check it.`, isDone: true, touched: text };
 }

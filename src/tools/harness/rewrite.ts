@@ -1,13 +1,24 @@
 // Turns a model's rewrite of a few lines into edits, or says what is wrong with it.
+import { termsOf } from "../../embeddings/search/keywords/words.js";
 import { editsBetween, linesAt } from "./edits.js";
 import type { Call } from "./job.js";
 import type { Line } from "./listing.js";
 import { codeIn, type Hunk, hunksOf, withCommas, withHunks } from "./merge.js";
-import { isCodeName, isSameAmount, looksLikePath, numbersIn, quotedIn, wordsIn } from "./names.js";
+import {
+  hasQuestionMark,
+  isCodeName,
+  isSameAmount,
+  looksLikePath,
+  numbersIn,
+  quotedIn,
+  wordsIn,
+} from "./names.js";
 import { syntaxProblem } from "./syntax.js";
 import type { Task, Work } from "./task.js";
 
-export type Plan = { problem: string } | { problem?: undefined; line: number; edits: Call[]; undo: Call[] };
+export type Plan =
+  | { problem: string }
+  | { problem?: undefined; path: string; line: number; edits: Call[]; undo: Call[]; touched: string };
 
 export async function planOf(
   work: Work,
@@ -23,7 +34,7 @@ export async function planOf(
   const start = (window[0] as Line).number - 1;
   const place = { start, end: start + window.length, chosen: chosen.number - 1 };
   const all = hunksOf(before, place, codeIn(reply) ?? []);
-  const hunks = task.kind === "bug" ? all : withValues(all, before, task.text);
+  const hunks = task.kind === "bug" ? all : withValues(all, before, task);
   if (!hunks.length)
     return { problem: all.length ? "It lacks the value that was asked for." : "That changes nothing." };
 
@@ -37,18 +48,29 @@ export async function planOf(
     const fault = await syntaxProblem(work, path, before.join("\n"), after.join("\n"));
     const edits = editsBetween(path, before, after);
     if (!fault && edits.length)
-      return { line: (tried[0] as Hunk).at + 1, edits, undo: editsBetween(path, after, before) };
+      return {
+        path,
+        line: (tried[0] as Hunk).at + 1,
+        edits,
+        undo: editsBetween(path, after, before),
+        touched: [
+          path,
+          ...tried.flatMap(({ at, count, lines }) => [...before.slice(at, at + count), ...lines]),
+        ].join("\n"),
+      };
     problem ??= fault;
   }
   return { problem: problem ?? "That changes nothing." };
 }
 
 /** If the request spells out a new value, only the hunks that bring one in. */
-function withValues(hunks: readonly Hunk[], file: readonly string[], request: string): readonly Hunk[] {
+function withValues(hunks: readonly Hunk[], file: readonly string[], task: Task): readonly Hunk[] {
+  const request = task.text;
   const isNew = (name: string) => isCodeName(name) && !file.some((line) => line.includes(name));
   const names = wordsIn(request).filter((word) => !looksLikePath(word) && isNew(word));
   const [numbers, texts] = [numbersIn(request), [...quotedIn(request), ...names]];
-  if (!numbers.length && !texts.length) return hunks;
+  if (!numbers.length && !texts.length)
+    return hasQuestionMark(request) ? hunks.filter((hunk) => isAskedFor(hunk, file, task)) : hunks;
   const valuesIn = (lines: readonly string[]) => {
     const text = lines.join("\n");
     return [
@@ -59,8 +81,19 @@ function withValues(hunks: readonly Hunk[], file: readonly string[], request: st
   };
   return hunks.filter(({ at, count, lines }) => {
     const [old, now] = [valuesIn(file.slice(at, at + count)), valuesIn(lines)];
-    return now.some((value) => !old.includes(value)) || (!lines.length && old.length > 0);
+    return (
+      now.some((value) => !old.includes(value)) ||
+      old.some((value) => !now.includes(value) && (!lines.length || (texts.length === 1 && !numbers.length)))
+    );
   });
+}
+
+/** A message with a question mark and no value may be only a question. So its change has no words of the model's own. */
+function isAskedFor({ at, count, lines }: Hunk, file: readonly string[], { text, english }: Task): boolean {
+  const old = termsOf(file.slice(at, at + count).join("\n"));
+  const added = termsOf(lines.join("\n")).filter((word) => !old.includes(word));
+  const allowed = [...termsOf(`${text} ${english}`), "true", "false"];
+  return (added.length > 0 || !lines.length) && added.every((word) => allowed.includes(word));
 }
 
 function withoutClosers(hunks: readonly Hunk[], end: number): Hunk[] {

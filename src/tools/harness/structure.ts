@@ -15,6 +15,10 @@ export const isProse = (path: string) => PROSE.test(path);
 export const isComment = (text: string) => COMMENT.test(text);
 export const isImport = (text: string) =>
   /^\s*(?:import|from|use|#include)\s|\b(?:require|import)\(|\bfrom ["']/.test(text);
+/** Whether a line that has a name defines it, and does not only pass it on, as `exports.parse = parse` does. */
+export const isOwnDefinition = (text: string) => !isImport(text) && !/\b(\w+) = \1;?$/.test(text);
+/** Whether a line gives a name a plain value, as a setting or a constant does. */
+export const hasValue = (text: string) => /[^=!<>][:=]\s*\(?(?:-?\d|["'`]|(?:true|false)\b)/i.test(text);
 export const indentOf = (text: string) => text.length - text.trimStart().length;
 
 export function nameDefinedBy(text: string): string | undefined {

@@ -4,7 +4,7 @@ import type { Job } from "./job.js";
 
 /** One thing that the user wants. */
 export interface Task {
-  kind: "question" | "edit" | "bug" | "create" | "rename" | "other";
+  kind: "question" | "edit" | "add" | "bug" | "create" | "rename" | "other";
   /** In the user's own words. */
   text: string;
   /** As the model translated it, if it is in another language. */
@@ -27,6 +27,8 @@ export interface Work {
 export interface Outcome {
   text: string;
   isDone: boolean;
+  /** The paths and the text of what was changed. */
+  touched?: string;
 }
 
 export const unchanged = (why: string): Outcome => ({ text: `No file was changed. ${why}`, isDone: false });

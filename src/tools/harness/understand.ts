@@ -1,34 +1,40 @@
 import { LANGUAGES, languageOf } from "../../embeddings/search/keywords/languages.js";
 import { folded, termsOf } from "../../embeddings/search/keywords/words.js";
+import { callIn, valuesIn } from "./example.js";
 import { type Job, TEXT } from "./job.js";
-import { numbersIn, quotedIn } from "./names.js";
+import { hasQuestionMark, numbersIn, quotedIn } from "./names.js";
 import type { Task } from "./task.js";
 
-/** A small model finishes a sentence far better than it chooses a label. */
-const WISHES: Record<Task["kind"], string> = {
-  question: "The user wants to know something.",
-  edit: "The user wants to change a file.",
-  bug: "The user wants to fix a bug.",
-  create: "The user wants to create a file.",
-  rename: "The user wants to rename something.",
-  other: "The user wants to run a command.",
-};
+type Kind = Task["kind"];
 
-const EXAMPLES: [message: string, kind: Task["kind"]][] = [
-  ["which port does it use", "question"],
-  ["Timeouts should be 9 s instead of 5.", "edit"],
-  ["pad('a', 2) gives 'a', not 'a '. Can you repair it?", "bug"],
-  ["Where would I change the limit?", "question"],
-  ["I'd like a sum.py that adds numbers", "create"],
-  ["Add tea to the end of list.txt", "edit"],
-  ["Switch logging on in app.ini", "edit"],
-  ["Can getAll be called fetchAll?", "rename"],
-  ["Tell me how to edit a.txt", "question"],
-  ["Add lib/b.js with a function that returns 1", "create"],
-  ["sort([2, 1]) returns [2, 1] but it should be [1, 2]", "bug"],
-  ["Could you raise the limit to 50?", "edit"],
-  ["Rename old_name to new_name everywhere", "rename"],
-  ["start the build", "other"],
+/**
+ * The words with which the model may go on in a sentence about the request. A small model finishes a sentence
+ * far better than it chooses a label, if the word that it wants is among the choices.
+ */
+const VERBS: Record<Kind, string> = {
+  question: "tell explain answer find show compare check confirm",
+  edit: "change set increase reduce update remove make replace turn modify",
+  add: "add",
+  bug: "fix",
+  create: "create write save",
+  rename: "rename",
+  other: "run",
+};
+const OPEN_QUESTIONS = ["what", "which", "how", "where", "who", "when", "to know"];
+const [IS_THERE, CAN_THEY] = ["if there", "if they"];
+/** A polite request is reported with these too, as in "The user asks if the limit can be raised". */
+const OTHER_REPORTS = ["if you", "if the", "if it", "if a", "if this", "whether", "why", "about", "you"];
+
+const [ASKS, WANTS] = ["The user asks ", "They want me to "];
+const EXAMPLES = [
+  ["The limit is too low, can you make it 50?", "change the limit"],
+  ["Can I lower the limit to 5?", "tell them if they can"],
+  ["sort([2, 1]) gives me [2, 1] but it should be [1, 2]", "fix sort"],
+  ["I have to edit the title. Show me the line.", "tell them the line"],
+  ["Add sum.py with a function that adds numbers", "create sum.py"],
+  ["Is there a way to switch retries off?", "tell them if there is"],
+  ["Can getAll be called fetchAll?", "rename getAll"],
+  ["Timeouts should be 9 s", "change the timeout"],
 ];
 
 const TRANSLATION = "English translation";
@@ -36,13 +42,59 @@ const TRANSLATION = "English translation";
 /** Asks the model what the user wants. It gives nothing if the reply cannot be read. */
 export async function understand(job: Job, text: string): Promise<Task | undefined> {
   const english = await inEnglish(job, text);
-  const examples = EXAMPLES.map(([message, kind]) => `"${message}"\n${WISHES[kind]}\n\n`).join("");
-  const question = { system: "Say what the user wants.", turns: [`${examples}"${english}"`], maxTokens: 20 };
-  // Asked so, a model takes a doubtful message for a question, which is the error that changes no file.
-  const reply = await job.ask(question, { enum: Object.values(WISHES) });
-  const kind = (Object.keys(WISHES) as Task["kind"][]).find((own) => reply.includes(WISHES[own]));
-  const mayBeChange = numbersIn(text).length + quotedIn(text).length > 0 || !/[?？]/.test(text);
-  return kind && { kind, text, english, mayBeChange };
+  const report = await reportOf(job, english);
+  const isAsked = hasQuestionMark(text);
+  if (OPEN_QUESTIONS.includes(report) || (isAsked && report === IS_THERE))
+    return { kind: "question", text, english };
+  const examples = EXAMPLES.map(([message, wish]) => `Message: ${message}\n"${WANTS}${wish}"\n\n`).join("");
+  const verb = await nextWord(
+    job,
+    "Say what the user wants you to do.",
+    `${examples}Message: ${english}`,
+    WANTS,
+    verbs(),
+  );
+  // What is to be found, where a call comes with two values, is the fault.
+  const call = verb === "find" && !isAsked && callIn(text);
+  const isBug = call && valuesIn(text.replace(call, " ")).length > 1;
+  const kind = isBug
+    ? "bug"
+    : (Object.keys(VERBS) as Kind[]).find((own) => VERBS[own].split(" ").includes(verb));
+  // In doubt it is a question, since that error changes no file.
+  const isDoubtful = isAsked && report === CAN_THEY && kind !== "bug" && kind !== "rename";
+  const mayBeChange = isDoubtful || !isAsked || numbersIn(text).length + quotedIn(text).length > 0;
+  return kind && { kind: isDoubtful ? "question" : kind, text, english, mayBeChange };
+}
+
+const verbs = () => Object.values(VERBS).flatMap((words) => words.split(" "));
+
+/** How the model reports the clause that has the question mark, or else the message. This is short, and settles most questions. */
+function reportOf(job: Job, text: string): Promise<string> {
+  const words = [
+    ...OPEN_QUESTIONS,
+    IS_THERE,
+    CAN_THEY,
+    ...OTHER_REPORTS,
+    ...verbs().map((verb) => `to ${verb}`),
+  ];
+  const clause = text
+    .split(/(?<=[,;:.!?])\s+/)
+    .findLast((own) => hasQuestionMark(own) && own.split(" ").length > 3);
+  return nextWord(
+    job,
+    "Report the user's message in indirect speech.",
+    `Message: ${clause ?? text}`,
+    ASKS,
+    words,
+  );
+}
+
+async function nextWord(job: Job, system: string, text: string, start: string, words: readonly string[]) {
+  const reply = await job.ask(
+    { system, turns: [text], maxTokens: 20 },
+    { enum: words.map((word) => start + word) },
+  );
+  return words.find((word) => new RegExp(`${start}${word}\\b`).test(reply)) ?? "";
 }
 
 /** Code is written in English words, and a small model understands them best. */

@@ -2,7 +2,8 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { tool } from "../../../src/index.js";
+import { Agent, memoryStore, storeFiles, tool } from "../../../src/index.js";
+import { presets, smallModelHarness } from "../../../src/tools/index.js";
 import { THOROUGH } from "../../suite/thorough.fixture.js";
 import { agentOn, testRealModel, WINDOW } from "../models/real-model.fixture.js";
 import { CALLING_MODEL, HERMES_JINJA, TEST_MODEL, useTestHome } from "../models/servers.fixture.js";
@@ -20,6 +21,19 @@ afterAll(() => model.close());
 
 describe("the embedded model with prompted calls", () => {
   testRealModel(() => model);
+});
+
+test("with the harness, the model changes a value, and then answers from the line", async () => {
+  const files = storeFiles(memoryStore());
+  await files.write("server.js", "const PORT = 4100;\n\nlisten(PORT);\n");
+  const tools = presets.default({ files, needsApproval: false });
+  const chat = new Agent({ model, tools, use: smallModelHarness({ files }) }).chat("harness");
+  expect((await chat.send("Change the port in server.js to 8080.")).text).toMatch(
+    /^Changed server.js at line 1/,
+  );
+  expect((await chat.send("Which port does the server use?")).text).toMatch(
+    /8080.*server.js:1: const PORT = 8080;/s,
+  );
 });
 
 describe("the embedded model with native calls", () => {

@@ -61,6 +61,20 @@ test("a command sees none of the parent's keys, in variables or in the home fold
   expect(stdout).toMatch(/bin\n$/);
 });
 
+test("a version manager's shim sees which version is chosen, and no other file beside it", async () => {
+  const home = workspace({
+    ".pyenv/shims/python": "",
+    ".pyenv/version": "3.12\n",
+    ".pyenv/token": "made-up-key",
+  });
+  vi.stubEnv("HOME", home).stubEnv("PATH", `${home}/.pyenv/shims:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { stdout } = await localShell(workspace(), { sandbox: true }).run(
+    "cat ~/.pyenv/version ~/.pyenv/token",
+  );
+  expect(stdout).toBe("3.12\n");
+});
+
 test("even a daemon ends with its command", async () => {
   const root = workspace();
   await localShell(root, { sandbox: true }).run("(setsid sh -c 'sleep 0.5; touch late' >/dev/null 2>&1 &)");

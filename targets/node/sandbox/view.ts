@@ -34,9 +34,12 @@ const SYSTEM =
 const SETTINGS =
   "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime passwd group nsswitch.conf hosts resolv.conf ssl/certs ssl/openssl.cnf ca-certificates pki/tls/certs pki/ca-trust fonts os-release";
 const TOOLCHAINS = ["VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "RUSTUP_HOME"];
-const IN_HOME = ".rustup .cargo/registry .cargo/git go/pkg/mod .pyenv/versions";
-/** What the programs in a folder `bin` need from beside it. */
-const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+const IN_HOME = ".rustup .cargo/registry .cargo/git go/pkg/mod .pyenv/versions .tool-versions";
+/** What the programs in a folder need from beside it. A shim that cannot see which version is chosen runs another. */
+const BESIDE: Record<string, string> = {
+  bin: "lib lib64 libexec include pyvenv.cfg",
+  shims: "version versions installs libexec",
+};
 
 export const isWithin = (folder: string, path: string) =>
   `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : folder + sep);
@@ -48,7 +51,7 @@ export function viewOf(root: string, { network = false, read = [], write = [] }:
   const home = homedir();
   const programs = [...programFolders(), dirname(process.execPath)].flatMap((folder) => [
     folder,
-    ...(basename(folder) === "bin" ? BESIDE_BIN.map((name) => join(folder, "..", name)) : []),
+    ...(BESIDE[basename(folder)]?.split(" ") ?? []).map((name) => join(folder, "..", name)),
   ]);
   const usual = [
     ...SYSTEM.split(" "),

@@ -18,7 +18,7 @@ export const chat: Command = {
     withThreads(given, "create", async (store) => {
       const flags = await withLatestThread(store, given);
       if (flags.tui && !flags.json && process.stdin.isTTY && canDraw(process.stdout))
-        return (await import("../tui/tui.js")).runTui(store, flags);
+        return (await import("../tui/start.js")).runTui(store, flags);
       return Conversation.use(store, flags, async (conversation) => {
         const input = process.stdin.isTTY && keyboard();
         return input ? converse(conversation, input) : sendLines(conversation);

@@ -1,4 +1,3 @@
-import { ulid } from "ulid";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import type { AgentInput } from "../../../../src/core/agent/input.js";
 import { onAbort } from "../../../../src/core/async.js";
@@ -8,44 +7,26 @@ import type { Answers } from "../../../../src/core/journal/program.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { driveRun } from "../../../../src/core/view/drive.js";
 import { replay } from "../../../../src/core/view/replay.js";
-import { Agents } from "../agents.js";
+import type { Agents } from "../agents.js";
 import { APPROVAL_MODES } from "../approval-modes.js";
 import { alwaysAllowed, askEach } from "../approvals.js";
 import { attachmentsOf } from "../attachments.js";
 import { LEASE_MS, setupOf } from "../conversation.js";
-import { rememberedModel, rememberModel } from "../data.js";
+import { rememberModel } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { isSmall } from "../local-agent.js";
-import { readConfig } from "../profiles.js";
 import { stopSignal } from "../signals.js";
-import { oneLine, paint, printable, type Style } from "../terminal.js";
+import type { Style } from "../terminal.js";
 import { Background } from "./background.js";
 import { complete } from "./completion.js";
-import { type Action, bindingsOf, Editor, type KeyAction } from "./editor.js";
+import { type Action, Editor, type KeyAction } from "./editor.js";
+import { footerOf } from "./footer.js";
 import { runOwnCommand, usersShell } from "./own-command.js";
 import { Screen } from "./screen.js";
 import { SLASH_COMMANDS, slashIn } from "./slash.js";
 import { Steering, type Typed } from "./steering.js";
 import { View } from "./view.js";
-
-const MAX_CHOICES = 10;
-
-export async function runTui(store: Store, given: Flags): Promise<void> {
-  const { thread = ulid() } = given;
-  const keys = bindingsOf((await readConfig()).keys);
-  const { metadata, isOld } = await setupOf(store, thread, given);
-  const flags = { ...given, ...metadata };
-  const agents = await Agents.open(store, flags, isOld ? await rememberedModel(flags, thread) : undefined);
-  await agents.agentFor(); // any download shows its progress before the screen is ours
-  const { model, approvals } = await agents.choices();
-  const tui = new Tui(store, agents, flags, keys, {
-    model: model[0] as string,
-    approvals: approvals[0] as string,
-    plan: !!flags.plan,
-  });
-  await tui.run(thread).finally(() => agents.close());
-}
 
 /** A chat that stays in the terminal's scrollback, with the input and a status line below it. */
 export class Tui {
@@ -297,33 +278,11 @@ export class Tui {
   }
 
   #footer() {
-    const [before, after] = this.editor.parts;
-    const { phase, figures, pending } = this.#view;
-    const doing = this.#question
-      ? "waiting for you"
-      : this.#work
-        ? `${phase || "starting"}… ${this.keys.stop} stops`
-        : "ready";
-    const { approvals, plan, model } = this.settings;
-    const { running } = this.background;
-    const status = [
-      doing,
-      plan ? "plan" : approvals,
-      ...(running ? [`${running} in background`] : []),
-      ...figures,
-      model,
-    ].join(" · ");
-    const hints = [
-      ...this.#steering.waiting.map(({ text }) => `Waiting to be sent: ${oneLine(text, 100)}`),
-      ...this.#choices.slice(0, MAX_CHOICES),
-      ...(this.#choices.length > MAX_CHOICES ? [`and ${this.#choices.length - MAX_CHOICES} more`] : []),
-    ];
-    const prompt = paint(this.#question?.prompt ?? "› ", this.#question ? "yellow" : "green");
-    return {
-      above: [pending, ...hints.map((hint) => paint(printable(hint), "dim"))].filter(Boolean).join("\n"),
-      beforeCursor: prompt + printable(before),
-      afterCursor: printable(after),
-      status: paint(printable(status), "dim"),
-    };
+    return footerOf(this, this.#view, {
+      prompt: this.#question?.prompt,
+      isWorking: !!this.#work,
+      waiting: this.#steering.waiting,
+      choices: this.#choices,
+    });
   }
 }

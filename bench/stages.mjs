@@ -1,0 +1,120 @@
+// What each stage of the harness is worth: the tuning jobs, with one stage left out. The model's replies are kept, so
+// two runs differ only where the stage changes a prompt. Delete results/stages.*.json after a change to the model.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { registerHooks } from "node:module";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { jobs } from "./jobs/tuning.mjs";
+import { attempt } from "./jobs.mjs";
+
+const MODEL = process.env.BENCH_MODEL ?? "smollm3-3b";
+const REPLIES = new URL(`./results/stages.${MODEL}.json`, import.meta.url);
+const TOOLS = [
+  "read_file",
+  "list_files",
+  "search",
+  "write_file",
+  "edit_file",
+  "move_file",
+  "shell",
+  "run_tests",
+];
+
+/** For each stage, its functions in the built harness, and what they return when it is left out. */
+const STAGES = {
+  nothing: {},
+  translation: { inEnglish: "text" },
+  "reported speech": { reportOf: '""' },
+  "following names": { definitionsUsedBy: "", functionsFrom: "" },
+  "an answer's source": { sourceOf: "lines[0]" },
+  "likeliest lines": { likeliest: "[]" },
+  "the request's values": { withValues: "hunks" },
+  parsing: { syntaxProblem: "" },
+  "running a check": { exampleTrial: "", testsTrial: "", compiled: "" },
+  "trying slips": { variantsOf: "[]" },
+  "context for a new file": { contextFor: '""' },
+  "adding by key or line": { add: "change(work, task)" },
+  "renaming by code": { rename: 'change(work, { ...task, kind: "edit" })' },
+  "the rest of a request": { restOf: "[]" },
+};
+
+export const subjects = Object.keys(STAGES);
+
+export async function measure(stage) {
+  const run = await runnerWithout(stage);
+  const outcomes = [];
+  for (const job of jobs) {
+    const outcome = await attempt(job, run);
+    outcomes.push({ ...outcome, kind: job.kind });
+    console.error(`${outcomes.length}/${jobs.length} ${job.id}: ${outcome.right ? "right" : "wrong"}`);
+  }
+  const count = (fits) => outcomes.filter(fits).length;
+  return {
+    right: count(({ right }) => right),
+    "wrong, and files changed": count(({ right, changed }) => !right && changed.length),
+    "wrong, and answered": count(
+      ({ right, kind, answer }) => !right && kind === "question" && answer.includes("\n"),
+    ),
+  };
+}
+
+/** A stage has to gain a job, or turn a wrong result into none. */
+export function targets({ nothing, ...others }) {
+  const worthOf = ({ right, ...wrong }) =>
+    Object.values(wrong).reduce((worth, count) => worth - count, right);
+  return Object.entries(others).map(([stage, row]) => [
+    `worth of ${stage}`,
+    worthOf(nothing) - worthOf(row),
+    ">=",
+    1,
+  ]);
+}
+
+/** `onReply(request, reply)` sees each question to the model. */
+export async function runnerWithout(stage, onReply) {
+  const waiting = new Map(Object.entries(STAGES[stage]));
+  registerHooks({
+    load(url, context, next) {
+      const loaded = next(url, context);
+      if (!url.includes("/dist/src/tools/harness/")) return loaded;
+      const source = `${loaded.source}`.replace(/function\*? (\w+)\(.*\{$/gm, (head, name) => {
+        const result = waiting.get(name);
+        return waiting.delete(name) ? `${head} return ${result};` : head;
+      });
+      return { ...loaded, source };
+    },
+  });
+  const { Agent, fitContext } = await import("../dist/src/index.js");
+  const { presets, smallModelHarness } = await import("../dist/src/tools/index.js");
+  const { embedded, localWorkspace } = await import("../dist/targets/node/index.js");
+  if (waiting.size) throw new Error(`The harness has no function ${[...waiting.keys()]}.`);
+  const model = remembering(embedded(MODEL, { checkpoints: 0 }), onReply);
+
+  return async (prompt, folder) => {
+    // Without its cache, Go builds its standard library for each run of the tests.
+    const sandbox = { write: [join(homedir(), ".cache", "go-build")] };
+    // A plain install has no tree-sitter.
+    const options = { ...localWorkspace(folder, { sandbox }), treeSitter: undefined, needsApproval: false };
+    const tools = presets.default(options).filter(({ name }) => TOOLS.includes(name));
+    const agent = new Agent({ model, tools, use: [fitContext(), ...smallModelHarness(options)] });
+    const { status, text } = await agent.run(prompt);
+    return { status, answer: text };
+  };
+}
+
+function remembering(model, onReply) {
+  mkdirSync(new URL(".", REPLIES), { recursive: true });
+  const replies = existsSync(REPLIES) ? JSON.parse(readFileSync(REPLIES, "utf8")) : {};
+  async function generate(request, call) {
+    const { system, messages, output, temperature } = request;
+    const key = createHash("sha256")
+      .update(JSON.stringify([system, messages, output, temperature]))
+      .digest("hex");
+    replies[key] ??= await model.generate({ maxOutputTokens: 300, ...request }, call);
+    writeFileSync(REPLIES, JSON.stringify(replies));
+    onReply?.(request, replies[key]);
+    return replies[key];
+  }
+  return { provider: model.provider, id: MODEL, local: true, contextWindow: 8192, generate };
+}

@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Agent } from "../../../src/index.js";
+import { scriptedModel } from "../../../src/testing/index.js";
+import { presets, smallModelHarness } from "../../../src/tools/index.js";
+import { localWorkspace } from "../index.js";
+import { workspace } from "../scratch.fixture.js";
+
+async function run(contents, verb, request, ...script) {
+  const root = workspace(contents);
+  const options = { ...localWorkspace(root), treeSitter: undefined, needsApproval: false };
+  const model = scriptedModel([`"The user asks to ${verb}"`, `"They want me to ${verb}"`, ...script]);
+  const result = await new Agent({
+    model,
+    tools: presets.default(options),
+    use: smallModelHarness(options),
+  }).run(request);
+  return { ...result, root, read: (path) => readFileSync(join(root, path), "utf8") };
+}
+
+test("a slip is found by the request's example, and what the lines say is not run by the shell", async () => {
+  const code = "exports.isLate = (day) => {\n  return day > 5 ? true : `$(touch a)` === '\\'';\n};\n";
+  const { text, read, root } = await run(
+    { "it's.js": code },
+    "fix",
+    "isLate(5) gives false, and should be true",
+    JSON.stringify({ "line that fixes the bug": code.split("\n")[1].trim().replace(">", ">=") }),
+  );
+  expect(text).toBe("Changed it's.js at line 2. `isLate(5)` gives true, as it should.");
+  expect(read("it's.js")).toBe(code.replace("day >", "day >="));
+  expect(readdirSync(root)).toEqual(["it's.js"]);
+});
+
+test("a slip is found by the test that fails", async () => {
+  const contents = {
+    "prices.js": "exports.total = function (price, tax) {\n  return price - tax;\n};\n",
+    "prices.test.js":
+      'require("node:test")("total", () => require("node:assert").equal(require("./prices.js").total(6, 3), 9));\nrequire("node:test")("other", () => {});\n',
+  };
+  const { text, read } = await run(contents, "fix", "The total comes out too low");
+  expect(text).toBe("Changed prices.js at line 2. The project's tests pass (2).");
+  expect(read("prices.js")).toContain("price + tax");
+});
+
+test("a new file that imports a name from nowhere is written again", async () => {
+  const wrong = "```\nfrom math import nothing\nopen('ran', 'w')\n```";
+  const { text, read, root } = await run(
+    {},
+    "create",
+    "Create lib/one.py",
+    wrong,
+    wrong.replace("nothing", "pi"),
+  );
+  expect(text).toBe("Created lib/one.py. It compiles, and was not run.");
+  expect(read("lib/one.py")).toContain("import pi");
+  expect(readdirSync(root)).toEqual(["lib"]);
+});
