@@ -4,7 +4,8 @@ import type { Question } from "./job.js";
 import { likeliest } from "./likeliest.js";
 import { choicesOf, type Line, linesIn, shownToModel } from "./listing.js";
 import { fenced } from "./merge.js";
-import { pathsNamed } from "./names.js";
+import { numbersIn, pathsNamed } from "./names.js";
+import { withNumber } from "./number.js";
 import { type Plan, planOf } from "./rewrite.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 import { checkedBy, testsTrial } from "./trial.js";
@@ -54,16 +55,10 @@ export async function* rewrites(
   const request = wordingOf(task);
   const opening = `${shownToModel(lines)}\n\nRequest: ${request}\n\nWhich line must change?`;
   const tried = new Set<string>();
-  let choices = choicesOf(lines);
+  let choices = choicesOf(likeliest(lines, task));
   for (let round = 0; round < LINES && choices.length; round++) {
-    const first = choicesOf(
-      likeliest(
-        lines.filter(({ text }) => choices.includes(text.trim())),
-        task,
-      ),
-    );
     const question = { system: SYSTEM, turns: [opening], maxTokens: 200 };
-    const text = (await job.fill(question, { [LINE]: { enum: first.length ? first : choices } }))[LINE];
+    const text = (await job.fill(question, { [LINE]: { enum: choices } }))[LINE];
     const chosen = lines.find((line) => line.text.trim() === text);
     if (!chosen) return yield { problem: "The model chose no line." };
     choices = choices.filter((other) => other !== text);
@@ -74,10 +69,13 @@ export async function* rewrites(
     if (!window.length) return yield { problem: `${path} could not be read.` };
 
     for (let tries = 0; tries < TRIES_FOR_EACH; tries++) {
-      const reply = await job.ask(
-        rewriteQuestion(opening, request, window, chosen, tries ? feedback.problem : undefined),
-      );
-      const plan = (await job.once(() => planOf(work, task, window, chosen, reply))) as Plan;
+      const byCode = tries > 0 && !round && task.setsValue && numbersIn(task.text).length > 0;
+      const reply = await (byCode
+        ? withNumber(job, chosen, request)
+        : job.ask(rewriteQuestion(opening, request, window, chosen, tries ? feedback.problem : undefined)));
+      const plan = (await job.once(() =>
+        planOf(work, task, byCode ? [chosen] : window, chosen, reply),
+      )) as Plan;
       feedback.problem = plan.problem ?? "That is not it.";
       if (plan.problem !== undefined || !tried.has(plan.touched)) yield plan;
       if (plan.problem === undefined) tried.add(plan.touched);

@@ -33,7 +33,7 @@ function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): 
     answer: places.length,
     change: places.length,
     bug: functions.length ? 2 : FOLLOWED_HITS + 1,
-    create: asked.length ? 0 : 1,
+    create: 2,
   }[purpose];
   const charsIn = ({ lines }: Outlined) => lines.join("\n").length;
   for (const file of named) {

@@ -21,6 +21,7 @@ const wants = (verb) => [`"The user asks to ${verb}"`, `"They want me to ${verb}
 const QUESTION = '"The user asks what"';
 const answers = (text) => JSON.stringify({ "answer in a full sentence": text });
 const chooses = (line) => JSON.stringify({ "line to change": line });
+const changes = (line) => JSON.stringify({ "changed line": line });
 const block = (...lines) => ["```", ...lines, "```"].join("\n");
 
 async function run(request, script, { use = [], id, ...options } = {}) {
@@ -80,10 +81,7 @@ test.each([
   const result = await run("Raise the maximum size to 300", [
     ...RAISE,
     reply,
-    reply,
-    chooses("return text.length > MAX_SIZE;"),
-    reply,
-    reply,
+    changes("export const MAX_SIZE = 256;"),
   ]);
   expect(result).toMatchObject({
     status: "stopped",
@@ -91,6 +89,18 @@ test.each([
     text: expect.stringMatching(/^No file was changed/),
   });
   expect(await result.read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
+test("if a rewrite fails, code puts in the number", async () => {
+  const raised = FOLDER["lib/limits.js"].replace("256", "2048");
+  const given = await run("Raise the maximum size from 256 to 2048", [...RAISE, "Done."]);
+  expect(await given.read("lib/limits.js")).toBe(raised);
+  const converted = await run("Raise the maximum size to 2 kB", [
+    ...RAISE,
+    "Done.",
+    changes(raised.split("\n")[0]),
+  ]);
+  expect(await converted.read("lib/limits.js")).toBe(raised);
 });
 
 test("a line that is added to JSON gets its commas", async () => {
@@ -119,7 +129,7 @@ test("a fix that fails the request's example is taken back, and the next one is 
 });
 
 test("a rename changes each use, and neither a longer name nor the changelog", async () => {
-  const script = [wants("rename"), '{"old name": "MAX_SIZE", "new name": "LIMIT"}'];
+  const script = [wants("rename"), '{"old name": "MAX_SIZE"}', '{"new name": "LIMIT"}'];
   const { read } = await run("Rename MAX_SIZE to LIMIT", script);
   expect(await read("lib/use.js")).toBe(
     'import { LIMIT } from "./limits.js";\n\nconsole.log(LIMIT, OTHER_MAX_SIZE);\n',

@@ -100,8 +100,10 @@ async function outcomesOf(work: Work): Promise<Outcome[] | undefined> {
     outcomes.push(outcome);
     for (const part of outcome.touched ? await restOf(job, task, outcome.touched) : []) {
       const next = await understand(job, part);
-      if (!next || next.kind === "question") continue;
-      const done = next.kind === "other" ? undefined : await STAGES[next.kind](work, next);
+      const done =
+        !next || next.kind === "other" || next.kind === "question"
+          ? undefined
+          : await STAGES[next.kind](work, next);
       outcomes.push(done?.touched ? done : { text: `This was not done: ${part}`, isDone: false });
     }
     earlier = text;

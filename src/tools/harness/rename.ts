@@ -11,19 +11,9 @@ const [OLD, NEW] = ["old name", "new name"];
 /** The model only says which two words of the request are the names. Code makes the edits. */
 export async function rename(work: Work, task: Task): Promise<Outcome> {
   const { job, files } = work;
-  const all = wordsIn(task.text);
-  // One path says where the name is. Two may be a file's old name and its new one.
-  const words = {
-    enum:
-      all.filter(isFileName).length === 1 && all.some(isCodeName)
-        ? all.filter((word) => !isFileName(word))
-        : all,
-  };
-  const question = { system: "The user wants something renamed.", turns: [wordingOf(task)], maxTokens: 60 };
-  const { [OLD]: from, [NEW]: to } =
-    words.enum.length > 1 ? await job.fill(question, { [OLD]: words, [NEW]: words }) : {};
+  const [from, to] = await namesFor(work, task);
   const asEdit = () => change(work, { ...task, kind: "edit" });
-  if (typeof from !== "string" || typeof to !== "string" || from === to) return asEdit();
+  if (!from || !to) return asEdit();
 
   const isFile =
     looksLikePath(from) &&
@@ -54,6 +44,32 @@ export async function rename(work: Work, task: Task): Promise<Outcome> {
     [...plan, ...(isFile ? [["move_file", { from, to: target }] as Call] : [])],
     `${from} to ${target}`,
   );
+}
+
+/** The old name and the new one. Words that only code would spell so are offered alone, if there are enough. */
+async function namesFor({ job }: Work, task: Task): Promise<(string | undefined)[]> {
+  const all = wordsIn(task.text);
+  const paths = all.filter(isFileName);
+  const names = all.filter((word) => isCodeName(word) && !isFileName(word));
+  // One path says where the name is. Two may be a file's old name and its new one.
+  const words = paths.length === 1 && names.length ? all.filter((word) => word !== paths[0]) : all;
+  const choose = async (field: string, among: string[]) => {
+    const question = { system: "The user wants something renamed.", turns: [wordingOf(task)], maxTokens: 60 };
+    const chosen =
+      among.length > 1 ? (await job.fill(question, { [field]: { enum: among } }))[field] : among[0];
+    return among.find((word) => word === chosen);
+  };
+  const isSure = names.length > 1 && paths.length < 2;
+  const from = await choose(OLD, isSure ? names : words);
+  const others = names.filter((name) => name !== from);
+  return [
+    from,
+    from &&
+      (await choose(
+        NEW,
+        others.length && !isFileName(from) ? others : words.filter((word) => word !== from),
+      )),
+  ];
 }
 
 async function applied({ job }: Work, calls: readonly Call[], what: string): Promise<Outcome> {

@@ -11,6 +11,8 @@ export interface Task {
   english: string;
   /** Set if it spells out a value or has no question mark, so that an answer has to say that nothing was changed. */
   mayBeChange?: boolean;
+  /** Set if something is to get another value, and not to be added, removed or mended. */
+  setsValue?: boolean;
   /** The start of the user's message before this one. */
   earlier?: string;
 }

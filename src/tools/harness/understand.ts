@@ -63,7 +63,15 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
   // In doubt it is a question, since that error changes no file.
   const isDoubtful = isAsked && report === CAN_THEY && kind !== "bug" && kind !== "rename";
   const mayBeChange = isDoubtful || !isAsked || numbersIn(text).length + quotedIn(text).length > 0;
-  return kind && { kind: isDoubtful ? "question" : kind, text, english, mayBeChange };
+  return (
+    kind && {
+      kind: isDoubtful ? "question" : kind,
+      text,
+      english,
+      mayBeChange,
+      setsValue: kind === "edit" && verb !== "remove",
+    }
+  );
 }
 
 const verbs = () => Object.values(VERBS).flatMap((words) => words.split(" "));
