@@ -93,7 +93,11 @@ test.each([
 
 test("if a rewrite fails, code puts in the number", async () => {
   const raised = FOLDER["lib/limits.js"].replace("256", "2048");
-  const given = await run("Raise the maximum size from 256 to 2048", [...RAISE, "Done."]);
+  const given = await run("Raise the maximum size from 256 to 2048", [
+    ...RAISE,
+    "Done.",
+    '{"new value": "2048"}',
+  ]);
   expect(await given.read("lib/limits.js")).toBe(raised);
   const converted = await run("Raise the maximum size to 2 kB", [
     ...RAISE,

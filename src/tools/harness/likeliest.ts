@@ -1,7 +1,9 @@
 // Narrows the lines from which a model chooses the one to change.
+
 import { isAside } from "./corpus.js";
 import type { Line } from "./listing.js";
 import { contentWordsOf, numbersIn } from "./names.js";
+import { valueNumbersIn } from "./number.js";
 import { isComment, isProse } from "./structure.js";
 import type { Task } from "./task.js";
 
@@ -20,10 +22,10 @@ export function likeliest(lines: readonly Line[], { kind, text, english }: Task)
   const asked = stemsOf(english);
   const shared = (line: Line) => [...stemsOf(line.text)].filter((stem) => asked.has(stem)).length;
   const forValue: ((line: Line) => boolean)[] = [
-    (line) => numbersIn(line.text).length > 0,
+    (line) => valueNumbersIn(line.text).length > 0,
     // Of two numbers, one is often the old value.
-    (line) => numbers.length > 1 && numbersIn(line.text).some((own) => numbers.includes(own)),
-    (line) => numbers.some(isVersion) && numbersIn(line.text).some(isVersion),
+    (line) => numbers.length > 1 && valueNumbersIn(line.text).some((own) => numbers.includes(own)),
+    (line) => numbers.some(isVersion) && valueNumbersIn(line.text).some(isVersion),
     (line) => shared(line) > 1,
   ];
   return [

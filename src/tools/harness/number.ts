@@ -3,17 +3,23 @@ import type { Job } from "./job.js";
 import type { Line } from "./listing.js";
 import { numbersIn } from "./names.js";
 
-const NEW_LINE = "changed line";
+const [NEW_VALUE, NEW_LINE] = ["new value", "changed line"];
 /** A person gives seconds, minutes or kilobytes, where a program may count in a smaller unit. */
 const FACTORS = [1, 1000, 60, 60_000, 1024, 2 ** 20];
-const NUMBER = /(?<![\w.])\d+(?:\.\d+)*(?![\w.])/g;
+const NUMBER = /(?<![\w.$\\{])\d+(?:[._]\d+)*(?![\d.])/g;
 const PRODUCT = /(?<![\w.])\d+(?: \* \d+)+(?![\w.])/g;
+
+/** The numbers in a line, without those of patterns, such as `$1` and `\d{3}`. */
+export const valueNumbersIn = (line: string): string[] => line.match(NUMBER) ?? [];
 
 /** The model chooses among the ways in which the line can take one of the request's numbers, or leaves it as it is. */
 export async function withNumber(job: Job, { text }: Line, request: string): Promise<string> {
-  const [given, own] = [[...new Set(numbersIn(request))], numbersIn(text)];
-  const old = given.filter((number) => own.includes(number));
-  const wanted = given.filter((number) => !old.includes(number));
+  const given = [...new Set(numbersIn(request))];
+  const asked = { system: "Read this request.", turns: [request], maxTokens: 30 };
+  const wanted =
+    given.length > 1 ? [`${(await job.fill(asked, { [NEW_VALUE]: { enum: given } }))[NEW_VALUE]}`] : given;
+  const old = given.filter((number) => !wanted.includes(number) && valueNumbersIn(text).includes(number));
+  if (!given.includes(wanted[0] as string)) return text;
   // If the request gives the old value, the new one is in the same unit.
   const values = wanted.flatMap((number) =>
     old.length || Number.isNaN(Number(number))
