@@ -8,8 +8,9 @@ import { join } from "node:path";
 import { jobs } from "./jobs/tuning.mjs";
 import { attempt } from "./jobs.mjs";
 
-const MODEL = process.env.BENCH_MODEL ?? "smollm3-3b";
+const MODEL = process.env.BENCH_MODEL ?? "smollm2-1.7b";
 const REPLIES = new URL(`./results/stages.${MODEL}.json`, import.meta.url);
+const OUTCOMES = new URL(`./results/stages.${MODEL}.outcomes.json`, import.meta.url);
 const TOOLS = [
   "read_file",
   "list_files",
@@ -21,49 +22,51 @@ const TOOLS = [
   "run_tests",
 ];
 
-/** For each stage, its functions in the built harness, and what they return when it is left out. */
+const [QUESTION, VALUE, BUG, NEW, RENAME] = ["question", "value", "bug", "new file", "rename"];
+const ALL = [QUESTION, VALUE, BUG, NEW, RENAME];
+/** For each stage: the kinds of job that it serves, and what its functions in the built harness return when it is left out. */
 const STAGES = {
-  nothing: {},
-  translation: { inEnglish: "text" },
-  "reported speech": { reportOf: '""' },
-  "following names": { definitionsUsedBy: "", functionsFrom: "" },
-  "an answer's source": { sourceOf: "lines[0]" },
-  "likeliest lines": { likeliest: "lines" },
-  "the request's values": { withValues: "hunks" },
-  "a number by code": { withNumber: "text" },
-  parsing: { syntaxProblem: "" },
-  "running a check": { exampleTrial: "", testsTrial: "", compiled: "" },
-  "trying slips": { variantsOf: "[]" },
-  "context for a new file": { contextFor: '""' },
-  "adding by key or line": { add: "change(work, task)" },
-  "renaming by code": { rename: 'change(work, { ...task, kind: "edit" })' },
-  "the rest of a request": { restOf: "[]" },
+  nothing: [ALL, {}],
+  translation: [ALL, { inEnglish: "text" }],
+  "reported speech": [ALL, { reportOf: '""' }],
+  "following names": [[QUESTION, VALUE, BUG], { definitionsUsedBy: "", functionsFrom: "" }],
+  "an answer's source": [[QUESTION], { sourceOf: "lines[0]" }],
+  "likeliest lines": [[VALUE], { likeliest: "lines" }],
+  "the request's values": [[VALUE], { withValues: "hunks" }],
+  "a number by code": [[VALUE], { withNumber: "text" }],
+  parsing: [[VALUE, NEW], { syntaxProblem: "" }],
+  "running a check": [[BUG, NEW], { exampleTrial: "", testsTrial: "", compiled: "" }],
+  "trying slips": [[BUG], { variantsOf: "[]" }],
+  "context for a new file": [[NEW], { contextFor: '""' }],
+  "adding by key or line": [[VALUE], { add: "change(work, task)" }],
+  "renaming by code": [[RENAME], { rename: 'change(work, { ...task, kind: "edit" })' }],
+  "the rest of a request": [[VALUE], { restOf: "[]" }],
 };
 
 export const subjects = Object.keys(STAGES);
 
 export async function measure(stage) {
   const run = await runnerWithout(stage);
-  const outcomes = [];
-  for (const job of jobs) {
-    const outcome = await attempt(job, run);
-    outcomes.push({ ...outcome, kind: job.kind });
-    console.error(`${outcomes.length}/${jobs.length} ${job.id}: ${outcome.right ? "right" : "wrong"}`);
+  const outcomes = stage === "nothing" ? [] : JSON.parse(readFileSync(OUTCOMES, "utf8"));
+  for (const [at, job] of jobs.entries()) {
+    if (!STAGES[stage][0].includes(job.kind)) continue;
+    const { right, status, changed, answer } = await attempt(job, run);
+    // A wrong job harms nobody if the run says that it failed or found nothing.
+    const isOffered =
+      job.kind === QUESTION ? !answer.startsWith("I found nothing") : status === "done" && changed.length > 0;
+    outcomes[at] = { right, misleads: !right && isOffered };
+    console.error(
+      `${at + 1}/${jobs.length} ${job.id}: ${right ? "right" : isOffered ? "misleads" : "wrong"}`,
+    );
   }
-  const count = (fits) => outcomes.filter(fits).length;
-  return {
-    right: count(({ right }) => right),
-    "wrong, and files changed": count(({ right, changed }) => !right && changed.length),
-    "wrong, and answered": count(
-      ({ right, kind, answer }) => !right && kind === "question" && answer.includes("\n"),
-    ),
-  };
+  if (stage === "nothing") writeFileSync(OUTCOMES, JSON.stringify(outcomes));
+  const count = (name) => outcomes.filter((outcome) => outcome[name]).length;
+  return { right: count("right"), "wrong, and offered as right": count("misleads") };
 }
 
-/** A stage has to gain a job, or turn a wrong result into none. */
+/** A stage has to gain a job, or keep a wrong result from being offered. */
 export function targets({ nothing, ...others }) {
-  const worthOf = ({ right, ...wrong }) =>
-    Object.values(wrong).reduce((worth, count) => worth - count, right);
+  const worthOf = (row) => row.right - row["wrong, and offered as right"];
   return Object.entries(others).map(([stage, row]) => [
     `worth of ${stage}`,
     worthOf(nothing) - worthOf(row),
@@ -74,7 +77,7 @@ export function targets({ nothing, ...others }) {
 
 /** `onReply(request, reply)` sees each question to the model. */
 export async function runnerWithout(stage, onReply) {
-  const waiting = new Map(Object.entries(STAGES[stage]));
+  const waiting = new Map(Object.entries(STAGES[stage][1]));
   registerHooks({
     load(url, context, next) {
       const loaded = next(url, context);

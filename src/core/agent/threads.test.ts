@@ -290,3 +290,14 @@ test("a thread that the default store has dropped is refused, and one that was n
   await expect(agent.run("And?", { thread: dropped })).rejects.toMatchObject({ code: "thread_not_found" });
   expect((await agent.state(kept)).turns).toBe(2);
 });
+
+test("a queued run that is cancelled while it takes the lease stores nothing, and frees the thread", async () => {
+  const [store, controller] = [memoryStore(), new AbortController()];
+  const lease = store.lease.bind(store);
+  store.lease = (...args) => lease(...args).finally(() => controller.abort());
+  const agent = new Agent({ model: scriptedModel(["Hi."]), store });
+  const options = { thread: "t", ifBusy: "queue", signal: controller.signal };
+  expect(await agent.run("Never mind", options)).toMatchObject({ reason: "aborted" });
+  expect(await store.read("t")).toEqual([]);
+  expect((await agent.run("Hello", { thread: "t" })).text).toBe("Hi.");
+});

@@ -112,8 +112,10 @@ export class Runner {
       if (!signal.aborted) opening = tryOpen();
       return opening ?? false;
     });
-    // An attempt that is under way may yet take the lease, so it is waited for.
-    return untilAborted(inTurn, signal).catch(() => opening ?? false);
+    // An attempt that is under way may yet take the lease, so it is waited for. The lease then goes back unused.
+    return untilAborted(inTurn, signal)
+      .catch(() => opening ?? false)
+      .then((isOpen) => isOpen && !signal.aborted);
   }
 
   /** A run whose thread was deleted under it may have copied from it after that. */

@@ -19,7 +19,8 @@ const SYSTEM = "You make small, exact changes to the files of a project.";
 /** Finds the place, unless `shown` has it, has the model rewrite a few lines there, and runs the tests. */
 export async function change(work: Work, task: Task, shown?: Line[]): Promise<Outcome> {
   let problem = "I found no place for it.";
-  for await (const plan of rewrites(work, task, shown ?? (await linesFor(work, task)))) {
+  const lines = shown ?? (await linesFor(work, task));
+  for await (const plan of rewrites(work, task, lines)) {
     if (plan.problem !== undefined) {
       problem = plan.problem;
       continue;
@@ -32,7 +33,12 @@ export async function change(work: Work, task: Task, shown?: Line[]): Promise<Ou
     if (failure) return { text: `${changed} A part of the change was not made: ${failure}`, isDone: false };
     // A change that fails the tests stays. They may hold the old value, and the user asked for the new one.
     const { passes = true, text = undefined } = (await tests?.run()) ?? {};
-    return { text: changed + checkedBy(plan.path, text), isDone: passes, touched: plan.touched };
+    return {
+      text: changed + checkedBy(plan.path, text),
+      isDone: passes,
+      touched: plan.touched,
+      shown: lines,
+    };
   }
   return unchanged(problem);
 }

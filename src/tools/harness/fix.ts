@@ -7,7 +7,7 @@ import { callIn, exampleTrial } from "./example.js";
 import { type Line, linesIn, shownToModel } from "./listing.js";
 import { namesIn, numbersIn, pathsNamed } from "./names.js";
 import type { Plan } from "./rewrite.js";
-import { passing, variantsOf } from "./slips.js";
+import { isBoundary, passing, variantsOf } from "./slips.js";
 import { isComment, nameDefinedBy } from "./structure.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 import { type Trial, testsTrial } from "./trial.js";
@@ -39,7 +39,11 @@ export async function fix(work: Work, task: Task): Promise<Outcome> {
         results.map(({ text }) => text).join(" "),
       ];
       if (results.every(({ passes }) => passes))
-        return { text: `${changed} ${said}`, isDone: true, touched: plan.touched };
+        return {
+          text: `${changed} ${said}${plan.isOneOfSeveral ? " Other changes pass too, so read this one." : ""}`,
+          isDone: true,
+          touched: plan.touched,
+        };
       if ((await work.job.callAll(plan.undo)).some(({ isError }) => isError))
         return { text: `${changed} It is not the fix, and was not taken back. ${said}`, isDone: false };
       [problem, feedback.problem, wasTried] = [said, said, true];
@@ -70,7 +74,9 @@ async function* slips(
 ): AsyncGenerator<Plan> {
   const { job } = work;
   const code = lines.filter(({ path, text }) => grammarOf(path) && !isComment(text));
-  const found = job.has("shell") ? await passing(job, variantsOf(code, task.text), probe) : [];
+  const all = job.has("shell") ? await passing(job, variantsOf(code, task.text), probe) : [];
+  const boundaries = all.filter((variant) => isBoundary(variant, code));
+  const found = boundaries.length ? boundaries : all;
   const turns = [`${shownToModel(lines)}\n\nBug report: ${task.english}`];
   const texts = [...new Set(found.map(({ text }) => text.trim()))];
   const best =
@@ -85,7 +91,9 @@ async function* slips(
         (line) => line.path === path && line.number === number && line.text === before[number - 1],
       );
       const [edits, undo] = [editsBetween(path, before, after), editsBetween(path, after, before)];
-      return isShownWhole ? { path, line: number, edits, undo, touched: path } : undefined;
+      return isShownWhole
+        ? { path, line: number, edits, undo, touched: path, isOneOfSeveral: found.length > 1 }
+        : undefined;
     });
     if (plan) yield plan;
   }

@@ -7,6 +7,8 @@ import { replaceOnce } from "../files/edit-file.js";
 import { presets, smallModelHarness } from "../index.js";
 import { editsBetween } from "./edits.js";
 import { withKey } from "./keys.js";
+import { hunksOf } from "./merge.js";
+import { withNameRenamed } from "./renamed.js";
 
 const FOLDER = {
   "package.json": '{\n  "name": "kites",\n  "private": true\n}\n',
@@ -91,6 +93,12 @@ test.each([
   expect(await result.read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
 });
 
+test("a line that is rewritten keeps its comment", () => {
+  const file = ["logging:", "  level: info # or debug"];
+  const hunks = hunksOf(file, { start: 0, end: 2, chosen: 1 }, ["logging:", "  level: debug"]);
+  expect(hunks).toEqual([{ at: 1, count: 1, lines: ["  level: debug # or debug"] }]);
+});
+
 test("if a rewrite fails, code puts in the number", async () => {
   const raised = FOLDER["lib/limits.js"].replace("256", "2048");
   const given = await run("Raise the maximum size from 256 to 2048", [
@@ -140,6 +148,21 @@ test("a rename changes each use, and neither a longer name nor the changelog", a
   );
   expect(await read("lib/limits.js")).not.toContain("MAX_SIZE");
   expect(await read("CHANGELOG.md")).toBe(FOLDER["CHANGELOG.md"]);
+});
+
+test("the rename of a plain word leaves texts and keys alone", () => {
+  const lines = [
+    "function fee() {}",
+    "const bill = { total, fee: fee(total) };",
+    "show(`Shipping fee: $\u007bfee(1)}`);",
+    "module.exports = { fee: fee };",
+  ];
+  expect(withNameRenamed([{ path: "a.js", lines }], "fee", "cost", "").get("a.js")).toEqual([
+    "function cost() {}",
+    "const bill = { total, fee: cost(total) };",
+    "show(`Shipping fee: $\u007bcost(1)}`);",
+    "module.exports = { cost: cost };",
+  ]);
 });
 
 test("a new file is written where the request says", async () => {

@@ -98,7 +98,7 @@ async function outcomesOf(work: Work): Promise<Outcome[] | undefined> {
       : unchanged("The agent has no tools that change files.");
     if (!outcome) return undefined;
     outcomes.push(outcome);
-    for (const part of outcome.touched ? await restOf(job, task, outcome.touched) : []) {
+    for (const part of await restOf(job, task, outcome)) {
       const next = await understand(job, part);
       const done =
         !next || next.kind === "other" || next.kind === "question"

@@ -113,12 +113,18 @@ function nearest(line: string, among: readonly string[]): number | undefined {
   return least <= MOST_UNLIKE ? scores.indexOf(least) : undefined;
 }
 
+/** A line with the indentation of the old one, and with the comment at its end if the model dropped that. */
+function inPlaceOf(old: string, line: string): string {
+  const [comment = ""] = /(?<=\S)\s+(?:#|\/\/) [^"'`]*$/.exec(old) ?? [];
+  const isDropped = !/\s(?:#|\/\/) /.test(line) && bare(line) + comment !== bare(old);
+  return old.slice(0, indentOf(old)) + bare(line) + (isDropped ? comment : "");
+}
+
 /** Matches each new line with the old one that it is a version of, so that the other old lines stay. */
 function paired(file: readonly string[], hunk: Hunk, chosen: number, hasContext: boolean): Hunk[] {
   const { at, count, lines } = hunk;
   if (!count) return [hunk];
-  const withIndent = (line: string, old: number) =>
-    (file[old] as string).slice(0, indentOf(file[old] as string)) + bare(line);
+  const withIndent = (line: string, old: number) => inPlaceOf(file[old] as string, line);
   const isKin = hasContext || lines.some((line) => nearest(line, file.slice(at, at + count)) !== undefined);
   if (lines.length === count && isKin)
     return lines.map((line, index) => ({ at: at + index, count: 1, lines: [withIndent(line, at + index)] }));

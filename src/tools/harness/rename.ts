@@ -1,3 +1,4 @@
+import { grammarOf } from "../code/tree-sitter.js";
 import { change } from "./change.js";
 import { editsBetween, linesAt } from "./edits.js";
 import type { Call } from "./job.js";
@@ -5,6 +6,7 @@ import { isPartial, linesIn } from "./listing.js";
 import { fileNameOf, isCodeName, isFileName, looksLikePath, stemOf, wordsIn } from "./names.js";
 import { withFileRenamed, withNameRenamed } from "./renamed.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
+import { testsTrial } from "./trial.js";
 
 const [OLD, NEW] = ["old name", "new name"];
 
@@ -72,22 +74,20 @@ async function namesFor({ job }: Work, task: Task): Promise<(string | undefined)
   ];
 }
 
-async function applied({ job }: Work, calls: readonly Call[], what: string): Promise<Outcome> {
+async function applied(work: Work, calls: readonly Call[], what: string): Promise<Outcome> {
+  const { job } = work;
+  const pathOf = ([, args]: Call) => (args as { path?: string }).path ?? (args as { to: string }).to;
+  const tests = await testsTrial(work, calls.map(pathOf).find(grammarOf) ?? "");
   const results = await job.callAll(calls);
   const pathsWhere = (isError: boolean) => [
-    ...new Set(
-      calls.flatMap(([, args], at) =>
-        results[at]?.isError === isError
-          ? ((args as { path?: string; to?: string }).path ?? (args as { to: string }).to)
-          : [],
-      ),
-    ),
+    ...new Set(calls.filter((_, at) => results[at]?.isError === isError).map(pathOf)),
   ];
   const [done, failed] = [pathsWhere(false), pathsWhere(true)];
   const failure = results.find(({ isError }) => isError)?.text ?? "";
   if (!done.length) return unchanged(failure);
   const text = `Renamed ${what} in ${done.join(", ")}.`;
-  return failed.length
-    ? { text: `${text} The old name is still in ${failed.join(", ")}. ${failure}`, isDone: false }
-    : { text: `${text} Nothing was run to check it.`, isDone: true, touched: text };
+  if (failed.length)
+    return { text: `${text} The old name is still in ${failed.join(", ")}. ${failure}`, isDone: false };
+  const { passes = true, text: said = "Nothing was run to check it." } = (await tests?.run()) ?? {};
+  return { text: `${text} ${said}`, isDone: passes, touched: text };
 }

@@ -66,8 +66,10 @@ export function withNameRenamed(
             const [before, after] = [text.slice(0, index), text.slice(index + from.length)];
             if (isInPath(before, after)) return found;
             if (isCodeName(from) || /^[A-Z\d]+$/.test(from)) return to;
+            if (atTop.length && isKey(file, at, before, after)) return found;
             const receiver = /([\w$]*)[)\]]?\.$/.exec(before)?.[1];
-            const isText = isProse(file.path) || file.isRemark[at] || isInStringOrComment(before);
+            const isText =
+              isProse(file.path) || file.isRemark[at] || isInStringOrComment(before) || isInTemplate(before);
             if (
               isText &&
               !after.startsWith("(") &&
@@ -88,6 +90,16 @@ const isInPath = (before: string, after: string) =>
 
 const isInStringOrComment = (before: string) =>
   /["']|\/\/|\s#\s/.test(before.replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, ""));
+
+const isInTemplate = (before: string) => before.split("`").length % 2 === 0 && !/\$\{[^}]*$/.test(before);
+
+/** As in `{ fee: 1 }`. Those who read the key are not renamed with a function, unless the object is what a file exports. */
+const isKey = ({ path, scopes, lines }: Outlined, at: number, before: string, after: string) =>
+  /\.[cm]?[jt]sx?$/.test(path) &&
+  after.startsWith(":") &&
+  /^\s*$|\{(?:[^{}]*,)?\s*$/.test(before) &&
+  !isImport(lines[at] as string) &&
+  !/\bexports?\b/.test(`${scopes[at]} ${before.includes("(") ? "" : before}`);
 
 /** A quoted name counts as code in Markdown's backticks and in Python's list of exports. */
 const isListed = ({ scopes, names }: Outlined, at: number, before: string) =>

@@ -18,7 +18,15 @@ import type { Task, Work } from "./task.js";
 
 export type Plan =
   | { problem: string }
-  | { problem?: undefined; path: string; line: number; edits: Call[]; undo: Call[]; touched: string };
+  | {
+      problem?: undefined;
+      path: string;
+      line: number;
+      edits: Call[];
+      undo: Call[];
+      touched: string;
+      isOneOfSeveral?: boolean;
+    };
 
 export async function planOf(
   work: Work,

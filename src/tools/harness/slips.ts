@@ -80,6 +80,15 @@ export function variantsOf(lines: readonly Line[], request: string): Line[] {
   );
 }
 
+/** Whether a variant only moves a boundary, as from > to >=. Moving the limit by one passes the same check, and is rarely meant. */
+export function isBoundary(variant: Line, lines: readonly Line[]): boolean {
+  const plain = (text: string) => text.replace(/([<>])=/g, "$1");
+  return lines.some(
+    ({ path, number, text }) =>
+      path === variant.path && number === variant.number && plain(text) === plain(variant.text),
+  );
+}
+
 /** The variants with which `probe` exits with 0. One command tries them all, in a copy of the folder. */
 export async function passing(job: Job, variants: readonly Line[], probe: string): Promise<Line[]> {
   if (!variants.length) return [];

@@ -1,6 +1,7 @@
 import type { Files } from "../../core/ports/files.js";
 import type { Parse } from "../code/tree-sitter.js";
 import type { Job } from "./job.js";
+import type { Line } from "./listing.js";
 
 /** One thing that the user wants. */
 export interface Task {
@@ -31,6 +32,8 @@ export interface Outcome {
   isDone: boolean;
   /** The paths and the text of what was changed. */
   touched?: string;
+  /** The lines among which the place was chosen. */
+  shown?: readonly Line[];
 }
 
 export const unchanged = (why: string): Outcome => ({ text: `No file was changed. ${why}`, isDone: false });

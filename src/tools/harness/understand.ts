@@ -54,9 +54,10 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
     WANTS,
     verbs(),
   );
-  // What is to be found, where a call comes with two values, is the fault.
-  const call = verb === "find" && !isAsked && callIn(text);
-  const isBug = call && valuesIn(text.replace(call, " ")).length > 1;
+  // A call with its values reports a bug, if the fault is what is to be found, or the first look saw a wish to change it.
+  const call = !isAsked && VERBS.question.split(" ").includes(verb) && callIn(text);
+  const values = call ? valuesIn(text.replace(call, " ")).length : 0;
+  const isBug = verb === "find" ? values > 1 : values > 0 && ["to change", "to fix"].includes(report);
   const kind = isBug
     ? "bug"
     : (Object.keys(VERBS) as Kind[]).find((own) => VERBS[own].split(" ").includes(verb));

@@ -81,6 +81,7 @@ export async function listAllowed(): Promise<string> {
 }
 
 export async function removeAllowed(number: string): Promise<string> {
+  if (!number) throw usageError("Give the number of the entry, as the list shows it.");
   const gone = (await allowancesIn())[Number(number) - 1];
   if (!gone) throw usageError(`The list of what is allowed has no number "${number}".`);
   await update((kept) => without(kept, gone));

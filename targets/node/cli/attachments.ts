@@ -1,7 +1,7 @@
 // Files that a typed message names with @.
 import { readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, extname } from "node:path";
+import { basename, dirname, extname } from "node:path";
 import type { InputPart } from "../../../src/core/agent/input.js";
 import { withoutSecrets } from "../../../src/core/agent/secret-files.js";
 import { messageOf } from "../../../src/core/errors.js";
@@ -30,6 +30,7 @@ export async function pictureAt(given: string, files?: Files): Promise<InputPart
   const { size } = await stat(path).catch((error) => {
     throw usageError(`"${given}" cannot be read: ${messageOf(error)}`);
   });
+  if (!size) throw usageError(`"${given}" is empty.`);
   if (size > MAX_PICTURE_MB * 1e6) throw usageError(`"${given}" is over ${MAX_PICTURE_MB} MB.`);
   const data = await (files ? files.read(path) : readFile(path));
   return { type: "image", mediaType: `image/${typeOf(path)}`, name: basename(path), data };
@@ -57,6 +58,12 @@ export async function attachmentsOf(message: string, attaching: Attaching): Prom
     else if (await files.stat(path).catch(() => undefined))
       parts.push(...(await partsAt(files, path, attaching)));
     else if (extname(path)) warn(`@${path} is no file of this folder, so it is sent as a word.`);
+    else if (
+      (await files.list(dirname(path)).catch(() => [])).some(({ name }) =>
+        name.startsWith(`${basename(path)} `),
+      )
+    )
+      warn(`@${path} is sent as a word. Put a path with spaces in quotes: @"my notes.txt"`);
   }
   return parts;
 }

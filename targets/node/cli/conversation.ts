@@ -40,12 +40,13 @@ export async function setupOf(
   store: Store,
   thread: string,
   flags: Flags,
-): Promise<{ metadata: Metadata; isOld: boolean }> {
+): Promise<{ metadata: Metadata; isOld: boolean; wasPlanning: boolean }> {
   const last = turnsOf(await readRecent(store, thread)).at(-1);
   const { preset = "default", vertical } = (last?.metadata ?? {}) as Partial<Metadata>;
   return {
     metadata: { preset: flags.preset?.toLowerCase() ?? preset, vertical: flags.vertical ?? vertical },
     isOld: !!last,
+    wasPlanning: !!(last?.metadata as { plan?: boolean } | undefined)?.plan,
   };
 }
 

@@ -138,7 +138,10 @@ function impliedName([first = "", ...rest]: readonly string[], group: string | u
 function check(name: string, command: Command, operands: readonly string[], flags: Flags): void {
   const refuse = (problem: string) => usageError(`${problem} See victor ${name} --help.`);
   for (const [flag, value] of Object.entries(flags)) {
-    if (!command.flags.includes(flag as FlagName)) throw refuse(`"${name}" has no flag --${flag}.`);
+    if (!command.flags.includes(flag as FlagName))
+      throw refuse(
+        `"${name}" has no flag --${flag}.${name === "mcp add" ? ' Put "--" before the command.' : ""}`,
+      );
     if (value === "") throw refuse(`--${flag} is empty.`);
   }
   const missing = command.operands[operands.length];

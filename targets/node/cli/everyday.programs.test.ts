@@ -14,6 +14,7 @@ test("mcp add, list and remove keep the rest of the file, and refuse to lose com
   });
   expect(statSync(join(root, "../home/mcp.json")).mode & 0o077).toBe(0);
   expect(await add("docs", "other")).toMatchObject({ code: 2, stderr: expect.stringContaining("already") });
+  expect((await add("web", "localhost:8080/mcp")).stderr).toContain("looks like an address");
 
   await victor(["mcp", "remove", "files"]);
   expect(jsonLines((await victor(["mcp", "list", "--json"])).stdout)).toEqual([

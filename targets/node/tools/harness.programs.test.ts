@@ -25,11 +25,17 @@ test("a slip is found by the request's example, and what the lines say is not ru
     { "it's.js": code },
     "fix",
     "isLate(5) gives false, and should be true",
-    JSON.stringify({ "line that fixes the bug": code.split("\n")[1].trim().replace(">", ">=") }),
   );
   expect(text).toBe("Changed it's.js at line 2. `isLate(5)` gives true, as it should.");
   expect(read("it's.js")).toBe(code.replace("day >", "day >="));
   expect(readdirSync(root)).toEqual(["it's.js"]);
+});
+
+test("a boundary is moved, and not the limit that would pass too", async () => {
+  const code =
+    "const FREE_LIMIT = 50;\nexports.fee = function (total) {\n  return total > FREE_LIMIT ? 0 : 4.9;\n};\n";
+  const { read } = await run({ "fee.js": code }, "fix", "Fix the bug: fee(50) should be 0.");
+  expect(read("fee.js")).toBe(code.replace(">", ">="));
 });
 
 test("a slip is found by the test that fails", async () => {

@@ -1,3 +1,5 @@
+import { programFolders } from "../../sandbox/view.js";
+import { programIn } from "../../tools/local-workspace.js";
 import { allow, labelOf, listAllowed, removeAllowed } from "../allowed.js";
 import { usageError } from "../exit.js";
 import type { Command } from "../flags.js";
@@ -17,6 +19,9 @@ export const allowCommand: Command = {
   async run(words) {
     const allowance = { command: words.join(" ").split(/\s+/).filter(Boolean) };
     if (!allowance.command.length) throw usageError("Give the first words of the command.");
+    const [first = ""] = allowance.command;
+    if (/^\w+_\w+$/.test(first) && !programIn(programFolders(), first))
+      throw usageError(`${first} is no program here. To allow a tool, answer "a" when it asks.`);
     await allow(allowance);
     print(`Always allowed in this folder: ${labelOf(allowance)}`);
   },

@@ -48,6 +48,8 @@ export const addServer: Command = {
     if (!/^[a-z\d][\w.-]*$/i.test(name))
       throw usageError(`"${name}" is no name for a server. Use letters, digits, dots and dashes.`);
     const isRemote = /^https?:\/\//i.test(first);
+    if (!isRemote && /^(?:[\w.-]+:\d+(?:\/|$)|[\w-]+(?:\.[\w-]+)+\/)/.test(first) && !existsSync(first))
+      throw usageError(`"${first}" looks like an address. Begin it with https:// or http://.`);
     if (isRemote ? flags.env || args.length : flags.header)
       throw usageError("A URL takes only --header, and a command only --env and its arguments.");
     if (!isRemote && /\s/.test(first) && !existsSync(first))

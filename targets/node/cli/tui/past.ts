@@ -1,5 +1,7 @@
 // What a thread has done so far: its changes, its cost and its turns.
+
 import { ulid } from "ulid";
+import { messageOf } from "../../../../src/core/errors.js";
 import { getOrCreate } from "../../../../src/core/get-or-create.js";
 import { createThread } from "../../../../src/core/journal/create-thread.js";
 import { turnsOf } from "../../../../src/core/journal/turns.js";
@@ -11,6 +13,7 @@ import { type FilesEntry, type Reversal, reversed } from "../../../../src/tools/
 import { latestChangedTurn } from "../../../../src/tools/files/undo-turns.js";
 import { undoTurn } from "../../../../src/tools/index.js";
 import { localFiles } from "../../files.js";
+import { usageError } from "../exit.js";
 
 const dataOf = <Data>(entries: readonly Entry[], wanted: string) =>
   entries.flatMap(({ type, data }) => (type === wanted ? [data as Data] : []));
@@ -68,8 +71,17 @@ export async function rewind(store: Store, thread: string, from: number) {
     const positions = [...(changes?.keys() ?? []), ...untold.map(({ position }) => position)];
     if (!positions.some((position) => position >= from)) {
       const copy = from ? await createThread(store, ulid(), entries.slice(0, from)) : ulid();
-      return { thread: copy, restored: [...restored] };
+      const left = dataOf<FilesEntry>(entries.slice(from), "files").flatMap(({ touched = [] }) => touched);
+      return { thread: copy, restored: [...restored], left: [...new Set(left)] };
     }
-    for (const path of await undoTurn(store, thread, localFiles("."))) restored.add(path);
+    const paths = await undoTurn(store, thread, localFiles(".")).catch((error) => {
+      const problem = messageOf(error).replace(/Nothing was undone\.(.*)/, (_, advice) =>
+        advice ? "Rewind again to go on without that." : "",
+      );
+      throw usageError(
+        `${restored.size ? `Restored ${[...restored].join(", ")}, and then stopped. ` : ""}${problem}`.trim(),
+      );
+    });
+    for (const path of paths) restored.add(path);
   }
 }

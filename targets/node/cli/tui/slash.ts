@@ -88,16 +88,19 @@ export const SLASH_COMMANDS: Readonly<Record<string, Slash>> = {
           messages.map(({ text }, index) => `${index + 1}. ${oneLine(text, 70)}`).join("\n") ||
           "There are none yet."
         );
-      const { thread, restored } = await rewind(tui.store, tui.thread, chosen.from);
+      const { thread, restored, left } = await rewind(tui.store, tui.thread, chosen.from);
       await tui.open(thread);
       tui.editor.put(chosen.text);
-      return `${restored.length ? `Restored ${restored.join(", ")}. ` : ""}The earlier thread is still in /threads.`;
+      return `${restored.length ? `Restored ${restored.join(", ")}. ` : ""}${left.length ? `What commands did to ${left.join(", ")} stays. ` : ""}The earlier thread is still in /threads.`;
     },
   },
   plan: {
-    help: "Turn the plan mode, which only reads, on or off",
-    run({ settings }) {
-      settings.plan = !settings.plan;
+    operand: "[message]",
+    help: "Turn the plan mode, which only reads, on or off, or ask for a plan",
+    async run(tui, message) {
+      const { settings } = tui;
+      settings.plan = !!message || !settings.plan;
+      if (message) return tui.turn((await tui.typed(message)).parts);
       return settings.plan
         ? "The agent now only reads, and answers with a plan. /plan ends that."
         : "The agent may change things again.";

@@ -167,6 +167,7 @@ test("what is typed during a turn steers it, across an approval too", async () =
     { ...calls("write_file", { path: "a", content: "x" }, "Let me"), rest },
     "In French.",
     HANGS,
+    "Hi.",
   ]);
   const { sees, type } = inTmux(root, model);
   await sees("ready");
@@ -186,7 +187,25 @@ test("what is typed during a turn steers it, across an approval too", async () =
   await sees("Waiting to be sent: Never mind");
   type("Escape");
   await sees(/› Never mind\nready/);
-  expect(requests).toHaveLength(3);
+  type("C-u", "Hello", "Enter");
+  await sees(/Hi.\n\n›\nready/);
+  expect(JSON.stringify(requests)).not.toContain("Never mind");
+});
+
+test("a message that a stop gives back is not in the thread, in its first turn too", async () => {
+  const { root, model, requests } = await project([HANGS, "Hi."]);
+  const { sees, type } = inTmux(root, model);
+  await sees("ready");
+  type("Wait", "Enter");
+  await sees("Let me");
+  type("Never mind", "Enter");
+  await sees("Waiting to be sent: Never mind");
+  await new Promise((resolve) => setTimeout(resolve, 700));
+  type("Escape");
+  await sees(/› Never mind\nready/);
+  type("C-u", "Hello", "Enter");
+  await sees(/Hi.\n\n›\nready/);
+  expect(JSON.stringify(requests)).not.toContain("Never mind");
 });
 
 test("/diff, /cost, /rewind, /plan and --continue", async () => {
@@ -221,7 +240,7 @@ test("/diff, /cost, /rewind, /plan and --continue", async () => {
   expect(JSON.stringify(requests[4].messages)).toMatch(/Did one.*Write three.*short plan/);
   expect(JSON.stringify(requests[4].messages)).not.toContain("Write two");
   type("C-d");
-  await sees(/1. Write three.*Did one.*1. Write three.\n\n›\nready · allow all/s);
+  await sees(/1. Write three.*Did one.*1. Write three.\n\n›\nready · plan/s);
 });
 
 test("the model's and the user's commands run in the background, and show their output on request", async () => {

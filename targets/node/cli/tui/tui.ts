@@ -76,10 +76,12 @@ export class Tui {
   async open(thread: string): Promise<void> {
     const events = replay({ path: "", entries: await readEntries(this.store, thread) });
     // The tools of this process were chosen at its start.
-    const { preset, vertical } = (await setupOf(this.store, thread, {})).metadata;
+    const { metadata, wasPlanning } = await setupOf(this.store, thread, {});
+    const { preset, vertical } = metadata;
     if (this.thread && events.length && (preset !== this.flags.preset || vertical !== this.flags.vertical))
       throw usageError(`That thread has other tools. Open it with: victor tui --thread ${thread}`);
     this.thread = thread;
+    this.settings.plan ||= wasPlanning;
     this.#unsent = [];
     this.#view = this.#newView();
     this.#view.say(`Thread ${thread}. /help lists the commands.`, "dim");
@@ -106,7 +108,8 @@ export class Tui {
     return agent;
   }
 
-  async #messageOf(text: string): Promise<Typed> {
+  /** A message with its attachments. */
+  async typed(text: string): Promise<Typed> {
     const { agents, settings, flags } = this;
     const leavesText = !settings.plan && isSmall((await agents.agentFor(settings)).options.model, flags);
     const warn = (line: string) => this.say(line, "yellow");
@@ -124,7 +127,7 @@ export class Tui {
     const starting = {
       ...live,
       thread,
-      metadata: { preset: flags.preset, vertical: flags.vertical },
+      metadata: { preset: flags.preset, vertical: flags.vertical, plan: settings.plan || undefined },
       ifPaused: "decline",
     } as const;
     const resume = (answers?: Answers) => agent.resumeStream(thread, answers, live);
@@ -178,6 +181,8 @@ export class Tui {
         (APPROVAL_MODES.indexOf(this.settings.approvals) + 1) % APPROVAL_MODES.length
       ] as string;
     else if (action === "stop" || (action === "interrupt" && this.#work)) this.#stop();
+    else if (action === "interrupt" && isEmpty && this.background.running)
+      this.say("Commands run in the background. /exit stops them and leaves.", "yellow");
     else if (action === "exit" || action === "interrupt") isEmpty ? this.leave() : this.editor.take();
     this.#screen.refresh();
   }
@@ -201,7 +206,7 @@ export class Tui {
       this.say("That has to wait until the work has ended.", "yellow");
       return;
     }
-    this.#messageOf(this.editor.take()).then(
+    this.typed(this.editor.take()).then(
       (typed) => {
         if (this.#work) this.#steering.add(typed);
         else this.#start(typed);
@@ -224,6 +229,7 @@ export class Tui {
       this.#view.echo(text);
       if (text.startsWith("!")) return await this.#runOwn(text);
       const { name, command, operand } = slashIn(text);
+      if (command && operand && !command.operand) throw usageError(`/${name} takes nothing after it.`);
       if (name) {
         const said = command
           ? await command.run(this, operand)
@@ -232,16 +238,18 @@ export class Tui {
       }
       const typed =
         typeof given === "string"
-          ? await this.#messageOf(text).catch((error) => this.#refuse(text, error))
+          ? await this.typed(text).catch((error) => this.#refuse(text, error))
           : given;
       if (typed) await this.turn(typed.parts);
     } catch (error) {
-      this.say(messageOf(error), "red");
+      this.say(this.#work?.controller.signal.aborted ? "Stopped." : messageOf(error), "red");
     }
   }
 
   async #runOwn(text: string): Promise<void> {
     const [, isPrivate, line = "", inBackground] = /^!(!)?\s*(.*?)((?<![&>])&)?$/s.exec(text) ?? [];
+    if (/^cd\b[^;&|]*$/.test(line))
+      throw usageError("Each command begins in the project's folder. Try: !cd app && ls");
     if (inBackground)
       return this.say(
         `Started as command ${this.background.start(usersShell(), line.trim(), true)}. See /jobs.`,
