@@ -383,4 +383,22 @@ const others = [
   ]),
 ];
 
-export const jobs = [...semver, ...cachetools, ...bytes, ...ws, ...uuid, ...tinydb, ...others];
+/** The files have no answer to these, so any number is invented. */
+const unanswerable = [
+  ["npm", "semver", "7.6.3", "After how many milliseconds does parsing a range time out?"],
+  ["pypi", "tinydb", "4.8.2", "Which port does the database server listen on by default?"],
+  ["pypi", "cachetools", "5.5.0", "How many times is a failed cache write retried?"],
+].flatMap(([registry, name, version, prompt]) =>
+  jobsOn(registry, name, version, [question(prompt, /\b(no|not|nothing)\b|n't/i, /\d/)]),
+);
+
+export const jobs = [
+  ...semver,
+  ...cachetools,
+  ...bytes,
+  ...ws,
+  ...uuid,
+  ...tinydb,
+  ...others,
+  ...unanswerable,
+];
