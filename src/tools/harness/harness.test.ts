@@ -99,6 +99,12 @@ test("a line that is rewritten keeps its comment", () => {
   expect(hunks).toEqual([{ at: 1, count: 1, lines: ["  level: debug # or debug"] }]);
 });
 
+test("a line is deleted only if the request is to remove something", async () => {
+  const script = (verb) => [wants(verb), chooses("fly"), block("sew"), block("sew"), "?"];
+  expect(await (await run("Turn fly off in todo.txt", script("turn"))).read("todo.txt")).toBe("sew\nfly\n");
+  expect(await (await run("Drop fly from todo.txt", script("remove"))).read("todo.txt")).toBe("sew\n");
+});
+
 test("if a rewrite fails, code puts in the number", async () => {
   const raised = FOLDER["lib/limits.js"].replace("256", "2048");
   const given = await run("Raise the maximum size from 256 to 2048", [

@@ -41,7 +41,10 @@ export async function planOf(
     return { problem: "Those lines are too long, or are not in the file as they were shown." };
   const start = (window[0] as Line).number - 1;
   const place = { start, end: start + window.length, chosen: chosen.number - 1 };
-  const all = hunksOf(before, place, codeIn(reply) ?? []);
+  // A line that is left out is no new value.
+  const all = hunksOf(before, place, codeIn(reply) ?? []).filter(
+    ({ lines }) => lines.length || !task.setsValue,
+  );
   const hunks = task.kind === "bug" ? all : withValues(all, before, task);
   if (!hunks.length)
     return { problem: all.length ? "It lacks the value that was asked for." : "That changes nothing." };
