@@ -11,16 +11,6 @@ import { attempt } from "./jobs.mjs";
 const MODEL = process.env.BENCH_MODEL ?? "smollm2-1.7b";
 const REPLIES = new URL(`./results/stages.${MODEL}.json`, import.meta.url);
 const OUTCOMES = new URL(`./results/stages.${MODEL}.outcomes.json`, import.meta.url);
-const TOOLS = [
-  "read_file",
-  "list_files",
-  "search",
-  "write_file",
-  "edit_file",
-  "move_file",
-  "shell",
-  "run_tests",
-];
 
 const [QUESTION, VALUE, BUG, NEW, RENAME] = ["question", "value", "bug", "new file", "rename"];
 const ALL = [QUESTION, VALUE, BUG, NEW, RENAME];
@@ -92,6 +82,7 @@ export async function runnerWithout(stage, onReply) {
   const { Agent, fitContext } = await import("../dist/src/index.js");
   const { presets, smallModelHarness } = await import("../dist/src/tools/index.js");
   const { embedded, localWorkspace } = await import("../dist/targets/node/index.js");
+  const { FOR_SMALL_MODELS } = await import("../dist/targets/node/cli/local-agent.js");
   if (waiting.size) throw new Error(`The harness has no function ${[...waiting.keys()]}.`);
   const model = remembering(embedded(MODEL, { checkpoints: 0 }), onReply);
 
@@ -100,7 +91,7 @@ export async function runnerWithout(stage, onReply) {
     const sandbox = { write: [join(homedir(), ".cache", "go-build")] };
     // A plain install has no tree-sitter.
     const options = { ...localWorkspace(folder, { sandbox }), treeSitter: undefined, needsApproval: false };
-    const tools = presets.default(options).filter(({ name }) => TOOLS.includes(name));
+    const tools = presets.default(options).filter(({ name }) => FOR_SMALL_MODELS.includes(name));
     const agent = new Agent({ model, tools, use: [fitContext(), ...smallModelHarness(options)] });
     const { status, text } = await agent.run(prompt);
     return { status, answer: text };

@@ -24,7 +24,7 @@ import { openToolbox, type Toolbox } from "./toolbox.js";
 import { localSkills, verticalNamed } from "./verticals.js";
 
 /** With more to choose from, a small model chooses worse, and has less of its window left. */
-const FOR_SMALL_MODELS = [
+export const FOR_SMALL_MODELS = [
   "read_file",
   "list_files",
   "search",
