@@ -3,13 +3,14 @@ import { isAside } from "./corpus.js";
 import { type Job, TEXT } from "./job.js";
 import { type Line, linesIn, listed, shownToModel } from "./listing.js";
 import { contentWordsOf, isSameAmount, numbersIn, pathsNamed } from "./names.js";
-import { isComment } from "./structure.js";
+import { hasValue, isComment, nameDefinedBy } from "./structure.js";
 import { type Outcome, type Task, type Work, wordingOf } from "./task.js";
 
 const PAGES = 2;
 /** A number or a name of code that a line shares with the answer counts as this many words. */
 const EXACT_WEIGHT = 5;
 const FEW_WORDS = 3;
+const PRODUCT = /\d\s*(?:<<|\*)/;
 const SYSTEM = "Answer the question from the excerpts alone, in one short sentence.";
 const ANSWER = "answer in a full sentence";
 const NOT_CHANGED =
@@ -28,7 +29,7 @@ export async function answer({ job }: Work, task: Task): Promise<Outcome | undef
     const lines = linesIn(await job.call("find_lines", { request, purpose: "answer", page }));
     if (!lines.length && page > 1) break;
     const shown = shownToModel(lines);
-    const isRelated = contentWordsOf(request).some((word) => shown.toLowerCase().includes(word.slice(0, 5)));
+    const isRelated = hasWordOf(request, shown);
     if (!isRelated && job.turn.tools.some(({ name }) => !FOR_FILES.test(name))) return undefined;
     const text = await answerTo(job, `${shown}\n\nQuestion: ${request}`);
     const source = text && sourceOf(text, lines, request);
@@ -56,6 +57,7 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
   if (isInvented(text, `${request}\n${shownToModel(lines)}`)) return undefined;
   const asked = new Set(termsOf(request));
   const exact = [...codesIn(text), ...numbersIn(text)].filter((value) => !request.includes(value));
+  const added = numbersIn(text).filter((number) => !numbersIn(request).includes(number));
   const words = [...new Set([...contentWordsOf(text), ...contentWordsOf(request)])];
   const held = lines.map((line) => new Set(termsOf(line.text)));
   const weightOf = (word: string) =>
@@ -65,6 +67,7 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
     lines.map(({ path }) => path),
   );
   const support = lines.map(({ path, text: own }, at) => {
+    if (added.length && !added.some((number) => givesNumber(own, number, request))) return 0;
     const shared = words.filter((word) => held[at]?.has(word));
     const values = exact.filter((value) => path.endsWith(value) || finderOf(value)(own)).length;
     // One common word is chance, unless the answer has hardly another.
@@ -81,10 +84,26 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
   return most > 0 ? lines[support.indexOf(most)] : undefined;
 }
 
+/** Whether a line gives a number as a setting, as a version, or in the words of the question. Any page has some by chance. */
+function givesNumber(line: string, number: string, request: string): boolean {
+  const own = numbersIn(line).filter((other) => other !== "1" || number === "1" || PRODUCT.test(line));
+  if (hasWordOf(request, line))
+    return digitsIn(line).includes(number) || own.some((other) => isPartOf(number, other));
+  const isPlain = number.includes(".") || (!!nameDefinedBy(line) && hasValue(line));
+  return isPlain && own.some((other) => isSameAmount(number, other));
+}
+
+const isPartOf = (number: string, other: string) =>
+  isSameAmount(number, other) || other.startsWith(`${number}.`);
+/** The numbers that end names, such as the 8 of `utf8`. */
+const digitsIn = (text: string): string[] => text.match(/(?<=[a-z])\d+/gi) ?? [];
+const hasWordOf = (request: string, text: string) =>
+  contentWordsOf(request).some((word) => word.length > 1 && text.toLowerCase().includes(word.slice(0, 5)));
+
 function isInvented(text: string, known: string): boolean {
-  const numbers = numbersIn(known).flatMap((number) => [number, ...number.split(".")]);
+  const numbers = [...numbersIn(known), ...digitsIn(known)];
   return (
-    numbersIn(text).some((number) => !numbers.some((other) => isSameAmount(number, other))) ||
+    numbersIn(text).some((number) => !numbers.some((other) => isPartOf(number, other))) ||
     codesIn(text).some((code) => !termsOf(code).every((term) => known.toLowerCase().includes(term)))
   );
 }

@@ -15,6 +15,7 @@ const FOLDER = {
   "lib/limits.js":
     "export const MAX_SIZE = 256;\n\nexport function fits(text) {\n  return text.length > MAX_SIZE;\n}\n",
   "lib/use.js": 'import { MAX_SIZE } from "./limits.js";\n\nconsole.log(MAX_SIZE, OTHER_MAX_SIZE);\n',
+  "notes.md": "4.2.0\n>>> kite['c'] = 7\nMind the size of step 1.\n",
   "todo.txt": "sew\nfly\n",
   "CHANGELOG.md": "Added MAX_SIZE.\n",
   "private/size.txt": "The secret size is 999\n",
@@ -46,8 +47,13 @@ test("an answer names its line, and the model sees nothing that a path rule hide
   expect(JSON.stringify(requests)).not.toContain("999");
 });
 
-test("an answer with a number from nowhere is not given", async () => {
-  const { text } = await run("What is the maximum size?", [QUESTION, answers("It is 512.")]);
+test.each([
+  ["no line has", "It is 512."],
+  ["stands in an unrelated example", "The maximum size is 7."],
+  ["is a part of an unrelated version", "The maximum size is 4."],
+  ["is a thousand times a stray 1", "The maximum size is 1000."],
+])("an answer with a number that %s is not given", async (_, answer) => {
+  const { text } = await run("What is the maximum size in notes.md?", [QUESTION, answers(answer)]);
   expect(text).toBe("I found nothing in the files that answers this.");
 });
 
