@@ -27,7 +27,7 @@ const STAGES = {
   parsing: [[VALUE, NEW], { syntaxProblem: "" }],
   "running a check": [[BUG, NEW], { exampleTrial: "", testsTrial: "", compiled: "" }],
   "trying slips": [[BUG], { variantsOf: "[]" }],
-  "context for a new file": [[NEW], { contextFor: '""' }],
+  "context for a new file": [[NEW], { contextFor: "[]" }],
   "adding by key or line": [[VALUE], { add: "change(work, task)" }],
   "renaming by code": [[RENAME], { rename: 'change(work, { ...task, kind: "edit" })' }],
   "the rest of a request": [[VALUE], { restOf: "[]" }],

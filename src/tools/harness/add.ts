@@ -6,11 +6,12 @@ import { editsBetween, linesAt } from "./edits.js";
 import { TEXT } from "./job.js";
 import { isKeyed, sectionsIn, withKey } from "./keys.js";
 import { choicesOf, type Line, shownToModel } from "./listing.js";
-import { isFileName, pathsNamed, wordsIn } from "./names.js";
+import { isFileName, pathsNamed, quotedIn, wordsIn } from "./names.js";
 import { syntaxProblem } from "./syntax.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 
 const SYSTEM = "You add what is asked for to a file.";
+const [MAX_WORDS, MAX_VALUE_WORDS] = [40, 8];
 const [TOP, END, START] = ["the top level", "at the end", "at the start"];
 
 export async function add(work: Work, task: Task): Promise<Outcome> {
@@ -24,11 +25,15 @@ export async function add(work: Work, task: Task): Promise<Outcome> {
 
   const shown = found.filter((line) => line.path === path);
   const before = (await job.once(() => linesAt(work, path))) ?? [];
-  const opening = `${shownToModel(shown)}\n\nRequest: ${request}`;
-  const after = await (isKeyed(path) ? withNewKey : withNewLine)(work, opening, shown, before);
+  const after = await (isKeyed(path) ? withNewKey : withNewLine)(work, request, shown, before);
   if (!after) return change(work, task, found);
   const edits = editsBetween(path, before, after);
   if (!edits.length) return unchanged(`${path} has that already.`);
+  const replaced = after.length === before.length && before.find((line, at) => line !== after[at]);
+  if (replaced && isKeyed(path) && /\w/.test(replaced.split(/[:=]/).slice(1).join("")))
+    return unchanged(
+      `${path} has ${replaced.trim().replace(/,$/, "")} already. To replace that, ask for a change.`,
+    );
   if (await job.once(() => syntaxProblem(work, path, before.join("\n"), after.join("\n"))))
     return change(work, task, found);
   const failure = (await job.callAll(edits)).find(({ isError }) => isError);
@@ -38,9 +43,12 @@ export async function add(work: Work, task: Task): Promise<Outcome> {
     : { text: `Changed ${path} at line ${at + 1}.`, isDone: true, touched: `${path}\n${after[at]}` };
 }
 
-async function withNewKey({ job }: Work, opening: string, shown: Line[], lines: string[]) {
+/** The model does not see the file, whose keys and values it would copy. */
+async function withNewKey({ job }: Work, asked: string, shown: Line[], lines: string[]) {
   const { path } = shown[0] as Line;
-  const request = opening.slice(opening.lastIndexOf("Request: ")).toLowerCase();
+  const request = asked.toLowerCase();
+  // A key that the request does not have would be the model's guess.
+  const keys = [...quotedIn(asked), ...wordsIn(asked), ...(asked.match(/\w+(?::[\w-]+)+/g) ?? [])];
   const all = sectionsIn(path, lines);
   // "A script" names the section "scripts".
   const meant = all.filter(({ name }) =>
@@ -53,24 +61,32 @@ async function withNewKey({ job }: Work, opening: string, shown: Line[], lines: 
     ? meant
     : all.filter(({ at }) => shown.some(({ number }) => number === at + 1));
   const { section, key, value } = await job.fill(
-    { system: SYSTEM, turns: [`${opening}\n\nWhich key do you add?`], maxTokens: 150 },
+    { system: SYSTEM, turns: [`Request: ${asked}\n\nWhich key do you add?`], maxTokens: 150 },
     {
       section: { enum: [...new Set(sections.map(({ name }) => name)), ...(meant.length ? [] : [TOP])] },
-      key: TEXT,
-      value: { anyOf: [TEXT, { type: "number" }, { type: "boolean" }] },
+      key: { enum: [...new Set(keys)].filter((key) => key !== path) },
+      value: { anyOf: [{ enum: phrasesIn(asked) }, { type: "number" }, { type: "boolean" }] },
     },
   );
-  // A key that the request does not have is the model's guess.
-  const isAsked = typeof key === "string" && request.includes(key.toLowerCase());
-  return isAsked && value !== undefined
+  return typeof key === "string" && keys.includes(key) && value !== undefined
     ? withKey(path, lines, sections.find(({ name }) => name === section)?.at, key, value)
     : undefined;
 }
 
-async function withNewLine({ job }: Work, opening: string, shown: Line[], lines: string[]) {
+/** What a request may give as a value: a quotation, or a few words in a row. */
+function phrasesIn(request: string): string[] {
+  const words = request.split(/\s+/).slice(0, MAX_WORDS);
+  const runs = words.flatMap((_, from) =>
+    words.slice(from, from + MAX_VALUE_WORDS).map((_, more) => words.slice(from, from + more + 1).join(" ")),
+  );
+  const plain = runs.filter((run) => !/["'`]/.test(run)).map((run) => run.replace(/(?<=\w)[.,;]$/, ""));
+  return [...new Set([...quotedIn(request), ...plain])];
+}
+
+async function withNewLine({ job }: Work, request: string, shown: Line[], lines: string[]) {
   const places = choicesOf(shown).map((text) => `after ${text}`);
   const { "new line": line, where } = await job.fill(
-    { system: SYSTEM, turns: [opening], maxTokens: 200 },
+    { system: SYSTEM, turns: [`${shownToModel(shown)}\n\nRequest: ${request}`], maxTokens: 200 },
     { "new line": TEXT, where: { enum: [END, START, ...places] } },
   );
   if (typeof line !== "string" || !line.trim()) return undefined;

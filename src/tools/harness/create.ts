@@ -3,9 +3,10 @@ import { change } from "./change.js";
 import { isAside } from "./corpus.js";
 import { linesAt } from "./edits.js";
 import { TEXT } from "./job.js";
-import { linesIn, shownToModel } from "./listing.js";
+import { type Line, linesIn, shownToModel } from "./listing.js";
 import { codeIn } from "./merge.js";
-import { extensionOf, fileNameOf, looksLikePath, wordsIn } from "./names.js";
+import { extensionOf, fileNameOf, looksLikePath, namesIn, wordsIn } from "./names.js";
+import { blockEnd, isImport, nameDefinedBy, opensCode } from "./structure.js";
 import { syntaxProblem } from "./syntax.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 import { checkedBy, compiled } from "./trial.js";
@@ -13,7 +14,7 @@ import { checkedBy, compiled } from "./trial.js";
 const TRIES = 3;
 const PATH = "path of the new file";
 const PACKAGE = /^package [\w.]+;?$/;
-const SYSTEM = "You write new files for a project. Write only what is asked for.";
+const SYSTEM = "You write new files for a project. Write only what is asked for, in as few lines as you can.";
 
 /** Has the model write one new file. A file that exists is changed, and never replaced. */
 export async function create(work: Work, task: Task): Promise<Outcome> {
@@ -24,18 +25,23 @@ export async function create(work: Work, task: Task): Promise<Outcome> {
     return change(work, { ...task, kind: "edit" });
 
   const declaration = await job.once(() => packageLineBeside(work, path));
-  const context = grammarOf(path) ? await contextFor(work, request) : "";
+  const known = grammarOf(path) ? await contextFor(work, request) : [];
+  const context = known.length ? `The project has this already:\n\n${shownToModel(known)}\n\nRequest: ` : "";
   let problem: string | null | undefined;
   let [written, fault]: (string | undefined)[] = [];
   for (let round = 0; round < TRIES; round++) {
     const wish = `${context}${request}${problem ? `\nAn earlier try failed: ${problem}` : ""}`;
     const lines = await contentFor(work, path, wish, !!problem);
     const own = declaration
-      ? [declaration, "", ...(lines ?? []).filter((line) => !PACKAGE.test(line))]
-      : lines;
+      ? [
+          declaration,
+          "",
+          ...withoutIdleImports(withoutRepeats(lines ?? [], context)).filter((line) => !PACKAGE.test(line)),
+        ]
+      : lines && withImports(lines, path, known);
     const content = `${own
       ?.join("\n")
-      .replace(/^(package .*\n)\n+/, "$1\n")
+      .replace(/^(package .*\n)\s*\n/, "$1\n")
       .trimEnd()}\n`;
     problem = lines ? await job.once(() => syntaxProblem(work, path, "", content)) : "It was too long.";
     if (problem) continue;
@@ -59,18 +65,51 @@ export async function create(work: Work, task: Task): Promise<Outcome> {
 }
 
 /** The code that the request speaks of. */
-async function contextFor({ job }: Work, request: string): Promise<string> {
-  const lines = linesIn(await job.call("find_lines", { request, purpose: "create" }));
-  return lines.length ? `The project has this already:\n\n${shownToModel(lines)}\n\nRequest: ` : "";
+async function contextFor({ job }: Work, request: string): Promise<Line[]> {
+  return linesIn(await job.call("find_lines", { request, purpose: "create" }));
 }
+
+/** A model copies a call from the file next door, and forgets its import. */
+function withImports(lines: readonly string[], path: string, known: readonly Line[]): string[] {
+  const isLacking = (name: string) =>
+    lines.some((line) => line.includes(`${name}(`)) &&
+    !lines.some((line) => nameDefinedBy(line) === name || (isImport(line) && namesIn(line).includes(name)));
+  const lacking = known.filter(
+    (line) =>
+      folderOf(line.path) === folderOf(path) &&
+      isImport(line.text) &&
+      namesIn(line.text).some((name) => name !== "require" && isLacking(name)),
+  );
+  return lacking.length ? [...lacking.map(({ text }) => text), "", ...lines] : [...lines];
+}
+
+const folderOf = (path: string) => path.slice(0, -fileNameOf(path).length);
 
 /** In Go and Java, the files of a folder begin with the same line, which a model cannot know. */
 async function packageLineBeside(work: Work, path: string): Promise<string | undefined> {
-  const folder = path.slice(0, -fileNameOf(path).length);
+  const folder = folderOf(path);
   const entries = await work.files.list(folder || ".").catch(() => []);
   const beside = entries.find(({ name }) => extensionOf(name) === extensionOf(path) && !isAside(name));
   const lines = beside && grammarOf(path) ? await linesAt(work, folder + beside.name).catch(() => []) : [];
   return lines.find((text) => PACKAGE.test(text));
+}
+
+/** The files of such a package share their definitions, so those that the model was shown may not stand twice. */
+function withoutRepeats(lines: readonly string[], context: string): string[] {
+  const shown = context.split("\n");
+  const repeats = lines.flatMap((line, at) =>
+    /^\w/.test(line) && opensCode(line) && shown.includes(line) ? { at, end: blockEnd(lines, at) } : [],
+  );
+  return lines.filter((_, index) => !repeats.some(({ at, end }) => index >= at && index < end));
+}
+
+/** Go refuses an import that is not used. */
+function withoutIdleImports(lines: readonly string[]): string[] {
+  const code = lines.join("\n");
+  return lines.filter((line) => {
+    const name = /^(?:import |\t)"(?:[a-z]+\/)*([a-z][a-z\d]+)"$/.exec(line)?.[1];
+    return !name || /^v\d+$/.test(name) || code.includes(`${name}.`);
+  });
 }
 
 /** Asked for a code block, a model writes code, so a plain text is asked for as a field. */

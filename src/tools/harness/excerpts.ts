@@ -2,7 +2,16 @@
 import { isAside, isHistory, MAX_LINE_CHARS, type Outlined } from "./corpus.js";
 import { isCodeName, namesIn } from "./names.js";
 import type { Place, Purpose, Ranking } from "./rank.js";
-import { blockEnd, hasValue, headingAt, indentOf, isOwnDefinition, isProse, isRule } from "./structure.js";
+import {
+  blockEnd,
+  hasValue,
+  headingAt,
+  indentOf,
+  isImport,
+  isOwnDefinition,
+  isProse,
+  isRule,
+} from "./structure.js";
 
 /** About 350 tokens, which a CPU reads in some seconds. */
 const PAGE_CHARS = 1100;
@@ -15,6 +24,8 @@ const FUNCTION_LINES = 50;
 /** A hit for a bug brings its whole function, if that has no more lines. */
 const SHORT_FUNCTION_LINES = 15;
 const FOLLOWED_HITS = 3;
+const SPOKEN_DEFINITIONS = 3;
+const TINY_FUNCTION_LINES = 6;
 
 const sizeOf = ({ file, at }: Place) => Math.min((file.lines[at] ?? "").length, MAX_LINE_CHARS) + 1;
 const range = (file: Outlined, from: number, to: number): Place[] =>
@@ -23,17 +34,19 @@ const isBlank = ({ file, at }: Place) => !file.lines[at]?.trim();
 const isCode = (place: Place) => !isBlank(place) && !place.file.isRemark[place.at];
 
 /** The groups of lines that are worth showing, the best first. */
-function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): Generator<Place[]> {
+function* groupsOf({ files, named, asked, spoken, places }: Ranking, purpose: Purpose): Generator<Place[]> {
   const functions = purpose === "bug" ? [...functionsFrom(asked, files)] : [];
   yield* purpose === "bug"
     ? functions
-    : asked.map((place) => codeOf(place).slice(0, purpose === "create" ? SHORT_FUNCTION_LINES : 3));
+    : purpose === "create"
+      ? [...new Set([...asked, ...spoken])].slice(0, SPOKEN_DEFINITIONS).map(usageOf)
+      : asked.map((place) => codeOf(place).slice(0, 3));
   // Every other line would be a suspect too, or be copied into the new file.
   let hits = {
     answer: places.length,
     change: places.length,
     bug: functions.length ? 2 : FOLLOWED_HITS + 1,
-    create: 2,
+    create: 0,
   }[purpose];
   const charsIn = ({ lines }: Outlined) => lines.join("\n").length;
   for (const file of named) {
@@ -52,7 +65,7 @@ function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): 
     )
       continue;
     if (!hits--) break;
-    const group = around(place, BLOCK_LINES[order] ?? 2, purpose === "bug" || purpose === "create");
+    const group = around(place, BLOCK_LINES[order] ?? 2, purpose === "bug");
     yield group;
     yield* definitionsUsedBy(group, files, order < FOLLOWED_HITS);
   }
@@ -62,6 +75,24 @@ function* groupsOf({ files, named, asked, places }: Ranking, purpose: Purpose): 
 }
 
 const codeOf = ({ file, at }: Place) => range(file, at, blockEnd(file.lines, at)).filter(isCode);
+
+/** What a new file needs to use a definition or to follow it: its head, or a tiny one whole if a copy of it would run. */
+function usageOf(place: Place): Place[] {
+  const { file, at } = place;
+  const code = codeOf(place);
+  const decorator = /^\s*@/.test(file.lines[at - 1] ?? "") ? [{ file, at: at - 1 }] : [];
+  const called = code.flatMap(
+    ({ at }) =>
+      (file.names[at] ? file.lines[at]?.replace(file.names[at], "") : file.lines[at])?.match(
+        /(?<![.\w])\w+(?=\()/g,
+      ) ?? [],
+  );
+  const imports = called.map((name) =>
+    file.lines.findIndex((text) => isImport(text) && namesIn(text).includes(name)),
+  );
+  const isShown = code.length <= TINY_FUNCTION_LINES && !imports.includes(-1);
+  return [...decorator, ...(isShown ? [...imports.map((at) => ({ file, at })), ...code] : [place])];
+}
 
 /** The functions that a symptom names, whole, and then the functions and tables that they use. */
 function* functionsFrom(asked: readonly Place[], files: readonly Outlined[]): Generator<Place[]> {

@@ -27,9 +27,9 @@ const chooses = (line) => JSON.stringify({ "line to change": line });
 const changes = (line) => JSON.stringify({ "changed line": line });
 const block = (...lines) => ["```", ...lines, "```"].join("\n");
 
-async function run(request, script, { use = [], id, ...options } = {}) {
+async function run(request, script, { use = [], id, more, ...options } = {}) {
   const files = storeFiles(memoryStore());
-  for (const entry of Object.entries(FOLDER)) await files.write(...entry);
+  for (const entry of Object.entries({ ...FOLDER, ...more })) await files.write(...entry);
   const model = Object.assign(scriptedModel(script.flat()), id && { id });
   const tools = presets.default({ files, needsApproval: false, ...options });
   const agent = new Agent({ model, tools, use: [...use, ...smallModelHarness({ files })] });
@@ -82,6 +82,7 @@ test("a change waits for approval, and the model is asked nothing twice", async 
 
 test.each([
   ["lacks the value", block("export const MAX_SIZE = 301;")],
+  ["multiplies the value", block("export const MAX_SIZE = 300 * 16;")],
   ["breaks the brackets", block("export const MAX_SIZE = (300;")],
   ["is cut off", "```\nexport const MAX_SIZE = 300"],
   ["is only talk", "I have changed it."],
@@ -203,6 +204,43 @@ test("a question that is taken for a change cannot bring in the model's own word
   const script = [...RAISE, guess, guess, chooses("return text.length > MAX_SIZE;"), guess, guess];
   const { read } = await run("Is the maximum size fixed?", script);
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
+test("an addition replaces no value", async () => {
+  const { reason, text, read } = await run("Add a name for the kite to package.json", [
+    wants("add"),
+    '{"section": "the top level", "key": "name", "value": "kite"}',
+  ]);
+  expect([reason, await read("package.json")]).toEqual(["incomplete", FOLDER["package.json"]]);
+  expect(text).toContain('has "name": "kites" already');
+});
+
+test.each([
+  [
+    "gets the import of a call that it copies",
+    {
+      "lib/tail.js":
+        'import { cut } from "./cut.js";\nexport function tail(kite) {\n  return cut(kite);\n}\n',
+    },
+    ["lib/long.js", "export const long = (kite) => cut(kite).length;"],
+    'import { cut } from "./cut.js";\n\nexport const long = (kite) => cut(kite).length;\n',
+  ],
+  [
+    "in Go repeats no definition, and has no idle import",
+    { "lib/tail.go": "package kites\n\ntype Tail string\n" },
+    [
+      "lib/long.go",
+      "package main",
+      'import "fmt"',
+      "type Tail string",
+      "func Long(t Tail) int { return len(t) }",
+    ],
+    "package kites\n\nfunc Long(t Tail) int { return len(t) }\n",
+  ],
+])("a new file %s", async (_, more, [path, ...lines], content) => {
+  const request = `Create ${path} with a function that measures a tail`;
+  const { read } = await run(request, [wants("create"), block(...lines)], { more });
+  expect(await read(path)).toBe(content);
 });
 
 test("a key is added to JSON, and a line to a list", async () => {

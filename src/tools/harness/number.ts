@@ -7,7 +7,7 @@ const [NEW_VALUE, NEW_LINE] = ["new value", "changed line"];
 /** A person gives seconds, minutes or kilobytes, where a program may count in a smaller unit. */
 const FACTORS = [1, 1000, 60, 60_000, 1024, 2 ** 20];
 const NUMBER = /(?<![\w.$\\{])\d+(?:[._]\d+)*(?![\d.])/g;
-const PRODUCT = /(?<![\w.])\d+(?: \* \d+)+(?![\w.])/g;
+export const PRODUCT = /(?<![\w.])\d+(?: \* \d+)+(?![\w.])/g;
 
 /** The numbers in a line, without those of patterns, such as `$1` and `\d{3}`. */
 export const valueNumbersIn = (line: string): string[] => line.match(NUMBER) ?? [];

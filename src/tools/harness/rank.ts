@@ -10,8 +10,8 @@ import {
   outlined,
   type Source,
 } from "./corpus.js";
-import { isCodeName, namesIn, pathsNamed, wholeWord } from "./names.js";
-import { hasValue, isImport, isOwnDefinition, isProse } from "./structure.js";
+import { contentWordsOf, isCodeName, namesIn, pathsNamed, wholeWord } from "./names.js";
+import { hasValue, isImport, isOwnDefinition, isProse, opensCode } from "./structure.js";
 
 /** Only the lines of the best files are indexed, up to this many. */
 const MAX_LINES = 12_000;
@@ -47,6 +47,8 @@ export type Purpose = (typeof PURPOSES)[number];
 export interface Ranking {
   /** The definitions of the names of code in the request. */
   asked: Place[];
+  /** The functions and types that are named as plain words of the request are, the best first. */
+  spoken: Place[];
   files: Outlined[];
   /** The files that the request names. */
   named: Outlined[];
@@ -111,10 +113,24 @@ export function rank(sources: readonly Source[], request: string, purpose: Purpo
     isOwnDefinition(lines[at] as string);
   return {
     asked: asked.flatMap((name) => places.find((place) => defines(name, place)) ?? []),
+    spoken: purpose === "create" ? spokenOf(request, places) : [],
     files,
     named: files.filter(({ path }) => paths.includes(path)),
     places,
   };
+}
+
+function spokenOf(request: string, places: readonly Place[]): Place[] {
+  // The first word is the order itself, as in "Add a file".
+  const words = new Set(contentWordsOf(request.replace(/^\S+/, "")));
+  return places.filter(
+    ({ file: { path, names, lines }, at }) =>
+      !isAside(path) &&
+      opensCode(lines[at] as string) &&
+      names[at] !== "exports" &&
+      isOwnDefinition(lines[at] as string) &&
+      words.delete(names[at]?.toLowerCase() ?? ""),
+  );
 }
 
 function spread(scored: { place: Place; score: number }[]): Place[] {

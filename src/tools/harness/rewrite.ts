@@ -13,6 +13,7 @@ import {
   quotedIn,
   wordsIn,
 } from "./names.js";
+import { PRODUCT } from "./number.js";
 import { syntaxProblem } from "./syntax.js";
 import type { Task, Work } from "./task.js";
 
@@ -46,7 +47,9 @@ export async function planOf(
     ({ lines }) => lines.length || !task.setsValue,
   );
   const hunks = task.kind === "bug" ? all : withValues(all, before, task);
-  if (!hunks.length)
+  // What a model adds after it got the line itself wrong is its own invention.
+  const isMissed = task.setsValue && all.some(({ count }) => count) && !hunks.some(({ count }) => count);
+  if (!hunks.length || isMissed)
     return { problem: all.length ? "It lacks the value that was asked for." : "That changes nothing." };
 
   let problem: string | undefined;
@@ -83,7 +86,8 @@ function withValues(hunks: readonly Hunk[], file: readonly string[], task: Task)
   if (!numbers.length && !texts.length)
     return hasQuestionMark(request) ? hunks.filter((hunk) => isAskedFor(hunk, file, task)) : hunks;
   const valuesIn = (lines: readonly string[]) => {
-    const text = lines.join("\n");
+    // In `1024 * 16`, the value is not 1024.
+    const text = lines.join("\n").replace(PRODUCT, (product) => `${productOf(product)}`);
     return [
       ...numbers.filter((number) => numbersIn(text).includes(number)),
       ...texts.filter((own) => text.includes(own)),
@@ -98,6 +102,9 @@ function withValues(hunks: readonly Hunk[], file: readonly string[], task: Task)
     );
   });
 }
+
+const productOf = (text: string) =>
+  text.split(" * ").reduce((product, factor) => product * Number(factor), 1);
 
 /** A message with a question mark and no value may be only a question. So its change has no words of the model's own. */
 function isAskedFor({ at, count, lines }: Hunk, file: readonly string[], { text, english }: Task): boolean {

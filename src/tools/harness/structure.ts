@@ -19,6 +19,9 @@ export const isImport = (text: string) =>
 export const isOwnDefinition = (text: string) => !isImport(text) && !/\b(\w+) = \1;?$/.test(text);
 /** Whether a line gives a name a plain value, as a setting or a constant does. */
 export const hasValue = (text: string) => /[^=!<>][:=]\s*\(?(?:-?\d|["'`]|(?:true|false)\b)/i.test(text);
+/** Whether a line begins a function or a type. */
+export const opensCode = (text: string) =>
+  /\b(?:function|def|class|func|fn|type|struct|interface)\s|=>/.test(text);
 export const indentOf = (text: string) => text.length - text.trimStart().length;
 
 export function nameDefinedBy(text: string): string | undefined {
