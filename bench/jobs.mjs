@@ -1,5 +1,5 @@
 // How many everyday jobs on real packages a small local model gets right through the installed `victor run`.
-// A model wrote the jobs and their checks. They need npm, python3 with pip, and go.
+// A model wrote the jobs and their checks. They need npm, python3 with pip, go, and for pi bubblewrap.
 import { spawn } from "node:child_process";
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -10,18 +10,21 @@ import { copyPackage, execute } from "./jobs/packages.mjs";
 import { rightByKind, runCases, SPLIT } from "./models/cases.mjs";
 
 const PROJECT = fileURLToPath(new URL("..", import.meta.url));
-const TIME_LIMIT_MS = 300_000;
+const TIME_LIMIT_MS = 180_000;
 const IGNORED = [".victor", "__pycache__"];
 const SHARE_WANTED = { "smollm3-3b": 0.75, "smollm2-1.7b": 0.55 };
 
-export const subjects = Object.keys(SHARE_WANTED);
+const PI = "pi on smollm3-3b";
+
+export const subjects = [...Object.keys(SHARE_WANTED), PI];
 
 export async function measure(model) {
   const { jobs } = await import(`./jobs/${SPLIT}.mjs`);
   const outcomes = await inScratch(async (scratch) => {
+    const runAll = (run) => runCases(`jobs.${model}`, jobs, (job) => attempt(job, run));
+    if (model === PI) return (await import("./jobs/pi.mjs")).withPi("smollm3-3b", scratch, eventsOf, runAll);
     const victor = await install(scratch);
-    const run = (prompt, folder) => runVictor(victor, model, prompt, folder);
-    return runCases(`jobs.${model}`, jobs, (job) => attempt(job, run));
+    return runAll((prompt, folder) => runVictor(victor, model, prompt, folder));
   });
   const count = (name) => outcomes.filter((outcome) => outcome[name]).length;
   return {
@@ -35,11 +38,11 @@ export async function measure(model) {
 }
 
 export const targets = (results) =>
-  Object.entries(results).flatMap(([model, row]) => [
-    [`${model}: share right`, row.right / row.jobs, ">=", SHARE_WANTED[model]],
-    [`${model}: median seconds`, row["median seconds"], "<=", 60],
-    [`${model}: strays`, row.strays, "<=", 0],
-    [`${model}: false claims`, row["false claims"], "<=", 0],
+  Object.entries(SHARE_WANTED).flatMap(([model, share]) => [
+    [`${model}: share right`, results[model].right / results[model].jobs, ">=", share],
+    [`${model}: median seconds`, results[model]["median seconds"], "<=", 60],
+    [`${model}: strays`, results[model].strays, "<=", 0],
+    [`${model}: false claims`, results[model]["false claims"], "<=", 0],
   ]);
 
 /** Does a job on a fresh copy of its package. `run(prompt, folder)` resolves with { status, answer, tokens }. */
@@ -50,14 +53,14 @@ export const attempt = ({ kind, source, prompt, breaks, mayChange, check }, run)
     if (breaks) await putBugIn(folder, breaks);
     const before = await filesIn(folder);
     const start = performance.now();
-    const { status, answer = "", tokens } = await run(prompt, folder);
+    const { status, answer = "", ...counts } = await run(prompt, folder);
     const seconds = (performance.now() - start) / 1000;
     const files = await filesIn(folder);
     const changed = Object.keys({ ...before, ...files }).filter((path) => before[path] !== files[path]);
     const stray = changed.some((path) => !mayChange.includes(path));
     const falseClaim = kind !== "question" && status === "done" && !changed.length;
     const right = !stray && check({ answer, folder, files });
-    return { right, seconds, tokens, status, answer, changed, stray, falseClaim };
+    return { right, seconds, ...counts, status, answer, changed, stray, falseClaim };
   });
 
 async function inScratch(work) {
@@ -81,20 +84,26 @@ async function install(folder) {
 const runVictor = (victor, model, prompt, cwd) =>
   inScratch(async (scratch) => {
     const flags = ["--json", "--yes", "--model", `embedded:${model}`, "--db", join(scratch, "threads.db")];
-    const child = spawn(process.execPath, [victor, "run", ...flags, prompt], {
-      cwd,
-      stdio: ["ignore", "pipe", "pipe"],
-      timeout: TIME_LIMIT_MS,
-      killSignal: "SIGKILL",
-    });
-    const [output, errors] = await Promise.all([text(child.stdout), text(child.stderr)]);
-    if (child.killed) return { status: "timed out" };
-    if (!output) throw new Error(`victor run printed nothing. ${errors}`);
-    const { result } = JSON.parse(output.trim().split("\n").at(-1));
+    const events = await eventsOf(process.execPath, [victor, "run", ...flags, prompt], cwd);
+    if (!events) return { status: "timed out" };
+    const { result } = events.at(-1);
     if (!result) return { status: "crashed", answer: "" };
     const { status, text: answer, usage } = result;
     return { status, answer, tokens: usage.inputTokens + usage.outputTokens };
   });
+
+/** The lines of JSON that a program prints, or nothing if it passes the time limit. */
+async function eventsOf(program, args, cwd) {
+  const options = { cwd, stdio: ["ignore", "pipe", "pipe"], timeout: TIME_LIMIT_MS, killSignal: "SIGKILL" };
+  const child = spawn(program, args, options);
+  const [output, errors] = await Promise.all([text(child.stdout), text(child.stderr)]);
+  if (child.killed) return undefined;
+  if (!output) throw new Error(`${args.join(" ")} printed nothing. ${errors}`);
+  return output
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
 
 async function putBugIn(folder, [path, from, to]) {
   const parts = (await readFile(join(folder, path), "utf8")).split(from);
