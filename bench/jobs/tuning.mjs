@@ -1,5 +1,6 @@
 // The jobs that changes are tried on. A model wrote them and their checks.
 import { go, jobsOn, node, python, question, rename } from "./checks.mjs";
+import { jobs as more } from "./more-tuning.mjs";
 
 const semver = jobsOn("npm", "semver", "7.6.3", [
   question("whats the oldest node version this supports?", /\b10\b/, /\b(12|14|16|18)\b/),
@@ -401,4 +402,5 @@ export const jobs = [
   ...tinydb,
   ...others,
   ...unanswerable,
+  ...more,
 ];

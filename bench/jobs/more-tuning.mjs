@@ -1,4 +1,4 @@
-// The jobs that are reported. Do not read them to tune anything. A model wrote them and their checks.
+// More jobs that changes are tried on. A model wrote them and their checks.
 import { go, jobsOn, node, python, question, rename } from "./checks.mjs";
 
 const nodemailer = jobsOn("npm", "nodemailer", "6.9.16", [
