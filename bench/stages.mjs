@@ -19,6 +19,7 @@ const STAGES = {
   nothing: [ALL, {}],
   translation: [ALL, { inEnglish: "text" }],
   "reported speech": [ALL, { reportOf: '""' }],
+  "unknown names": [ALL, { withUnknownNames: "task" }],
   "following names": [[QUESTION, VALUE, BUG], { definitionsUsedBy: "", functionsFrom: "" }],
   "an answer's source": [[QUESTION], { sourceOf: "lines[0]" }],
   "likeliest lines": [[VALUE], { likeliest: "lines" }],

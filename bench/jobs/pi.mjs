@@ -20,10 +20,29 @@ export async function withPi(model, scratch, eventsOf, use) {
   await writeFile(join(home, "models.json"), JSON.stringify({ providers: { local } }));
 
   async function run(prompt, folder) {
-    const box = ["--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc", "--die-with-parent"];
+    const box = [
+      "--ro-bind",
+      "/",
+      "/",
+      "--dev",
+      "/dev",
+      "--unshare-pid",
+      "--proc",
+      "/proc",
+      "--die-with-parent",
+    ];
     const writable = ["--bind", folder, FOLDER, "--bind", home, home, "--chdir", FOLDER];
     const env = ["--setenv", "TMPDIR", home, "--setenv", "GOCACHE", join(home, "go")];
-    const flags = ["--offline", "--no-session", "--agent-dir", home, "--mode", "json", "--model", `local/${model}`];
+    const flags = [
+      "--offline",
+      "--no-session",
+      "--agent-dir",
+      home,
+      "--mode",
+      "json",
+      "--model",
+      `local/${model}`,
+    ];
     const command = [process.execPath, PI, ...flags, "--", prompt];
     const events = await eventsOf("bwrap", [...box, ...writable, ...env, ...command], folder);
     if (!events) return { status: "timed out" };

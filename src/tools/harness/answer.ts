@@ -3,13 +3,14 @@ import { isAside } from "./corpus.js";
 import { type Job, TEXT } from "./job.js";
 import { type Line, linesIn, listed, shownToModel } from "./listing.js";
 import { contentWordsOf, isSameAmount, numbersIn, pathsNamed } from "./names.js";
-import { hasValue, isComment, nameDefinedBy } from "./structure.js";
+import { isComment, isProse } from "./structure.js";
 import { type Outcome, type Task, type Work, wordingOf } from "./task.js";
 
 const PAGES = 2;
 /** A number or a name of code that a line shares with the answer counts as this many words. */
 const EXACT_WEIGHT = 5;
 const FEW_WORDS = 3;
+const DATE = /\d{4}-\d\d-\d\d/;
 const PRODUCT = /\d\s*(?:<<|\*)/;
 const SYSTEM = "Answer the question from the excerpts alone, in one short sentence.";
 const ANSWER = "answer in a full sentence";
@@ -40,11 +41,11 @@ export async function answer({ job }: Work, task: Task): Promise<Outcome | undef
   return said(task, "I found nothing in the files that answers this.");
 }
 
-/** A field keeps a model short. But it ends the field by mistake where it opens a quotation, and then it is asked for plain text. */
+/** A field keeps a model short. But it ends the field by mistake where it opens a quotation, or fills in a template, and then it is asked for plain text. */
 async function answerTo(job: Job, prompt: string): Promise<string> {
   const question = { system: SYSTEM, turns: [prompt], maxTokens: 200 };
   const text = `${(await job.fill(question, { [ANSWER]: TEXT }))[ANSWER] ?? ""}`;
-  return (text.endsWith(" ") ? await job.ask(question) : text).trim();
+  return (/^\{| $/.test(text) ? await job.ask(question) : text).trim();
 }
 
 const said = ({ mayBeChange }: Task, text: string): Outcome => ({
@@ -67,7 +68,7 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
     lines.map(({ path }) => path),
   );
   const support = lines.map(({ path, text: own }, at) => {
-    if (added.length && !added.some((number) => givesNumber(own, number, request))) return 0;
+    if (added.length && !added.some((number) => givesNumber({ path, text: own }, number, request))) return 0;
     const shared = words.filter((word) => held[at]?.has(word));
     const values = exact.filter((value) => path.endsWith(value) || finderOf(value)(own)).length;
     // One common word is chance, unless the answer has hardly another.
@@ -84,12 +85,13 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
   return most > 0 ? lines[support.indexOf(most)] : undefined;
 }
 
-/** Whether a line gives a number as a setting, as a version, or in the words of the question. Any page has some by chance. */
-function givesNumber(line: string, number: string, request: string): boolean {
-  const own = numbersIn(line).filter((other) => other !== "1" || number === "1" || PRODUCT.test(line));
-  if (hasWordOf(request, line))
-    return digitsIn(line).includes(number) || own.some((other) => isPartOf(number, other));
-  const isPlain = number.includes(".") || (!!nameDefinedBy(line) && hasValue(line));
+/** Whether a line gives a number as code, as a version or a date, or in the words of the question. Any text has some by chance. */
+function givesNumber({ path, text }: Omit<Line, "number">, number: string, request: string): boolean {
+  const own = numbersIn(text).filter((other) => other !== "1" || number === "1" || PRODUCT.test(text));
+  if (hasWordOf(request, text) || numbersIn(request).some((other) => own.includes(other)))
+    return digitsIn(text).includes(number) || own.some((other) => isPartOf(number, other));
+  const isCode = !isProse(path) && !isAside(path) && !isComment(text);
+  const isPlain = isCode || number.includes(".") || (number.length === 4 && DATE.test(text));
   return isPlain && own.some((other) => isSameAmount(number, other));
 }
 
@@ -104,6 +106,12 @@ function isInvented(text: string, known: string): boolean {
   const numbers = [...numbersIn(known), ...digitsIn(known)];
   return (
     numbersIn(text).some((number) => !numbers.some((other) => isPartOf(number, other))) ||
-    codesIn(text).some((code) => !termsOf(code).every((term) => known.toLowerCase().includes(term)))
+    codesIn(text).some(
+      (code) =>
+        !code
+          .toLowerCase()
+          .split(/[^\p{L}\d_]+/u)
+          .every((piece) => known.toLowerCase().includes(piece)),
+    )
   );
 }

@@ -1,5 +1,5 @@
 // Runs the call that a request gives as its example, such as `slug("a b")`.
-import { quotedIn } from "./names.js";
+import { namesIn, quotedIn } from "./names.js";
 import type { Task, Work } from "./task.js";
 import { inQuotes, type Trial } from "./trial.js";
 
@@ -56,8 +56,15 @@ export function valuesIn(text: string): string[] {
 }
 
 /** The request's example as a trial, if it has one that runs here and does not yet give what it should. */
-export async function exampleTrial({ job }: Work, task: Task, path: string): Promise<Trial | undefined> {
-  const call = callIn(task.text);
+export async function exampleTrial(
+  work: Work,
+  task: Task,
+  path: string,
+  field?: string,
+): Promise<Trial | undefined> {
+  const { job } = work;
+  const written = callIn(task.text);
+  const call = written && (field ? `${written}["${field}"]` : written);
   const command = call && job.has("shell") && commandFor(call, path);
   if (!command) return undefined;
   const run = async () => {
@@ -66,10 +73,14 @@ export async function exampleTrial({ job }: Work, task: Task, path: string): Pro
     return line === undefined ? undefined : plain(line.slice(MARK.length));
   };
   let rest = task.text;
-  for (let other: string | undefined = call; other; other = callIn(rest)) rest = rest.replace(other, " ");
+  for (let other: string | undefined = written; other; other = callIn(rest)) rest = rest.replace(other, " ");
   const given = valuesIn(rest);
   const before = given.length ? await run() : undefined;
   if (before === undefined || /^(?:ReferenceError|NameError)\b/.test(before)) return undefined;
+  // A request may speak of one field of the result, as in "gives secure: false".
+  const spoken = namesIn(rest).find((name) => before.startsWith("{") && before.includes(`"${name}":`));
+  if (spoken && !field && !given.some((value) => value.startsWith("{")))
+    return exampleTrial(work, task, path, spoken);
   const values = given.filter((value) => value !== before);
   const question = { system: "Read this bug report.", turns: [task.text], maxTokens: 100 };
   const expected =

@@ -96,8 +96,10 @@ function usageOf(place: Place): Place[] {
 
 /** The functions that a symptom names, whole, and then the functions and tables that they use. */
 function* functionsFrom(asked: readonly Place[], files: readonly Outlined[]): Generator<Place[]> {
-  // What is longer is a class, of which the request's words find the right part.
-  const bodies = asked.map(codeOf).filter((body) => body.length <= FUNCTION_LINES);
+  // Of a long class, the request's words find the right part.
+  const limitFor = ({ file, at }: Place) =>
+    (/\bclass\s/.test(file.lines[at] as string) ? 1 : 2) * FUNCTION_LINES;
+  const bodies = asked.flatMap((place) => (codeOf(place).length <= limitFor(place) ? [codeOf(place)] : []));
   yield* bodies;
   const seen = new Set(asked.map(({ file, at }) => file.names[at]));
   const usedBy = (blocks: readonly Place[][]) =>

@@ -206,6 +206,46 @@ test("a question that is taken for a change cannot bring in the model's own word
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
 });
 
+test("a request with a name that the project lacks can be a rename, however it was first taken", async () => {
+  const script = [wants("fix"), '"They want me to rename MAX_SIZE to SIZE_LIMIT"'];
+  const { text, read } = await run("MAX_SIZE reads oddly, let's go with SIZE_LIMIT", script);
+  expect(text).toContain("Renamed MAX_SIZE to SIZE_LIMIT in");
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"].replaceAll("MAX_SIZE", "SIZE_LIMIT"));
+});
+
+test("a question that names a file which is not there can be for a new file", async () => {
+  const request = "Could you write lib/count.js, returning how many kites there are?";
+  const script = [
+    '"The user asks how"',
+    '"They want me to create the file lib/count.js"',
+    block("export default 3;"),
+  ];
+  expect(await (await run(request, script)).read("lib/count.js")).toBe("export default 3;\n");
+});
+
+test("a name that is a quoted text in the code is changed as a value, and in that place alone", async () => {
+  const more = { "lib/log.js": 'const log = logger("kites");\n', "lib/fly.js": "fly(kites);\n" };
+  const script = [
+    wants("rename"),
+    '{"old name": "kites"}',
+    '{"new name": "wings"}',
+    chooses('const log = logger("kites");'),
+    block('const log = logger("wings");'),
+  ];
+  const { text } = await run('Change the name of the logger in lib/log.js from "kites" to "wings"', script, {
+    more,
+  });
+  expect(text).toBe("Changed lib/log.js at line 1. Nothing was run to check it.");
+});
+
+test.each([
+  ["What is the date of 1.2.1?", "On November 1, 2023.", "NEWS.md:1: 1.2.1 (2023-11-01)"],
+  ["Which file has the maximum size?", "It is in max_limits.js.", "I found nothing"],
+])("%s %s", async (question, answer, wanted) => {
+  const more = { "NEWS.md": "1.2.1 (2023-11-01)\n" };
+  expect((await run(question, [QUESTION, answers(answer)], { more })).text).toContain(wanted);
+});
+
 test("an addition replaces no value", async () => {
   const { reason, text, read } = await run("Add a name for the kite to package.json", [
     wants("add"),

@@ -19,6 +19,7 @@ import { rename } from "./rename.js";
 import { restOf } from "./rest.js";
 import { type Outcome, unchanged, type Work } from "./task.js";
 import { understand } from "./understand.js";
+import { withUnknownNames } from "./unknown-names.js";
 
 /** A longer request is mostly pasted material, which the model has to read whole. */
 const MAX_REQUEST_CHARS = 1000;
@@ -90,7 +91,8 @@ async function outcomesOf(work: Work): Promise<Outcome[] | undefined> {
     const text = textOf(parts).trim();
     if (!text || text.length > MAX_REQUEST_CHARS || parts.some(({ type }) => type !== "text"))
       return undefined;
-    const task = await understand(job, text);
+    const understood = await understand(job, text);
+    const task = understood && (await withUnknownNames(work, understood));
     if (!task || task.kind === "other") return undefined;
     const canDo = task.kind === "question" || (job.has("edit_file") && job.has("write_file"));
     const outcome = canDo

@@ -10,7 +10,7 @@ import {
   outlined,
   type Source,
 } from "./corpus.js";
-import { contentWordsOf, isCodeName, namesIn, pathsNamed, wholeWord } from "./names.js";
+import { contentWordsOf, isCodeName, namesIn, pathsNamed, quotedIn, wholeWord } from "./names.js";
 import { hasValue, isImport, isOwnDefinition, isProse, opensCode } from "./structure.js";
 
 /** Only the lines of the best files are indexed, up to this many. */
@@ -26,6 +26,7 @@ const WEIGHTS = {
   proseToChange: 0.6,
   nameAsked: 2,
   nameMentioned: 1.5,
+  quoted: 5,
   import: 0.4,
   manifest: 1.3,
   history: 0.7,
@@ -74,10 +75,12 @@ export function rank(sources: readonly Source[], request: string, purpose: Purpo
     (name) =>
       isCodeName(name) ||
       request.includes(`${name}(`) ||
+      request.includes(`).${name}`) ||
       request.includes(`\`${name}`) ||
       (/^[A-Z]../.test(name) && request.indexOf(name) > 0 && defined.has(name)),
   );
   const mentions = asked.map(wholeWord);
+  const phrases = quotedIn(request).filter((text) => /\S \S/.test(text));
   const weightOf = ({ file: { path, lines, names, isRemark }, at }: Place) =>
     (isImport(lines[at] as string) && !isProse(path)
       ? WEIGHTS.import
@@ -95,6 +98,7 @@ export function rank(sources: readonly Source[], request: string, purpose: Purpo
       ? WEIGHTS.value
       : 1) *
     (purpose !== "answer" && isProse(path) && !paths.includes(path) ? WEIGHTS.proseToChange : 1) *
+    (phrases.some((phrase) => lines[at]?.includes(phrase)) ? WEIGHTS.quoted : 1) *
     (isRemark[at] ? WEIGHTS.remark : names[at] ? WEIGHTS.definition : 1) *
     (asked.includes(names[at] as string)
       ? WEIGHTS.nameAsked

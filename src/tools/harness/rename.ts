@@ -3,8 +3,9 @@ import { change } from "./change.js";
 import { editsBetween, linesAt } from "./edits.js";
 import type { Call } from "./job.js";
 import { isPartial, linesIn } from "./listing.js";
-import { fileNameOf, isCodeName, isFileName, looksLikePath, stemOf, wordsIn } from "./names.js";
+import { fileNameOf, isCodeName, isFileName, looksLikePath, quotedIn, stemOf, wordsIn } from "./names.js";
 import { withFileRenamed, withNameRenamed } from "./renamed.js";
+import { isProse, nameDefinedBy } from "./structure.js";
 import { type Outcome, type Task, unchanged, type Work, wordingOf } from "./task.js";
 import { testsTrial } from "./trial.js";
 
@@ -13,9 +14,9 @@ const [OLD, NEW] = ["old name", "new name"];
 /** The model only says which two words of the request are the names. Code makes the edits. */
 export async function rename(work: Work, task: Task): Promise<Outcome> {
   const { job, files } = work;
-  const [from, to] = await namesFor(work, task);
-  const asEdit = () => change(work, { ...task, kind: "edit" });
-  if (!from || !to) return asEdit();
+  const [from, to] = task.names ?? (await namesFor(work, task));
+  const asEdit = () => change(work, { ...task, kind: "edit", setsValue: true });
+  if (!from || !to || (await areTexts(work, task, [from, to]))) return asEdit();
 
   const isFile =
     looksLikePath(from) &&
@@ -37,14 +38,32 @@ export async function rename(work: Work, task: Task): Promise<Outcome> {
       ? withFileRenamed(sources, from, target)
       : withNameRenamed(sources, name, to.split(".").at(-1) as string, task.text);
     if (typeof renamed !== "object") return renamed;
-    return sources.flatMap(({ path, lines }) => editsBetween(path, lines, renamed.get(path) ?? lines));
+    const changed = sources.map(({ path, lines }) => ({ path, lines, after: renamed.get(path) ?? lines }));
+    return {
+      edits: changed.flatMap(({ path, lines, after }) => editsBetween(path, lines, after)),
+      undo: changed.flatMap(({ path, lines, after }) => editsBetween(path, after, lines)),
+    };
   });
   if (!plan) return asEdit();
   if (typeof plan === "string") return unchanged(plan);
+  const move = (from: string, to: string): Call[] => (isFile ? [["move_file", { from, to }]] : []);
   return applied(
     work,
-    [...plan, ...(isFile ? [["move_file", { from, to: target }] as Call] : [])],
+    [...plan.edits, ...move(from, target)],
+    [...move(target, from), ...plan.undo],
     `${from} to ${target}`,
+  );
+}
+
+/** As in: change the logger's name from "a" to "b". Both are quoted, and the code has one as a text and defines neither. */
+async function areTexts({ job }: Work, task: Task, names: readonly string[]): Promise<boolean> {
+  if (!names.every((name) => quotedIn(task.text).includes(name) && !task.text.includes(`\`${name}`)))
+    return false;
+  const lines = linesIn(await job.call("find_lines", { request: wordingOf(task), purpose: "change" }));
+  const code = lines.filter(({ path }) => !isProse(path)).map(({ text }) => text);
+  return (
+    code.some((text) => quotedIn(text).some((own) => names.includes(own))) &&
+    !code.some((text) => names.includes(nameDefinedBy(text) ?? ""))
   );
 }
 
@@ -74,7 +93,12 @@ async function namesFor({ job }: Work, task: Task): Promise<(string | undefined)
   ];
 }
 
-async function applied(work: Work, calls: readonly Call[], what: string): Promise<Outcome> {
+async function applied(
+  work: Work,
+  calls: readonly Call[],
+  undo: readonly Call[],
+  what: string,
+): Promise<Outcome> {
   const { job } = work;
   const pathOf = ([, args]: Call) => (args as { path?: string }).path ?? (args as { to: string }).to;
   const tests = await testsTrial(work, calls.map(pathOf).find(grammarOf) ?? "");
@@ -89,5 +113,9 @@ async function applied(work: Work, calls: readonly Call[], what: string): Promis
   if (failed.length)
     return { text: `${text} The old name is still in ${failed.join(", ")}. ${failure}`, isDone: false };
   const { passes = true, text: said = "Nothing was run to check it." } = (await tests?.run()) ?? {};
-  return { text: `${text} ${said}`, isDone: passes, touched: text };
+  if (passes) return { text: `${text} ${said}`, isDone: true, touched: text };
+  // Unlike a new value, a new name must not change what the code does.
+  return (await job.callAll(undo)).some(({ isError }) => isError)
+    ? { text: `${text} It broke the tests, and was not wholly taken back. ${said}`, isDone: false }
+    : unchanged(`Renaming ${what} broke the tests, so it was taken back. ${said}`);
 }

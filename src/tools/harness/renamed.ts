@@ -66,6 +66,7 @@ export function withNameRenamed(
             const [before, after] = [text.slice(0, index), text.slice(index + from.length)];
             if (isInPath(before, after)) return found;
             if (isCodeName(from) || /^[A-Z\d]+$/.test(from)) return to;
+            if (/^\W*$/.test(before) && isAboveDefinition(file, at, from)) return to;
             if (atTop.length && isKey(file, at, before, after)) return found;
             const receiver = /([\w$]*)[)\]]?\.$/.exec(before)?.[1];
             const isText =
@@ -81,6 +82,10 @@ export function withNameRenamed(
     );
   return new Map(changed.map((file) => [file.path, renamedIn(file)]));
 }
+
+/** Whether a line is part of the comment on the name's definition. */
+const isAboveDefinition = ({ isRemark, names }: Outlined, at: number, name: string) =>
+  !!isRemark[at] && names[isRemark.indexOf(false, at)] === name;
 
 /** As in `require("./name")` and `from .name import`, where it names a file. */
 const isInPath = (before: string, after: string) =>

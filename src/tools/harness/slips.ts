@@ -1,10 +1,11 @@
 // Tries the small slips that cause many bugs, such as > for >=. A small model rarely sees one, and code can try dozens.
+import { callIn } from "./example.js";
 import type { Job } from "./job.js";
 import type { Line } from "./listing.js";
 import { numbersIn } from "./names.js";
 import { inQuotes } from "./trial.js";
 
-const MOST_VARIANTS = 80;
+const [MOST_VARIANTS, MOST_NAMES] = [80, 4];
 const [SECONDS, CPU_SECONDS_EACH] = [45, 10];
 /** The members of each group are taken for one another. The likelier groups come first. */
 const MIX_UPS = [
@@ -33,7 +34,13 @@ const TOKEN =
   /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\s(?:\/\/|#) .*|(?<![\w)\]] ?)-?\d+(?![\w.])|[\w.]*\d\.\d+|\w+|!(?=[\w(])|[-+*/<>=!&|]+/g;
 
 /** What a token may have been meant as, each with its rank among the guesses. */
-function guessesFor(token: string, given: readonly string[]): [text: string, rank: number][] {
+function guessesFor(
+  token: string,
+  given: readonly string[],
+  called: readonly string[],
+): [text: string, rank: number][] {
+  // A text that was copied from the function next door, where this one's name belongs.
+  if (/^(["'])\w+\1$/.test(token)) return called.map((name) => [token[0] + name + token[0], 8]);
   if (token === "!" || token === "not") return [["", MIX_UPS.length / 2]];
   if (!/^-?\d+$/.test(token))
     return MIX_UPS.flatMap((group, rank) =>
@@ -58,9 +65,13 @@ function guessesFor(token: string, given: readonly string[]): [text: string, ran
 /** The lines with one token changed, the likeliest first. */
 export function variantsOf(lines: readonly Line[], request: string): Line[] {
   const given = numbersIn(request).filter((number) => !number.includes("."));
+  const called =
+    callIn(request)
+      ?.match(/(?<=\.)[a-z]\w+/gi)
+      ?.slice(0, MOST_NAMES) ?? [];
   const variants = lines.flatMap((line, order) =>
     [...line.text.matchAll(TOKEN)].flatMap(({ 0: token, index }) =>
-      guessesFor(token, given).map(([guess, rank]) => ({
+      guessesFor(token, given, called).map(([guess, rank]) => ({
         line: {
           ...line,
           text:

@@ -10,6 +10,10 @@ export interface Task {
   text: string;
   /** As the model translated it, if it is in another language. */
   english: string;
+  /** The old name and the new one of a rename, if the project has only the first. */
+  names?: readonly [string, string];
+  /** Set if a whole sentence asks what, where or how. */
+  isOpenQuestion?: boolean;
   /** Set if it spells out a value or has no question mark, so that an answer has to say that nothing was changed. */
   mayBeChange?: boolean;
   /** Set if something is to get another value, and not to be added, removed or mended. */

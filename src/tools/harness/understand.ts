@@ -2,7 +2,7 @@ import { LANGUAGES, languageOf } from "../../embeddings/search/keywords/language
 import { folded, termsOf } from "../../embeddings/search/keywords/words.js";
 import { callIn, valuesIn } from "./example.js";
 import { type Job, TEXT } from "./job.js";
-import { hasQuestionMark, numbersIn, quotedIn } from "./names.js";
+import { hasQuestionMark, numbersIn, quotedIn, wholeWord } from "./names.js";
 import type { Task } from "./task.js";
 
 type Kind = Task["kind"];
@@ -45,7 +45,7 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
   const report = await reportOf(job, english);
   const isAsked = hasQuestionMark(text);
   if (OPEN_QUESTIONS.includes(report) || (isAsked && report === IS_THERE))
-    return { kind: "question", text, english };
+    return { kind: "question", text, english, isOpenQuestion: !english.includes(`, ${clauseOf(english)}`) };
   const examples = EXAMPLES.map(([message, wish]) => `Message: ${message}\n"${WANTS}${wish}"\n\n`).join("");
   const verb = await nextWord(
     job,
@@ -77,7 +77,11 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
 
 const verbs = () => Object.values(VERBS).flatMap((words) => words.split(" "));
 
-/** How the model reports the clause that has the question mark, or else the message. This is short, and settles most questions. */
+/** The clause that has the question mark, or else the message. */
+const clauseOf = (text: string) =>
+  text.split(/(?<=[,;:.!?])\s+/).findLast((own) => hasQuestionMark(own) && own.split(" ").length > 3) ?? text;
+
+/** How the model reports that clause. This is short, and settles most questions. */
 function reportOf(job: Job, text: string): Promise<string> {
   const words = [
     ...OPEN_QUESTIONS,
@@ -86,24 +90,27 @@ function reportOf(job: Job, text: string): Promise<string> {
     ...OTHER_REPORTS,
     ...verbs().map((verb) => `to ${verb}`),
   ];
-  const clause = text
-    .split(/(?<=[,;:.!?])\s+/)
-    .findLast((own) => hasQuestionMark(own) && own.split(" ").length > 3);
   return nextWord(
     job,
     "Report the user's message in indirect speech.",
-    `Message: ${clause ?? text}`,
+    `Message: ${clauseOf(text)}`,
     ASKS,
     words,
   );
 }
 
-async function nextWord(job: Job, system: string, text: string, start: string, words: readonly string[]) {
+export async function nextWord(
+  job: Job,
+  system: string,
+  text: string,
+  start: string,
+  words: readonly string[],
+) {
   const reply = await job.ask(
-    { system, turns: [text], maxTokens: 20 },
+    { system, turns: [text], maxTokens: 40 },
     { enum: words.map((word) => start + word) },
   );
-  return words.find((word) => new RegExp(`${start}${word}\\b`).test(reply)) ?? "";
+  return words.find((word) => reply.search(wholeWord(start + word)) >= 0) ?? "";
 }
 
 /** Code is written in English words, and a small model understands them best. */

@@ -49,6 +49,27 @@ test("a slip is found by the test that fails", async () => {
   expect(read("prices.js")).toContain("price + tax");
 });
 
+test("an example may speak of one field of the result", async () => {
+  const code = "exports.read = function (url) {\n  return { url, secure: false };\n};\n";
+  const { read } = await run(
+    { "url.js": code },
+    "fix",
+    "read('a') gives secure: false, and should give secure: true",
+  );
+  expect(read("url.js")).toBe(code.replace("false", "true"));
+});
+
+test("a rename that breaks a test is taken back", async () => {
+  const contents = {
+    "prices.js": "exports.netPrice = () => 6;\n",
+    "prices.test.js":
+      'require("node:test")("net", () => require("./prices.js")["net" + "Price"]());\nrequire("node:test")("other", () => {});\n',
+  };
+  const { text, reason, read } = await run(contents, "rename", "Rename netPrice to basePrice");
+  expect([reason, read("prices.js")]).toEqual(["incomplete", contents["prices.js"]]);
+  expect(text).toContain("broke the tests, so it was taken back");
+});
+
 test("a new file that imports a name from nowhere is written again", async () => {
   const wrong = "```\nfrom math import nothing\nopen('ran', 'w')\n```";
   const { text, read, root } = await run(
