@@ -88,7 +88,7 @@ function sourceOf(text: string, lines: readonly Line[], request: string): Line |
 /** Whether a line gives a number as code, as a version or a date, or in the words of the question. Any text has some by chance. */
 function givesNumber({ path, text }: Omit<Line, "number">, number: string, request: string): boolean {
   const own = numbersIn(text).filter((other) => other !== "1" || number === "1" || PRODUCT.test(text));
-  if (hasWordOf(request, text) || numbersIn(request).some((other) => own.includes(other)))
+  if (hasWordOf(request, text))
     return digitsIn(text).includes(number) || own.some((other) => isPartOf(number, other));
   const isCode = !isProse(path) && !isAside(path) && !isComment(text);
   const isPlain = isCode || number.includes(".") || (number.length === 4 && DATE.test(text));
@@ -100,7 +100,8 @@ const isPartOf = (number: string, other: string) =>
 /** The numbers that end names, such as the 8 of `utf8`. */
 const digitsIn = (text: string): string[] => text.match(/(?<=[a-z])\d+/gi) ?? [];
 const hasWordOf = (request: string, text: string) =>
-  contentWordsOf(request).some((word) => word.length > 1 && text.toLowerCase().includes(word.slice(0, 5)));
+  contentWordsOf(request).some((word) => word.length > 1 && text.toLowerCase().includes(word.slice(0, 5))) ||
+  numbersIn(request).some((number) => numbersIn(text).includes(number));
 
 function isInvented(text: string, known: string): boolean {
   const numbers = [...numbersIn(known), ...digitsIn(known)];
