@@ -213,6 +213,15 @@ test("a request with a name that the project lacks can be a rename, however it w
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"].replaceAll("MAX_SIZE", "SIZE_LIMIT"));
 });
 
+test("a rename that was made already is not turned around", async () => {
+  const { read } = await run("Rename OLD_SIZE to MAX_SIZE", [
+    wants("rename"),
+    '{"old name": "OLD_SIZE"}',
+    "?",
+  ]);
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
 test("a question that names a file which is not there can be for a new file", async () => {
   const request = "Could you write lib/count.js, returning how many kites there are?";
   const script = [

@@ -25,7 +25,9 @@ const [IS_THERE, CAN_THEY] = ["if there", "if they"];
 /** A polite request is reported with these too, as in "The user asks if the limit can be raised". */
 const OTHER_REPORTS = ["if you", "if the", "if it", "if a", "if this", "whether", "why", "about", "you"];
 
-const [ASKS, WANTS] = ["The user asks ", "They want me to "];
+const ASKS = "The user asks ";
+export const WANTS = "They want me to ";
+export const SAY_WISH = "Say what the user wants you to do.";
 const EXAMPLES = [
   ["The limit is too low, can you make it 50?", "change the limit"],
   ["Can I lower the limit to 5?", "tell them if they can"],
@@ -47,13 +49,7 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
   if (OPEN_QUESTIONS.includes(report) || (isAsked && report === IS_THERE))
     return { kind: "question", text, english, isOpenQuestion: !english.includes(`, ${clauseOf(english)}`) };
   const examples = EXAMPLES.map(([message, wish]) => `Message: ${message}\n"${WANTS}${wish}"\n\n`).join("");
-  const verb = await nextWord(
-    job,
-    "Say what the user wants you to do.",
-    `${examples}Message: ${english}`,
-    WANTS,
-    verbs(),
-  );
+  const verb = await nextWord(job, SAY_WISH, `${examples}Message: ${english}`, WANTS, verbs());
   // A call with its values reports a bug, if the fault is what is to be found, or the first look saw a wish to change it.
   const call = !isAsked && VERBS.question.split(" ").includes(verb) && callIn(text);
   const values = call ? valuesIn(text.replace(call, " ")).length : 0;

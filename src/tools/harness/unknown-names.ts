@@ -5,11 +5,9 @@ import { callIn } from "./example.js";
 import { linesIn } from "./listing.js";
 import { isCodeName, isFileName, numbersIn, quotedIn, wordsIn } from "./names.js";
 import type { Task, Work } from "./task.js";
-import { nextWord } from "./understand.js";
+import { nextWord, SAY_WISH, WANTS } from "./understand.js";
 
 const MOST_NAMES = 4;
-const SYSTEM = "Say what the user wants you to do.";
-const WANTS = "They want me to ";
 
 /** The task, of another kind if the model says so once it knows which name is new. */
 export async function withUnknownNames(work: Work, task: Task): Promise<Task> {
@@ -34,7 +32,8 @@ export async function withUnknownNames(work: Work, task: Task): Promise<Task> {
   );
   if (!name || other) return task;
   const old = names.length === 2 ? names.find((own) => own !== name) : undefined;
-  const known: Task = { ...task, names: old ? [old, name] : undefined };
+  // A missing name that comes first may be the old one, misspelt or renamed already.
+  const known: Task = { ...task, names: old && old === names[0] ? [old, name] : undefined };
   if (task.kind === "rename") return known;
   return chosen(work, known, `Nothing in the project is called ${name} yet.`, {
     [`rename ${old ?? "it"} to ${name}`]: "rename",
@@ -61,7 +60,7 @@ async function chosen(
 ): Promise<Task> {
   const wish = await nextWord(
     job,
-    SYSTEM,
+    SAY_WISH,
     `${fact}\nMessage: ${task.english === task.text ? task.text : `${task.text}\n(${task.english})`}`,
     WANTS,
     Object.keys(kinds),
