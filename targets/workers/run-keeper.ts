@@ -106,6 +106,9 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
       return await (this.#shard ? this.#shard.fetch(request) : this.serve(request));
     } catch (error) {
       return errorResponse(asVictorError(error, "run_failed", "The Durable Object"));
+    } finally {
+      // If an object answers and leaves a body unread, workerd may reset the connection under the client's next request.
+      if (!request.bodyUsed) await request.body?.pipeTo(new WritableStream()).catch(() => {});
     }
   }
 

@@ -177,3 +177,8 @@ test.each([
 ])("%s refuses %j", async (path, body, failure) => {
   expect(await failureOf(worker.request(path, {}, { body }))).toMatch(failure);
 });
+
+test("a request whose body is not needed leaves its connection fit for the next", async () => {
+  for (let sent = 0; sent < 400; sent++)
+    expect(await failureOf(worker.request("/Payment/bad/chat", {}))).toMatch(/^404 not_found/);
+});
