@@ -9,9 +9,27 @@ const WINDOW = 8192;
 /** Each job lies at this path, so that the server can keep pi's system prompt cached. */
 const FOLDER = "/mnt";
 
+const REPLY_END = '{{- content.lstrip("\\n") + "<|im_end|>\\n" -}}';
+const REPLY_WITH_CALLS = `{{- content.lstrip("\\n") -}}
+{%- for call in message.tool_calls or [] -%}
+{{- '<tool_call>\\n{"name": "' + call.function.name + '", "arguments": ' + (call.function.arguments | tojson) + '}\\n</tool_call>' -}}
+{%- endfor -%}
+{{- "<|im_end|>\\n" -}}`;
+
+/** SmolLM3's template offers tools but never writes a call, so llama.cpp would hand each call to pi as text. */
+async function templateWithCalls(model) {
+  const server = await startLlamaCpp({ model });
+  const { chat_template: template } = await (await fetch(`${server.baseURL}/props`)).json();
+  await server.stop();
+  if (!template.includes(REPLY_END)) throw new Error(`The template of ${model} has changed.`);
+  return template.replace(REPLY_END, REPLY_WITH_CALLS);
+}
+
 /** `use(run)` gets a function that does one job. `eventsOf(program, args, cwd)` gives nothing after the time limit. */
 export async function withPi(model, scratch, eventsOf, use) {
-  const args = ["--chat-template-kwargs", '{"enable_thinking":false}'];
+  const template = join(scratch, "template.jinja");
+  await writeFile(template, await templateWithCalls(model));
+  const args = ["--chat-template-file", template, "--chat-template-kwargs", '{"enable_thinking":false}'];
   const server = await startLlamaCpp({ model, contextWindow: WINDOW, args });
   const home = join(scratch, "pi");
   const models = [{ id: model, contextWindow: WINDOW, maxTokens: 1024 }];
