@@ -11,6 +11,7 @@ export {
 export { type AgentToolOptions, agentTool } from "./core/agent/agent-tool.js";
 export { AgentBuilder } from "./core/agent/builder.js";
 export type { Chat } from "./core/agent/chat.js";
+export { type Generated, type GenerateOptions, generate } from "./core/agent/generate.js";
 export type { AgentInput, InputPart } from "./core/agent/input.js";
 export { jsonSchema } from "./core/agent/json-schema.js";
 export type {
@@ -21,6 +22,7 @@ export type {
   ToolOutcome,
   TurnContext,
 } from "./core/agent/middleware.js";
+export type { PastMessage } from "./core/agent/past.js";
 export { portsOf } from "./core/agent/ports.js";
 export { remark } from "./core/agent/remark.js";
 export type { Schema } from "./core/agent/schema.js";
@@ -66,8 +68,16 @@ export type {
 export { memoryStore } from "./core/journal/memory-store.js";
 export type { Answers, ResumeOptions, StartOptions } from "./core/journal/program.js";
 export type { SharedState, StateScope } from "./core/journal/shared-state.js";
-export type { Approval, ApprovalRequest, Interrupt, Outcome, StopReason } from "./core/journal/turns.js";
+export type {
+  Approval,
+  ApprovalRequest,
+  Interrupt,
+  Outcome,
+  StopReason,
+  Wait,
+} from "./core/journal/turns.js";
 export type { Decision, Finding, PolicyQuestion, Stage, Verdict } from "./core/journal/verdicts.js";
+export type { SignalOptions, WakeOptions, Woken } from "./core/journal/wake.js";
 export type { Json, JsonObject } from "./core/json.js";
 export { type AuditRecord, auditTrail } from "./core/policy/audit.js";
 export type { AskHandler } from "./core/policy/decisions.js";

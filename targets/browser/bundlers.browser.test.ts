@@ -35,6 +35,7 @@ function project(peers, files) {
     "@smithy/types",
     "jose",
     "ulid",
+    "partial-json",
     "eventsource-parser",
     "escape-string-regexp",
     "@huggingface/jinja",

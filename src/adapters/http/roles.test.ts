@@ -243,9 +243,9 @@ test.each([() => undefined, () => "yes", () => Promise.reject(new Error("Down"))
       parts: [{ type: "text", text: "Hi" }],
     }));
     const requests = [
-      ...["/threads/t", "/threads/t/history", "/threads/t/events", "/api/chat/t/stream"].map((path) => [
-        path,
-      ]),
+      ...["/threads/t", "/threads/t/history", "/threads/t/events", "/api/chat/t", "/api/chat/t/stream"].map(
+        (path) => [path],
+      ),
       ...["/threads/t/runs", "/agents/lax/runs"].map((path) => [path, { input: "Hi" }]),
       ...["/threads/t/resume", "/threads/t/cancel"].map((path) => [path, {}]),
       ...["/threads/t", "/owners/ana"].map((path) => [path, undefined, {}, "DELETE"]),

@@ -28,6 +28,8 @@ export interface Attempt<Who extends Caller = Caller> {
   name?: string;
   /** For `run`: the settings that the client chose. */
   settings?: Readonly<Record<string, string>>;
+  /** For `run`: how many turns are kept, if the run takes the later ones back. */
+  rewind?: number;
   /** For `answer`, `decline`, `approve` and `edit`: the interrupt in question. */
   interrupt?: Interrupt;
   /** The answer that the caller gave to it. */

@@ -13,6 +13,7 @@ import { COMPLETION } from "./openai-request.js";
 import type { ServedOptions, ServerEnv } from "./options.js";
 import { noContent, readBody, runResponse } from "./protocol.js";
 import type { Variant } from "./threads.js";
+import { uiMessagesOf } from "./ui-messages.js";
 import { CHAT, rejoinChat, uiChat } from "./ui-stream.js";
 
 /** Both the app and its OpenAPI description are made from these. */
@@ -34,7 +35,7 @@ const starting = {
   ifPaused: v.optional(v.picklist(["throw", "decline"])),
   ifBusy: v.optional(v.picklist(["throw", "queue", "steer"])),
 };
-const RUN = v.strictObject({ ...starting, settings });
+const RUN = v.strictObject({ ...starting, settings, rewind: v.optional(v.number()) });
 const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
 const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unknown())), settings });
 
@@ -140,6 +141,15 @@ export function routesOf(options: ServedOptions): Route[] {
       body: CHAT,
       streams: true,
       handle: async (c) => uiChat(await readBody(c.req.raw, CHAT), c.var.threads, c.req.raw.headers),
+    },
+    {
+      method: "get",
+      path: "/api/chat/:thread",
+      summary: "Read a thread as the AI SDK's UI messages",
+      async handle(c) {
+        const { entries, interrupts, live } = await c.var.threads.journal(idOf(c));
+        return Response.json({ messages: uiMessagesOf(entries, interrupts, live) });
+      },
     },
     {
       method: "get",

@@ -7,6 +7,7 @@ import type { Answers } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, type Outcome, outcomeOf, questionsOf, turnsOf } from "../../core/journal/turns.js";
+import type { Entry } from "../../core/ports/store.js";
 import { replay } from "../../core/view/replay.js";
 import {
   type Caller,
@@ -37,6 +38,7 @@ interface Start {
   ifBusy?: string;
   ifPaused?: string;
   output?: LiveOptions["output"];
+  rewind?: number;
 }
 
 /** An agent that stands in for the thread's own in one run, and the client's settings that chose it, if any. */
@@ -92,6 +94,15 @@ export class Threads {
     return { thread: id, status, interrupts: await this.shown(id, interrupts), live, events };
   }
 
+  /** A thread's entries, and what it waits for. A thread that is not there has none. */
+  async journal(id: string): Promise<{ entries: readonly Entry[]; interrupts: Interrupt[]; live: boolean }> {
+    await this.#check(id, { action: "read" });
+    if (!(await this.exists(id))) return { entries: [], interrupts: [], live: false };
+    const { entries, status, interrupts } = await this.#read(id);
+    const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
+    return { entries, live, interrupts: await this.shown(id, interrupts) };
+  }
+
   /** The run in progress, or else the latest that is still in memory. Pass its events through `showing`. */
   async events(id: string): Promise<Broadcast | undefined> {
     await this.#check(id, { action: "read" });
@@ -135,8 +146,13 @@ export class Threads {
     return (await this.catalog.store.read(this.storedId(id), { to: 1 })).length > 0;
   }
 
-  checkRun(id: string, { kind, name }: Offered, settings?: Variant["settings"]): Promise<void> {
-    return this.#check(id, { action: "run", kind, name, settings });
+  checkRun(
+    id: string,
+    { kind, name }: Offered,
+    settings?: Variant["settings"],
+    rewind?: number,
+  ): Promise<void> {
+    return this.#check(id, { action: "run", kind, name, settings, ...(rewind !== undefined && { rewind }) });
   }
 
   /** With no `target`, the thread's own, or for a new thread the default agent. */
@@ -144,7 +160,8 @@ export class Threads {
     const thread = this.storedId(id);
     const own = (await this.exists(id)) ? await this.targetOf(id) : undefined;
     const offered = target ?? own ?? this.catalog.find("agents");
-    await this.checkRun(id, offered, variant.settings);
+    await this.checkRun(id, offered, variant.settings, options.rewind);
+    if (options.rewind !== undefined) options.ifPaused ??= "decline";
     if (own && own.runnable !== offered.runnable && (own.kind !== "agents" || offered.kind !== "agents"))
       throw invalidArgument(
         `Thread "${id}" belongs to "${own.name}" of the ${own.kind}. Use another thread.`,

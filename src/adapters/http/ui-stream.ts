@@ -13,6 +13,7 @@ import { mediaOf } from "./media.js";
 import { errorResponse, noContent } from "./protocol.js";
 import { DONE, frame, sseResponse } from "./sse.js";
 import type { Threads } from "./threads.js";
+import { callIdsOf, inputsOf, keyForRepeat } from "./ui-messages.js";
 
 const text = v.optional(v.string());
 const PART = v.object({
@@ -22,6 +23,8 @@ const PART = v.object({
   filename: text,
   state: text,
   toolCallId: text,
+  output: v.optional(v.unknown()),
+  errorText: text,
   approval: v.optional(v.object({ id: v.string(), approved: v.optional(v.boolean()), reason: text })),
 });
 const MESSAGE = v.object({ id: v.string(), role: v.string(), parts: v.array(PART) });
@@ -51,26 +54,47 @@ export async function uiChat(
     const input = last.parts.flatMap(({ type, text = "", url = "", filename }): UserPart[] =>
       type === "text" ? [{ type, text }] : type === "file" ? [mediaOf(url, filename)] : [],
     );
-    // A message that is sent again by mistake adds nothing. One that is edited or regenerated is a new turn.
-    const key = trigger === "regenerate-message" || messageId ? undefined : last.id;
-    const run = await threads.start(id, { input, key, ifPaused: "decline", ifBusy: "queue" });
+    // A message that is sent again by mistake adds nothing. One that is edited or regenerated replaces its turn.
+    const isRepeat = trigger === "regenerate-message" || messageId;
+    const turn = isRepeat
+      ? inputsOf((await threads.journal(id)).entries).findLastIndex((own) => own.id === last.id)
+      : -1;
+    const place = { key: isRepeat ? keyForRepeat(last.id) : last.id, ...(turn >= 0 && { rewind: turn }) };
+    const run = await threads.start(id, { input, ...place, ifPaused: "decline", ifBusy: "queue" });
     return respond(run, threads.showing(id), [], headers);
   }
-  const answered = last.parts.flatMap(({ state, approval }) =>
-    state === "approval-responded" && approval ? [approval] : [],
+  const approvals = last.parts.flatMap(({ state, approval }) =>
+    state === "approval-responded" && approval
+      ? [[approval.id, { approved: !!approval.approved, reason: approval.reason }]]
+      : [],
   );
-  if (!answered.length)
-    throw invalidArgument('At "messages": the last must be from the user, or answer an approval.');
-  const answers = answered.map(({ id: interrupt, approved = false, reason }) => [
-    interrupt,
-    { approved, reason },
-  ]);
+  const answers = [...approvals, ...(await resultsIn(last.parts, id, threads))];
+  if (!answers.length)
+    throw invalidArgument(
+      'At "messages": the last must be from the user, answer an approval, or have the output of a tool that runs in the client.',
+    );
   return respond(
     await threads.resume(id, Object.fromEntries(answers)),
     threads.showing(id),
     last.parts,
     headers,
   );
+}
+
+/** The answers for the tools that the client has run. */
+async function resultsIn(parts: readonly Part[], id: string, threads: Threads): Promise<[string, unknown][]> {
+  const ended = parts.filter(({ state }) => state === "output-available" || state === "output-error");
+  if (!ended.length) return [];
+  const { entries, interrupts } = await threads.journal(id);
+  const asked = interrupts.filter(({ kind }) => kind === "tool");
+  const callIds = asked.length ? callIdsOf(entries, asked) : [];
+  return asked.flatMap((interrupt, at): [string, unknown][] => {
+    const part = ended.find(({ toolCallId }) => toolCallId === callIds[at]);
+    if (!part) return [];
+    return [
+      [interrupt.id, part.state === "output-error" ? { toolError: part.errorText ?? "" } : part.output],
+    ];
+  });
 }
 
 export async function rejoinChat(id: string, threads: Threads, headers: Headers): Promise<Response> {
@@ -156,6 +180,8 @@ async function* chunksOf(
       const toolCallId = event.id.includes("/") ? event.id : event.value.callId;
       yield* announce(toolCallId, event.value.tool, event.value.args);
       yield { type: "tool-approval-request", approvalId: event.id, toolCallId };
+    } else if (event.type === "interrupt" && event.kind === "tool") {
+      if (event.id.includes("/")) yield* announce(event.id, event.value.tool, event.value.args);
     } else if (event.type === "interrupt")
       yield { type: "data-interrupt", data: { id: event.id, kind: event.kind, value: event.value } };
     else if (event.type === "error") yield { type: "error", errorText: event.message };

@@ -76,11 +76,11 @@ function checkedParts(parts: readonly UserPart[]): readonly UserPart[] {
 export function releaseInput(turn: Turn): void {
   if (!turn.session.turn.isInputWithheld) return;
   const own = latestTurnOf(turn.scope);
-  const { held, output } = dataOf<InputData>(own, "agent.input")[0] as InputData;
+  const { held, output, isScheduled } = dataOf<InputData>(own, "agent.input")[0] as InputData;
   if (!held) throw new Halt("denied");
   // Each turn asks in a scope of its own, or an answer would cover the next input too.
-  const asking = turn.child(`request@${turn.session.turns}`);
+  const asking = turn.child(`request@${turn.session.runs}`);
   for (const verdict of dataOf<StoredVerdict>(own, "verdict"))
     if (outcomeOf(verdict) === "ask" && !isApproved(asking, verdict, textOf(held))) throw new Halt("denied");
-  turn.addInput([["agent.input", { parts: held, output }]]);
+  turn.addInput([["agent.input", { parts: held, output, isScheduled }]]);
 }

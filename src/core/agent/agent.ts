@@ -1,10 +1,20 @@
 import { ulid } from "ulid";
-import { invalidArgument } from "../errors.js";
+import { checkCounts, invalidArgument } from "../errors.js";
 import { createThread } from "../journal/create-thread.js";
 import { type EventStream, eventStream, type Observer } from "../journal/event-stream.js";
 import { type Answers, RESUME_OPTIONS, type ResumeOptions, type StartOptions } from "../journal/program.js";
 import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
+import {
+  type Continue,
+  continuing,
+  type Due,
+  type SignalOptions,
+  signalThread,
+  type WakeOptions,
+  type Woken,
+  wakeThreads,
+} from "../journal/wake.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import { type Model, type Thinking, wrapModel } from "../ports/model.js";
@@ -15,11 +25,20 @@ import { checkAgentOptions, checkResumeOptions, checkRunOptions } from "./check-
 import { withCompaction } from "./compaction/compacting.js";
 import { type AgentInput, partsOf } from "./input.js";
 import type { Middleware } from "./middleware.js";
-import { type AgentReport, admitting, agentProgram, compactionProgram, reportOn } from "./program.js";
+import type { PastMessage } from "./past.js";
+import {
+  type AgentReport,
+  admitting,
+  agentProgram,
+  compactionProgram,
+  reportOn,
+  rewindProgram,
+} from "./program.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { type Settings, type SystemPrompt, settingsOf } from "./settings.js";
 import { Steering } from "./steering.js";
+import { toolOfScope } from "./told.js";
 import type { Tool } from "./tool.js";
 import type { ToolEvents } from "./tool-events.js";
 
@@ -57,6 +76,10 @@ export interface AgentRunOptions<Output = unknown, Context = unknown, Metadata =
   extends Omit<StartOptions<Context, Metadata>, "ifBusy"> {
   /** The schema that the answer must match. The result then has the parsed answer in `output`. */
   output?: Schema<Output>;
+  /** The earlier messages of a new thread, for an app that has kept them itself. */
+  history?: readonly PastMessage[];
+  /** Keeps only this many turns before it adds the input, as `agent.rewind()` does. Use it to edit a message. */
+  rewind?: number;
   /**
    * What to do if the thread is already running. `throw`, the default, throws `busy`, and `queue` waits.
    * `steer` adds the input to this agent's running turn before its next model call, and queues if it cannot.
@@ -84,7 +107,7 @@ export interface AgentState<Metadata = unknown> extends Outcome<ThreadStatus>, A
   messages: Message[];
   /** The `metadata` of the most recent run that was given any. */
   metadata: Metadata | undefined;
-  /** How many inputs the thread has had. */
+  /** How many turns the thread has, without those that were rewound. */
   turns: number;
 }
 
@@ -164,6 +187,27 @@ export class Agent<
   }
 
   /**
+   * Continues the threads whose sleep, time limit, signal or scheduled turn has come, and returns how each run
+   * ended. A server does this by itself. In a script, call it from a timer or a cron job.
+   */
+  wake(options: WakeOptions<Context> = {}): Promise<Woken[]> {
+    return wakeThreads(this.store, options, this.#continuing(options));
+  }
+
+  /**
+   * Stores a signal for a thread's `ctx.waitFor(name)`. If the thread waits for it, this continues the run and
+   * returns its result. Otherwise the signal is kept until the thread asks for it.
+   */
+  signal(
+    thread: string,
+    name: string,
+    value?: unknown,
+    options: SignalOptions<Context> = {},
+  ): Promise<AgentResult | undefined> {
+    return signalThread(this.store, [thread, name, value], options, this.#continuing(options));
+  }
+
+  /**
    * Has the model read the system prompt and the tools now, such as while the user types, so that a new
    * thread finds them in the cache. It asks for one token, runs no middleware and stores nothing.
    */
@@ -222,28 +266,58 @@ export class Agent<
   async fork(thread: string, options: { turn?: number; thread?: string } = {}): Promise<string> {
     checkOptions("fork()", options, ["turn", "thread"]);
     const { history } = await this.#runner.read(thread, "agent");
-    const turns = turnsOf(history);
-    const last = turns[(options.turn ?? turns.length) - 1];
-    if (!last)
-      throw invalidArgument(`Thread "${thread}" has turns 1 to ${turns.length}, not ${options.turn}.`);
-    return createThread(this.store, options.thread ?? ulid(), history.entries.slice(0, last.to));
+    const { marks } = new Session(history);
+    const { turn = marks.length } = options;
+    const mark = marks[turn - 1];
+    if (!mark && options.turn !== undefined)
+      throw invalidArgument(`Thread "${thread}" has turns 1 to ${marks.length}, not ${turn}.`);
+    const end = mark && turn < marks.length ? turnsOf(history)[mark.run - 1]?.to : undefined;
+    const copy = await createThread(this.store, options.thread ?? ulid(), history.entries.slice(0, end));
+    // The turns of a `history` lie in one run.
+    if (mark && marks[turn]?.run === mark.run) await this.rewind(copy, { turn });
+    return copy;
+  }
+
+  /**
+   * Keeps the first `turn` turns of a thread. The later ones leave the prompt and `state().messages`, and what
+   * they wait for is declined. They stay in the journal, and what their tools did is not undone.
+   */
+  async rewind(
+    thread: string,
+    options: { turn: number } & Omit<ResumeOptions, "context" | "isWaking">,
+  ): Promise<void> {
+    checkOptions("rewind()", options, ["turn", "signal", "ifBusy", "owner", "takeover", "leaseMs"]);
+    const { turn, ...rest } = options ?? {};
+    if (turn === undefined) throw invalidArgument("rewind() needs { turn }, the number of turns to keep.");
+    checkCounts(0, { turn });
+    await this.#runner.run(rewindProgram(turn), { ...rest, thread: thread ?? "", ifPaused: "decline" });
+  }
+
+  /** Agents may share a store, and only the tool that set the time tells whose thread it is. */
+  #continuing(options: WakeOptions | SignalOptions): Continue<AgentResult> {
+    const owns = ({ kind, asker }: Due) => {
+      const name = toolOfScope(asker);
+      return kind === "agent" && (name === undefined || this.#settings.toolbox.byName.has(name));
+    };
+    return continuing({ owns, start: this.run.bind(this), resume: this.resume.bind(this) }, options);
   }
 
   async #start<Output>(input: AgentInput, options: AgentRunOptions<Output>, observer?: Observer) {
     checkRunOptions(options);
-    const { thread, key, output, ifBusy = "throw" } = options;
+    const { thread, key, output, history, rewind, ifBusy = "throw" } = options;
     const reading = partsOf(input);
     const parts = Array.isArray(reading) ? reading : await reading;
     const admit = admitting(this.#settings, parts, output);
-    const program = agentProgram(this.#settings, admit, output, this.#steering);
+    const program = agentProgram(this.#settings, { ...options, admit }, output, this.#steering);
     // Input with its own key, schema or mark needs a turn of its own.
-    const isPlain = key === undefined && !output && !options.localOnly;
+    const isPlain = key === undefined && !output && !options.localOnly && !history && rewind === undefined;
     const delivered =
       ifBusy === "steer" && thread !== undefined && isPlain
         ? this.#steering.offer({ thread, owner: options.owner, admit: (running) => admit(running, options) })
         : undefined;
     try {
-      const request = { ...options, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;
+      const ifPaused = options.ifPaused ?? (rewind === undefined ? "throw" : "decline");
+      const request = { ...options, ifPaused, ifBusy: ifBusy === "steer" ? "queue" : ifBusy } as const;
       return (await this.#runner.run({ ...program, delivered }, request, observer)) as AgentResult<Output>;
     } finally {
       delivered?.();

@@ -69,7 +69,9 @@ function generateInTime(model: Model, request: ModelRequest, call: ModelCall): P
       });
       const { signal } = controller;
       const onDelta: ModelCall["onDelta"] = (type, text) => void (signal.aborted || call.onDelta(type, text));
-      const limited = { ...call, signal, onDelta, timeLimit: { ms, release } };
+      const onCallDelta: ModelCall["onCallDelta"] = (delta) =>
+        void (signal.aborted || call.onCallDelta?.(delta));
+      const limited = { ...call, signal, onDelta, onCallDelta, timeLimit: { ms, release } };
       Promise.resolve(model.generate(request, limited)).then(resolve, reject);
     }).finally(() => release());
   });

@@ -46,7 +46,7 @@ export async function callTool(
 ): Promise<Json> {
   const own = settingsOf({ model: caller(tool.name, args), tools: [tool] });
   const settings = { ...own, use: [wholeOutput, ...use], hasNoModel: true };
-  const program = agentProgram(settings, admitting(settings, [{ type: "text", text: tool.name }]));
+  const program = agentProgram(settings, { admit: admitting(settings, [{ type: "text", text: tool.name }]) });
   const { status, reason, text } = await runChild(
     scopeOf(options.parent),
     { ...program, announce: undefined },

@@ -74,11 +74,15 @@ function checkMiddleware(middleware: Middleware): void {
 const ON_AGENT = "That is an option of new Agent().";
 
 export function checkRunOptions(options: AgentRunOptions): void {
-  checkOptions("An agent's run", options, [...START_OPTIONS, "output"], {
+  checkOptions("An agent's run", options, [...START_OPTIONS, "output", "history", "rewind"], {
+    messages: 'Did you mean "history"?',
     ...adviceFor(AGENT_OPTIONS, ON_AGENT),
     ...MISPLACED,
   });
   checkChoice("ifBusy", options.ifBusy, ["throw", "queue", "steer"]);
+  checkCounts(0, { rewind: options.rewind });
+  if (options.rewind !== undefined && options.parent)
+    throw invalidArgument("A run with a `parent` has no turns to rewind.");
 }
 
 export function checkResumeOptions(options: AgentResumeOptions): void {

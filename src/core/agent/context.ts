@@ -49,7 +49,7 @@ export class Prompt {
     const start = { model: nameOf(model), system, tools };
     const cause =
       resetBy ??
-      (this.#turn.session.isCompacted ? "compaction" : undefined) ??
+      this.#turn.session.resetBy ??
       changeFrom(this.#start, start) ??
       (this.#messages.some((message, index) => differ(message, messages[index])) && "messages");
     this.#start = start;

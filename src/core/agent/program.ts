@@ -1,21 +1,24 @@
 import { invalidArgument, VictorError } from "../errors.js";
 import { contextOf, type RunContext } from "../journal/context.js";
-import type { History } from "../journal/entry.js";
+import type { Draft, History } from "../journal/entry.js";
 import type { Program } from "../journal/program.js";
 import type { Scope } from "../journal/scope.js";
 import type { StopReason } from "../journal/turns.js";
 import { turnsOf } from "../journal/turns.js";
+import type { Json } from "../json.js";
 import type { UserPart } from "../ports/message.js";
 import type { Usage } from "../ports/model.js";
 import { type Admission, admit, inputContextOf } from "./admission.js";
+import { type AgentInput, partsOf } from "./input.js";
 import { loop } from "./loop.js";
 import { answerOf, outputInstruction, readOutput } from "./output.js";
+import { type PastMessage, pastDraft } from "./past.js";
 import { describeSchema, type Schema } from "./schema.js";
 import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
 import type { Steering } from "./steering.js";
 import { closeOpenCalls } from "./tool-calls.js";
-import { announceInput, middlewareOf, Turn } from "./turn.js";
+import { announce, middlewareOf, Turn } from "./turn.js";
 
 export interface AgentReport<Output> {
   /** The text of the model's latest reply. */
@@ -59,6 +62,54 @@ export function compactionProgram(settings: Settings): Program<object> {
   };
 }
 
+/** A turn with no input and no reply, which takes back the turns after the first `turn`. */
+export function rewindProgram(turn: number): Program<object> {
+  return {
+    kind: "agent",
+    begin(history) {
+      if (!history.entries.length)
+        throw new VictorError("thread_not_found", "There is no such thread to rewind.");
+      const session = new Session(history);
+      return [...closeOpenCalls(session), rewindDraft(session, turn)];
+    },
+    advance: async () => undefined,
+    report: () => ({}),
+  };
+}
+
+function rewindDraft({ turns }: Session, turn: number): Draft {
+  if (turn > turns) throw invalidArgument(`The thread has ${turns} turns, so it cannot keep ${turn}.`);
+  return ["agent.rewind", { turn }];
+}
+
+/** What a new turn begins with. */
+export interface Beginning {
+  admit: Admit;
+  rewind?: number;
+  history?: readonly PastMessage[];
+  /** Whether the input is one that `ctx.schedule` gave. */
+  isWaking?: boolean;
+}
+
+async function openingOf(
+  settings: Settings,
+  beginning: Beginning,
+  session: Session,
+  scope: Scope,
+): Promise<Draft[]> {
+  const { rewind, history, isWaking } = beginning;
+  const drafts = closeOpenCalls(session);
+  if (rewind !== undefined) drafts.push(rewindDraft(session, rewind));
+  if (history && session.runs)
+    throw invalidArgument(
+      '"history" is for a new thread, and this one has messages of its own. Leave it out.',
+    );
+  if (history) drafts.push(await pastDraft(history, (parts) => admitting(settings, parts)(scope)));
+  for (const [type, data] of (await beginning.admit(scope)).drafts)
+    drafts.push([type, isWaking && type === "agent.input" ? { ...data, isScheduled: true } : data]);
+  return drafts;
+}
+
 /** Shows an input to the `input` hooks. `own` is what its sender gave, where it joins another's run. */
 export type Admit = (scope: Scope, own?: { context?: unknown; metadata?: unknown }) => Promise<Admission>;
 
@@ -76,23 +127,30 @@ export function admitting(settings: Settings, input: readonly UserPart[], schema
   };
 }
 
-/** One run of an agent. It has `admitInput` unless it is a resume. */
+/** One run of an agent. It has a `beginning` unless it is a resume. */
 export function agentProgram<Output>(
   settings: Settings,
-  admitInput: Admit | undefined,
+  beginning: Beginning | undefined,
   schema?: Schema<Output>,
   steering?: Steering,
 ): Program<AgentReport<Output>> {
+  let before: Session;
   return {
     kind: "agent",
-    fold,
+    // A rewind needs the turns before a snapshot.
+    fold: beginning?.rewind === undefined ? fold : undefined,
     begin:
-      admitInput &&
-      (async (history, scope) => [
-        ...closeOpenCalls(new Session(history)),
-        ...(await admitInput(scope)).drafts,
-      ]),
-    announce: announceInput,
+      beginning &&
+      ((history, scope) => {
+        before = new Session(history);
+        return openingOf(settings, beginning, before, scope);
+      }),
+    checkInput: (input) => void partsOf(input as AgentInput),
+    announce(scope, drafts) {
+      if (!scope.environment.listener) return;
+      for (const [type, data] of [["run.start", {}], ...drafts] as Draft[])
+        announce(scope, before, { type, data: data as Json });
+    },
     advance(scope) {
       const turn = new Turn(scope, settings);
       const wrappers = turn.having("run");

@@ -1,7 +1,8 @@
+import { onAbort } from "../async.js";
 import type { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
 import { toJson } from "../json.js";
-import { type ReplyPart, textOf } from "../ports/message.js";
+import type { ReplyPart } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
 import { sharedRecordsOf } from "../ports/store.js";
 import { stopwatch } from "../time.js";
@@ -9,6 +10,7 @@ import { moreToWithhold, withholding } from "./attachments.js";
 import { attempt, nameOf } from "./attempt.js";
 import { checkedReply } from "./check-hooks.js";
 import type { Prompt } from "./context.js";
+import { Deltas } from "./deltas.js";
 import { Retries } from "./recovery.js";
 import type { Session } from "./session.js";
 import { replyEvent } from "./told.js";
@@ -20,7 +22,12 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   const { journal } = scope.run;
   const retries = new Retries(scope, settings.maxRetries);
   const elapsed = stopwatch();
-  const streamed: { attempt?: number; firstTokenMs?: number } = {};
+  let firstTokenMs: number | undefined;
+  let latest: Deltas | undefined;
+  const deltas = () => {
+    if (latest?.attempt !== retries.attempt) latest = new Deltas(scope, session, retries.attempt);
+    return latest;
+  };
   const call: ModelCall = {
     signal: scope.signal,
     conversation: scope.parent?.conversation ?? journal.thread + scope.path,
@@ -34,9 +41,12 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
       turn.accept = listener;
     },
     onDelta(type, text) {
-      streamed.attempt = retries.attempt;
-      streamed.firstTokenMs ??= elapsed();
-      if (text && !scope.signal.aborted) scope.emit({ type, text, attempt: retries.attempt });
+      firstTokenMs ??= elapsed();
+      deltas().addText(type, text);
+    },
+    onCallDelta(delta) {
+      firstTokenMs ??= elapsed();
+      deltas().addCall(delta);
     },
     retry: (error, delayMs) => retries.spend(error, delayMs),
   };
@@ -77,6 +87,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     return checkedReply(await wrapper.model(request, { ...turn.contextFor(wrapper, ctx), model }, next));
   };
 
+  const forgetAbort = onAbort(scope.signal, () => keepStopped(turn, deltas()));
   const {
     parts,
     finish,
@@ -84,27 +95,29 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
     model = nameOf(settings.model),
   } = await (wrappers.length
     ? turn.hook(`model:${session.replies + 1}`, (ctx) => through(0, ctx, prompt.request(), settings.model))
-    : send(prompt.request(), settings.model));
+    : send(prompt.request(), settings.model)
+  ).finally(forgetAbort);
 
-  // A reply that came whole, such as from a cache, still reaches whoever follows the stream.
-  if (streamed.attempt !== retries.attempt) {
-    call.onDelta("thinking", textOf(parts, "thinking"));
-    call.onDelta("content", textOf(parts));
-  }
-  const figures = toJson(
-    { usage, model, firstTokenMs: streamed.firstTokenMs, durationMs: elapsed() },
-    "reply",
-  );
   const kept = withUniqueIds(
     finish === "length" ? parts.filter(({ type }) => type !== "tool_call") : parts,
     turn,
   );
+  deltas().finish(kept);
+  const durationMs = elapsed();
+  const figures = toJson({ usage, model, firstTokenMs: firstTokenMs ?? durationMs, durationMs }, "reply");
   turn.record("agent.reply", { parts: kept, finish, ...figures, sent: prompt.news(), withheld });
   if (scope.environment.listener) {
     const place = { path: scope.path, number: session.replies, tools: settings.toolbox.specs };
     scope.emit(replyEvent({ parts: kept, model }, place));
   }
   scope.emit({ type: "usage", ...figures });
+}
+
+/** A person who stops a reply still wants to read what came. */
+function keepStopped(turn: Turn, { texts: { content: text, thinking } }: Deltas): void {
+  if (turn.scope.closed || !(text || thinking)) return;
+  turn.record("agent.stopped", { text, thinking });
+  turn.scope.emit({ type: "reply_stopped", text, thinking });
 }
 
 /** Servers omit call ids, or start again from the same one in each reply. */

@@ -13,6 +13,7 @@ import {
 } from "../ports/message.js";
 import { type ModelReply, sumUsage, type ToolSpec, type Usage } from "../ports/model.js";
 import type { Entry } from "../ports/store.js";
+import type { PastData } from "./past.js";
 
 /** The data of `agent.setup`: the start of every request until the next such entry. */
 export interface Setup {
@@ -30,6 +31,8 @@ export interface InputData {
   correction?: boolean;
   /** What a policy holds back until a person approves it. `parts` is empty then, as it is after a denial. */
   held?: readonly UserPart[];
+  /** Marks an input that `ctx.schedule` gave. */
+  isScheduled?: true;
 }
 
 /** The data of `tool.result`. */
@@ -80,12 +83,22 @@ interface Compaction {
 
 type Folded = Pick<
   Session,
-  "prompt" | "isCompacted" | "setup" | "sent" | "withheld" | "turns" | "replies"
+  "prompt" | "resetBy" | "setup" | "sent" | "withheld" | "runs" | "turns" | "replies"
 > & {
   /** The latest, if it has calls that are still open. */
   step: Step | undefined;
   callIds: string[];
 };
+
+/** Where a turn began, for a rewind to it. */
+interface Mark {
+  /** The list that was the prompt then. It has only grown since. */
+  prompt: readonly Message[];
+  promptLength: number;
+  transcriptLength: number;
+  /** The run in which it began, counted from 1. */
+  run: number;
+}
 
 const FIRST_IDS_KEPT = 32;
 
@@ -99,8 +112,8 @@ export class Session {
   prompt: Message[] = [];
   /** The prompt as this turn found it, and all that the turn has added. */
   messages: Message[] = [];
-  /** Whether the prompt was replaced since the latest reply. */
-  isCompacted = false;
+  /** What replaced the prompt since the latest reply, if anything. */
+  resetBy: "compaction" | "rewind" | undefined;
   /** The ids that a new call may not have. */
   callIds = new Set<string>();
   setup: Setup | undefined;
@@ -109,7 +122,12 @@ export class Session {
   /** The places in the prompt of the messages whose attachments a model has refused. */
   withheld: { model: string; parts: [message: number, part: number][] } | undefined;
   turn = newTurn();
+  /** How many runs have begun. Unlike `turns` it never falls, so it tells their scopes apart. */
+  runs = 0;
+  /** How many of the user's turns stand. */
   turns = 0;
+  /** One for each of those that began in the entries that were read. */
+  readonly marks: Mark[] = [];
   replies = 0;
   #wasReplaced = false;
 
@@ -123,9 +141,9 @@ export class Session {
 
   /** What the next turn needs, for a snapshot. */
   fold(): Folded {
-    const { prompt, isCompacted, setup, sent, withheld, turns, replies } = this;
+    const { prompt, resetBy, setup, sent, withheld, runs, turns, replies } = this;
     const step = this.openCalls.length ? this.turn.step : undefined;
-    return { prompt, isCompacted, setup, sent, withheld, turns, replies, step, callIds: [...this.callIds] };
+    return { prompt, resetBy, setup, sent, withheld, runs, turns, replies, step, callIds: [...this.callIds] };
   }
 
   /** The calls of the latest reply that have no result. */
@@ -138,11 +156,11 @@ export class Session {
     return this.messages.at(-1)?.role === "assistant" && !this.turn.step?.calls.length;
   }
 
-  apply({ type, data }: Entry): void {
+  apply({ type, data }: Pick<Entry, "type" | "data">): void {
     const { turn } = this;
     switch (type as EntryType) {
       case "run.start":
-        this.turns++;
+        this.runs++;
         // Unless the prompt was replaced, the two are equal already.
         if (this.#wasReplaced) this.messages = [...this.prompt];
         this.#wasReplaced = false;
@@ -173,6 +191,12 @@ export class Session {
       case "agent.compaction":
         this.#replacePrompt(data as unknown as Compaction);
         break;
+      case "agent.history":
+        this.#addPast(data as unknown as PastData);
+        break;
+      case "agent.rewind":
+        this.#rewind(data as { turn: number });
+        break;
       case "tool.start":
       case "tool.pause":
         this.#call(data as { call: number }).progress = type === "tool.start" ? "started" : "paused";
@@ -195,14 +219,40 @@ export class Session {
 
   #replacePrompt({ messages }: Compaction): void {
     this.prompt = [...messages];
-    this.isCompacted = this.#wasReplaced = true;
+    [this.resetBy, this.#wasReplaced] = ["compaction", true];
     this.withheld = undefined;
     // A server that repeats its ids repeats its first ones, so those stay taken.
     const shown = messages.flatMap(({ parts }) => callsOf(parts).map(({ id }) => id));
     this.callIds = new Set([...[...this.callIds].slice(0, FIRST_IDS_KEPT), ...shown]);
   }
 
+  #beginTurn(): void {
+    const { prompt, transcript, runs } = this;
+    this.marks.push({ prompt, promptLength: prompt.length, transcriptLength: transcript.length, run: runs });
+    this.turns++;
+  }
+
+  /** A thread with a rewind after its snapshot is read whole, so the mark is there. */
+  #rewind({ turn }: { turn: number }): void {
+    const [mark] = this.marks.splice(turn);
+    if (!mark) return;
+    this.prompt = mark.prompt.slice(0, mark.promptLength);
+    this.messages = [...this.prompt];
+    this.transcript.length = mark.transcriptLength;
+    Object.assign(this, { turns: turn, resetBy: "rewind", withheld: undefined });
+    this.turn.step = undefined;
+  }
+
+  #addPast({ messages }: PastData): void {
+    for (const [index, message] of messages.entries()) {
+      if (beginsTurn(messages, index)) this.#beginTurn();
+      for (const { id } of callsOf(message.parts)) this.callIds.add(id);
+      this.#push(message);
+    }
+  }
+
   #addInput({ parts, output, correction }: InputData): void {
+    if (this.turn.inputAt === undefined) this.#beginTurn();
     this.turn.step = undefined;
     this.turn.inputAt ??= this.messages.length;
     this.turn.isInputWithheld = !parts.length;
@@ -215,7 +265,7 @@ export class Session {
     const calls = callsOf(reply.parts).map((call, index): Call => ({ ...call, index, progress: "new" }));
     this.turn.step = { number: ++this.replies, reply, calls };
     this.turn.recent.push(this.turn.step);
-    this.isCompacted = false;
+    this.resetBy = undefined;
     for (const { id } of calls) this.callIds.add(id);
     if (reply.parts.length) this.#push({ role: "assistant", parts: reply.parts });
   }
@@ -249,6 +299,11 @@ export class Session {
     Object.freeze(message);
     for (const list of [this.transcript, this.prompt, this.messages]) list.push(message);
   }
+}
+
+/** Whether a message of a thread's `history` begins a turn. What follows a tool's result is that tool's picture. */
+export function beginsTurn(messages: readonly Message[], index: number): boolean {
+  return messages[index]?.role === "user" && (!index || messages[index - 1]?.role === "assistant");
 }
 
 function isMedia(item: unknown): item is MediaPart {

@@ -6,8 +6,9 @@ import type { Json } from "../json.js";
 import { callsOf, type ToolCallPart, textOf } from "../ports/message.js";
 import type { ModelReply, ToolSpec } from "../ports/model.js";
 import { withoutInstruction } from "./output.js";
+import type { PastData } from "./past.js";
 import { readArguments } from "./schema.js";
-import type { InputData } from "./session.js";
+import { beginsTurn, type InputData, type Session } from "./session.js";
 
 /** What the replies name as their model where a tool is called with none. */
 export const TOOL_CALLER = { provider: "none", id: "caller" };
@@ -17,16 +18,61 @@ export const TOOL_CALLER_NAME = "none:caller";
 export const callScopeName = (name: string, reply: number, index: number) =>
   `${name.slice(0, 64)}:${reply}.${index}`;
 
+/** The tool's name, if this is the name of a call's scope. */
+export const toolOfScope = (name: string) => /^(.+):\d+\.\d+$/.exec(name)?.[1];
+
+/** The event for an entry that opens a turn or adds an input, if it has one. Call it before `session` has the entry. */
+export function openingEvent(
+  type: string,
+  data: unknown,
+  session: Session,
+  path: string,
+): Progress | undefined {
+  if (type === "agent.rewind") return { type: "rewind", turn: (data as { turn: number }).turn };
+  if (type === "agent.history") return { type: "history", events: pastEvents(data as PastData, path) };
+  if (type !== "agent.input") return undefined;
+  const { inputAt, isInputWithheld } = session.turn;
+  // An input that was held back has begun its turn already.
+  const turn = inputAt === undefined ? session.turns : isInputWithheld ? session.turns - 1 : undefined;
+  return inputEvent(data as InputData, turn);
+}
+
 /** Nothing for an input that was held back or denied, or for our own request to mend an answer. */
-export function inputEvent({ parts, correction, output }: InputData): Progress | undefined {
+function inputEvent(
+  { parts, correction, output, isScheduled }: InputData,
+  turn?: number,
+): Progress | undefined {
   if (correction || !parts.length) return undefined;
   const attachments = parts.flatMap((part) =>
     part.type === "text"
       ? []
       : { type: part.type, mediaType: part.mediaType, ...(part.name && { name: part.name }) },
   );
-  const text = output ? withoutInstruction(textOf(parts)) : textOf(parts);
-  return { type: "input", text, ...(attachments.length > 0 && { attachments }) };
+  return {
+    type: "input",
+    text: output ? withoutInstruction(textOf(parts)) : textOf(parts),
+    ...(attachments.length > 0 && { attachments }),
+    ...(turn !== undefined && { turn }),
+    ...(isScheduled && { isScheduled }),
+  };
+}
+
+function pastEvents({ messages }: PastData, path: string): Progress[] {
+  let turns = 0;
+  return messages.flatMap((message, index): Progress | Progress[] => {
+    if (message.role === "user")
+      return inputEvent(message, beginsTurn(messages, index) ? turns++ : undefined) ?? [];
+    // The replies of the thread itself count from 1, so no call of theirs has such a place.
+    if (message.role === "assistant") return replyEvent(message, { path, number: -index, tools: [] });
+    return message.parts.map(({ id, name, text, isError }) => ({
+      type: "tool_result",
+      id,
+      name,
+      output: text,
+      isError,
+      durationMs: 0,
+    }));
+  });
 }
 
 export function replyEvent(

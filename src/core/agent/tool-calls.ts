@@ -6,6 +6,7 @@ import { type Json, toJson } from "../json.js";
 import { stopwatch } from "../time.js";
 import { consentTo, editedArguments } from "./approval.js";
 import { checkedCall, checkedOutcome } from "./check-hooks.js";
+import { withDefaults } from "./defaults.js";
 import { withBase64 } from "./input.js";
 import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { asOrdinaryJson } from "./ordinary-values.js";
@@ -140,6 +141,7 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   const consent = await consentTo(call, checked.value as never, scope, ctx);
   if (consent.refusal !== undefined) return failure(consent.refusal);
   await start();
+  scope.argumentsOfCall = () => withDefaults(call.tool.input, call.args, consent.input);
   const returned = await call.tool.execute(consent.input, ctx);
   // Here, so that middleware and rules see what will be stored.
   const output = asOrdinaryJson(withBase64(returned));

@@ -6,6 +6,7 @@ import { checkOptions, checkSpelling } from "../options.js";
 import type { Files } from "../ports/files.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Shell } from "../ports/shell.js";
+import { askClient } from "./client-tool.js";
 import { describeSchema, type Schema } from "./schema.js";
 import type { ToolTypes } from "./tool-events.js";
 
@@ -77,8 +78,13 @@ export interface ToolDefinition<
   Metadata,
   Name extends string = string,
   Args = unknown,
-> extends Tool<Input, Output, Context, Metadata> {
+> extends Omit<Tool<Input, Output, Context, Metadata>, "execute"> {
   readonly name: Name;
+  /**
+   * Does the work. Leave it out for a tool that runs elsewhere, such as in the user's page: a call then pauses
+   * the run with an interrupt of the kind `tool`, whose answer is the result.
+   */
+  readonly execute?: Tool<Input, Output, Context, Metadata>["execute"];
   readonly input?: StandardSchemaV1<Args, Input>;
 }
 
@@ -140,11 +146,16 @@ export function tool<
   if (!/^[\w-]{1,64}$/.test(name ?? "")) {
     throw invalidArgument(`The tool name "${name}" must be 1 to 64 letters, digits, "_" or "-".`);
   }
-  if (typeof execute !== "function") throw invalidArgument(`Tool "${name}" needs an execute function.`);
+  if ("execute" in definition && typeof execute !== "function")
+    throw invalidArgument(
+      `Tool "${name}" needs an execute function. Leave the key out if it runs in a client.`,
+    );
   if (!effects.every((effect) => EFFECTS.includes(effect))) {
     throw invalidArgument(`The effects of tool "${name}" must be among ${EFFECTS.join(", ")}.`);
   }
-  return definition;
+  if (execute) return definition as typeof definition & { execute: typeof execute };
+  // Asking again after a crash is the same question.
+  return { idempotent: true, ...definition, execute: (_, ctx) => askClient(name, ctx) as Promise<Output> };
 }
 
 /** Returns a tool's effects. A tool that declares none is taken to write. */

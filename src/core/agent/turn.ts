@@ -4,11 +4,12 @@ import { contextOf, type RunContext } from "../journal/context.js";
 import type { Draft, EntryType } from "../journal/entry.js";
 import { type Environment, Halt, type Scope } from "../journal/scope.js";
 import type { StoredVerdict } from "../journal/verdicts.js";
+import type { Entry } from "../ports/store.js";
 import type { Middleware, TurnContext } from "./middleware.js";
 import { announceVerdict } from "./review.js";
-import { type InputData, Session, usageOf } from "./session.js";
+import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
-import { inputEvent } from "./told.js";
+import { openingEvent } from "./told.js";
 
 /** What is inherited comes after an agent's own, and the innermost after all, so that each sees what the others did. */
 export function middlewareOf({ use }: Settings, { inheritedMiddleware = [] }: Environment): Middleware[] {
@@ -19,14 +20,14 @@ export function middlewareOf({ use }: Settings, { inheritedMiddleware = [] }: En
   return all.sort((a, b) => Number(!!a.innermost) - Number(!!b.innermost));
 }
 
-/** Emits the events for an input and its verdicts. */
-export function announceInput(scope: Scope, drafts: readonly Draft[]): void {
-  if (!scope.environment.listener) return;
-  for (const [type, data] of drafts) {
-    if (type === "verdict") announceVerdict(scope, data as StoredVerdict);
-    const event = type === "agent.input" && inputEvent(data as InputData);
+/** Gives `session` an entry that was just written, and emits the event if it is an input, its verdict or a rewind. */
+export function announce(scope: Scope, session: Session, entry: Pick<Entry, "type" | "data">): void {
+  if (scope.environment.listener) {
+    if (entry.type === "verdict") announceVerdict(scope, entry.data as unknown as StoredVerdict);
+    const event = openingEvent(entry.type, entry.data, session, scope.path);
     if (event) scope.emit(event);
   }
+  session.apply(entry);
 }
 
 type Hook = "perceive" | "plan" | "evaluate" | "compact" | "run" | "model" | "tool";
@@ -62,8 +63,7 @@ export class Turn {
 
   /** Adds an input, with its verdicts, to a turn that is under way. */
   addInput(drafts: readonly Draft[]): void {
-    for (const [type, data] of drafts) this.record(type, data);
-    announceInput(this.scope, drafts);
+    for (const [type, data] of drafts) announce(this.scope, this.session, this.scope.write(type, data));
   }
 
   /** A scope inside this run, in which agents get the middleware that has `inherit`. */
@@ -76,7 +76,7 @@ export class Turn {
 
   /** Runs a hook in a scope of its own, where it can take steps and ask questions as a tool can. */
   hook<T>(name: string, body: (ctx: RunContext) => MaybePromise<T>): Promise<T> {
-    return this.child(`${name}@${this.session.turns}`).visit((scope) => body(contextOf(scope)));
+    return this.child(`${name}@${this.session.runs}`).visit((scope) => body(contextOf(scope)));
   }
 
   /** What a hook of `middleware` is given. */

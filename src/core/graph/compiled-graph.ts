@@ -14,6 +14,17 @@ import {
 import { endingOf } from "../journal/root-run.js";
 import { Runner } from "../journal/runner.js";
 import { type Outcome, turnsOf } from "../journal/turns.js";
+import {
+  type Continue,
+  continuing,
+  type Due,
+  type SignalOptions,
+  signalThread,
+  type WakeOptions,
+  type Woken,
+  wakeThreads,
+} from "../journal/wake.js";
+import { isPlainObject } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Entry, Store, ThreadStatus } from "../ports/store.js";
 import { applyChanges, type State } from "./changes.js";
@@ -103,6 +114,27 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     return eventStream((observer) => this.#resume(thread, answers, options, observer));
   }
 
+  /**
+   * Continues the threads whose sleep, time limit, signal or scheduled turn has come, and returns how each run
+   * ended. A server does this by itself. In a script, call it from a timer or a cron job.
+   */
+  wake(options: WakeOptions<Context> = {}): Promise<Woken[]> {
+    return wakeThreads(this.store, options, this.#continuing(options));
+  }
+
+  /**
+   * Stores a signal for a thread's `ctx.waitFor(name)`. If the thread waits for it, this continues the run and
+   * returns its result. Otherwise the signal is kept until the thread asks for it.
+   */
+  signal(
+    thread: string,
+    name: string,
+    value?: unknown,
+    options: SignalOptions<Context> = {},
+  ): Promise<GraphResult<S> | undefined> {
+    return signalThread(this.store, [thread, name, value], options, this.#continuing(options));
+  }
+
   /** Reads a thread's state and status from the store. It also works while the thread is running. */
   async state(thread: string): Promise<GraphResult<S, ThreadStatus>> {
     const { history, outcome } = await this.#runner.read(thread, "graph", "recent");
@@ -159,6 +191,18 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     ]);
   }
 
+  /** @internal Graphs may share a store, and only the node that set the time tells whose thread it is. */
+  owns({ kind, asker }: Due): boolean {
+    return kind === "graph" && (!asker || this.definition.nodes.has(asker.slice(0, asker.lastIndexOf(":"))));
+  }
+
+  #continuing(options: WakeOptions | SignalOptions): Continue<GraphResult<S>> {
+    return continuing(
+      { owns: this.owns.bind(this), start: this.invoke.bind(this), resume: this.resume.bind(this) },
+      options,
+    );
+  }
+
   async #start(input: Partial<S>, options: GraphRunOptions, observer?: Observer): Promise<GraphResult<S>> {
     checkOptions("A graph's run", options, GRAPH_RUN_OPTIONS, MISPLACED);
     const begin: Program<unknown>["begin"] = async (history, { environment: ctx }) => [
@@ -183,6 +227,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     return {
       kind: "graph",
       fold: progressOf,
+      checkInput: this.definition.checkInput ?? checkUpdate,
       check: (history) => checkContinuable(this.definition, history),
       advance: (scope) => advance(this.definition, scope, limits),
       report: (history) => this.#report(history),
@@ -194,4 +239,11 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
       state: structuredClone(progressOf(history).state),
     }) as { state: S };
   }
+}
+
+function checkUpdate(input: unknown): void {
+  if (!isPlainObject(input))
+    throw invalidArgument(
+      "This thread is a graph's, so a later turn's input is an object with the keys that change.",
+    );
 }

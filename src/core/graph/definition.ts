@@ -77,6 +77,8 @@ export interface Extras {
   inheritedMiddleware?: readonly unknown[];
   /** @internal What a result holds in place of the state. */
   report?(history: History): object;
+  /** @internal Throws if a turn could not begin with this, where that is not an update to the state. */
+  checkInput?(input: unknown): void;
 }
 
 /** A checked graph. */

@@ -135,7 +135,7 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
    * changes to this builder do not affect it.
    */
   compile(given: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
-    const { inheritedMiddleware: _, report: __, ...documented } = given;
+    const { inheritedMiddleware: _, report: __, checkInput: ___, ...documented } = given;
     checkOptions(
       "compile()",
       documented,

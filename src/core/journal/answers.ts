@@ -3,7 +3,7 @@ import { canonicalJson, isPlainObject, type Json, toJson } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Progress } from "./events.js";
 import type { Answers } from "./program.js";
-import type { Approval, Interrupt, Question, StoredTurn } from "./turns.js";
+import { type Approval, type Interrupt, isWait, type Question, type StoredTurn } from "./turns.js";
 
 /**
  * The answers that are news to the thread. An answer that was given before is dropped, and one that nothing
@@ -37,6 +37,10 @@ export function newAnswers(
 const isConsent = ({ kind }: Interrupt) => kind === "approval" || kind === "policy";
 
 function checkedAnswer(interrupt: Interrupt, answer: unknown): Json {
+  if (isWait(interrupt))
+    throw invalidArgument(
+      `"${interrupt.id}" waits for a time or a signal, and takes no answer. Use signal() or wake().`,
+    );
   if (isConsent(interrupt)) {
     if (!(isPlainObject(answer) && typeof answer.approved === "boolean"))
       throw invalidArgument(`Answer "${interrupt.id}" with { approved: true } or { approved: false }.`);

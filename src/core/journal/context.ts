@@ -1,9 +1,13 @@
 import type { MaybePromise } from "../async.js";
 import { invalidArgument } from "../errors.js";
 import { type Json, toJson, toOptionalJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import { dataOf } from "./entry.js";
+import { checkSignalName } from "./inbox.js";
+import { schedule } from "./schedules.js";
 import type { Scope } from "./scope.js";
 import { type SharedState, type StateScope, sharedState } from "./shared-state.js";
+import { timeOf, wait } from "./waits.js";
 
 /**
  * The `ctx` that every tool and node is given. It describes the run, and can pause it, emit events and keep
@@ -45,6 +49,21 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   step<T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>): Promise<T>;
   /** Pauses the run. On resume the call or node starts again from its top, and this returns the answer. */
   interrupt<Answer = Json>(question?: unknown): Promise<Answer>;
+  /**
+   * Pauses the run for this many milliseconds, or until this date. No process or timer waits meanwhile. When
+   * the thread is woken, the call or node starts again from its top, and this returns at once.
+   */
+  sleep(until: number | Date): Promise<void>;
+  /**
+   * Pauses the run, as `sleep` does, until the thread gets a signal of this name, and returns the signal's
+   * value. It returns `undefined` after `timeoutMs`.
+   */
+  waitFor<Value = Json>(name: string, options?: { timeoutMs?: number }): Promise<Value | undefined>;
+  /**
+   * Has the thread take a turn with this input after this many milliseconds, or at this date. The run goes on,
+   * and so can the thread meanwhile. The input is for the thread's own agent, graph or team.
+   */
+  schedule(when: number | Date, input: unknown): Promise<void>;
   /** Returns stored values that outlive this call or node. `scope` says who shares them. */
   state(scope: StateScope): SharedState;
 }
@@ -74,6 +93,17 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     isLocalOnly: () => run.journal.localOnly,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),
     interrupt: async <Answer>(question: unknown) => scope.ask(`${++counts.questions}`, question) as Answer,
+    async sleep(until) {
+      await wait(scope, `${++counts.questions}`, { wakeAt: timeOf(until, "ctx.sleep()") });
+    },
+    async waitFor<Value>(signal: string, options?: { timeoutMs?: number }) {
+      checkSignalName(signal);
+      checkOptions("ctx.waitFor()", options, ["timeoutMs"], { timeout: 'Did you mean "timeoutMs"?' });
+      const wakeAt = options?.timeoutMs === undefined ? undefined : timeOf(options.timeoutMs, "timeoutMs");
+      return (await wait(scope, `${++counts.questions}`, { signal, wakeAt })) as Value | undefined;
+    },
+    schedule: async (when, input) =>
+      schedule(scope, `${++counts.questions}`, timeOf(when, "ctx.schedule()"), input),
     state: (name) => sharedState(scope, name, counts),
     step: <T>(name: string, work: (ctx: RunContext<Context, Metadata>) => MaybePromise<T>) =>
       scope.spawn(`step:${name}`, async (step) => {

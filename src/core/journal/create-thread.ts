@@ -1,9 +1,12 @@
 import { VictorError } from "../errors.js";
 import type { Entry, Store } from "../ports/store.js";
 import { noteOwner } from "../records/owners.js";
+import { addReminder } from "../records/reminders.js";
 import { HeldValues } from "./held.js";
 import { Lease } from "./lease.js";
-import { turnsOf } from "./turns.js";
+import { scheduleIn, schedulesIn } from "./schedules.js";
+import { withStoreRetries } from "./store-failures.js";
+import { awaitedOf, questionsOf, turnsOf } from "./turns.js";
 
 /** Stores `entries` as a new thread, all or none. Forks and imports are made this way. */
 export async function createThread(store: Store, thread: string, entries: readonly Entry[]): Promise<string> {
@@ -15,8 +18,15 @@ export async function createThread(store: Store, thread: string, entries: readon
     }
     const { owner, ending } = turnsOf({ path: "", entries }).at(-1) ?? {};
     if (owner !== undefined) await noteOwner(store, thread, owner);
+    const { waits = [] } = awaitedOf(ending?.pending ?? [], questionsOf(entries));
+    const times = [
+      ...waits.flatMap(({ wakeAt }) => wakeAt ?? []),
+      ...schedulesIn(entries).map((own) => scheduleIn(own).at),
+    ];
     const stored = await new HeldValues(store, thread).put(entries, 0);
     await lease.append({ position: 0, entries: stored, status: ending?.status ?? "running", release: true });
+    // Afterwards, since a reminder for a thread that is not there would be dropped.
+    for (const at of new Set(times)) await withStoreRetries(() => addReminder(store, thread, at));
     return thread;
   } finally {
     await lease.release();

@@ -59,20 +59,34 @@ export interface ToolResultEvent<Name extends string = string, Output = Json, Is
  * those that you do not know.
  */
 export type Progress =
-  | { type: "input"; text: string; attachments?: Attachment[] }
+  /** `turn` is on the input that begins one, and counts the turns before it. */
+  | { type: "input"; text: string; attachments?: Attachment[]; turn?: number; isScheduled?: true }
+  /** The messages that a new thread was given as its `history`, told as events. */
+  | { type: "history"; events: Progress[] }
+  /** Only the first `turn` turns still count. */
+  | { type: "rewind"; turn: number }
   | { type: "content"; text: string; attempt: number }
   | { type: "thinking"; text: string; attempt: number }
+  /** More of a call's arguments, as JSON text. */
+  | { type: "tool_call_delta"; id: string; name: string; text: string; attempt: number }
+  /** The typed answer so far. It is not validated, and its last value may be cut short. */
+  | { type: "partial_output"; output: Json; attempt: number }
   /** Withdraws the deltas of `attempt`. */
   | { type: "retry"; attempt: number; delayMs: number; code: ErrorCode; message: string }
   /** A whole reply, as it was stored. It takes the place of the deltas before it. */
   | { type: "reply"; text: string; thinking: string; calls: ReplyCall[] }
+  /** What a reply had shown when its run was aborted. It is stored, and is no part of the prompt. */
+  | { type: "reply_stopped"; text: string; thinking: string }
   | ToolCallEvent
   | { type: "tool_start"; id: string }
   | ToolResultEvent
   | ({ type: "verdict" } & Verdict)
   | { type: "phase"; phase: Phase; step: number }
   | { type: "usage"; usage: Usage; model: string; firstTokenMs?: number; durationMs: number }
-  | { type: "prefix_reset"; cause: "system" | "tools" | "model" | "messages" | "compaction" | (string & {}) }
+  | {
+      type: "prefix_reset";
+      cause: "system" | "tools" | "model" | "messages" | "compaction" | "rewind" | (string & {});
+    }
   | ({ type: "interrupt" } & Interrupt)
   /** An interrupt got its answer. `approved` and `args` are those of an approval. */
   | { type: "answer"; id: string; approved?: boolean; args?: Json }

@@ -26,6 +26,11 @@ export async function readEntries(
   return held.load(entries.map(frozenEntry)).catch(throwStoreFailure);
 }
 
+export function checkThreadId(thread: string): void {
+  if (typeof thread !== "string" || !/^[^\p{Cc}\p{Cs}]{1,512}$/u.test(thread))
+    throw invalidArgument("A thread's id must be text of 1 to 512 characters, with no control character.");
+}
+
 /** The right to append to one thread. It renews itself until it is released or lost. */
 export class Lease {
   readonly #store: Store;
@@ -35,9 +40,7 @@ export class Lease {
   #isReleasing = false;
 
   constructor(store: Store, thread: string) {
-    if (typeof thread !== "string" || !/^[^\p{Cc}\p{Cs}]{1,512}$/u.test(thread)) {
-      throw invalidArgument("A thread's id must be text of 1 to 512 characters, with no control character.");
-    }
+    checkThreadId(thread);
     this.#store = store;
     this.#thread = thread;
   }

@@ -1,4 +1,5 @@
 import type { MaybePromise } from "../async.js";
+import type { Json } from "../json.js";
 import type { RunContext } from "./context.js";
 import type { Draft, History } from "./entry.js";
 import type { LeaseOptions } from "./lease.js";
@@ -24,6 +25,8 @@ export interface ResumeOptions<Context = unknown> extends LeaseOptions {
    * Cached replies and memories are kept apart by it, and `eraseOwner` finds the thread by it.
    */
   owner?: string;
+  /** @internal It comes from `wake`. A resume then continues only what is due or has crashed. */
+  isWaking?: boolean;
 }
 
 /** The options that every new run of an agent, a graph or a team takes. */
@@ -56,7 +59,15 @@ export interface StartOptions<Context = unknown, Metadata = unknown> extends Res
   parent?: RunContext;
 }
 
-export const RESUME_OPTIONS = ["signal", "context", "ifBusy", "owner", "takeover", "leaseMs"] as const;
+export const RESUME_OPTIONS = [
+  "signal",
+  "context",
+  "ifBusy",
+  "owner",
+  "takeover",
+  "leaseMs",
+  "isWaking",
+] as const;
 const FOR_NEW_INPUT = ["thread", "metadata", "key", "ifPaused", "localOnly", "team", "parent"] as const;
 export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;
 
@@ -69,6 +80,8 @@ export interface Program<Report> {
   announce?(scope: Scope, drafts: readonly Draft[]): void;
   /** Throws if `history` cannot be continued. Nothing is written then. */
   check?(history: History): void;
+  /** Throws if `begin` could not take this input, which is for a later turn. */
+  checkInput?(input: Json): void;
   /** Works on from wherever the journal ends. Returns a reason if it stopped short. */
   advance(scope: Scope): Promise<StopReason | undefined>;
   /** Reads the result of the last turn in `history`. */

@@ -7,10 +7,12 @@ import { type Answered, answerEvent, newAnswers } from "./answers.js";
 import type { Draft } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
-import { type Environment, Halt, Pause, Scope } from "./scope.js";
+import { scheduleIn, schedulesIn } from "./schedules.js";
+import { type Environment, Halt, Pause, type Run, Scope } from "./scope.js";
 import { saveSnapshot } from "./snapshot.js";
 import { throwStoreFailure } from "./store-failures.js";
 import {
+  awaitedOf,
   type Ending,
   type Opening,
   type Question,
@@ -19,6 +21,7 @@ import {
   type StoredTurn,
   turnsOf,
 } from "./turns.js";
+import { dueAmong, remindAt, removeTakenSignals } from "./waits.js";
 
 /** How long tools and nodes get to wind down after an abort. What they return in that time is stored. */
 const ABORT_GRACE_MS = 250;
@@ -64,7 +67,7 @@ export async function runRoot(
   let plan: Plan;
   if (seen) plan = { turn: seen, drafts: seen === last && wasCutShort(seen) ? [["run.resume", {}]] : [] };
   else if (program.begin) plan = planStart(journal.thread, program.kind, request, last);
-  else if (last) plan = planResume(request.answers, questions, last);
+  else if (last) plan = await planResume(journal, request, questions, last);
   else throw threadNotFound(journal.thread);
 
   const { drafts } = plan;
@@ -73,7 +76,14 @@ export async function runRoot(
     await settleHeld(journal);
     return turn.id;
   }
-  const run = { journal, turn, questions, pending: new Set<string>(), locals: new Map() };
+  const run = {
+    journal,
+    turn,
+    questions,
+    pending: new Set<string>(),
+    locals: new Map(),
+    checkInput: program.checkInput,
+  };
   const scope = new Scope(run, { ...environment, metadata: turn.metadata });
   const opening = program.begin && !seen ? await program.begin(history, scope) : undefined;
   if (!opening) program.check?.(history);
@@ -103,7 +113,7 @@ function planStart(thread: string, kind: string, request: Request, last: StoredT
   if (last?.ending?.status === "paused" && request.ifPaused !== "decline") {
     throw new VictorError(
       "thread_paused",
-      `Thread "${thread}" waits for an answer. Resume it, or pass ifPaused: "decline".`,
+      `Thread "${thread}" waits for an answer, a time or a signal. Resume it, or pass ifPaused: "decline".`,
     );
   }
   const metadata = toOptionalJson(request.metadata, "metadata") ?? last?.metadata;
@@ -112,12 +122,19 @@ function planStart(thread: string, kind: string, request: Request, last: StoredT
   return { turn, drafts: [["run.start", turn]] };
 }
 
-function planResume(answers: Answers | undefined, questions: Map<string, Question>, turn: StoredTurn): Plan {
+async function planResume(
+  { store, thread }: Journal,
+  { answers, isWaking }: Request,
+  questions: Map<string, Question>,
+  turn: StoredTurn,
+): Promise<Plan> {
   const news = newAnswers(answers, questions, turn);
-  const status = turn.ending?.status;
+  const { status, pending = [] } = turn.ending ?? {};
   const onlyRepeats = !news.length && Object.keys(answers ?? {}).length > 0;
   const settled =
-    status === "done" || (status === "paused" && !news.length) || (status === "stopped" && onlyRepeats);
+    status === "paused"
+      ? !news.length && !(await dueAmong(store, thread, awaitedOf(pending, questions).waits ?? [], questions))
+      : status === "done" || (status === "stopped" && onlyRepeats) || (status && isWaking);
   if (settled) return { turn, drafts: [] };
 
   const drafts: Draft[] = [["run.resume", {}]];
@@ -139,6 +156,12 @@ async function settleHeld(journal: Journal): Promise<void> {
   await journal.dropHeld(ending?.status === "done" || ending?.reason === "denied" ? to : from);
 }
 
+async function tidy(run: Run, { fold }: Program<unknown>): Promise<void> {
+  const { store, thread, history } = run.journal;
+  await removeTakenSignals(run);
+  if (fold) await saveSnapshot(store, thread, history, fold);
+}
+
 /** Runs the program to its end, whatever that is, and stores the end with the release of the lease. */
 async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
   const { journal, pending, questions } = scope.run;
@@ -156,14 +179,15 @@ async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
     }
   }
   // While the lease is held, so that a deletion cannot come before it. If it fails, the next run reads more.
-  if (program.fold && !scope.signal.aborted)
-    await saveSnapshot(journal.store, journal.thread, journal.history, program.fold).catch(() => {});
+  if (!scope.signal.aborted) await tidy(scope.run, program).catch(() => {});
   try {
+    const [next] = ending.status === "paused" ? [] : schedulesIn(journal.kept, journal.history.entries);
+    // Its reminder was dropped if it came due while the thread was paused.
+    if (next && scheduleIn(next).at <= Date.now()) await remindAt(scope, Date.now());
     if (journal.failure) throw journal.failure;
     scope.write("run.end", ending);
-    for (const id of ending.pending ?? []) {
-      scope.emit({ type: "interrupt", ...(questions.get(id) as Question).interrupt });
-    }
+    for (const interrupt of awaitedOf(ending.pending ?? [], questions).interrupts)
+      scope.emit({ type: "interrupt", ...interrupt });
   } finally {
     scope.close();
   }

@@ -13,6 +13,7 @@ import { Journal } from "./journal.js";
 import { readEntries } from "./lease.js";
 import type { Answers, Program, ResumeOptions } from "./program.js";
 import { checkKind, type Request, runRoot, threadNotFound } from "./root-run.js";
+import { SCHEDULE_KEY } from "./schedules.js";
 import { readRecent } from "./snapshot.js";
 import { type Outcome, outcomeOf, type StoredTurn, turnsOf } from "./turns.js";
 
@@ -125,7 +126,9 @@ export class Runner {
   }
 }
 
-function checkRequest({ leaseMs, ifBusy, ifPaused, owner, key, thread, parent }: Request): void {
+function checkRequest({ leaseMs, ifBusy, ifPaused, owner, key, thread, parent, isWaking }: Request): void {
+  if (`${key}`.startsWith(SCHEDULE_KEY) && !isWaking)
+    throw invalidArgument(`A \`key\` may not begin with "${SCHEDULE_KEY}".`);
   if (key !== undefined && thread === undefined && !parent)
     throw invalidArgument(
       "A `key` counts within one thread, so a retry would run again. Give a `thread` too.",

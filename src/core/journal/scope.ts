@@ -11,6 +11,8 @@ import { type Interrupt, interruptIn, type Opening, type Question, type StopReas
 
 const MAX_NESTING = 100;
 
+type Kind = Interrupt["kind"] | "wait";
+
 /**
  * The exception that leaves a tool, hook or node when the run pauses. The pause is already recorded, so
  * catching this does not cancel it. If you catch it, throw it again.
@@ -36,6 +38,8 @@ export interface Run {
   /** The ids of the interrupts that this run has met and found unanswered. */
   readonly pending: Set<string>;
   readonly locals: Map<unknown, unknown>;
+  /** Throws if the thread's agent or graph could not begin a turn with this. */
+  readonly checkInput?: (input: Json) => void;
 }
 
 /** What a scope takes from its parent, unless it is entered with its own. */
@@ -61,6 +65,8 @@ export class Scope implements History {
   paused = false;
   /** What the tool that runs here says about its result. */
   remarks?: Remarks;
+  /** The arguments of the call that runs here, as JSON and with their defaults. */
+  argumentsOfCall?: () => Promise<Json>;
   /** What the tools here and below work on, in place of their own ports. */
   ports?: { readonly files?: Files; readonly shell?: Shell };
   /** What a model is to call the conversation of an agent that runs here, in place of a name of its own. */
@@ -187,19 +193,31 @@ export class Scope implements History {
    * Returns the answer to the question called `name`, or pauses the run until there is one. The fields of
    * `held` are part of the question's value until the turn ends, and are then erased.
    */
-  ask(name: string, value: unknown, kind?: Interrupt["kind"], held?: object): Json {
+  ask(name: string, value: unknown, kind?: Kind, held?: object): Json {
     const id = this.#interruptId(name);
     const asked = this.run.questions.get(id);
     if (asked?.answer !== undefined) return asked.answer;
     if (this.closed) throw new Pause();
-    if (!asked) {
-      const position = this.run.journal.under("").length;
-      const entry = this.write("interrupt", { id, kind, value: toJson(value ?? null, "question"), held });
-      this.run.questions.set(id, { interrupt: interruptIn(entry), position });
-    }
+    if (!asked) this.#pose(id, value, kind, held);
     this.run.pending.add(id);
     for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.paused = true;
     throw new Pause();
+  }
+
+  /** Answers a question of this scope from within the run, and asks it first if need be. */
+  answer(name: string, question: unknown, kind: Kind, value: Json): void {
+    const id = this.#interruptId(name);
+    const asked = this.run.questions.get(id) ?? this.#pose(id, question, kind);
+    this.write("answer", { id, value });
+    asked.answer = value;
+  }
+
+  #pose(id: string, value: unknown, kind: Kind, held?: object): Question {
+    const position = this.run.journal.under("").length;
+    const entry = this.write("interrupt", { id, kind, value: toJson(value ?? null, "question"), held });
+    const question = { interrupt: interruptIn(entry), position };
+    this.run.questions.set(id, question);
+    return question;
   }
 
   #interruptId(name: string): string {

@@ -7,11 +7,12 @@ import { threadNamespace } from "../records/copies.js";
 import type { History } from "./entry.js";
 import { HeldValues, hasHeld } from "./held.js";
 import { readEntries } from "./lease.js";
+import { schedulesIn } from "./schedules.js";
 import { throwStoreFailure } from "./store-failures.js";
 import { type Opening, questionsOf, type StoredTurn, turnsOf } from "./turns.js";
 
 /** Raise it whenever a fold changes. */
-const VERSION = 1;
+const VERSION = 2;
 const KEY = "snapshot";
 /** A thread under both of these is read whole. */
 const SHORT = { entries: 64, characters: 64_000 };
@@ -58,7 +59,9 @@ export async function readRecent(
     const questions = questionsOf(entries);
     const fits =
       entries[0]?.type === "run.start" && (entries[0].data as unknown as Opening).id === snapshot.turn;
-    if (fits && Object.keys(answers ?? {}).every((id) => questions.has(id)))
+    // A rewind may go back to before the snapshot.
+    const isRewound = entries.some(({ type }) => type === "agent.rewind");
+    if (fits && !isRewound && Object.keys(answers ?? {}).every((id) => questions.has(id)))
       return { path: "", entries, snapshot, folded: snapshot.folded };
   }
   return { path: "", entries: await readEntries(store, thread, held) };
@@ -100,7 +103,7 @@ export async function saveSnapshot(
     position: (snapshot?.position ?? 0) + over.length,
     turn: next.id,
     folded: fold({ ...recent, entries: over }) as Json,
-    kept: lasting([...(snapshot?.kept ?? []), ...over]),
+    kept: [...lasting([...(snapshot?.kept ?? []), ...over]), ...schedulesIn(snapshot?.kept ?? [], over)],
   } satisfies Snapshot);
   const keyRecords = await Promise.all(keys.map(async (key) => [await recordOf(key), true] as const));
   await store.records.write(threadNamespace(thread), [
@@ -126,6 +129,7 @@ function lasting(entries: readonly Entry[]): Entry[] {
   for (const entry of entries) {
     const { type, scope } = entry;
     const { slot, value, id } = (entry.data ?? {}) as { slot?: string; value?: Json; id?: string };
+    if (type === "schedule") continue;
     if (type === "local_only") bySubject.set(type, entry);
     else if (type === "state") {
       if (!slot?.startsWith("state:conversation:")) continue;

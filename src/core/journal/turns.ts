@@ -33,7 +33,21 @@ export type Interrupt =
   | { id: string; kind?: undefined; value: Json }
   | { id: string; kind: "approval"; value: ApprovalRequest }
   | { id: string; kind: "policy"; value: PolicyQuestion }
+  | { id: string; kind: "tool"; value: { tool: string; args: Json } }
   | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
+
+/** What a paused run waits for besides people: a time, a signal, or a signal until a time. */
+export interface Wait {
+  /** Says where in the thread it waits, as an interrupt's id does. */
+  id: string;
+  /** The name that was given to `ctx.waitFor`. */
+  signal?: string;
+  /** When it ends at the latest, in milliseconds since 1970. */
+  wakeAt?: number;
+}
+
+/** A wait is stored as an interrupt, and never shown as one. */
+export const isWait = ({ kind }: { kind?: string }) => kind === "wait";
 
 /** The data of `run.start`. */
 export interface Opening {
@@ -132,10 +146,29 @@ export interface Outcome<Status extends ThreadStatus = "done" | "paused" | "stop
   thread: string;
   /** What a paused run waits for. Otherwise the list is empty. */
   interrupts: Interrupt[];
+  /** The times and signals that a paused run waits for, if any. */
+  waits?: Wait[];
+  /** The earliest time among `waits`, in milliseconds since 1970. */
+  wakeAt?: number;
+}
+
+/** What a run that paused on the questions with these ids waits for. */
+export function awaitedOf(
+  pending: readonly string[],
+  questions: ReadonlyMap<string, Question> | undefined,
+): Pick<Outcome, "interrupts" | "waits" | "wakeAt"> {
+  const all = pending.flatMap((id) => questions?.get(id)?.interrupt ?? []);
+  const waits = all.filter(isWait).map(({ id, value }): Wait => ({ id, ...(value as object) }));
+  const wakeAt = waits.reduce((first, own) => Math.min(first, own.wakeAt ?? first), Infinity);
+  return {
+    interrupts: all.filter((own) => !isWait(own)),
+    ...(waits.length > 0 && { waits }),
+    ...(wakeAt < Infinity && { wakeAt }),
+  };
 }
 
 export function outcomeOf(thread: string, { entries }: History, turn: StoredTurn): Outcome<ThreadStatus> {
   const { pending = [], ...ending } = turn.ending ?? { status: "running" as const };
   const questions = pending.length ? questionsOf(entries) : undefined;
-  return { ...ending, thread, interrupts: pending.flatMap((id) => questions?.get(id)?.interrupt ?? []) };
+  return { ...ending, thread, ...awaitedOf(pending, questions) };
 }

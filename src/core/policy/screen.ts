@@ -22,6 +22,8 @@ export class Screen {
     this.#lanes = {};
     return {
       ...call,
+      // A reply that is denied shows none of its calls.
+      onCallDelta: undefined,
       onDelta: (type, piece) => {
         this.#lanes[type] ??= {
           filters: this.#rules.map((rule) => rule.stream?.() ?? (() => "")),

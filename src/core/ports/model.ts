@@ -63,6 +63,13 @@ export interface ModelReply {
   readonly model?: string;
 }
 
+/** A piece of the JSON text of a call's arguments. */
+export interface CallDelta {
+  id: string;
+  name: string;
+  text: string;
+}
+
 /**
  * The second argument of a model's `generate`. It says who is asking, and has the functions with which the
  * model streams its text and tries again.
@@ -91,6 +98,8 @@ export interface ModelCall {
   onAccepted?(listener: (answer: string) => Promise<void>): void;
   /** Reports text as it arrives. */
   onDelta(type: "content" | "thinking", text: string): void;
+  /** Reports more of a call's arguments. A model need not: what it does not report is told with its reply. */
+  onCallDelta?(delta: CallDelta): void;
   /**
    * For wrappers that try again: withdraws the deltas so far and waits `delayMs`. It draws on the one
    * retry allowance of the call, and throws `error` when that is spent.

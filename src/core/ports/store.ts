@@ -115,7 +115,7 @@ export type WipeDepth = "log" | "all";
 export interface Records {
   get(namespace: string, key: string): Promise<Json | undefined>;
   /**
-   * Returns the keys and values of a namespace, in a stable order. Pass the last key of a page as `after` to
+   * Returns the keys and values of a namespace, in the order of their keys. Pass the last key of a page as `after` to
    * get the next page.
    */
   list(

@@ -6,6 +6,8 @@ import { clearRecords, pagesOf, removeRecords } from "./pages.js";
 
 const NOTE = "copy:";
 const RECORDS = "records:";
+/** Begins the name of a keeper whose copies are records of the thread's own store, in the namespace that follows. */
+export const OWN_RECORDS = "own records:";
 
 /** A place outside the journal that holds text from threads. */
 export interface Keeper {
@@ -50,6 +52,10 @@ export function writeNote(records: Records, namespace: string, keeper: string, i
   return records.write(namespace, [[NOTE + JSON.stringify([keeper, id]), [keeper, id]]]);
 }
 
+export function dropNote(records: Records, namespace: string, keeper: string, id: string): Promise<void> {
+  return records.write(namespace, [[NOTE + JSON.stringify([keeper, id]), undefined]]);
+}
+
 /** Has a keeper erase what other processes could not. Call it before the keeper's copies are used. */
 export async function eraseDue(store: Store, keeper: Keeper): Promise<void> {
   addKeeper(store, keeper);
@@ -86,6 +92,7 @@ export async function eraseNoted(
 async function eraseCopies(store: Store, name: string, ids: string[], eraseStored?: StoredEraser) {
   const shared = sharedRecordsOf(store);
   if (name.startsWith(RECORDS)) return removeRecords(shared, name.slice(RECORDS.length), ids);
+  if (name.startsWith(OWN_RECORDS)) return removeRecords(store.records, name.slice(OWN_RECORDS.length), ids);
 
   const keepers = [...(keepersByStore.get(store.records)?.get(name)?.values() ?? [])];
   // A model server that is down must not keep a thread from being deleted.

@@ -44,6 +44,10 @@ export async function firstToAnswer(
     hasStreamed ||= !!text;
     call.onDelta(type, text);
   };
+  const onCallDelta: ModelCall["onCallDelta"] = (delta) => {
+    hasStreamed = true;
+    call.onCallDelta?.(delta);
+  };
 
   // With no model allowed, the first one's refusal says why.
   for (const model of allowed.length ? allowed : models.slice(0, 1)) {
@@ -51,7 +55,7 @@ export async function firstToAnswer(
     if (hasStreamed) await call.retry(failures.at(-1) as VictorError, 0);
     hasStreamed = false;
     try {
-      return await attempt(model, request, { ...call, onDelta });
+      return await attempt(model, request, { ...call, onDelta, onCallDelta });
     } catch (error) {
       call.signal.throwIfAborted();
       if (!movesOn(error as VictorError)) throw error;

@@ -8,6 +8,15 @@ import type { History } from "../journal/entry.js";
 import type { EventStream } from "../journal/event-stream.js";
 import type { Answers } from "../journal/program.js";
 import type { Outcome } from "../journal/turns.js";
+import {
+  type Continue,
+  continuing,
+  type SignalOptions,
+  signalThread,
+  type WakeOptions,
+  type Woken,
+  wakeThreads,
+} from "../journal/wake.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { checkTeamOptions } from "./check-options.js";
 import { addFinish } from "./finish.js";
@@ -56,6 +65,7 @@ export class Team {
       store,
       inheritedMiddleware,
       report,
+      checkInput: (task) => void this.#inputOf(task as string),
       maxSteps: Number.MAX_SAFE_INTEGER,
     });
   }
@@ -87,6 +97,27 @@ export class Team {
     return this.#graph.resumeStream(thread, answers, options) as never;
   }
 
+  /**
+   * Continues the threads whose sleep, time limit, signal or scheduled turn has come, and returns how each run
+   * ended. A server does this by itself. In a script, call it from a timer or a cron job.
+   */
+  wake(options: WakeOptions = {}): Promise<Woken[]> {
+    return wakeThreads(this.store, options, this.#continuing(options));
+  }
+
+  /**
+   * Stores a signal for a thread's `ctx.waitFor(name)`. If the thread waits for it, this continues the run and
+   * returns its result. Otherwise the signal is kept until the thread asks for it.
+   */
+  signal(
+    thread: string,
+    name: string,
+    value?: unknown,
+    options: SignalOptions = {},
+  ): Promise<TeamResult | undefined> {
+    return signalThread(this.store, [thread, name, value], options, this.#continuing(options));
+  }
+
   /** Reads a thread's status and the members' turns from the store. */
   state(thread: string): Promise<TeamResult<ThreadStatus>> {
     return this.#graph.state(thread) as never;
@@ -108,6 +139,11 @@ export class Team {
   /** @internal */
   check(): void {
     this.#runner.check();
+  }
+
+  #continuing(options: WakeOptions | SignalOptions): Continue<TeamResult> {
+    const owns = this.#graph.owns.bind(this.#graph);
+    return continuing({ owns, start: this.run.bind(this), resume: this.resume.bind(this) }, options);
   }
 
   #inputOf(task: string): Partial<TeamState> {

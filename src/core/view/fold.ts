@@ -25,13 +25,15 @@ const OF_MESSAGES = [
   "thinking",
   "retry",
   "reply",
+  "reply_stopped",
   "tool_call",
   "tool_start",
   "tool_result",
 ];
 
 type Of<Type> = Extract<ThreadEvent, { type: Type }>;
-type Ending = Pick<ThreadView, "status" | "reason" | "error"> & Partial<Pick<ThreadView, "interrupts">>;
+type Ending = Pick<ThreadView, "status" | "reason" | "error" | "waits"> &
+  Partial<Pick<ThreadView, "interrupts">>;
 
 /**
  * Builds what a user interface shows of a thread from its events. Give it the view so far, or `undefined`,
@@ -87,6 +89,8 @@ export class ThreadFollower {
     const { view } = this;
     if (event.type === "usage") view.usage = sumUsage([view.usage, event.usage]);
     if (event.type === "answer") this.#answer(event);
+    if (event.type === "rewind") this.#rewind(event);
+    if (event.type === "history") this.#addPast(event);
     if (event.type === "input" && !event.path) this.#settle(() => "cancelled");
 
     const place = OF_MESSAGES.includes(event.type) && this.#editor.placeOf(event.path ?? "");
@@ -105,11 +109,26 @@ export class ThreadFollower {
       case "reply":
         this.#endReply(place, event);
         break;
+      case "reply_stopped":
+        this.#endReply(place, { ...event, calls: [] }).isStopped = true;
+        break;
       case "tool_call":
       case "tool_start":
       case "tool_result":
         this.#advanceCall(place, event);
     }
+  }
+
+  #rewind({ turn }: Of<"rewind">): void {
+    const { view } = this;
+    const first = view.messages.findIndex((message) => !message.path && (message.turn ?? -1) >= turn);
+    if (first >= 0) view.messages = view.messages.slice(0, first);
+  }
+
+  /** Whoever gave these messages has shown them, so they make no change. */
+  #addPast({ events, ...origin }: Of<"history">): void {
+    for (const event of events) this.#apply({ ...origin, ...event } as ThreadEvent);
+    this.#changes = [];
   }
 
   /** Agents that run side by side each keep their messages together. */
@@ -133,15 +152,32 @@ export class ThreadFollower {
     return messages[last]?.isStreaming && this.#editor.messageAt(messages, last);
   }
 
+  /** The reply that is arriving. A new one takes the place of one that was stopped, since the model starts again. */
+  #reply(place: Place, origin: Partial<EventOrigin>): ViewMessage {
+    const stopped = place.messages[place.last];
+    if (!stopped?.isStopped) return this.#streaming(place) ?? this.#add(place, "assistant", origin);
+    const message = this.#editor.messageAt(place.messages, place.last);
+    this.#changes.push({
+      type: "withdrawn",
+      cause: "unfinished",
+      message: { ...message },
+      within: place.within,
+    });
+    delete message.isStopped;
+    return Object.assign(message, { parts: [] });
+  }
+
   #addInput(place: Place, event: Of<"input">): void {
     const message = this.#add(place, "user", event);
+    if (event.turn !== undefined) message.turn = event.turn;
+    if (event.isScheduled) message.isScheduled = true;
     message.parts.push(...textParts({ text: event.text }), ...(event.attachments ?? []));
     this.#changes.push({ type: "input", message, within: place.within });
   }
 
   #addText(place: Place, event: Of<"content" | "thinking">): void {
     const type = event.type === "content" ? "text" : "thinking";
-    const message = this.#streaming(place) ?? this.#add(place, "assistant", event);
+    const message = this.#reply(place, event);
     const texts = textsIn(message);
     texts[type] += event.text;
     Object.assign(message, { isStreaming: true, parts: textParts(texts) });
@@ -156,8 +192,8 @@ export class ThreadFollower {
   }
 
   /** Middleware may have changed the reply since it streamed, and what was stored counts. */
-  #endReply(place: Place, event: Of<"reply">): void {
-    const message = this.#streaming(place) ?? this.#add(place, "assistant", event);
+  #endReply(place: Place, event: Omit<Of<"reply">, "type">): ViewMessage {
+    const message = this.#reply(place, event);
     const at = { message, within: place.within };
     let shown = textsIn(message);
     if (!event.text.trim().startsWith(shown.text.trim())) {
@@ -172,6 +208,7 @@ export class ThreadFollower {
     delete message.isStreaming;
     if (!message.parts.length) place.messages.splice(place.last, 1);
     this.#changes.push({ type: "reply_end", ...at });
+    return message;
   }
 
   #advanceCall(place: Place, event: Of<"tool_call" | "tool_start" | "tool_result">): void {
@@ -243,15 +280,17 @@ export class ThreadFollower {
 
   #end(ending: Ending): void {
     this.#setEnding(ending);
-    const waits = ({ path }: ViewCall) => this.view.interrupts.some(({ id }) => isWithin(placeOf(id), path));
+    const awaited = [...this.view.interrupts, ...(ending.waits ?? [])];
+    const waits = ({ path }: ViewCall) => awaited.some(({ id }) => isWithin(placeOf(id), path));
     this.#settle((call) => (ending.status === "done" ? "cancelled" : waits(call) ? "waiting" : "pending"));
   }
 
-  #setEnding({ status, reason, error, interrupts = [] }: Ending): void {
+  #setEnding({ status, reason, error, waits, interrupts = [] }: Ending): void {
     const { view } = this;
     delete view.reason;
     delete view.error;
-    Object.assign(view, { status, interrupts }, reason && { reason }, error && { error });
+    delete view.waits;
+    Object.assign(view, { status, interrupts }, reason && { reason }, error && { error }, waits && { waits });
   }
 }
 

@@ -58,6 +58,14 @@ export function promptOf(interrupt: Interrupt): Prompt {
       `the result of ${value.tool}`;
     return approval(`Allow ${subject}?`, value.preview ?? "It is not shown to you.", value.reason);
   }
+  if (kind === "tool")
+    return {
+      interrupt,
+      type: "question",
+      title: `What does ${value.tool} give?`,
+      details: textOf(value.args),
+      isDiff: false,
+    };
   if (kind === "breakpoint")
     return approval("Go on?", `It has stopped ${value.when} the node "${value.node}".`);
 

@@ -1,19 +1,29 @@
-import { type InputData, type ResultData, Session, type Setup } from "../agent/session.js";
-import { inputEvent, replyEvent, TOOL_CALLER_NAME } from "../agent/told.js";
+import { type ResultData, Session, type Setup } from "../agent/session.js";
+import { openingEvent, replyEvent, TOOL_CALLER_NAME } from "../agent/told.js";
 import { getOrCreate } from "../get-or-create.js";
 import { type Answered, answerEvent } from "../journal/answers.js";
 import type { EntryType, History } from "../journal/entry.js";
 import type { EventOrigin, Progress } from "../journal/events.js";
 import { readEntries } from "../journal/lease.js";
 import { threadNotFound } from "../journal/root-run.js";
-import { type Ending, type Interrupt, type Opening, type Question, questionsOf } from "../journal/turns.js";
+import {
+  awaitedOf,
+  type Ending,
+  isWait,
+  type Opening,
+  type Outcome,
+  type Question,
+  questionsOf,
+} from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { ModelReply } from "../ports/model.js";
 import type { Entry, Store } from "../ports/store.js";
 import { placeOf } from "./view.js";
 
 type Past =
-  Progress | { type: "run_start" } | ({ type: "run_end"; interrupts: Interrupt[] } & Omit<Ending, "pending">);
+  | Progress
+  | { type: "run_start" }
+  | ({ type: "run_end" } & Pick<Outcome, "interrupts" | "waits" | "wakeAt"> & Omit<Ending, "pending">);
 type Origin = Omit<EventOrigin, "seq">;
 
 /**
@@ -74,7 +84,8 @@ class Replay {
     const { type, data } = entry;
     if (type === "run.start") this.#turnId = (data as unknown as Opening).id;
     if (type === "run.start" || type === "run.resume") return [{ type: "run_start" }];
-    if (type === "answer") return [answerEvent(data as Answered, this.#questions)];
+    if (type === "answer" && !isWait(this.#questions.get((data as Answered).id)?.interrupt ?? {}))
+      return [answerEvent(data as Answered, this.#questions)];
     if (type !== "run.end") return [];
     const { pending = [], ...ending } = data as unknown as Ending;
     const open = entry === this.history.entries.at(-1) ? pending : [];
@@ -82,7 +93,7 @@ class Replay {
       {
         type: "run_end",
         ...ending,
-        interrupts: open.flatMap((id) => this.#questions.get(id)?.interrupt ?? []),
+        ...awaitedOf(open, this.#questions),
       },
     ];
   }
@@ -95,6 +106,7 @@ class Replay {
       awaitsInput: true,
     }));
     const { session } = speaker;
+    const opening = openingEvent(type, data, session, path);
     session.apply(entry);
     const callOf = () => session.turn.step?.calls[(data as { call: number }).call] ?? { id: "", name: "" };
 
@@ -104,7 +116,12 @@ class Replay {
         return [];
       case "agent.input":
         speaker.awaitsInput = false;
-        return this.#toolCallers.has(path) ? [] : [inputEvent(data as unknown as InputData) ?? []].flat();
+        return this.#toolCallers.has(path) ? [] : [opening ?? []].flat();
+      case "agent.history":
+      case "agent.rewind":
+        return [opening ?? []].flat();
+      case "agent.stopped":
+        return [{ type: "reply_stopped", ...(data as { text: string; thinking: string }) }];
       case "agent.reply":
         return this.#ofReply(data as never, path, session);
       case "tool.start":
@@ -167,9 +184,9 @@ class Replay {
 
 /** What a list calls a thread: the start of its first input. The first few entries are enough. */
 export function titleOf(entries: readonly Entry[]): string {
-  const [first] = replay({ path: "", entries }).flatMap((event) =>
-    event.type === "input" && !event.path ? event.text : [],
-  );
+  const [first] = replay({ path: "", entries })
+    .flatMap((event): Past[] => (event.path ? [] : event.type === "history" ? event.events : [event]))
+    .flatMap((event) => (event.type === "input" ? event.text : []));
   return Array.from(first?.slice(0, 400).replace(/\s+/g, " ").trim() ?? "")
     .slice(0, 80)
     .join("");

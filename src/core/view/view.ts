@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../errors.js";
 import type { Attachment, Remarks } from "../journal/events.js";
-import type { Interrupt, StopReason } from "../journal/turns.js";
+import type { Interrupt, StopReason, Wait } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { Usage } from "../ports/model.js";
 import type { ThreadStatus } from "../ports/store.js";
@@ -17,6 +17,8 @@ export interface ThreadView {
   messages: ViewMessage[];
   /** What the thread waits for. */
   interrupts: Interrupt[];
+  /** The times and signals that it waits for, if any. */
+  waits?: Wait[];
   /** The tokens and cost of all its turns, with subagents. */
   usage: Usage;
   /** Why the latest run failed, or was refused. */
@@ -34,8 +36,14 @@ export interface ViewMessage {
   node?: string;
   /** The member of a team that it belongs to. */
   member?: string;
+  /** On the input that begins a turn: how many turns came before it. `rewind` takes this number. */
+  turn?: number;
+  /** Set for an input that `ctx.schedule` gave, and no person. */
+  isScheduled?: true;
   /** Set while a reply arrives. */
   isStreaming?: true;
+  /** Set for a reply that was stopped before its end. The model does not see it. */
+  isStopped?: true;
 }
 
 /** One piece of a `ViewMessage`: text, thinking, an attachment or a tool call. */
@@ -51,7 +59,7 @@ export interface ViewCall extends Remarks {
   args: Json;
   /** Its place in the thread. Unlike `id`, this differs between an agent's calls and those of its subagents. */
   path: string;
-  /** `waiting` is for the answer to an interrupt, and `cancelled` means that the thread went on without it. */
+  /** `waiting` is for an answer, a time or a signal, and `cancelled` means that the thread went on without it. */
   status: "pending" | "waiting" | "running" | "done" | "failed" | "declined" | "cancelled";
   output?: Json;
   durationMs?: number;

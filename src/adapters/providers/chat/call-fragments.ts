@@ -1,5 +1,6 @@
 import type { Json } from "../../../core/json.js";
 import type { ToolCallPart } from "../../../core/ports/message.js";
+import type { CallDelta } from "../../../core/ports/model.js";
 import { replyTooLarge } from "../http/json-lines.js";
 import { leadingJson, toolCall, unquoted } from "../text/written-calls.js";
 
@@ -27,7 +28,7 @@ export interface OpenCall {
 }
 
 /** Adds a fragment to its call. Servers omit, repeat and reuse indexes, ids and names, so none alone decides. */
-export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
+export function addFragment(calls: OpenCall[], fragment: CallFragment): CallDelta {
   const { index, id } = fragment;
   const { name, arguments: args } = fragment.function ?? fragment;
   let call = calls.findLast((open) => (index == null ? !id || open.id === id : open.index === index));
@@ -39,13 +40,17 @@ export function addFragment(calls: OpenCall[], fragment: CallFragment): void {
   call.id ||= id ?? "";
   call.extra_content ??= fragment.extra_content;
   call.name ||= name ?? "";
-  call.args += typeof args === "string" ? args : args ? JSON.stringify(args) : "";
+  const text = typeof args === "string" ? args : args ? JSON.stringify(args) : "";
+  call.args += text;
+  return { id: call.id, name: plainName(call.name), text };
 }
+
+/** Some servers leave the model's markup on the name, as in `functions.search<|channel|>commentary`. */
+const plainName = (sent: string) => sent.replace(/^functions\.|(?<=.)\s*<\|.*/gs, "");
 
 /** Arguments that are several objects were several calls, a call sent twice, or a call after a placeholder. */
 export function closeCall({ id, name: sent, args }: OpenCall): ToolCallPart[] {
-  // Some servers leave the model's markup on the name, as in `functions.search<|channel|>commentary`.
-  const name = sent.replace(/^functions\.|(?<=.)\s*<\|.*/gs, "");
+  const name = plainName(sent);
   const objects = new Set<string>();
   let rest = unquoted(args.trim());
   while (rest[0] === "{") {

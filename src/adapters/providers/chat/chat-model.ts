@@ -26,8 +26,8 @@ export function chatModel(vendor: ChatVendor, id: string, options: ProviderOptio
   const post = endpoint(vendor, url, options);
   const [owner, rules] = [{ provider: vendor.name, id }, rulesFor(id)];
   const encode = chatEncoder(owner, rules);
-  const generate: Model["generate"] = async (request, { signal, onDelta }) => {
-    const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options));
+  const generate: Model["generate"] = async (request, { signal, onDelta, onCallDelta }) => {
+    const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options), onCallDelta);
     const body = bodyOf({
       ...encode(request),
       ...samplingFields(vendor.name, request, vendor.sampling ?? VLLM_SAMPLING),

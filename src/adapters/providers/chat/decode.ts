@@ -1,6 +1,6 @@
 import { canonicalJson, tryParseJson } from "../../../core/json.js";
 import { callsOf, type ReplyPart, type ToolCallPart } from "../../../core/ports/message.js";
-import type { ModelReply } from "../../../core/ports/model.js";
+import type { ModelCall, ModelReply } from "../../../core/ports/model.js";
 import { type Owner, withOwnData } from "../history/own-data.js";
 import { declined, finishOf } from "../http/finish.js";
 import { incompleteReply } from "../http/json-lines.js";
@@ -34,7 +34,11 @@ export class ChatDecoder {
   #saysReasoning = false;
   #refusal = "";
 
-  constructor(owner: Owner, reader: ReplyReader) {
+  constructor(
+    owner: Owner,
+    reader: ReplyReader,
+    private readonly onCallDelta?: ModelCall["onCallDelta"],
+  ) {
     this.#owner = owner;
     this.#reader = reader;
   }
@@ -52,7 +56,10 @@ export class ChatDecoder {
     if (thinking) this.#reader.pushThinking(thinking);
     if (reasoning && !delta.reasoning_content) this.#saysReasoning = true;
     if (content) this.#reader.push(Array.isArray(content) ? textIn(content) : content);
-    for (const fragment of tool_calls ?? []) addFragment(this.#calls, fragment);
+    for (const fragment of tool_calls ?? []) {
+      const added = addFragment(this.#calls, fragment);
+      this.onCallDelta?.(added);
+    }
   }
 
   /** Throws unless the reply had a finish reason or `sawDone`, the stream's end marker. */

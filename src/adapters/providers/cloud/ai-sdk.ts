@@ -68,7 +68,7 @@ export function fromAiSdk(
         } as never);
         return await replyOf(
           stream.getReader() as ReadableStreamDefaultReader<StreamPart>,
-          new Drafts(owner, onDelta),
+          new Drafts(owner, { onDelta }),
         );
       } catch (error) {
         signal.throwIfAborted();

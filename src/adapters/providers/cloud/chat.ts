@@ -60,8 +60,8 @@ export function chatProtocol(owner: Owner, dialect: Dialect, options: CloudOptio
       };
     },
 
-    decoder(request, { onDelta }) {
-      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options));
+    decoder(request, { onDelta, onCallDelta }) {
+      const decoder = new ChatDecoder(owner, new ReplyReader(request, onDelta, options), onCallDelta);
       const details: Detail[] = [];
       return {
         push(event: never) {

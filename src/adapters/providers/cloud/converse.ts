@@ -72,7 +72,7 @@ export function converseProtocol(owner: Owner, options: CloudOptions): Protocol 
         outputConfig: textFormat && { textFormat },
       };
     },
-    decoder: (_, { onDelta }) => decoderOf(new Drafts(owner, onDelta)),
+    decoder: (_, call) => decoderOf(new Drafts(owner, call)),
   };
 }
 

@@ -48,7 +48,7 @@ export function geminiProtocol(owner: Owner, options: CloudOptions): Protocol {
         },
       };
     },
-    decoder: (_, { onDelta }) => decoderOf(new Drafts(owner, onDelta)),
+    decoder: (_, call) => decoderOf(new Drafts(owner, call)),
   };
 }
 

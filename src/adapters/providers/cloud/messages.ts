@@ -56,7 +56,7 @@ export function messagesProtocol(owner: Owner, options: CloudOptions): Protocol 
         stream: true,
       };
     },
-    decoder: (_, { onDelta }) => decoderOf(new Drafts(owner, onDelta)),
+    decoder: (_, call) => decoderOf(new Drafts(owner, call)),
   };
 }
 

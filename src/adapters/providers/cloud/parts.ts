@@ -21,7 +21,7 @@ export class Drafts {
 
   constructor(
     private readonly owner: Owner,
-    private readonly onDelta: ModelCall["onDelta"],
+    private readonly call: Pick<ModelCall, "onDelta" | "onCallDelta">,
   ) {}
 
   get size(): number {
@@ -37,8 +37,9 @@ export class Drafts {
     const draft = this.#drafts.get(key) ?? { type, text: "" };
     if (this.#drafts.set(key, draft).size > MAX_PARTS) throw replyTooLarge();
     draft.text += text;
-    if (text && draft.type !== "tool_call")
-      this.onDelta(draft.type === "text" ? "content" : "thinking", text);
+    const { id = "", name = "" } = draft;
+    if (text && draft.type === "tool_call") this.call.onCallDelta?.({ id, name, text });
+    else if (text) this.call.onDelta(draft.type === "text" ? "content" : "thinking", text);
     return draft;
   }
 

@@ -41,7 +41,7 @@ export function responsesProtocol(owner: Owner, options: CloudOptions): Protocol
         stream: true,
       };
     },
-    decoder: (_, { onDelta }) => decoderOf(new Drafts(owner, onDelta)),
+    decoder: (_, call) => decoderOf(new Drafts(owner, call)),
   };
 }
 
@@ -114,7 +114,7 @@ function decoderOf(drafts: Drafts): Decoder<ResponsesEvent> {
     { type, id, call_id, name, phase, encrypted_content, summary = [], content = [], ...item }: Item,
   ): void {
     if (type === "function_call")
-      Object.assign(drafts.add(key, "tool_call", item.arguments), { id: call_id, name });
+      Object.assign(drafts.add(key, "tool_call"), { id: call_id, name, text: item.arguments ?? "" });
     if (type === "reasoning" && encrypted_content)
       drafts.add(key, "thinking").data = { item: { type, id, summary, encrypted_content } };
     if (type !== "message") return;
@@ -132,6 +132,10 @@ function decoderOf(drafts: Drafts): Decoder<ResponsesEvent> {
       if (type === "response.output_text.delta") drafts.add(key, "text", delta);
       else if (/^response\.reasoning(?:_summary)?_text\.delta$/.test(type))
         drafts.add(key, "thinking", delta);
+      else if (type === "response.output_item.added" && item?.type === "function_call")
+        Object.assign(drafts.add(key, "tool_call"), { id: item.call_id, name: item.name });
+      else if (type === "response.function_call_arguments.delta" && drafts.get(key))
+        drafts.add(key, "tool_call", delta);
       else if (type === "response.output_item.done" && item) finish(key, item);
       else if (type === "response.completed" || type === "response.incomplete") last = response;
     },

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { seldom } from "../../../../scripts/seldom/install.mjs";
 import { createApp } from "../../../../src/adapters/http/index.js";
 import { connectMcp } from "../../../../src/adapters/mcp/index.js";
-import { Agent, VictorError } from "../../../../src/index.js";
+import { Agent, tool, VictorError } from "../../../../src/index.js";
 import { scriptedModel } from "../../../../src/testing/index.js";
 import { calls, HANGS, MAIN, project } from "../cli.fixture.js";
 
@@ -162,6 +162,44 @@ test.each(AI_SDKS)("AI SDK %i's chat: a tool, an approval and a refusal", async 
   await expect.poll(parts, { timeout: 30_000 }).toEqual(["tool-delete_file output-denied", "Kept."]);
   expect([read("a"), read("b"), chat.messages.length]).toEqual(["high tide", "new", 4]);
 });
+
+test.each(AI_SDKS)(
+  "AI SDK %i's chat: a tool in the client, a reload, an edit and a new answer",
+  async (_, file) => {
+    const { AbstractChat, DefaultChatTransport, lastAssistantMessageIsCompleteWithToolCalls } = await import(
+      seldom(file)
+    );
+    const model = scriptedModel([{ calls: [{ name: "pick" }] }, "Teal it is.", "One.", "Two.", "Three."]);
+    const app = createApp({
+      agent: new Agent({ model, tools: [tool({ name: "pick", description: "Asks" })] }),
+    });
+    const api = "http://localhost/api/chat";
+    const transport = new DefaultChatTransport({ api, fetch: (url, init) => app.request(url, init) });
+    async function load() {
+      const state = Object.assign(chatState(), await (await app.request(`${api}/c`)).json());
+      const sendAutomaticallyWhen = lastAssistantMessageIsCompleteWithToolCalls;
+      return new (class extends AbstractChat {})({ id: "c", state, transport, sendAutomaticallyWhen });
+    }
+    const said = ({ messages }) =>
+      messages.flatMap(({ parts }) => parts.flatMap(({ text, output }) => text ?? output ?? []));
+
+    await (await load()).sendMessage({ text: "Paint it" });
+    const chat = await load();
+    await chat.addToolOutput({
+      tool: "pick",
+      toolCallId: chat.lastMessage.parts.at(-1).toolCallId,
+      output: "teal",
+    });
+    await expect
+      .poll(() => [chat.status, ...said(chat)])
+      .toEqual(["ready", "Paint it", "teal", "Teal it is."]);
+    await chat.sendMessage({ text: "Count" });
+    await chat.sendMessage({ text: "Count again", messageId: chat.messages[2].id });
+    await (await load()).regenerate();
+    const kept = ["Paint it", "teal", "Teal it is.", "Count again"];
+    expect([said(model.requests.at(-1)), said(await load())]).toEqual([kept, [...kept, "Three."]]);
+  },
+);
 
 test.each(["stdio", "HTTP"])("MCP over %s: a tool, an approval, and the agent", async (kind) => {
   const { root, listen, model, read } = await project([READ, "It is high."], FILES);
