@@ -17,12 +17,13 @@ const MAY_IMPORT = {
   testing: ["core", "adapters", "embeddings"],
   "embeddings.ts": ["core", "adapters", "embeddings"],
   "client.ts": ["core"],
+  "react.ts": ["core"],
   "middleware.ts": ["core"],
   "index.ts": ["core", "adapters"],
 };
 /** The folders of the core. Each may import those before it, and the files beside them. */
 const CORE_ORDER =
-  "ports records journal erasure agent view routing context policy budget graph transfer yaml teams workflows evaluation".split(
+  "ports records journal erasure agent view client routing context policy budget graph transfer yaml teams workflows evaluation".split(
     " ",
   );
 /** A vertical imports only what an outsider could: the sources of the package's entry points. */

@@ -11,6 +11,7 @@ import { StateGraph } from "../core/graph/state-graph.js";
 import type { RunEvent } from "../core/journal/events.js";
 import { memoryStore } from "../core/journal/memory-store.js";
 import type { Answers } from "../core/journal/program.js";
+import type { Due } from "../core/journal/wake.js";
 import type { JsonObject } from "../core/json.js";
 import type { Store } from "../core/ports/store.js";
 import { ownerPrefix } from "../core/records/owners.js";
@@ -21,6 +22,8 @@ export interface Runnable {
   stream(input: never, options: object): AsyncIterable<RunEvent>;
   resumeStream(thread: string, answers: Answers | undefined, options: object): AsyncIterable<RunEvent>;
   state(thread: string): Promise<unknown>;
+  /** @internal Whether it has the tool or node for which a thread is due. */
+  owns?(due: Due): boolean;
 }
 
 /**
@@ -42,6 +45,14 @@ export interface LiveOptions {
 export function liveOptionsFor<Options extends LiveOptions>(runnable: Runnable, options: Options): object {
   const { output, maxSteps, maxConcurrency, ...common } = options;
   return runnable instanceof Agent ? { ...common, output } : { ...common, maxSteps, maxConcurrency };
+}
+
+/** The run for what a thread has due. With nothing `due`, it carries on a run that crashed. */
+export function streamFor(runnable: Runnable, thread: string, due: Due | undefined, options: object) {
+  const waking = { ...options, isWaking: true };
+  return due?.start
+    ? runnable.stream(due.start.input as never, { ...waking, thread, key: due.start.key })
+    : runnable.resumeStream(thread, {}, waking);
 }
 
 /**

@@ -133,6 +133,10 @@ export const storeConformance: readonly ConformanceCase<Store>[] = /* @__PURE__ 
     await records.write("n", [["a3", undefined]]);
     await assertRejects(records.write("n", Object.entries({ a2: 9, bad: Number.NaN })), "not_serializable");
     assertEqual(Object.fromEntries(await records.list("n")), { a1: null, a2: 0, b: { c: [1] } });
+    assertEqual(
+      (await records.list("n")).map(([key]) => key),
+      ["a1", "a2", "b"],
+    );
     assertEqual(await records.list("n", { prefix: "a", limit: 1 }), [["a1", null]]);
     assertEqual(await records.list("n", { prefix: "a", after: "a1" }), [["a2", 0]]);
     assertEqual([await records.get("n", "a1"), await records.get("n", "a3")].map(String), [

@@ -104,8 +104,8 @@ describe.each(THOROUGH ? ["tarball", "git"] : ["tarball"])("installed from %s", 
 
   test("every entry point imports, and a typed program compiles and runs", async () => {
     const { exports } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-    // A worker is a script for a browser to start, which the bundler tests do. Temporal is an optional peer.
-    const entries = Object.keys(exports).filter((entry) => !/\.json$|worker$|temporal/.test(entry));
+    // A worker is a script for a browser to start, which the bundler tests do. Temporal and React are optional peers.
+    const entries = Object.keys(exports).filter((entry) => !/\.json$|worker$|temporal|react/.test(entry));
     const imports = entries.map((entry) => `import "victor-edge${entry.slice(1)}";`);
     await writeFile(join(app, "main.ts"), imports.join("\n") + PROGRAM);
     await run(

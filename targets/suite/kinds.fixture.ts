@@ -38,6 +38,18 @@ export function threeKinds(store) {
       ],
       store,
     }),
+    patient: new StateGraph({ reducers: { log: append } })
+      .addNode("wait", async ({ isFollowUp }, ctx) => {
+        if (isFollowUp) return { log: [await visit("followed", ctx)] };
+        await ctx.sleep(1500);
+        await ctx.step("slept", () => visit("slept", ctx));
+        const paid = await ctx.waitFor("paid");
+        await ctx.schedule(1500, { isFollowUp: true });
+        return { log: [paid] };
+      })
+      .addEdge(START, "wait")
+      .addEdge("wait", END)
+      .compile({ store }),
     payment: payingAgent(store, "a worker"),
     approved: new Agent({ ...calling(visiting("first", { needsApproval: true }), slow), store }),
   };

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { readBody } from "../../src/adapters/http/protocol.js";
+import { readBody, SIGNAL } from "../../src/adapters/http/protocol.js";
 import { isPlainObject } from "../../src/core/json.js";
 
 export function readRun(request: Request) {
@@ -22,3 +22,5 @@ export function readResume(request: Request) {
   );
   return readBody(request, v.strictObject({ answers: v.optional(answers) }));
 }
+
+export const readSignal = (request: Request) => readBody(request, SIGNAL);

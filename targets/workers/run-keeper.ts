@@ -1,30 +1,33 @@
 import type { LiveOptions } from "../../src/adapters/catalog.js";
 import { LiveRuns } from "../../src/adapters/http/live-runs.js";
 import { errorResponse } from "../../src/adapters/http/protocol.js";
+import { MAX_RECOVERIES, type Unattended } from "../../src/adapters/http/unattended.js";
 import { keyedQueue, type MaybePromise } from "../../src/core/async.js";
 import { asVictorError, checkCounts } from "../../src/core/errors.js";
 import type { RunEvent } from "../../src/core/journal/events.js";
-import { readRecent } from "../../src/core/journal/snapshot.js";
-import { turnsOf } from "../../src/core/journal/turns.js";
 import { checkOptions } from "../../src/core/options.js";
-import type { Entry, Store } from "../../src/core/ports/store.js";
+import type { Store } from "../../src/core/ports/store.js";
+import { nextReminderAt } from "../../src/core/records/reminders.js";
 import { every } from "../../src/core/time.js";
+import type { SocketState } from "./app/sockets.js";
 import type { ObjectStorage } from "./object-storage.js";
-import { type ObjectId, type ObjectNamespace, ownNamespace } from "./shared/namespace.js";
+import { type ObjectNamespace, ownNamespace } from "./shared/namespace.js";
 import { isShard } from "./shared/protocol.js";
 import { SharedObject } from "./shared/shared-object.js";
+import { type AlarmStorage, SharedAlarm } from "./shared-alarm.js";
 import { openSharingStore } from "./store.js";
 
 const LONGEST_RETRY_MS = 300_000;
 
 /** What is used of a Durable Object's `ctx`. */
-export interface ObjectState {
-  readonly id: ObjectId;
-  readonly storage: ObjectStorage & {
-    setAlarm(time: number): Promise<void>;
-    deleteAlarm(): Promise<void>;
-    deleteAll(): Promise<void>;
-  };
+export interface ObjectState extends SocketState {
+  readonly storage: ObjectStorage & AlarmStorage;
+}
+
+/** An object's threads, once its store is open. */
+export interface Kept {
+  store: Store;
+  unattended: Unattended;
 }
 
 /** What a Durable Object passes to each run of its thread. */
@@ -33,12 +36,12 @@ export interface ObjectRunOptions extends LiveOptions {
   owner?: string;
 }
 
-/** A Durable Object whose runs outlive the clients that follow them. An alarm carries them on after an eviction. */
+/** A Durable Object whose runs outlive the clients that follow them. An alarm carries them on after an eviction, and wakes them. */
 export abstract class RunKeeper<Env, State extends ObjectState> {
   /** How often the alarm rings during a run, which is the longest that an evicted run waits. */
   protected alarmMs = 10_000;
   /** A run that was cut short more often than this is stopped, since it may be what brings the object down. */
-  protected maxRecoveries = 10;
+  protected maxRecoveries = MAX_RECOVERIES;
   /** The binding whose objects keep the records that threads share. The default is this class's own. */
   protected readonly objects?: ObjectNamespace;
 
@@ -57,6 +60,7 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
       if (event.seq === 0) void logged(() => this.onChange?.(thread));
       void logged(() => this.onEvent?.(event));
     },
+    onChange: () => this.onAnyChange?.(),
     onIdle: (thread) =>
       logged(async () => {
         if (this.runs.isIdle) {
@@ -64,11 +68,13 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
           this.#stopWatching = undefined;
         }
         await this.onChange?.(thread);
-        if (this.runs.isIdle && !this.#failures) await this.ctx.storage.deleteAlarm();
+        await this.planAlarm();
       }),
   });
   readonly #inOrder = keyedQueue();
+  readonly #alarm: SharedAlarm;
   #alarmAt = 0;
+  #isWaking = false;
   /** How often in a row the runs that were cut short could not be carried on. */
   #failures = 0;
   #stopWatching: (() => void) | undefined;
@@ -78,7 +84,15 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
   constructor(
     protected readonly ctx: State,
     protected readonly env: Env,
-  ) {}
+  ) {
+    this.#alarm = new SharedAlarm(ctx.storage);
+    // A subclass's own handler hears only its own alarms, and need not call this class's.
+    const theirs = this.alarm;
+    this.alarm = async (...info) => {
+      await this.#alarm.ring(() => theirs === RunKeeper.prototype.alarm || theirs.apply(this, info));
+      await this.#ring();
+    };
+  }
 
   /** Override it to give each run its options. By default `context` is the Worker's `env`. */
   protected runOptions(): ObjectRunOptions {
@@ -91,8 +105,14 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
   /** @internal A run of the thread began or ended. If this throws at the end, the alarm rings again. */
   protected onChange?(thread: string): Promise<void>;
 
+  /** @internal The same, and the thread was renamed or deleted. */
+  protected onAnyChange?(): void;
+
   /** @internal Opens the store, and carries on what an eviction cut short. */
   protected abstract wake(): Promise<unknown>;
+
+  /** @internal Nothing while the store is not open. */
+  protected abstract get kept(): Kept | undefined;
 
   /** @internal Answers a request to an object that has threads. */
   protected abstract serve(request: Request): Promise<Response>;
@@ -112,14 +132,50 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     }
   }
 
-  async alarm(): Promise<void> {
+  /** Override it to handle the alarms that your own code sets with `this.ctx.storage.setAlarm`. */
+  async alarm(..._info: unknown[]): Promise<void> {
+    await this.#alarm.ring(() => {});
+    await this.#ring();
+  }
+
+  async #ring(): Promise<void> {
+    if (this.#shard) return;
     try {
       await this.wake();
       this.#failures = 0;
+      // Not awaited, since no other alarm rings until this one has returned.
+      if (!this.#isWaking) void this.#wakeDue();
+      await this.planAlarm();
     } catch (error) {
-      return this.wakeLater(error);
+      await this.wakeLater(error);
     }
-    if (!this.runs.isIdle) await this.#setAlarm();
+  }
+
+  async #wakeDue(): Promise<void> {
+    const [began, { kept }] = [Date.now(), this];
+    if (!kept || ((await nextReminderAt(kept.store).catch(() => 0)) ?? Infinity) > began || this.#isWaking)
+      return;
+    this.#isWaking = true;
+    await logged(() => kept.unattended.wake());
+    this.#isWaking = false;
+    await logged(() => this.planAlarm(began));
+  }
+
+  /** @internal Sets the alarm for what comes next. What was due by `tried`, and is still there, waits for a while. */
+  protected planAlarm(tried = 0): Promise<void> {
+    return this.#inOrder("alarm", async () => {
+      const next = (this.kept && (await nextReminderAt(this.kept.store))) ?? Infinity;
+      if (this.#failures) return;
+      const isAtWork = this.#isWaking || !this.runs.isIdle || next <= tried;
+      await (isAtWork
+        ? this.#setAlarm()
+        : this.#alarm.set(next < Infinity ? Math.max(next, Date.now()) : undefined));
+    });
+  }
+
+  /** @internal Call it once `kept` gives nothing. */
+  protected deleteAll(): Promise<void> {
+    return this.#inOrder("alarm", () => this.#alarm.deleteAll());
   }
 
   /**
@@ -156,23 +212,13 @@ export abstract class RunKeeper<Env, State extends ObjectState> {
     return this.#inOrder("", work);
   }
 
-  /** @internal The key of a run that was cut short, and an aborted signal if it is to be given up. */
-  protected async recoveryOf(store: Store, thread: string): Promise<{ key?: string; signal?: AbortSignal }> {
-    const { entries } = await readRecent(store, thread);
-    const givesUp = crashesIn(entries) > this.maxRecoveries;
-    return {
-      key: turnsOf({ path: "", entries }).at(-1)?.key,
-      ...(givesUp && { signal: AbortSignal.abort() }),
-    };
-  }
-
   #namespace(): ObjectNamespace | undefined {
     return this.objects ?? ownNamespace(this.ctx, this.env);
   }
 
   #setAlarm(delayMs = this.alarmMs): Promise<void> {
     this.#alarmAt = Date.now() + delayMs;
-    return this.ctx.storage.setAlarm(this.#alarmAt);
+    return this.#alarm.set(this.#alarmAt);
   }
 }
 
@@ -182,10 +228,4 @@ async function logged(work: () => unknown): Promise<void> {
   } catch (error) {
     console.error(error);
   }
-}
-
-/** How often the latest run was entered and did not come to an end. */
-function crashesIn(entries: readonly Entry[]): number {
-  const marks = entries.filter(({ scope, type }) => !scope && type.startsWith("run."));
-  return marks.length - 1 - marks.findLastIndex(({ type }) => type === "run.end");
 }

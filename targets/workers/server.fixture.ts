@@ -7,7 +7,8 @@ let app;
 
 export default {
   async fetch(request, env, ctx) {
-    app ??= createApp({ agent: cashier(await openStore(env.DB)).agent, mcp: mcpHandler });
-    return app.fetch(request, env, ctx);
+    const make = async () => createApp({ agent: cashier(await openStore(env.DB)).agent, mcp: mcpHandler });
+    app ??= await make();
+    return (request.headers.has("another-isolate") ? await make() : app).fetch(request, env, ctx);
   },
 };

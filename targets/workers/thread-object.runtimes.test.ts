@@ -14,7 +14,7 @@ const { visitsOf, reaches, release } = server;
 const folder = mkdtempSync(join(tmpdir(), "victor-objects-"));
 const start = () =>
   startWorker(new URL("threads.fixture.ts", import.meta.url), {
-    objects: ["Chat", "Flow", "Payment", "Noisy", "Forgetful"],
+    objects: ["Chat", "Flow", "Patient", "Payment", "Noisy", "Forgetful"],
     keyValueObjects: ["WithoutSqlite"],
     variables: { SERVER: server.url },
     folder,
@@ -138,6 +138,30 @@ test("a pause outlasts a restart, and a hook that throws does no harm", async ()
   await restart();
   expect(await failureOf(worker.request("/Payment/a/run", { input: "More" }))).toMatch(/^409 thread_paused/);
   expect((await worker.json("/Payment/a/resume", approve(paused))).text).toBe("Ada was paid in workerd");
+});
+
+test("a sleep, a signal and a scheduled turn go on across kills, beside the object's own alarm", async () => {
+  const alarm = await worker.json("/Patient/p/x?alarm=3600000");
+  expect(await worker.json("/Patient/p/run", { input: { log: [] } })).toMatchObject({ status: "paused" });
+  await restart();
+  await reaches("p", "slept");
+  await expect.poll(() => worker.json("/Patient/p/state")).toMatchObject({ waits: [{ signal: "paid" }] });
+  await worker.request("/Patient/p/signal", { name: "paid", value: 25 });
+  await restart();
+  await reaches("p", "slept", "followed");
+  await expect
+    .poll(() => worker.json("/Patient/p/state"))
+    .toMatchObject({ status: "done", state: { log: [25, "followed"] } });
+  await worker.request("/Patient/p/thread", undefined, { method: "DELETE" });
+  expect([await worker.json("/Patient/p/x?alarm"), visitsOf("own-alarm")]).toEqual([alarm, []]);
+
+  // An alarm that is set earlier than ours, and then one that is set later, take nothing from ours.
+  await worker.json("/Patient/q/run", { input: { log: [] } });
+  await worker.json("/Patient/q/x?alarm=100");
+  await reaches("own-alarm", "rang");
+  await worker.json("/Patient/q/x?alarm=3600000");
+  await reaches("q", "slept");
+  expect(visitsOf("own-alarm")).toEqual(["rang"]);
 });
 
 test("a run paused on Node is imported, finishes, and is exported again", async () => {

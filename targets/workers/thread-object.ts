@@ -1,16 +1,18 @@
-import { type LiveOptions, liveOptionsFor, type Runnable } from "../../src/adapters/catalog.js";
+import { liveOptionsFor, type Runnable } from "../../src/adapters/catalog.js";
 import { type Broadcast, followResponse } from "../../src/adapters/http/broadcast.js";
 import { noContent, runResponse } from "../../src/adapters/http/protocol.js";
+import { Unattended } from "../../src/adapters/http/unattended.js";
 import type { MaybePromise } from "../../src/core/async.js";
 import { deleteThread } from "../../src/core/erasure/erase.js";
 import { invalidArgument, VictorError } from "../../src/core/errors.js";
 import type { Answers } from "../../src/core/journal/program.js";
+import { storeSignal } from "../../src/core/journal/wake.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { exportThread, importThread } from "../../src/core/transfer/transfer.js";
-import { readResume, readRun } from "./requests.js";
-import { type ObjectState, RunKeeper } from "./run-keeper.js";
+import { readResume, readRun, readSignal } from "./requests.js";
+import { type Kept, type ObjectState, RunKeeper } from "./run-keeper.js";
 
-interface Owned {
+interface Owned extends Kept {
   runnable: Runnable;
   thread: string;
 }
@@ -31,6 +33,11 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
   }
 
   /** @internal */
+  protected get kept(): Kept | undefined {
+    return this.#owned;
+  }
+
+  /** @internal */
   protected async serve(request: Request): Promise<Response> {
     const route = `${request.method} /${new URL(request.url).pathname.split("/").at(-1)}`;
     switch (route) {
@@ -38,6 +45,11 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
         return runResponse(request, await this.#run(await readRun(request)));
       case "POST /resume":
         return runResponse(request, await this.#resume((await readResume(request)).answers));
+      case "POST /signal": {
+        const { name, value, key } = await readSignal(request);
+        await this.#withThread(({ store, thread }) => storeSignal(store, thread, name, value, key));
+        return this.planAlarm().then(noContent);
+      }
       case "GET /events": {
         const run = await this.#withThread(({ thread }) => this.runs.get(thread)?.current);
         return followResponse(request, run);
@@ -51,6 +63,7 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
       case "POST /import": {
         const text = await request.text();
         await this.#withThread(({ runnable, thread }) => importThread(runnable.store, text, { thread }));
+        await this.planAlarm();
         return noContent();
       }
       case "POST /abort":
@@ -66,7 +79,11 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
     return this.#withThread(({ runnable, thread }) =>
       this.runs.add(
         thread,
-        (live) => runnable.stream(input as never, liveOptionsFor(runnable, { ...live, ...given, thread })),
+        (live) =>
+          runnable.stream(
+            input as never,
+            liveOptionsFor(runnable, { ...live, ...given, thread, served: { thread } }),
+          ),
         given.key,
       ),
     );
@@ -74,7 +91,9 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
 
   #resume(answers: Answers | undefined): Promise<Broadcast> {
     return this.#withThread(({ runnable, thread }) =>
-      this.runs.add(thread, (live) => runnable.resumeStream(thread, answers, liveOptionsFor(runnable, live))),
+      this.runs.add(thread, (live) =>
+        runnable.resumeStream(thread, answers, liveOptionsFor(runnable, { ...live, served: { thread } })),
+      ),
     );
   }
 
@@ -97,13 +116,9 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
     const [stored] = await store.list({ limit: 1 });
     const thread = stored?.thread ?? this.ctx.id.name ?? this.ctx.id.toString();
 
-    if (stored?.status === "running") {
-      const { key, ...options } = await this.recoveryOf(store, thread);
-      const resume = (live: LiveOptions) =>
-        runnable.resumeStream(thread, {}, liveOptionsFor(runnable, { ...live, ...options }));
-      this.runs.add(thread, resume, key).isRecovery = true;
-    }
-    return { runnable, thread };
+    const unattended = new Unattended(store, this.runs, async () => ({ runnable }), this.maxRecoveries);
+    if (stored?.status === "running") await unattended.recover(thread);
+    return { runnable, thread, store, unattended };
   }
 
   async #delete({ runnable, thread }: Owned): Promise<void> {
@@ -112,6 +127,6 @@ export abstract class ThreadObject<Env = unknown, State extends ObjectState = Ob
     await deleteThread(runnable.store, thread);
     this.runs.erase(thread);
     this.#owned = undefined;
-    await this.ctx.storage.deleteAll();
+    await this.deleteAll();
   }
 }

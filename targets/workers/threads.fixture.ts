@@ -22,6 +22,22 @@ export class Flow extends Watched {
   create = (store) => threeKinds(store).graph;
 }
 
+/** It has an alarm of its own, and its handler does not call ours. */
+export class Patient extends ThreadObject {
+  create = (store) => threeKinds(store).patient;
+
+  async fetch(request) {
+    const ms = new URL(request.url).searchParams.get("alarm");
+    if (ms === null) return super.fetch(request);
+    if (ms) await this.ctx.storage.setAlarm(Date.now() + Number(ms));
+    return Response.json(await this.ctx.storage.getAlarm());
+  }
+
+  async alarm() {
+    await visit("rang", { context: this.env, thread: "own-alarm" });
+  }
+}
+
 export class Payment extends ThreadObject {
   create = (store) => payingAgent(store, "workerd");
 

@@ -14,20 +14,23 @@ const KERNEL = new URL("../../dist/src/embeddings/kernel/kernel.wasm", import.me
 export interface WorkerOptions {
   /** The names of D1 bindings. */
   databases?: string[];
-  /** Exported Durable Object classes, each bound under its own name. */
-  objects?: string[];
+  /** Exported Durable Object classes, each bound under its own name, or by the names of their bindings. */
+  objects?: string[] | Record<string, string>;
   /** The same, for classes without SQLite. */
   keyValueObjects?: string[];
   variables?: Record<string, string>;
   /** Where data outlives the process. */
   folder?: string;
+  /** A folder of static files. */
+  assets?: string;
+  port?: number;
   build?: BuildOptions;
 }
 
 /** Runs the Worker at `entry` in workerd, on a free port of the loopback. */
 export async function startWorker(entry: URL, options: WorkerOptions = {}) {
-  const { databases, objects = [], keyValueObjects = [], variables, folder, build } = options;
-  const classes = [...objects, ...keyValueObjects];
+  const { databases, objects = [], keyValueObjects = [], variables, folder, assets, port, build } = options;
+  const bound = (names) => (Array.isArray(names) ? names.map((name) => [name, name]) : Object.entries(names));
   const miniflare = new Miniflare({
     modules: [
       { type: "ESModule", path: "worker.js", contents: await bundle(entry, { ...WORKER_BUILD, ...build }) },
@@ -37,9 +40,14 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
     cf: false,
     d1Databases: databases,
     durableObjects: Object.fromEntries(
-      classes.map((className) => [className, { className, useSQLite: objects.includes(className) }]),
+      [...bound(objects), ...bound(keyValueObjects)].map(([name, className]) => [
+        name,
+        { className, useSQLite: !keyValueObjects.includes(className) },
+      ]),
     ),
     bindings: variables,
+    assets: assets && { directory: assets, routerConfig: { has_user_worker: true } },
+    port,
     defaultPersistRoot: folder,
   });
   const origin = await miniflare.ready;
@@ -51,6 +59,7 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
       ...init,
     });
   return {
+    origin,
     request,
     async json(path: string, body?: unknown) {
       const response = await request(path, body);

@@ -1,9 +1,9 @@
 import * as acp from "@agentclientprotocol/sdk";
 import { ulid } from "ulid";
 import type { Agent } from "../../core/agent/agent.js";
+import { replay } from "../../core/agent/replay.js";
 import { messageOf } from "../../core/errors.js";
 import { readEntries } from "../../core/journal/lease.js";
-import { replay } from "../../core/view/replay.js";
 import { EditorSession } from "./session.js";
 
 /** Makes the agent for an editor's folder, with the MCP servers that the editor has. */

@@ -2,15 +2,10 @@ import type { ContentBlock, SessionUpdate, ToolCallUpdate, ToolKind } from "@age
 import type { Agent } from "../../core/agent/agent.js";
 import { resultText } from "../../core/agent/session.js";
 import { effectsOf } from "../../core/agent/tool.js";
+import { placeOf } from "../../core/journal/turns.js";
 import type { UserPart } from "../../core/ports/message.js";
 import type { Prompt } from "../../core/view/prompts.js";
-import {
-  placeOf,
-  type ViewCall,
-  type ViewChange,
-  type ViewMessage,
-  WITHDRAWN,
-} from "../../core/view/view.js";
+import { type ViewCall, type ViewChange, type ViewMessage, WITHDRAWN } from "../../core/view/view.js";
 
 const CHUNKS = {
   input: "user_message_chunk",

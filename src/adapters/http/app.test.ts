@@ -121,7 +121,13 @@ test("no route lets one owner reach another's thread", async () => {
         { user },
         method,
       );
-      expect([204, 400, 404], path).toContain(response.status);
+      // These two also serve a thread that is yet to begin.
+      if (path.endsWith("/watch")) {
+        const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+        expect((await reader.read()).value).toContain('"past":[],"open":[],"title":""');
+        await reader.cancel();
+      } else if (path === "/api/chat/{thread}") expect(await response.json()).toEqual({ messages: [] });
+      else expect([204, 400, 404], path).toContain(response.status);
     }
   }
   expect(await agent.store.read("a/b/t")).toEqual(before);

@@ -4,9 +4,11 @@ import { cors } from "hono/cors";
 import { onAbort } from "../../core/async.js";
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import { checkOptions, checkSpelling, pick } from "../../core/options.js";
-import { type Caller, Catalog, OFFER_OPTIONS } from "../catalog.js";
+import { type Caller, OFFER_OPTIONS } from "../catalog.js";
 import { callerOf, checkSource } from "./access.js";
+import { Background, LEASE_MS } from "./background.js";
 import { type Collection, storeCollection } from "./collection.js";
+import { type Host, hostOf } from "./host.js";
 import { LiveRuns } from "./live-runs.js";
 import { openApiOf } from "./openapi.js";
 import {
@@ -20,7 +22,16 @@ import {
 import { errorResponse } from "./protocol.js";
 import { ownerFor } from "./roles.js";
 import { routesOf, takesOwner } from "./routes.js";
-import { type Host, Threads } from "./threads.js";
+import { Threads } from "./threads.js";
+
+/** What `createApp()` returns: a Hono app, with one more method. */
+export type App = Hono & {
+  /**
+   * Continues the threads that are due and the runs that a crash cut short, and resolves when they have ended. On
+   * Node and Deno the app does this by itself. In a Worker, call it from a cron trigger, with the bindings.
+   */
+  wake(env?: unknown): Promise<void>;
+};
 
 /**
  * Makes a Hono app that serves agents, workflows, teams and tools over HTTP. With no `token` or `auth`, it
@@ -36,13 +47,16 @@ import { type Host, Threads } from "./threads.js";
  * export default app; // or Deno.serve(app.fetch), or serve(app) of "@hono/node-server"
  * ```
  */
-export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): Hono {
-  checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "signal"]);
-  const [app, live] = [guardedApp(options), new LiveRuns()];
+export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): App {
+  checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "context", "signal"]);
+  const [app, live] = [guardedApp(options), new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) })];
   const host = hostOf(options, live);
+  const background = new Background(host, options.signal);
+  host.wakeFor = (reminder, env, keep) => keep(background.unattended(env).wakeFor(reminder));
   addRoutes(app, options, host, storeCollection(host));
+  Background.start(new WeakRef(background), options.signal);
   onAbort(options.signal, () => void live.abortAll());
-  return app as unknown as Hono;
+  return Object.assign(app as unknown as Hono, { wake: (env?: unknown) => background.look(env) });
 }
 
 export const servedPaths = () => new Set([...routesOf({}).map(({ path }) => path), "/mcp"]);
@@ -93,12 +107,6 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
   return app;
 }
 
-export function hostOf(options: ServedOptions, live: LiveRuns): Host {
-  if (options.authorize !== undefined && typeof options.authorize !== "function")
-    throw invalidArgument("`authorize` must be a function that returns true to allow an action.");
-  return { catalog: new Catalog(options), live, authorize: options.authorize };
-}
-
 /** `app` must set the `caller` first. */
 export function addRoutes(
   app: Hono<ServerEnv>,
@@ -107,7 +115,7 @@ export function addRoutes(
   collection: Collection,
 ): void {
   const threadsOf = (c: Context<ServerEnv>, path: string) =>
-    new Threads(host, c.var.caller, ownerOf(c, path), (work) => waitUntil(c, work));
+    new Threads(host, c.var.caller, ownerOf(c, path), { env: c.env, keep: (work) => waitUntil(c, work) });
   for (const { method, path, handle } of routesOf(options)) {
     app[method](path, (c) => {
       c.set("threads", threadsOf(c, path));

@@ -51,6 +51,12 @@ export class Broadcast {
     return end?.type === "error" ? end : undefined;
   }
 
+  /** Its events up to now, unless it has none yet, or no longer has the first. */
+  soFar(): RunEvent[] | undefined {
+    const log = this.#log;
+    return log.at(0) && Array.from({ length: log.length }, (_, position) => log.at(position) as RunEvent);
+  }
+
   /** Lets go of its events. A follower that has yet to read some gets an error. */
   discard(): void {
     this.#log.clear();

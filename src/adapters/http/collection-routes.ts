@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import * as v from "valibot";
+import { invalidArgument } from "../../core/errors.js";
 import { pinned, shownTo } from "./approvals.js";
 import type { Listed, Waiting } from "./collection.js";
 import type { ServerEnv } from "./options.js";
@@ -13,6 +14,8 @@ const PAGE = v.object({ limit: number(200), offset: number(1e9) });
 const LIST = v.object({
   ...PAGE.entries,
   prefix: v.optional(v.string()),
+  search: v.optional(v.pipe(v.string(), v.trim(), v.maxLength(500))),
+  before: v.optional(v.string()),
   status: v.optional(v.picklist(["running", "paused", "done", "stopped", "failed"])),
 });
 const PURGE = v.strictObject({
@@ -27,7 +30,7 @@ export function collectionRoutes(): Route[] {
     {
       method: "get",
       path: "/waiting",
-      summary: "List the paused threads of every owner, with their interrupts",
+      summary: "List the threads of every owner that wait for a person, with their interrupts",
       query: PAGE,
       handle: waiting,
     },
@@ -51,9 +54,14 @@ async function list(c: Context<ServerEnv>): Promise<Response> {
   const { owner, permissions } = c.var.threads;
   const query = { limit: DEFAULT_LIMIT, ...checked(LIST, c.req.query()) };
   const threads: Listed[] = [];
-  for (const listed of await c.var.collection.list(owner, query))
+  if (query.offset && (query.before || query.search))
+    throw invalidArgument(
+      '"offset" does not go with "before" or "search". For the next page, pass "next" as "before".',
+    );
+  const found = await c.var.collection.list(owner, query);
+  for (const listed of found.threads)
     if (await permissions.allows({ action: "read", owner, thread: listed.thread })) threads.push(listed);
-  return c.json({ threads });
+  return c.json({ threads, next: found.next });
 }
 
 async function waiting(c: Context<ServerEnv>): Promise<Response> {

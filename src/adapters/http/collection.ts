@@ -1,15 +1,16 @@
 // The work that spans threads: listing them, erasing an owner and purging by age.
 
+import { titleOf } from "../../core/agent/stored/details.js";
+import { type Found, type Search, searchStore } from "../../core/agent/stored/search.js";
 import { eraseOwner, purgeThreads } from "../../core/erasure/erase.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, outcomeOf, turnsOf } from "../../core/journal/turns.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../core/ports/store.js";
 import { ownerPrefix } from "../../core/records/owners.js";
-import { TITLE_ENTRIES, titleOf } from "../../core/view/replay.js";
 import { prefixOf } from "../catalog.js";
 import { removeOldConversations } from "./conversations.js";
+import type { Host } from "./host.js";
 import { removeOldTargets } from "./targets.js";
-import type { Host } from "./threads.js";
 
 export type Listed = ThreadInfo & { title?: string };
 export type Waiting = Listed & { owner?: string; interrupts: Interrupt[] };
@@ -17,8 +18,8 @@ export type Page = Pick<ThreadQuery, "limit" | "offset">;
 
 /** All of a server's threads. It checks no permission. */
 export interface Collection {
-  list(owner: string | undefined, query: ThreadQuery): Promise<Listed[]>;
-  /** The paused threads of every owner. */
+  list(owner: string | undefined, query: Search): Promise<Found<Listed>>;
+  /** The threads of every owner that wait for a person. */
   waiting(page: Page): Promise<Waiting[]>;
   /** These return how many threads they deleted. A purge with no `owner` covers all. */
   erase(owner: string): Promise<number>;
@@ -27,16 +28,20 @@ export interface Collection {
 
 /** The threads of one store. */
 export function storeCollection({ catalog: { store }, live }: Host): Collection {
-  async function list(owner: string | undefined, query: ThreadQuery): Promise<Listed[]> {
+  /** When each thread that waits only for a time or a signal began to, so that its journal is read once. */
+  let asleep = new Map<string, number>();
+
+  async function list(owner: string | undefined, { before, ...query }: Search): Promise<Found<Listed>> {
     const prefix = prefixOf({ owner });
-    const found = await store.list({ ...query, prefix: prefix + (query.prefix ?? "") });
-    return Promise.all(
-      found.map(async ({ thread, ...info }) => ({
-        thread: thread.slice(prefix.length),
-        ...info,
-        title: titleOf(await store.read(thread, TITLE_ENTRIES)),
-      })),
-    );
+    const { threads, next } = await searchStore(store, {
+      ...query,
+      prefix: prefix + (query.prefix ?? ""),
+      before: before?.replace(":", () => `:${prefix}`),
+    });
+    return {
+      threads: threads.map((listed) => ({ ...listed, thread: listed.thread.slice(prefix.length) })),
+      next: next?.replace(`:${prefix}`, ":"),
+    };
   }
 
   async function forget({ threads }: { threads: string[] }): Promise<number> {
@@ -48,16 +53,24 @@ export function storeCollection({ catalog: { store }, live }: Host): Collection 
 
   return {
     list,
-    async waiting(page) {
+    async waiting({ limit = Infinity, offset = 0 }) {
+      const paused = await store.list({ status: "paused" });
+      asleep = new Map(
+        paused.flatMap(({ thread, updatedAt }) =>
+          asleep.get(thread) === updatedAt ? [[thread, updatedAt]] : [],
+        ),
+      );
       const waiting: Waiting[] = [];
-      // One at a time, since each thread is read whole.
-      for (const listed of await list(undefined, { ...page, status: "paused" }))
-        waiting.push({
-          ...listed,
-          ...split(listed.thread),
-          interrupts: await pendingIn(store, listed.thread),
-        });
-      return waiting;
+      // One at a time, since each thread's latest turn is read whole.
+      for (const info of paused) {
+        if (waiting.length >= offset + limit) break;
+        const { thread, updatedAt } = info;
+        const interrupts = asleep.has(thread) ? [] : await pendingIn(store, thread);
+        if (interrupts.length)
+          waiting.push({ ...info, title: await titleOf(store, thread), ...split(thread), interrupts });
+        else asleep.set(thread, updatedAt);
+      }
+      return waiting.slice(offset);
     },
     async erase(owner) {
       await live.abortAll(ownerPrefix(owner));

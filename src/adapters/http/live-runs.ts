@@ -1,3 +1,4 @@
+import type { Live } from "../../core/client/watch.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { LiveOptions } from "../catalog.js";
@@ -16,19 +17,37 @@ export interface RunHooks {
   onStart?(thread: string, isAlone: boolean): object;
   onEvent?(thread: string, event: RunEvent): void;
   onIdle?(thread: string): void;
+  /** Hears all that those who `listen` hear. */
+  onChange?(thread: string): void;
 }
 
 /** What is in memory of the runs on one server. */
-export class LiveRuns {
+export class LiveRuns implements Live {
   readonly #byThread = new Map<string, Runs>();
   /** How many bytes each idle thread holds, the oldest first. */
   readonly #idle = new Map<string, number>();
   #idleBytes = 0;
+  readonly #listeners = new Map<string, Set<() => void>>();
 
   constructor(private readonly hooks: RunHooks = {}) {}
 
   get(thread: string): Runs | undefined {
     return this.#byThread.get(thread);
+  }
+
+  runOf(thread: string): Broadcast | undefined {
+    return this.get(thread)?.active;
+  }
+
+  listen(thread: string, listener: () => void): () => void {
+    const listeners = getOrCreate(this.#listeners, thread, () => new Set()).add(listener);
+    return () => listeners.delete(listener) && !listeners.size && this.#listeners.delete(thread);
+  }
+
+  /** Tells those who watch the thread that it has changed. */
+  tell(thread: string): void {
+    for (const listener of this.#listeners.get(thread) ?? []) listener();
+    this.hooks.onChange?.(thread);
   }
 
   get isIdle(): boolean {
@@ -43,7 +62,11 @@ export class LiveRuns {
       thread,
       () =>
         new Runs(
-          (event) => hooks.onEvent?.(thread, event),
+          (event) => {
+            if (event.type === "error" ? event.seq > 0 : !event.seq || event.type === "stream_end")
+              this.tell(thread);
+            hooks.onEvent?.(thread, event);
+          },
           () => this.#rest(thread),
         ),
     );
@@ -61,6 +84,7 @@ export class LiveRuns {
     runs?.discard();
     // A run that began meanwhile is of a new thread, or ends when it finds its lease gone.
     if (runs?.isIdle) this.#forget(thread);
+    this.tell(thread);
   }
 
   #forget(thread: string): void {

@@ -8,6 +8,7 @@ import type { RunEvent } from "../../core/journal/events.js";
 import type { Usage } from "../../core/ports/model.js";
 import { after } from "../../core/time.js";
 import { ThreadFollower } from "../../core/view/fold.js";
+import { describeWaits } from "../../core/view/prompts.js";
 import type { Broadcast } from "./broadcast.js";
 import { keepConversation } from "./conversations.js";
 import { errorBodyOf, failureResponse } from "./openai-failure.js";
@@ -66,7 +67,7 @@ export async function completions(
     const calls = request.parallel_tool_calls === false ? asked.slice(0, 1) : asked;
     const waits = result.status === "paused" && !calls.length;
     const notice = waits
-      ? `${content && "\n\n"}[This waits for an approval in thread ${thread}. A new message declines it.]`
+      ? `${content && "\n\n"}[This waits for ${result.interrupts.length ? "an approval" : describeWaits(result.waits)} in thread ${thread}. A new message declines it.]`
       : "";
     const tool_calls = calls.length ? calls.map(({ call }) => call) : undefined;
     const message = { role: "assistant" as const, content: content + notice, tool_calls };

@@ -37,6 +37,8 @@ export interface ServedOptions<Who extends Caller = Caller> extends Offer {
     /** The first of each list is the default. */
     choices(): MaybePromise<Readonly<Record<string, readonly string[]>>>;
     agentFor(chosen: Readonly<Record<string, string>>): MaybePromise<Agent<never, never>>;
+    /** @internal Hears a thread's own settings, when they change and before each of its runs. */
+    onChosen?(thread: string, chosen: Readonly<Record<string, string>>): void;
   };
   /**
    * Serves MCP at `/mcp`. Pass `mcpHandler` of "victor-edge/mcp", which is a separate import since its SDK is
@@ -47,7 +49,12 @@ export interface ServedOptions<Who extends Caller = Caller> extends Offer {
 
 /** The settings of `createApp()`: what it serves, and who may use it. */
 export interface ServerOptions<Who extends Caller = Caller> extends AccessOptions<Who>, ServedOptions<Who> {
-  /** Abort it to stop every run that is in progress, so that the store can be closed. */
+  /**
+   * Gives the `ctx.context` of the runs that get none from `auth`, such as those that the server wakes or recovers.
+   * `env` is a Worker's bindings.
+   */
+  context?(owner: string | undefined, env: never): unknown;
+  /** Abort it to stop every run that is in progress, and the waking of threads, so that the store can be closed. */
   signal?: AbortSignal;
 }
 

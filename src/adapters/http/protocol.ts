@@ -22,7 +22,14 @@ const STATUSES: Readonly<Record<string, number>> = {
   thread_paused: 409,
   body_too_large: 413,
   tool_failed: 422,
+  too_many_signals: 429,
 };
+
+export const SIGNAL = v.strictObject({
+  name: v.string(),
+  value: v.optional(v.unknown()),
+  key: v.optional(v.string()),
+});
 
 export async function readBody<Schema extends v.GenericSchema>(
   request: Request,
@@ -33,7 +40,7 @@ export async function readBody<Schema extends v.GenericSchema>(
   if (!isPlainObject(body)) throw invalidArgument("The body must be a JSON object.");
   // An id of 19 digits in a workflow's input or in an answer becomes text, and is not rounded.
   const exact = /\d{16}/.test(text) ? (parseExactly(text) as typeof body | undefined) : undefined;
-  return checked(schema, { ...body, ...pick(exact ?? {}, ["input", "answers"]) });
+  return checked(schema, { ...body, ...pick(exact ?? {}, ["input", "answers", "value"]) });
 }
 
 export function checked<Schema extends v.GenericSchema>(

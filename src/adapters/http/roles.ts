@@ -7,10 +7,21 @@ import type { Caller, Kind } from "../catalog.js";
 /**
  * What a caller wants to do, as a server's `authorize` is told. `answer` is for an interrupt that is a plain
  * question. `edit` is checked besides `approve` when an approval changes the call's `args`. `erase` deletes
- * all of an owner's data, and `purge` deletes old threads.
+ * all of an owner's data, and `purge` deletes old threads. `signal` is for what `ctx.waitFor` waits for.
  */
 export type Action =
-  "read" | "run" | "cancel" | "delete" | "answer" | "decline" | "approve" | "edit" | "erase" | "purge";
+  | "read"
+  | "run"
+  | "cancel"
+  | "delete"
+  | "rename"
+  | "signal"
+  | "answer"
+  | "decline"
+  | "approve"
+  | "edit"
+  | "erase"
+  | "purge";
 
 /** What a caller is about to do, for a server's `authorize` function to allow or refuse. */
 export interface Attempt<Who extends Caller = Caller> {
@@ -24,7 +35,7 @@ export interface Attempt<Who extends Caller = Caller> {
   thread?: string;
   /** For `run`: the kind of thing that is run. */
   kind?: Kind;
-  /** For `run`: the name of the agent, workflow, team or tool. */
+  /** For `run`: the name of the agent, workflow, team or tool. For `signal`: the signal's. */
   name?: string;
   /** For `run`: the settings that the client chose. */
   settings?: Readonly<Record<string, string>>;
@@ -46,6 +57,8 @@ const WORDS: Record<Action, string> = {
   run: "run this thread",
   cancel: "cancel this thread",
   delete: "delete this thread",
+  rename: "rename this thread",
+  signal: "send a signal to this thread",
   answer: "answer this question",
   decline: "decline this",
   approve: "approve this",
@@ -53,7 +66,7 @@ const WORDS: Record<Action, string> = {
   erase: "erase an owner",
   purge: "purge threads",
 };
-const FOR_STAFF: readonly Action[] = ["approve", "edit", "erase", "purge"];
+const FOR_STAFF: readonly Action[] = ["approve", "edit", "signal", "erase", "purge"];
 
 /** Staff, or the operator of a server that has no `auth`. */
 export const isTrusted = ({ owner, staff }: Caller) => owner === undefined || staff === true;

@@ -3,22 +3,20 @@ import { ulid } from "ulid";
 import * as v from "valibot";
 import { effectsOf } from "../../core/agent/tool.js";
 import { digestOf } from "../../core/digest.js";
-import { invalidArgument } from "../../core/errors.js";
-import { getOwn } from "../../core/json.js";
 import { KINDS, type Kind } from "../catalog.js";
 import { followResponse } from "./broadcast.js";
 import { collectionRoutes } from "./collection-routes.js";
 import { completions, listModels } from "./openai.js";
 import { COMPLETION } from "./openai-request.js";
 import type { ServedOptions, ServerEnv } from "./options.js";
-import { noContent, readBody, runResponse } from "./protocol.js";
-import type { Variant } from "./threads.js";
+import { noContent, readBody, runResponse, SIGNAL } from "./protocol.js";
 import { uiMessagesOf } from "./ui-messages.js";
 import { CHAT, rejoinChat, uiChat } from "./ui-stream.js";
+import { watchResponse } from "./watching.js";
 
 /** Both the app and its OpenAPI description are made from these. */
 export interface Route {
-  method: "get" | "post" | "delete";
+  method: "get" | "post" | "patch" | "delete";
   path: string;
   summary: string;
   body?: v.GenericSchema;
@@ -35,7 +33,15 @@ const starting = {
   ifPaused: v.optional(v.picklist(["throw", "decline"])),
   ifBusy: v.optional(v.picklist(["throw", "queue", "steer"])),
 };
-const RUN = v.strictObject({ ...starting, settings, rewind: v.optional(v.number()) });
+const RUN = v.strictObject({
+  ...starting,
+  settings,
+  rewind: v.optional(v.number()),
+  keepAttachments: v.optional(v.boolean()),
+  keepSettings: v.optional(v.boolean()),
+});
+const CHANGE = v.strictObject({ title: v.optional(v.string()), settings });
+const WATCH = v.object({ cursor: v.optional(v.string()), socket: v.optional(v.string()) });
 const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
 const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unknown())), settings });
 
@@ -43,16 +49,6 @@ export const takesOwner = (path: string) => path.startsWith("/threads");
 const idOf = (c: Context) => c.req.param("thread") as string;
 
 export function routesOf(options: ServedOptions): Route[] {
-  async function variantFor(chosen: Record<string, string> | undefined): Promise<Variant> {
-    if (!chosen) return {};
-    const choices = (await options.settings?.choices()) ?? {};
-    for (const [name, value] of Object.entries(chosen))
-      if (!getOwn(choices, name)?.includes(value))
-        throw invalidArgument(`At "settings.${name}": "${value}" is not among the choices of GET /settings.`);
-    const agent = await options.settings?.agentFor(chosen);
-    return agent ? { agent, settings: chosen } : {};
-  }
-
   const thread = "/threads/:thread";
   return [
     ...collectionRoutes(),
@@ -69,6 +65,28 @@ export function routesOf(options: ServedOptions): Route[] {
       handle: (c) => c.var.threads.delete(idOf(c)).then(noContent),
     },
     {
+      method: "patch",
+      path: thread,
+      summary: "Rename a thread, or change its settings",
+      body: CHANGE,
+      handle: async (c) => c.var.threads.change(idOf(c), await readBody(c.req.raw, CHANGE)).then(noContent),
+    },
+    {
+      method: "get",
+      path: `${thread}/watch`,
+      summary: "Follow a thread through all its runs, as the client does",
+      query: WATCH,
+      streams: true,
+      handle: (c) => watchResponse(c.var.threads, idOf(c), c.req.query()),
+    },
+    {
+      method: "post",
+      path: `${thread}/signals`,
+      summary: "Store a signal for the thread's ctx.waitFor",
+      body: SIGNAL,
+      handle: async (c) => c.var.threads.signal(idOf(c), await readBody(c.req.raw, SIGNAL)).then(noContent),
+    },
+    {
       method: "get",
       path: `${thread}/history`,
       summary: "Read an agent's thread as events",
@@ -82,7 +100,7 @@ export function routesOf(options: ServedOptions): Route[] {
       streams: true,
       async handle(c) {
         const { settings, ...start } = await readBody(c.req.raw, RUN);
-        const run = await c.var.threads.start(idOf(c), start, undefined, await variantFor(settings));
+        const run = await c.var.threads.start(idOf(c), start, undefined, { settings });
         return runResponse(c.req.raw, run, c.var.threads.showing(idOf(c)));
       },
     },
@@ -94,7 +112,7 @@ export function routesOf(options: ServedOptions): Route[] {
       streams: true,
       async handle(c) {
         const { answers, settings } = await readBody(c.req.raw, RESUME);
-        const run = await c.var.threads.resume(idOf(c), answers, await variantFor(settings));
+        const run = await c.var.threads.resume(idOf(c), answers, { settings });
         return runResponse(c.req.raw, run, c.var.threads.showing(idOf(c)));
       },
     },

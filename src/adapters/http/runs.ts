@@ -29,6 +29,11 @@ export class Runs {
     return run?.events;
   }
 
+  /** The run that has begun and not ended. */
+  get active(): Broadcast | undefined {
+    return this.#latest?.events.isOver ? undefined : this.#latest?.events;
+  }
+
   withKey(key: string | undefined): Broadcast | undefined {
     return key === undefined ? undefined : [...this.#live].find((run) => run.key === key)?.events;
   }

@@ -1,4 +1,6 @@
-import type { Agent } from "../../core/agent/agent.js";
+import { replay } from "../../core/agent/replay.js";
+import { type StoredThreads, storedThreads } from "../../core/agent/stored/threads.js";
+import type { ThreadSettings } from "../../core/client/link.js";
 import { deleteThread } from "../../core/erasure/erase.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
@@ -6,9 +8,17 @@ import { readEntries } from "../../core/journal/lease.js";
 import type { Answers } from "../../core/journal/program.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
 import { readRecent } from "../../core/journal/snapshot.js";
-import { type Interrupt, type Outcome, outcomeOf, questionsOf, turnsOf } from "../../core/journal/turns.js";
+import {
+  type Interrupt,
+  type Outcome,
+  outcomeOf,
+  questionsOf,
+  type Served,
+  servedIn,
+  turnsOf,
+} from "../../core/journal/turns.js";
+import { storeSignal } from "../../core/journal/wake.js";
 import type { Entry } from "../../core/ports/store.js";
-import { replay } from "../../core/view/replay.js";
 import {
   type Caller,
   type Catalog,
@@ -16,21 +26,15 @@ import {
   liveOptionsFor,
   type Offered,
   prefixOf,
-  type Runnable,
 } from "../catalog.js";
 import { isApproval, permittedAnswers, pinned, shownTo } from "./approvals.js";
 import type { Broadcast, Show } from "./broadcast.js";
 import { removeOldConversations } from "./conversations.js";
+import type { Host } from "./host.js";
 import type { LiveRuns } from "./live-runs.js";
-import { type Authorize, type Deed, isTrusted, Permissions } from "./roles.js";
+import { type Deed, isTrusted, Permissions } from "./roles.js";
+import { checkSettings, keepSettings, runnableOf, type Variant, variantOf } from "./settings.js";
 import { readTarget, removeOldTargets, writeTarget } from "./targets.js";
-
-/** What all the requests to one server have in common. */
-export interface Host {
-  catalog: Catalog;
-  live: LiveRuns;
-  authorize?: Authorize;
-}
 
 interface Start {
   input: unknown;
@@ -39,28 +43,40 @@ interface Start {
   ifPaused?: string;
   output?: LiveOptions["output"];
   rewind?: number;
+  /** Begins the input with the attachments of the turn that it replaces. */
+  keepAttachments?: boolean;
+  /** Makes the settings of this run those of the thread. */
+  keepSettings?: boolean;
 }
 
-/** An agent that stands in for the thread's own in one run, and the client's settings that chose it, if any. */
-export interface Variant {
-  agent?: Agent<never, never>;
-  settings?: Deed["settings"];
+/** What a request has besides its caller. */
+interface Visit {
+  /** A Worker's bindings. */
+  env?: unknown;
+  /** Keeps a Worker alive until a run has ended. */
+  keep?(work: Promise<unknown>): void;
 }
+
+/** The settings that a client chose for one run, or an agent of the route's own making. */
+type Choice =
+  { settings?: ThreadSettings; agent?: undefined } | { settings?: undefined; agent: Variant["agent"] };
 
 /** One owner's threads, as one caller may use them. Every route goes through here, so no id can name another's. */
 export class Threads {
   readonly catalog: Catalog;
   readonly permissions: Permissions;
+  readonly stored: StoredThreads;
   readonly #live: LiveRuns;
 
   constructor(
-    { catalog, live, authorize }: Host,
+    readonly host: Host,
     private readonly caller: Caller,
     /** Another than the caller only if `ownerFor` gave it. */
     readonly owner = caller.owner,
-    /** Keeps a Worker alive until a run has ended. */
-    private readonly waitUntil: (work: Promise<unknown>) => void = () => {},
+    private readonly visit: Visit = {},
   ) {
+    const { catalog, live, authorize } = host;
+    this.stored = storedThreads(catalog.store);
     this.catalog = catalog;
     this.permissions = new Permissions(caller, authorize);
     this.#live = live;
@@ -71,18 +87,27 @@ export class Threads {
   }
 
   async state(id: string) {
-    await this.#check(id, { action: "read" });
+    await this.checkRead(id);
     const { runnable, kind, name } = await this.targetOf(id);
     const { metadata, ...state } = (await runnable.state(this.storedId(id))) as Outcome & {
       metadata?: unknown;
     };
     const interrupts = await this.shown(id, state.interrupts);
-    return { ...state, interrupts, ...(isTrusted(this.caller) && { metadata }), thread: id, kind, name };
+    const details = await this.stored.details(this.storedId(id));
+    return {
+      ...state,
+      ...details,
+      interrupts,
+      ...(isTrusted(this.caller) && { metadata }),
+      thread: id,
+      kind,
+      name,
+    };
   }
 
   /** If `live`, it ends where the events of the run in progress begin. */
   async history(id: string) {
-    await this.#check(id, { action: "read" });
+    await this.checkRead(id);
     const { entries, status, interrupts } = await this.#read(id);
     const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
     const start = live
@@ -96,7 +121,7 @@ export class Threads {
 
   /** A thread's entries, and what it waits for. A thread that is not there has none. */
   async journal(id: string): Promise<{ entries: readonly Entry[]; interrupts: Interrupt[]; live: boolean }> {
-    await this.#check(id, { action: "read" });
+    await this.checkRead(id);
     if (!(await this.exists(id))) return { entries: [], interrupts: [], live: false };
     const { entries, status, interrupts } = await this.#read(id);
     const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
@@ -105,7 +130,7 @@ export class Threads {
 
   /** The run in progress, or else the latest that is still in memory. Pass its events through `showing`. */
   async events(id: string): Promise<Broadcast | undefined> {
-    await this.#check(id, { action: "read" });
+    await this.checkRead(id);
     const thread = this.storedId(id);
     // It may have been deleted by other code, or in another process.
     const isGone = this.#live.get(thread)?.isIdle && !(await this.exists(id));
@@ -146,6 +171,10 @@ export class Threads {
     return (await this.catalog.store.read(this.storedId(id), { to: 1 })).length > 0;
   }
 
+  checkRead(id: string): Promise<void> {
+    return this.#check(id, { action: "read" });
+  }
+
   checkRun(
     id: string,
     { kind, name }: Offered,
@@ -156,8 +185,10 @@ export class Threads {
   }
 
   /** With no `target`, the thread's own, or for a new thread the default agent. */
-  async start(id: string, { input, ...options }: Start, target?: Offered, variant: Variant = {}) {
+  async start(id: string, given: Start, target?: Offered, choice: Choice = {}) {
+    const { input, keepAttachments, keepSettings: keeps, ...options } = given;
     const thread = this.storedId(id);
+    const variant = choice.agent ? choice : await variantOf(this.host, thread, { given: choice.settings });
     const own = (await this.exists(id)) ? await this.targetOf(id) : undefined;
     const offered = target ?? own ?? this.catalog.find("agents");
     await this.checkRun(id, offered, variant.settings, options.rewind);
@@ -173,18 +204,26 @@ export class Threads {
       if (!pending.length) options.ifPaused = "throw";
     }
 
+    if (keepAttachments && options.rewind === undefined)
+      throw invalidArgument('"keepAttachments" needs "rewind", the turn whose attachments are kept.');
+    const kept = keepAttachments ? await this.stored.attachments(thread, options.rewind as number) : [];
+
     if (!own) await this.#keepTarget(thread, offered);
+    if (keeps && choice.settings) await keepSettings(this.host, thread, choice.settings);
     const runnable = runnableOf(offered, variant);
     const metadata = this.owner === this.caller.owner ? this.caller.metadata : undefined;
     const stream = (live: LiveOptions) =>
-      runnable.stream(input as never, liveOptionsFor(runnable, { ...options, ...live, thread, metadata }));
-    return this.#launch(id, (live) => this.#settlingTarget(id, offered, stream(live)), options.key);
+      runnable.stream(
+        (kept.length ? [kept, input].flat() : input) as never,
+        liveOptionsFor(runnable, { ...options, ...live, thread, metadata }),
+      );
+    return this.#launch(id, (live) => this.#settlingTarget(id, offered, stream(live)), variant, options.key);
   }
 
   /** With no `answers` it passes the breakpoints, or continues a run that stopped. */
-  async resume(id: string, given: Answers | undefined, variant: Variant = {}): Promise<Broadcast> {
+  async resume(id: string, given: Answers | undefined, choice: Choice = {}): Promise<Broadcast> {
     // The result shows the thread, and so would an error about its interrupts.
-    await this.#check(id, { action: "read" });
+    await this.checkRead(id);
     const offered = await this.targetOf(id);
     const { entries, interrupts } = await this.#read(id, "recent", given);
     const breakpoints = interrupts.filter(({ kind }) => kind === "breakpoint");
@@ -192,24 +231,49 @@ export class Threads {
     const wanted = given ?? Object.fromEntries(breakpoints.map((interrupt) => [interrupt.id, true]));
     const place = { owner: this.owner, thread: id };
     const answers = await permittedAnswers(this.permissions, place, wanted, questionsOf(entries));
-    if (!Object.keys(answers).length || variant.settings) await this.checkRun(id, offered, variant.settings);
+    // An answer goes on with the settings that its question was asked under.
+    const [thread, isAnswer] = [this.storedId(id), Object.keys(answers).length > 0];
+    const settings =
+      isAnswer && !choice.settings
+        ? { before: servedIn(thread, entries)?.settings }
+        : { given: choice.settings };
+    const variant = choice.agent ? choice : await variantOf(this.host, thread, settings);
+    const chosen = "given" in settings ? variant.settings : undefined;
+    if (!isAnswer || chosen) await this.checkRun(id, offered, chosen);
     // An agent with other settings may not ask at all for what is still open.
-    for (const interrupt of variant.settings ? interrupts : [])
+    for (const interrupt of chosen ? interrupts : [])
       if (isApproval(interrupt) && !Object.hasOwn(answers, interrupt.id))
         await this.#check(id, { action: "approve", interrupt });
 
     const runnable = runnableOf(offered, variant);
-    return this.#launch(id, (live) =>
-      runnable.resumeStream(this.storedId(id), answers, liveOptionsFor(runnable, live)),
-    );
+    const stream = (live: LiveOptions) =>
+      runnable.resumeStream(thread, answers, liveOptionsFor(runnable, live));
+    return this.#launch(id, stream, variant);
   }
 
-  /** Carries on a run whose host died. With an aborted `signal`, that ends it. */
-  async recover(id: string, { key, ...options }: { key?: string; signal?: AbortSignal }): Promise<void> {
-    const { runnable } = await this.targetOf(id);
-    const resume = (live: LiveOptions) =>
-      runnable.resumeStream(this.storedId(id), {}, liveOptionsFor(runnable, { ...live, ...options }));
-    this.#launch(id, resume, key).isRecovery = true;
+  /** New settings count from the next input. */
+  async change(
+    id: string,
+    { title, settings }: { title?: string; settings?: ThreadSettings },
+  ): Promise<void> {
+    await this.checkRead(id);
+    const [offered, thread] = [await this.targetOf(id), this.storedId(id)];
+    if (title !== undefined) await this.#check(id, { action: "rename" });
+    if (settings) await checkSettings(this.host, settings).then(() => this.checkRun(id, offered, settings));
+    if (title !== undefined) await this.stored.rename(thread, title);
+    if (settings) await keepSettings(this.host, thread, settings);
+    this.#live.tell(thread);
+  }
+
+  /** Resolves once the signal is stored. The run that it continues does not hold up the sender. */
+  async signal(
+    id: string,
+    { name, value, key }: { name: string; value?: unknown; key?: string },
+  ): Promise<void> {
+    await this.#check(id, { action: "signal", name });
+    if (!(await this.exists(id))) throw threadNotFound(id);
+    const reminder = await storeSignal(this.catalog.store, this.storedId(id), name, value, key);
+    await this.host.wakeFor?.(reminder, this.visit.env, (work) => this.visit.keep?.(work));
   }
 
   async cancel(id: string): Promise<void> {
@@ -220,6 +284,7 @@ export class Threads {
     if (((await runnable.state(thread)) as { status: string }).status !== "running") return;
     // It runs elsewhere, or crashed. Its writer finds the lease gone, and stops.
     for await (const _ of runnable.resumeStream(thread, {}, { takeover: true, signal: AbortSignal.abort() }));
+    this.#live.tell(thread);
   }
 
   /** Stops the runs of a client that has left. */
@@ -271,19 +336,21 @@ export class Threads {
 
   #launch(
     id: string,
-    start: (options: LiveOptions & { owner?: string }) => AsyncIterable<RunEvent>,
+    start: (options: LiveOptions & { owner?: string; served?: Served }) => AsyncIterable<RunEvent>,
+    { agent, settings }: Variant,
     key?: string,
   ): Broadcast {
-    const { owner, caller } = this;
-    const run = this.#live.add(
-      this.storedId(id),
-      (live) => start({ context: caller.context, ...live, owner }),
-      key,
-    );
-    this.waitUntil(run.ended);
+    const { owner, caller, host, visit } = this;
+    const thread = this.storedId(id);
+    const hasContext = caller.context !== undefined || undefined;
+    // An agent that a route has made for one request cannot be made again.
+    const served = agent && !settings ? undefined : { thread, settings, hasContext };
+    async function* events(live: LiveOptions) {
+      const context = hasContext ? caller.context : await host.context?.(owner, visit.env as never);
+      yield* start({ context, ...live, owner, served });
+    }
+    const run = this.#live.add(thread, events, key);
+    visit.keep?.(run.ended);
     return run;
   }
 }
-
-const runnableOf = ({ kind, runnable }: Offered, { agent }: Variant): Runnable =>
-  (kind === "agents" && agent) || runnable;

@@ -1,12 +1,12 @@
 // A stored thread as the AI SDK's UI messages, and the way back from a message's id to its turn.
 import { ulid } from "ulid";
+import { replay } from "../../core/agent/replay.js";
 import { resultText, Session } from "../../core/agent/session.js";
-import { type Interrupt, type StoredTurn, turnsOf } from "../../core/journal/turns.js";
+import { type Interrupt, placeOf, type StoredTurn, turnsOf } from "../../core/journal/turns.js";
 import type { MediaPart, Message } from "../../core/ports/message.js";
 import type { Entry } from "../../core/ports/store.js";
 import { reduceThread } from "../../core/view/fold.js";
-import { replay } from "../../core/view/replay.js";
-import { isCall, placeOf, type ViewCall, type ViewMessage } from "../../core/view/view.js";
+import { isCall, type ViewCall, type ViewMessage } from "../../core/view/view.js";
 
 const AGAIN = / again \w{26}$/;
 

@@ -15,12 +15,13 @@ import type { RunEvent } from "../../core/journal/events.js";
 import type { Interrupt, Outcome } from "../../core/journal/turns.js";
 import { checkOptions } from "../../core/options.js";
 import { every } from "../../core/time.js";
-import { answersTo, type Prompt, promptOf, type Reply } from "../../core/view/prompts.js";
+import { answersTo, describeWaits, type Prompt, promptOf, type Reply } from "../../core/view/prompts.js";
 import { type Caller, Catalog, OFFER_OPTIONS, type Offer, type Offered } from "../catalog.js";
 import { isApproval } from "../http/approvals.js";
+import type { Host } from "../http/host.js";
 import { LiveRuns } from "../http/live-runs.js";
 import { isMcpThread, newMcpThread } from "../http/targets.js";
-import { type Host, Threads } from "../http/threads.js";
+import { Threads } from "../http/threads.js";
 import { contentOf } from "./results.js";
 import { currentDraft } from "./schema.js";
 
@@ -135,6 +136,10 @@ async function call(
     const end = await threads.showing(thread)(await run.ended.finally(unsubscribe));
     if (end.type === "error") throw new VictorError(end.code, end.message);
     const { result } = end as { result: Result };
+    if (result.status === "paused" && !result.interrupts.length)
+      return failure(
+        `This is not finished. It waits for ${describeWaits(result.waits)} in thread ${thread}.`,
+      );
     return result.status === "paused" ? ask(thread, result.interrupts, threads) : replyOf(offered, result);
   }
 }

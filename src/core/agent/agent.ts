@@ -38,6 +38,7 @@ import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { type Settings, type SystemPrompt, settingsOf } from "./settings.js";
 import { Steering } from "./steering.js";
+import { type StoredThreads, storedThreads } from "./stored/threads.js";
 import { toolOfScope } from "./told.js";
 import type { Tool } from "./tool.js";
 import type { ToolEvents } from "./tool-events.js";
@@ -284,7 +285,7 @@ export class Agent<
    */
   async rewind(
     thread: string,
-    options: { turn: number } & Omit<ResumeOptions, "context" | "isWaking">,
+    options: { turn: number } & Omit<ResumeOptions, "context" | "isWaking" | "served">,
   ): Promise<void> {
     checkOptions("rewind()", options, ["turn", "signal", "ifBusy", "owner", "takeover", "leaseMs"]);
     const { turn, ...rest } = options ?? {};
@@ -293,12 +294,19 @@ export class Agent<
     await this.#runner.run(rewindProgram(turn), { ...rest, thread: thread ?? "", ifPaused: "decline" });
   }
 
-  /** Agents may share a store, and only the tool that set the time tells whose thread it is. */
+  /** @internal For `connect(agent)`. It comes from here, so that a page that talks to a server does not bundle it. */
+  get stored(): StoredThreads {
+    return storedThreads(this.store);
+  }
+
+  /** @internal Agents may share a store, and only the tool that set the time tells whose thread it is. */
+  owns({ kind, asker }: Due): boolean {
+    const name = toolOfScope(asker);
+    return kind === "agent" && (name === undefined || this.#settings.toolbox.byName.has(name));
+  }
+
   #continuing(options: WakeOptions | SignalOptions): Continue<AgentResult> {
-    const owns = ({ kind, asker }: Due) => {
-      const name = toolOfScope(asker);
-      return kind === "agent" && (name === undefined || this.#settings.toolbox.byName.has(name));
-    };
+    const owns = this.owns.bind(this);
     return continuing({ owns, start: this.run.bind(this), resume: this.resume.bind(this) }, options);
   }
 

@@ -136,7 +136,7 @@ describe("a stream", () => {
       if (event.type === "stream_end") expect(stored.at(-1)).toBe("run.end");
     }
     expect(events.map(({ type }) => type).filter((type) => type !== "phase")).toEqual(
-      "input thinking reply usage tool_call tool_start custom tool_result content reply usage stream_end".split(
+      "input thinking tool_call_delta reply usage tool_call tool_start custom tool_result content reply usage stream_end".split(
         " ",
       ),
     );

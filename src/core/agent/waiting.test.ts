@@ -222,8 +222,8 @@ test.each(["before", "after"])("a crash %s any commit of a wake loses and double
     const [agent, doomed] = [await agentWith(tools, store), dying(store, at, when)];
     await agent.run("all", { thread: "t" });
     const other = await agentWith(tools, doomed);
-    await other.signal("t", "paid", "5", { key: "k" }).catch(() => {});
-    await later(DAY, () => other.wake());
+    await other.signal("t", "paid", "5", { key: "k", leaseMs: 50 }).catch(() => {});
+    await later(DAY, () => other.wake({ leaseMs: 50 }));
     for (const days of [2, 4]) await later(days * DAY, () => agent.wake());
     expect([
       await inputsOf(agent),

@@ -307,6 +307,7 @@ describe("nesting", () => {
     expect(events.filter(({ type }) => !["phase", "usage", "input", "reply"].includes(type))).toMatchObject([
       { type: "node_start", node: "rate", step: 1 },
       { type: "content", node: "rate", parentRunId: events[0].runId },
+      { type: "partial_output", node: "rate", output: { score: 3 } },
       { type: "node_end", node: "rate", update: { score: 3 } },
       { type: "stream_end", result: { state: { text: "Good", score: 3 } } },
     ]);

@@ -47,7 +47,7 @@ export class Lease {
 
   /** Throws `busy` if another writer holds the thread. `onLost` is called if one takes it later. */
   async acquire(
-    { takeover, leaseMs = DEFAULT_LEASE_MS }: LeaseOptions,
+    { takeover, leaseMs = DEFAULT_LEASE_MS, served }: LeaseOptions & { served?: object },
     onLost?: (error: VictorError) => void,
   ) {
     const lease = { epoch: this.#epoch, ttlMs: leaseMs, takeover };
@@ -58,7 +58,9 @@ export class Lease {
     if (!isTaken) {
       throw new VictorError(
         "busy",
-        `Thread "${this.#thread}" is running. Pass ifBusy: "queue" to wait, or takeover: true if its run crashed.`,
+        served
+          ? 'The thread is running. Wait for its end, or cancel it. New input can wait with ifBusy: "queue".'
+          : `Thread "${this.#thread}" is running. Pass ifBusy: "queue" to wait, or takeover: true if its run crashed.`,
         { retryable: true },
       );
     }

@@ -4,7 +4,7 @@ import type { RunContext } from "./context.js";
 import type { Draft, History } from "./entry.js";
 import type { LeaseOptions } from "./lease.js";
 import type { Scope } from "./scope.js";
-import type { StopReason } from "./turns.js";
+import type { Served, StopReason } from "./turns.js";
 
 /** The answers for `resume`, each under the `id` of the interrupt that it answers. */
 export type Answers = Readonly<Record<string, unknown>>;
@@ -27,6 +27,8 @@ export interface ResumeOptions<Context = unknown> extends LeaseOptions {
   owner?: string;
   /** @internal It comes from `wake`. A resume then continues only what is due or has crashed. */
   isWaking?: boolean;
+  /** @internal It comes from a server. */
+  served?: Served;
 }
 
 /** The options that every new run of an agent, a graph or a team takes. */
@@ -67,6 +69,7 @@ export const RESUME_OPTIONS = [
   "takeover",
   "leaseMs",
   "isWaking",
+  "served",
 ] as const;
 const FOR_NEW_INPUT = ["thread", "metadata", "key", "ifPaused", "localOnly", "team", "parent"] as const;
 export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;

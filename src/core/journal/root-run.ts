@@ -90,7 +90,8 @@ export async function runRoot(
 
   if (owner !== undefined && last?.owner === undefined)
     await noteOwner(journal.store, journal.thread, owner).catch(throwStoreFailure);
-  for (const [type, data] of [...drafts, ...(opening ?? [])]) scope.write(type, data);
+  for (const [type, data] of [...drafts, ...(opening ?? [])])
+    scope.write(type, type.startsWith("run.") ? { ...data, served: request.served } : data);
   for (const [type, data] of drafts)
     if (type === "answer") scope.emit(answerEvent(data as Answered, questions));
   if (opening) program.announce?.(scope, opening);

@@ -36,6 +36,9 @@ export type Interrupt =
   | { id: string; kind: "tool"; value: { tool: string; args: Json } }
   | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
 
+/** Where in the thread an interrupt was raised. */
+export const placeOf = (interruptId: string) => `/${interruptId.slice(0, interruptId.indexOf("#"))}`;
+
 /** What a paused run waits for besides people: a time, a signal, or a signal until a time. */
 export interface Wait {
   /** Says where in the thread it waits, as an interrupt's id does. */
@@ -58,6 +61,26 @@ export interface Opening {
   metadata?: unknown;
   team?: string;
   owner?: string;
+}
+
+/** What a server stores with each `run.start` and `run.resume`, so that it can go on with that run by itself. */
+export interface Served {
+  /** A copy of the thread has another id, and nobody has asked to run it. */
+  thread: string;
+  /** The settings that the client chose. */
+  settings?: Readonly<Record<string, string>>;
+  /** Whether the caller gave it a `context`, which is never stored. */
+  hasContext?: true;
+}
+
+/** Whether the entry begins or ends a run of the thread itself. */
+export const isRunMark = ({ scope, type }: Entry) => !scope && type.startsWith("run.");
+
+/** What a server stored with the latest run, if a server began that. */
+export function servedIn(thread: string, entries: readonly Entry[]): Served | undefined {
+  const latest = entries.findLast((entry) => isRunMark(entry) && entry.type !== "run.end");
+  const { served } = (latest?.data ?? {}) as { served?: Served };
+  return served?.thread === thread ? served : undefined;
 }
 
 /** The data of `run.end`. */

@@ -72,7 +72,7 @@ async function dueIn(store: Store, thread: string, now: number): Promise<Due | u
 }
 
 /** Does all that a thread has due. Its reminders go only after that, so a crash leaves them for the next try. */
-async function attend<Result extends Outcome>(
+export async function attend<Result extends Outcome>(
   store: Store,
   reminders: readonly Reminder[],
   now: number,

@@ -11,6 +11,7 @@ import type { Outcome } from "../journal/turns.js";
 import {
   type Continue,
   continuing,
+  type Due,
   type SignalOptions,
   signalThread,
   type WakeOptions,
@@ -141,8 +142,13 @@ export class Team {
     this.#runner.check();
   }
 
+  /** @internal */
+  owns(due: Due): boolean {
+    return this.#graph.owns(due);
+  }
+
   #continuing(options: WakeOptions | SignalOptions): Continue<TeamResult> {
-    const owns = this.#graph.owns.bind(this.#graph);
+    const owns = this.owns.bind(this);
     return continuing({ owns, start: this.run.bind(this), resume: this.resume.bind(this) }, options);
   }
 

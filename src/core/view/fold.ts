@@ -1,14 +1,14 @@
+import type { PastEvent } from "../agent/replay.js";
 import { invalidArgument } from "../errors.js";
 import type { EventOrigin, ReplyCall, RunEvent } from "../journal/events.js";
+import { placeOf } from "../journal/turns.js";
 import { canonicalJson } from "../json.js";
 import { sumUsage } from "../ports/model.js";
 import { isOpen, type Place, ViewEditor } from "./editor.js";
-import type { PastEvent } from "./replay.js";
 import {
   emptyView,
   isCall,
   isWithin,
-  placeOf,
   type ThreadView,
   type ViewCall,
   type ViewChange,

@@ -1,6 +1,6 @@
 // What a person is asked when a run pauses, and what their reply amounts to.
 import type { Answers } from "../journal/program.js";
-import type { Approval, Interrupt } from "../journal/turns.js";
+import type { Approval, Interrupt, Wait } from "../journal/turns.js";
 import { isPlainObject, type Json, type JsonObject } from "../json.js";
 
 /** The types of a workflow's `hitl` node that stand before a step, and do not merely ask for a value. */
@@ -129,4 +129,13 @@ function approvalOf(reply: Reply): Approval {
   const typed = reply.trim();
   const approved = /^y(?:es)?$/i.test(typed);
   return approved || /^(?:no?)?$/i.test(typed) ? { approved } : { approved, reason: typed };
+}
+
+/** What a run waits for besides people, such as `the signal "paid", until 2027-01-02T09:00:00.000Z`. */
+export function describeWaits(waits: readonly Wait[] = []): string {
+  const words = waits.map(({ signal, wakeAt }) => {
+    const time = wakeAt === undefined ? "" : new Date(wakeAt).toISOString();
+    return signal === undefined ? `the time ${time}` : `the signal "${signal}"${time && `, until ${time}`}`;
+  });
+  return words.join(" and ");
 }

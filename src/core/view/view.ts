@@ -104,6 +104,3 @@ export const isCall = (part: ViewPart): part is ViewCall => part.type === "tool_
 /** Whether `path` is `outer`, or lies inside it. */
 export const isWithin = (path: string, outer: string) =>
   path.startsWith(outer) && (path.length === outer.length || path[outer.length] === "/");
-
-/** Where in the thread an interrupt was raised. */
-export const placeOf = (interruptId: string) => `/${interruptId.slice(0, interruptId.indexOf("#"))}`;

@@ -22,7 +22,8 @@ export class Agents {
   readonly #choices = new Map<string, ModelChoice>();
   readonly modes: string[];
   /** The mode that the user has chosen for a thread by now. A turn that is under way follows it if it is stricter. */
-  chosenSince: (thread: string) => string | undefined = () => undefined;
+  chosenSince: (thread: string) => string | undefined = (thread) => this.#modes.get(thread);
+  readonly #modes = new Map<string, string | undefined>();
 
   private constructor(
     readonly local: LocalAgent,
@@ -57,6 +58,11 @@ export class Agents {
     for (const choice of found)
       if (!this.#choices.has(labelOf(choice))) this.#choices.set(labelOf(choice), choice);
     return { model: [...this.#choices.keys()], approvals: this.modes };
+  }
+
+  /** A server tells of the settings that a thread has been given. */
+  onChosen(thread: string, { approvals }: { approvals?: string }): void {
+    this.#modes.set(thread, approvals);
   }
 
   choiceOf(model: string | undefined): ModelChoice {

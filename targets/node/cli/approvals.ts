@@ -2,8 +2,14 @@
 
 import { messageOf } from "../../../src/core/errors.js";
 import type { Answers } from "../../../src/core/journal/program.js";
-import type { Interrupt } from "../../../src/core/journal/turns.js";
-import { answersTo, type Prompt, promptOf, type Reply } from "../../../src/core/view/prompts.js";
+import type { Interrupt, Outcome } from "../../../src/core/journal/turns.js";
+import {
+  answersTo,
+  describeWaits,
+  type Prompt,
+  promptOf,
+  type Reply,
+} from "../../../src/core/view/prompts.js";
 import { asText } from "../../../src/core/workflows/expression/values.js";
 import { type Allowance, allow, allowancesIn, covers, labelOf, offerFor } from "./allowed.js";
 import { usageError } from "./exit.js";
@@ -103,7 +109,14 @@ export function answersFrom(
 }
 
 /** Says how to go on from a pause. `command` resumes the thread. */
-export function pausedNote(interrupts: readonly Interrupt[], command: string): void {
+export function pausedNote(
+  { interrupts, waits }: Pick<Outcome, "interrupts" | "waits">,
+  command: string,
+): void {
+  if (!interrupts.length) {
+    note(`It waits for ${describeWaits(waits)}. To go on after that, run:\n  ${command}`, "yellow");
+    return;
+  }
   const text = interrupts.some((interrupt) => promptOf(interrupt).type === "approval")
     ? `Paused for approval. To allow this (or --decline it), run:\n  ${command} --approve`
     : `Paused. To go on, run:\n  ${command} --answer ANSWER`;

@@ -32,8 +32,12 @@ export async function mockServer(replies: unknown[]) {
       .write(event({ content: text, reasoning_content: thinking }));
     if (hangs) return;
     if (rest) response.write(event({ content: await rest }));
-    const call = { index: 0, id: "c", function: { name, arguments: JSON.stringify(args) } };
-    response.write(name ? event({ tool_calls: [call] }, "tool_calls") : event({}, "stop"));
+    const tool_calls = (reply.calls ?? (name ? [{ name, args }] : [])).map(({ name, args }, index) => ({
+      index,
+      id: `c${index || ""}`,
+      function: { name, arguments: JSON.stringify(args) },
+    }));
+    response.write(tool_calls.length ? event({ tool_calls }, "tool_calls") : event({}, "stop"));
     response.end(
       `data: {"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":7${thinking ? ',"prompt_tokens_details":{"cached_tokens":90}' : ""}}}\n\n${DONE}`,
     );
@@ -72,8 +76,7 @@ export async function project(replies: unknown[] = [], contents = {}) {
     async listen(...args: string[]) {
       const { child, ended } = start([
         ...args,
-        "--port",
-        "0",
+        ...(args.includes("--port") ? [] : ["--port", "0"]),
         "--model",
         "openai-compatible:mock:1b",
         "--base-url",
@@ -85,7 +88,8 @@ export async function project(replies: unknown[] = [], contents = {}) {
       ]);
       const [address] = printed.split("\n");
       const token = /token=(\w+)/i.exec(printed)?.[1];
-      return { printed, address, token, headers: { authorization: `Bearer ${token}` } };
+      const kill = () => child.kill("SIGKILL") && ended;
+      return { printed, address, token, kill, headers: { authorization: `Bearer ${token}` } };
     },
     victor(args: string[], stdin: string | Uint8Array = "", env = {}) {
       const { child, ended } = start(args, env);

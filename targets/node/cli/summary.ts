@@ -14,12 +14,12 @@ const STOPS: Record<string, string> = {
 
 /** Ends a turn: how to go on if it did not finish, then its tokens and time. */
 export function summarise(
-  { status, reason = "", thread, usage, interrupts }: AgentResult,
+  { status, reason = "", thread, usage, interrupts, waits }: AgentResult,
   ms: number,
   flags: Flags,
 ): void {
   const command = resumeCommand(thread, flags);
-  if (status === "paused") pausedNote(interrupts, command);
+  if (status === "paused") pausedNote({ interrupts, waits }, command);
   if (status === "stopped") {
     const advice = reason === "length" || reason === "incomplete" ? "" : ` To go on, run:\n  ${command}`;
     note(`Stopped: ${STOPS[reason] ?? reason}.${advice}`, "yellow");

@@ -2,12 +2,21 @@
 import type { Answers } from "../../../src/core/journal/program.js";
 import type { StopReason } from "../../../src/core/journal/turns.js";
 
-/** Either begins a run, or answers one. Both may be repeated. */
+/** What the Temporal signal `deliverSignal` gives to a `ctx.waitFor`. */
+export interface Delivery {
+  name: string;
+  value?: unknown;
+  /** Of those with one name and one key, a thread takes the first. */
+  key?: string;
+}
+
+/** Begins a run, answers one, or does what is due after a timer or a signal. Each may be repeated. */
 export interface Advance {
   runnable: string;
   thread: string;
   start?: { input: unknown; key: string; metadata?: unknown };
   answers?: Answers;
+  wake?: { signal?: Delivery };
 }
 
 /**
@@ -20,9 +29,17 @@ export interface Standing {
   reason?: StopReason;
   /** The ids of the interrupts that wait for an answer. */
   pending: string[];
+  /** When its sleep or time limit ends, in milliseconds since 1970. */
+  wakeAt?: number;
+}
+
+export interface Advanced extends Standing {
+  /** Why answers or a signal were not taken. The thread is then as it was. */
+  refused?: { code: string; message: string };
+  /** The thread's next scheduled turn. */
+  scheduled?: { at: number; key: string };
 }
 
 export interface Activities {
-  /** `refused` says why answers were not taken. The thread is then still paused. */
-  victorAdvance(advance: Advance): Promise<Standing & { refused?: { code: string; message: string } }>;
+  victorAdvance(advance: Advance): Promise<Advanced>;
 }

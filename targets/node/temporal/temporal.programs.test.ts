@@ -14,7 +14,7 @@ import { freePort } from "../../suite/listen.fixture.js";
 import { scriptProject } from "../../suite/script.fixture.js";
 import { visitedServer } from "../../suite/visits.fixture.js";
 import { openStore } from "../store.js";
-import { answerSignal, answerUpdate, standingQuery } from "./workflow.js";
+import { answerSignal, answerUpdate, deliverSignal, standingQuery } from "./workflow.js";
 
 const require = createRequire(import.meta.url);
 const SDK = seldom("@temporalio/worker");
@@ -87,6 +87,17 @@ test("an update or a signal approves, and a wrong answer leaves the run waiting"
   await signalled.signal(answerSignal, { other: true });
   await signalled.signal(answerSignal, { [await pausedAt(signalled)]: { approved: true } });
   expect((await signalled.result()).status).toBe("done");
+});
+
+test("a timer ends a sleep, a signal a wait, and a scheduled turn comes after the workflow has ended", async () => {
+  const handle = await start("patient", "patient", { log: [] });
+  await server.reaches("patient", "slept");
+  await handle.signal(deliverSignal, { name: "paid", value: 25 });
+  expect((await handle.result()).status).toBe("done");
+  await expect
+    .poll(async () => (await kinds.patient.state("patient")).state.log, SOON)
+    .toEqual([25, "followed"]);
+  await server.reaches("patient", "slept", "followed");
 });
 
 test("the manual's worker and client run", async () => {

@@ -55,6 +55,8 @@ export function envelopeOf(request: Request): Envelope {
 export const INTERNAL = {
   report: "/directory",
   interrupts: "/internal/interrupts",
+  mentions: "/internal/mentions",
+  signal: "/internal/signal",
   remove: "/internal/remove",
   removeAll: "/internal/remove-all",
 };

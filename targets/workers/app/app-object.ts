@@ -1,12 +1,8 @@
 import type { Hono } from "hono";
 import { prefixOf } from "../../../src/adapters/catalog.js";
-import { addRoutes, bareApp, hostOf } from "../../../src/adapters/http/app.js";
-import {
-  type Collection,
-  type Listed,
-  pendingIn,
-  storeCollection,
-} from "../../../src/adapters/http/collection.js";
+import { addRoutes, bareApp } from "../../../src/adapters/http/app.js";
+import { type Collection, pendingIn, storeCollection } from "../../../src/adapters/http/collection.js";
+import { hostOf, runnerFinder } from "../../../src/adapters/http/host.js";
 import {
   ACCESS_OPTIONS,
   SERVED_OPTIONS,
@@ -15,22 +11,25 @@ import {
 } from "../../../src/adapters/http/options.js";
 import { errorResponse } from "../../../src/adapters/http/protocol.js";
 import { Threads } from "../../../src/adapters/http/threads.js";
+import { Unattended } from "../../../src/adapters/http/unattended.js";
+import { titleOf } from "../../../src/core/agent/stored/details.js";
+import { mentions } from "../../../src/core/agent/stored/search.js";
 import { keyedQueue, type MaybePromise } from "../../../src/core/async.js";
 import { asVictorError, invalidArgument } from "../../../src/core/errors.js";
 import { checkOptions } from "../../../src/core/options.js";
 import type { Store } from "../../../src/core/ports/store.js";
-import { type ObjectState, RunKeeper } from "../run-keeper.js";
+import { type Kept, type ObjectState, RunKeeper } from "../run-keeper.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
 import { ask, type Envelope, envelopeOf, INTERNAL, isInOwners } from "./addresses.js";
 import { objectCollection, type Removal, type Summary } from "./object-collection.js";
-import { OwnerList } from "./owner-list.js";
+import { OwnerList, type Reported } from "./owner-list.js";
+import { closeSocket, type ObjectSocket, SOCKET_PATH, Sockets } from "./sockets.js";
 
 /** Where an object keeps whose it is, since an alarm does not say. */
 const OWNER = ["victor.server", "owner"] as const;
 
-interface Opened {
+interface Opened extends Kept {
   app: Hono<ServerEnv>;
-  store: Store;
   owner: string | undefined;
   /** The threads that this object stores, with no check of any caller. */
   threads: Threads;
@@ -51,13 +50,31 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
   #hasUnrecovered = false;
   #requests = 0;
   #isErased = false;
+  readonly #sockets = new Sockets(this.ctx);
   readonly #inOrder = keyedQueue();
 
   /** Builds what is served, all on this object's store. It is called again after each eviction. */
   protected abstract create(store: Store): MaybePromise<ServedOptions>;
 
+  /** The runtime calls it when a client closes its socket. */
+  webSocketClose(socket: ObjectSocket, ..._details: unknown[]): MaybePromise<void> {
+    closeSocket(socket);
+  }
+
+  /** @internal */
+  protected get kept(): Kept | undefined {
+    return this.#opened;
+  }
+
+  /** @internal */
+  protected override onAnyChange(): void {
+    this.#sockets.closeAll();
+  }
+
   /** @internal */
   protected async serve(request: Request): Promise<Response> {
+    const { pathname } = new URL(request.url);
+    if (pathname.startsWith(SOCKET_PATH)) return this.#sockets.accept(pathname.slice(SOCKET_PATH.length));
     const envelope = envelopeOf(request);
     this.#requests++;
     try {
@@ -110,9 +127,12 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
       checkOptions("What create(store) returned", served, SERVED_OPTIONS, Object.fromEntries(misplaced));
 
       const host = hostOf({ ...served, store }, this.runs);
+      host.wakeFor = () => this.planAlarm();
+      host.socketTicket = () => this.#sockets.ticket();
+      const unattended = new Unattended(store, this.runs, runnerFinder(host), this.maxRecoveries);
       const threads = new Threads({ ...host, authorize: undefined }, {}, owner);
       const [app, list] = [bareApp(), new OwnerList(store, owner)];
-      const opened = { app, store, owner, threads, local: storeCollection(host), list };
+      const opened = { app, store, unattended, owner, threads, local: storeCollection(host), list };
       this.#addOwnRoutes(opened);
       addRoutes(app, served, host, objectCollection(this.objects, store, list));
       await list.publish();
@@ -123,16 +143,11 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
   }
 
   /** Carries on each run that was cut short. One that cannot be, as when a deploy lacks its agent, holds up no other. */
-  async #recover({ local, owner, store, threads }: Opened): Promise<void> {
+  async #recover({ store, unattended }: Opened): Promise<void> {
     const failures: unknown[] = [];
     this.#hasUnrecovered = true;
-    for (const { thread } of await local.list(owner, { status: "running" })) {
-      const stored = threads.storedId(thread);
-      if (this.runs.get(stored)?.isIdle === false) continue;
-      await threads
-        .recover(thread, await this.recoveryOf(store, stored))
-        .catch((error) => failures.push(error));
-    }
+    for (const { thread } of await store.list({ status: "running" }))
+      await unattended.recover(thread).catch((error) => failures.push(error));
     this.#hasUnrecovered = failures.length > 0;
     if (failures.length) throw failures[0];
   }
@@ -145,12 +160,12 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
         c.set("caller", envelopeOf(c.req.raw).caller);
         await next();
       })
-      .delete("/threads/:thread", async (c, next) => {
+      .on(["DELETE", "PATCH"], "/threads/:thread", async (c, next) => {
         await next();
         if (c.res.ok) await this.onChange(threads.storedId(c.req.param("thread")));
       })
       .post(INTERNAL.report, async ({ req }) => {
-        const { thread, listed } = await req.json<{ thread: string; listed?: Listed }>();
+        const { thread, listed } = await req.json<{ thread: string; listed?: Reported }>();
         await list.set(thread, listed);
         return Response.json({});
       })
@@ -158,6 +173,16 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
         const { thread } = await req.json<{ thread: string }>();
         const interrupts = await pendingIn(store, threads.storedId(thread));
         return Response.json({ listed: await listedIn(opened, thread), interrupts } satisfies Summary);
+      })
+      .post(INTERNAL.mentions, async ({ req }) => {
+        const { thread, search } = await req.json<{ thread: string; search: string }>();
+        const stored = threads.storedId(thread);
+        return Response.json({ fits: await mentions(store, stored, await titleOf(store, stored), search) });
+      })
+      .post(INTERNAL.signal, async ({ req }) => {
+        const { thread, ...signal } = await req.json<{ thread: string; name: string }>();
+        await threads.signal(thread, signal);
+        return Response.json({});
       })
       .post(INTERNAL.remove, async ({ req }) => Response.json(await this.#remove(opened, await req.json())))
       .post(INTERNAL.removeAll, async ({ req }) =>
@@ -214,11 +239,15 @@ export abstract class AppObject<Env = unknown, State extends ObjectState = Objec
       this.#isErased = false;
       if (hasThreads) return;
       this.#opened = undefined;
-      await this.ctx.storage.deleteAll();
+      await this.deleteAll();
     });
   }
 }
 
-async function listedIn({ local, owner }: Opened, thread: string): Promise<Listed | undefined> {
-  return (await local.list(owner, { prefix: thread })).find((one) => one.thread === thread);
+async function listedIn({ store, threads }: Opened, thread: string): Promise<Reported | undefined> {
+  const stored = threads.storedId(thread);
+  const info = (await store.list({ prefix: stored })).find((one) => one.thread === stored);
+  if (!info) return undefined;
+  const isAsleep = info.status === "paused" && !(await pendingIn(store, stored)).length;
+  return { ...info, thread, title: await titleOf(store, stored), ...(isAsleep && { isAsleep }) };
 }

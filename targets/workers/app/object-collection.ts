@@ -1,4 +1,5 @@
 import { type Collection, type Listed, split, type Waiting } from "../../../src/adapters/http/collection.js";
+import { findThreads } from "../../../src/core/agent/stored/search.js";
 import { type Store, sharedRecordsOf } from "../../../src/core/ports/store.js";
 import { pagesOf } from "../../../src/core/records/pages.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
@@ -18,7 +19,21 @@ export function objectCollection(objects: ObjectNamespace, store: Store, own: Ow
     (await ask<{ deleted: number }>(objects, { owner }, INTERNAL.removeAll, removal)).deleted;
 
   return {
-    list: (_, query) => own.list(query),
+    list: (owner, query) =>
+      findThreads(
+        query,
+        (page) => own.list(page),
+        async ({ isAsleep: _, ...listed }) => {
+          const [{ thread }, { search }] = [listed, query];
+          const { fits } = search
+            ? await ask<{ fits: boolean }>(objects, { owner, id: thread }, INTERNAL.mentions, {
+                thread,
+                search,
+              })
+            : { fits: true };
+          return fits ? listed : undefined;
+        },
+      ),
 
     async waiting(page) {
       const summaries = (await pausedThreads(store).list(page)).map(async (entry) => {
@@ -31,7 +46,7 @@ export function objectCollection(objects: ObjectNamespace, store: Store, own: Ow
           INTERNAL.interrupts,
           { thread },
         );
-        return listed?.status === "paused" ? [{ ...listed, owner, interrupts }] : [];
+        return listed && interrupts.length ? [{ ...listed, owner, interrupts }] : [];
       });
       return (await Promise.all(summaries)).flat();
     },

@@ -10,7 +10,12 @@ export const OWNERS = "victor.server.owners";
 /** Set while the shared records know of this owner. */
 const PUBLISHED = ["victor.server", "published"] as const;
 
-/** The paused threads of all owners, by their stored ids. It holds no titles. */
+/** A thread as its object reports it. One that is asleep waits only for a time or a signal. */
+export type Reported = Listed & { isAsleep?: true };
+
+const waitsForPerson = (listed: Reported | undefined) => listed?.status === "paused" && !listed.isAsleep;
+
+/** The threads of all owners that wait for a person, by their stored ids. It holds no titles. */
 export const pausedThreads = (store: Store) => new Directory(sharedRecordsOf(store), "victor.server.paused");
 
 /** One owner's list of threads, in that owner's object, and what staff need of it in the shared records. */
@@ -25,18 +30,18 @@ export class OwnerList {
     this.#own = new Directory(store.records, OWN);
   }
 
-  list(query: ThreadQuery): Promise<Listed[]> {
+  list(query: ThreadQuery): Promise<Reported[]> {
     return this.#own.list(query);
   }
 
   /** With no `listed`, the thread is gone. */
-  set(thread: string, listed: Listed | undefined): Promise<void> {
+  set(thread: string, listed: Reported | undefined): Promise<void> {
     return this.#inOrder("", async () => {
       // In this order, a crash never leaves a shared entry that this list does not know of.
-      if (listed?.status !== "paused" && (await this.#own.get(thread))?.status === "paused")
+      if (!waitsForPerson(listed) && waitsForPerson(await this.#own.get(thread)))
         await this.#share(thread, undefined);
       await this.#own.set(thread, listed);
-      if (listed?.status === "paused") await this.#share(thread, listed);
+      if (waitsForPerson(listed)) await this.#share(thread, listed);
       await this.#publish(false);
     });
   }
@@ -52,7 +57,7 @@ export class OwnerList {
     if (isPublished && !again) return;
     const all = await this.#own.list({ limit: Infinity });
     if (!all.length && !again) return;
-    if (!isPublished) for (const one of all) if (one.status === "paused") await this.#share(one.thread, one);
+    if (!isPublished) for (const one of all) if (waitsForPerson(one)) await this.#share(one.thread, one);
     await records.write(PUBLISHED[0], [[PUBLISHED[1], undefined]]);
     await sharedRecordsOf(this.store).write(OWNERS, [
       [prefixOf({ owner: this.owner }), all.at(-1)?.updatedAt],

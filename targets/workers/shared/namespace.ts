@@ -11,6 +11,8 @@ export interface ObjectId {
 export interface ObjectNamespace {
   getByName(name: string): { fetch(input: never): Promise<unknown> };
   idFromName?(name: string): ObjectId;
+  idFromString?(id: string): ObjectId;
+  get?(id: never): { fetch(input: never): Promise<unknown> };
 }
 
 interface Binding extends ObjectNamespace {

@@ -1,10 +1,11 @@
 import { existsSync, fstatSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { replayThread } from "../../../../src/core/agent/replay.js";
+import { titleOf } from "../../../../src/core/agent/stored/details.js";
 import type { Store, ThreadInfo } from "../../../../src/core/ports/store.js";
 import { exportThread, importThread } from "../../../../src/core/transfer/transfer.js";
 import { ThreadFollower } from "../../../../src/core/view/fold.js";
 import { promptOf } from "../../../../src/core/view/prompts.js";
-import { replayThread, TITLE_ENTRIES, titleOf } from "../../../../src/core/view/replay.js";
 import type { ViewChange } from "../../../../src/core/view/view.js";
 import { showPrompt } from "../approvals.js";
 import { withThreads } from "../data.js";
@@ -37,7 +38,7 @@ export async function printThreads(
 ): Promise<void> {
   const rows: string[][] = [];
   for (const info of threads) {
-    const title = oneLine(titleOf(await store.read(info.thread, TITLE_ENTRIES)), 50);
+    const title = oneLine(await titleOf(store, info.thread), 50);
     const localTime = new Date(info.updatedAt).toLocaleString("sv").slice(0, -3); // Sweden writes ISO dates
     if (flags.json) printJson({ ...info, title });
     else rows.push([info.thread, info.status, localTime, title]);

@@ -111,7 +111,7 @@ async function work(
 }
 
 function end(
-  { status, reason, problem, warning, output, turns, interrupts, thread }: TeamResult,
+  { status, reason, problem, warning, output, turns, interrupts, waits, thread }: TeamResult,
   flags: Flags,
   command: string,
 ): number {
@@ -121,7 +121,7 @@ function end(
   ))
     note(`The work of ${member} is in ${workspace}`);
   if (warning) note(warning, "yellow");
-  if (status === "paused") pausedNote(interrupts, command);
+  if (status === "paused") pausedNote({ interrupts, waits }, command);
   if (reason) note(`Stopped: ${reason}. ${problem ?? `To go on, run:\n  ${command}`}`, "yellow");
   note(`thread ${thread}`, "dim");
   return EXIT[status];

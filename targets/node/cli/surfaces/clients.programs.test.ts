@@ -324,6 +324,7 @@ test("ACP: a turn with a permission, a cancel, and a session that is loaded agai
         "tool_call_update",
         "agent_message_chunk",
         "user_message_chunk",
+        "agent_message_chunk", // what the stopped reply had said
       ]);
     });
 });

@@ -36,7 +36,7 @@ async function page(replies, files = {}, ...flags) {
     ...rest,
     post: async (path, body) => (await send("POST", `/threads/t/${path}`, body)).json(),
     choose: async (approvals) =>
-      expect((await send("PUT", "/settings", { threads: ["t"], approvals })).status).toBe(204),
+      expect((await send("PATCH", "/threads/t", { settings: { approvals } })).status).toBe(204),
   };
 }
 

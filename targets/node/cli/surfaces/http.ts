@@ -5,9 +5,7 @@ import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
-import * as v from "valibot";
 import { createApp } from "../../../../src/adapters/http/index.js";
-import { noContent, readBody } from "../../../../src/adapters/http/protocol.js";
 import { mcpHandler } from "../../../../src/adapters/mcp/serve.js";
 import { isLoopback } from "../../../../src/adapters/providers/http/endpoint.js";
 import { nameOf } from "../../../../src/core/agent/attempt.js";
@@ -15,7 +13,6 @@ import { onAbort, sleep } from "../../../../src/core/async.js";
 import { getOwn } from "../../../../src/core/json.js";
 import { variable } from "../../variables.js";
 import { Agents } from "../agents.js";
-import { APPROVAL_MODES } from "../approval-modes.js";
 import { withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -58,10 +55,7 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
       mcp: mcpHandler,
       signal,
     });
-    if (withPage) {
-      addPage(app);
-      addModeRoute(app, agents);
-    }
+    if (withPage) addPage(app);
 
     const server = createAdaptorServer({
       fetch: (request) => app.fetch(copyable(request)),
@@ -89,18 +83,6 @@ function copyable(request: Request): Request {
   if (request.headers.has("content-length") || !request.body) return request;
   const { url, method, headers, body, signal } = request;
   return new Request(url, { method, headers, body, signal, duplex: "half" } as RequestInit);
-}
-
-/** How the page changes the approval mode of a turn that is under way. The app guards this path for every method. */
-function addModeRoute(app: Hono, agents: Agents): void {
-  const modes = new Map<string, string>();
-  agents.chosenSince = (thread) => modes.get(thread);
-  const body = v.strictObject({ threads: v.array(v.string()), approvals: v.picklist(APPROVAL_MODES) });
-  app.put("/settings", async ({ req }) => {
-    const { threads, approvals } = await readBody(req.raw, body);
-    for (const thread of threads) modes.set(thread, approvals);
-    return noContent();
-  });
 }
 
 function addPage(app: Hono): void {

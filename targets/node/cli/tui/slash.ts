@@ -1,7 +1,7 @@
 import { ulid } from "ulid";
+import { titleOf } from "../../../../src/core/agent/stored/details.js";
 import { readEntries } from "../../../../src/core/journal/lease.js";
 import { getOwn } from "../../../../src/core/json.js";
-import { TITLE_ENTRIES, titleOf } from "../../../../src/core/view/replay.js";
 import { undoTurn } from "../../../../src/tools/index.js";
 import { localFiles } from "../../files.js";
 import { listAllowed, removeAllowed } from "../allowed.js";
@@ -135,7 +135,7 @@ export const SLASH_COMMANDS: Readonly<Record<string, Slash>> = {
       const chosen = threads[Number(number) - 1];
       if (chosen) return tui.open(chosen);
       const titles = await Promise.all(
-        threads.map(async (thread) => titleOf(await tui.store.read(thread, TITLE_ENTRIES)) || thread),
+        threads.map(async (thread) => (await titleOf(tui.store, thread)) || thread),
       );
       return titles.map((title, index) => `${index + 1}. ${title}`).join("\n") || "There are none yet.";
     },

@@ -1,12 +1,13 @@
 import { Agent } from "../../../../src/core/agent/agent.js";
 import type { AgentInput } from "../../../../src/core/agent/input.js";
+import { replay } from "../../../../src/core/agent/replay.js";
 import { onAbort } from "../../../../src/core/async.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { readEntries } from "../../../../src/core/journal/lease.js";
 import type { Answers } from "../../../../src/core/journal/program.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { driveRun } from "../../../../src/core/view/drive.js";
-import { replay } from "../../../../src/core/view/replay.js";
+import { describeWaits } from "../../../../src/core/view/prompts.js";
 import type { Agents } from "../agents.js";
 import { APPROVAL_MODES } from "../approval-modes.js";
 import { alwaysAllowed, askEach } from "../approvals.js";
@@ -131,7 +132,7 @@ export class Tui {
       ifPaused: "decline",
     } as const;
     const resume = (answers?: Answers) => agent.resumeStream(thread, answers, live);
-    const { status, reason } = await driveRun(input ? agent.stream(input, starting) : resume(), {
+    const { status, reason, waits } = await driveRun(input ? agent.stream(input, starting) : resume(), {
       resume,
       onEvent: (event) => {
         if (event.type === "input" && !event.path) {
@@ -151,7 +152,8 @@ export class Tui {
         ),
     });
     if (reason && reason !== "incomplete") this.#view.say(`Stopped: ${reason}. /resume goes on.`, "yellow");
-    if (status === "paused") this.#view.say("Left unanswered. /resume asks again.", "yellow");
+    if (waits) this.#view.say(`It waits for ${describeWaits(waits)}. /resume goes on after that.`, "yellow");
+    else if (status === "paused") this.#view.say("Left unanswered. /resume asks again.", "yellow");
   }
 
   async #read(prompt: string): Promise<string | undefined> {

@@ -91,9 +91,9 @@ export class WorkflowRun {
     );
   }
 
-  #end({ status, reason, state, interrupts }: Result): number {
+  #end({ status, reason, state, interrupts, waits }: Result): number {
     const command = this.#resumeCommand();
-    if (status === "paused") pausedNote(interrupts, command);
+    if (status === "paused") pausedNote({ interrupts, waits }, command);
     else if (reason === "denied") note("Stopped: a step was rejected.", "yellow");
     else if (reason) note(`Stopped: ${reason}. To go on, run:\n  ${command}`, "yellow");
     else if (!this.setup.flags.json) print(JSON.stringify(state, null, 2));

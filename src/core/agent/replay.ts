@@ -1,5 +1,3 @@
-import { type ResultData, Session, type Setup } from "../agent/session.js";
-import { openingEvent, replyEvent, TOOL_CALLER_NAME } from "../agent/told.js";
 import { getOrCreate } from "../get-or-create.js";
 import { type Answered, answerEvent } from "../journal/answers.js";
 import type { EntryType, History } from "../journal/entry.js";
@@ -12,13 +10,15 @@ import {
   isWait,
   type Opening,
   type Outcome,
+  placeOf,
   type Question,
   questionsOf,
 } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import type { ModelReply } from "../ports/model.js";
 import type { Entry, Store } from "../ports/store.js";
-import { placeOf } from "./view.js";
+import { type ResultData, Session, type Setup } from "./session.js";
+import { openingEvent, replyEvent, TOOL_CALLER_NAME } from "./told.js";
 
 type Past =
   | Progress
@@ -39,9 +39,11 @@ export async function replayThread(store: Store, thread: string): Promise<PastEv
   return replay({ path: "", entries });
 }
 
-export function replay(history: History): PastEvent[] {
+export const replay = (history: History): PastEvent[] => eventsByEntry(history).flat();
+
+export function eventsByEntry(history: History): PastEvent[][] {
   const replaying = new Replay(history);
-  return history.entries.flatMap((entry) => replaying.eventsOf(entry));
+  return history.entries.map((entry) => replaying.eventsOf(entry));
 }
 
 /** One agent of the thread. */
@@ -181,15 +183,3 @@ class Replay {
     return origin;
   }
 }
-
-/** What a list calls a thread: the start of its first input. The first few entries are enough. */
-export function titleOf(entries: readonly Entry[]): string {
-  const [first] = replay({ path: "", entries })
-    .flatMap((event): Past[] => (event.path ? [] : event.type === "history" ? event.events : [event]))
-    .flatMap((event) => (event.type === "input" ? event.text : []));
-  return Array.from(first?.slice(0, 400).replace(/\s+/g, " ").trim() ?? "")
-    .slice(0, 80)
-    .join("");
-}
-
-export const TITLE_ENTRIES = { to: 6 };

@@ -1,0 +1,46 @@
+// What a person has set for a thread. It is a record, since it may change while a run holds the lease.
+import { invalidArgument } from "../../errors.js";
+import { threadNotFound } from "../../journal/root-run.js";
+import type { Store } from "../../ports/store.js";
+import { threadNamespace } from "../../records/copies.js";
+import { replay } from "../replay.js";
+
+const KEY = "details";
+const MAX_TITLE_CHARS = 200;
+const OWN_TITLE_CHARS = 80;
+/** A thread's first input is among these. */
+const FIRST_ENTRIES = { to: 6 };
+
+export type Details = { title?: string; settings?: Record<string, string> };
+
+const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
+
+export async function readDetails({ records }: Store, thread: string): Promise<Details> {
+  return ((await records.get(threadNamespace(thread), KEY)) ?? {}) as Details;
+}
+
+export async function changeDetails({ records }: Store, thread: string, change: (old: Details) => Details) {
+  await records.update(threadNamespace(thread), KEY, (old) => change((old ?? {}) as Details));
+}
+
+/** The title that the thread was given, or else the start of its first input. */
+export async function titleOf(store: Store, thread: string, details?: Details): Promise<string> {
+  const { title } = details ?? (await readDetails(store, thread));
+  if (title) return title;
+  const [first = ""] = replay({ path: "", entries: await store.read(thread, FIRST_ENTRIES) })
+    .flatMap(
+      (event) => (event.path ? [] : event.type === "history" ? event.events : [event]) as (typeof event)[],
+    )
+    .flatMap((event) => (event.type === "input" ? event.text : []));
+  return Array.from(oneLine(first.slice(0, 400)))
+    .slice(0, OWN_TITLE_CHARS)
+    .join("");
+}
+
+/** An empty title goes back to the start of the first input. */
+export async function renameThread(store: Store, thread: string, title: string): Promise<void> {
+  if (typeof title !== "string" || title.length > MAX_TITLE_CHARS)
+    throw invalidArgument(`A title is text of at most ${MAX_TITLE_CHARS} characters.`);
+  if (!(await store.read(thread, { to: 1 })).length) throw threadNotFound(thread);
+  await changeDetails(store, thread, (old) => ({ ...old, title: oneLine(title) }));
+}

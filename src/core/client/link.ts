@@ -1,0 +1,47 @@
+// What a client's threads ask of the other side, which is a server or an agent in the same page.
+import type { AgentInput } from "../agent/input.js";
+import type { Found, ListedThread, Search } from "../agent/stored/search.js";
+import type { RunEvent } from "../journal/events.js";
+import type { Answers } from "../journal/program.js";
+import type { Interrupt } from "../journal/turns.js";
+import type { Update } from "./watch.js";
+
+/** What a client may choose for a thread, such as the model. A server's option `settings` lists the choices. */
+export type ThreadSettings = Readonly<Record<string, string>>;
+
+/** A thread that waits for a person, as staff see it. */
+export interface WaitingThread extends ListedThread {
+  owner?: string;
+  interrupts: Interrupt[];
+}
+
+/** The body of `POST /threads/:id/runs`. */
+export interface NewInput {
+  input: AgentInput;
+  key: string;
+  ifBusy?: "throw" | "queue";
+  ifPaused?: "throw" | "decline";
+  rewind?: number;
+  keepAttachments?: boolean;
+  settings?: ThreadSettings;
+  keepSettings?: boolean;
+}
+
+export type RunRequest = NewInput | { answers?: Answers };
+
+export interface ThreadLink {
+  /** It may end at any time, and is then asked again. */
+  watch(cursor: string, signal: AbortSignal): AsyncIterable<Update>;
+  /** The run goes on after an abort of `signal`. */
+  run(request: RunRequest, signal: AbortSignal): AsyncIterable<RunEvent>;
+  cancel(): Promise<unknown>;
+  change(details: { title?: string; settings?: ThreadSettings }): Promise<unknown>;
+  delete(): Promise<unknown>;
+}
+
+export interface Link {
+  thread(id: string, owner: string | undefined): ThreadLink;
+  search(query: Search & { owner?: string }): Promise<Found>;
+  waiting(page: { limit?: number; offset?: number }): Promise<WaitingThread[]>;
+  settings(): Promise<Record<string, string[]>>;
+}
