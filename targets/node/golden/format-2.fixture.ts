@@ -1,6 +1,8 @@
 // The programs whose threads are in the golden files of format 2. Change them only as a user could.
+import { createApp } from "../../../src/adapters/http/index.js";
+import { connect } from "../../../src/client.js";
 import { memory, openIndex } from "../../../src/embeddings.js";
-import { Agent, blockPattern, budget, cached, policy, START, StateGraph } from "../../../src/index.js";
+import { Agent, blockPattern, budget, cached, policy, START, StateGraph, tool } from "../../../src/index.js";
 import { scriptedModel } from "../../../src/testing/index.js";
 
 const embedder = { id: "flat", local: true, embed: async (texts) => texts.map(() => Float32Array.of(1, 0)) };
@@ -39,4 +41,50 @@ export async function fill(store) {
     const crashing = await programsOn(store, scriptedModel(hang));
     await crashing.agent.run("Hello", { thread: "crashed agent", owner: "ana" });
   });
+}
+
+/** A served agent that waits when it is told to "Collect", and never ends its reply to "Hang". */
+export function deskOn(store, signal) {
+  const collect = tool({
+    name: "collect",
+    description: "Collects",
+    async execute(_, ctx) {
+      await ctx.schedule(0, "Follow up");
+      return [await ctx.waitFor("paid"), await ctx.waitFor("sent")];
+    },
+  });
+  const model = scriptedModel(({ messages }, call) => {
+    const [{ text }] = messages.at(-1).parts;
+    if (text === "Collect") return { calls: [{ name: "collect" }] };
+    if (text !== "Hang") return `Got ${text}`;
+    call.onDelta("content", "Half");
+    return new Promise(() => {});
+  });
+  const agent = new Agent({ store, model, tools: [collect] });
+  const app = createApp({
+    agent,
+    settings: { choices: () => ({ tone: ["plain", "warm"] }), agentFor: () => agent },
+    signal,
+  });
+  return {
+    agent,
+    app,
+    client: connect("http://localhost", { fetch: (url, init) => app.request(url, init) }),
+  };
+}
+
+/** Leaves a thread with a history, an edit, a stopped reply, a title, settings, a wait, an early signal and a later turn. */
+export async function fillDesk(store) {
+  const { agent, client } = deskOn(store);
+  const history = [
+    { role: "user", content: "Hi" },
+    { role: "assistant", content: "Hello" },
+  ];
+  await agent.run("Wrong", { thread: "desk", history });
+  const thread = client.thread("desk", { onEvent: ({ text }) => text === "Half" && thread.stop() });
+  await thread.edit(1, "Hang");
+  await thread.rename("Order 7");
+  await thread.choose({ tone: "warm" });
+  await thread.send("Collect");
+  await agent.signal("desk", "sent", "parcel", { key: "early" });
 }

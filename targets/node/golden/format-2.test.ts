@@ -2,10 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { saidIn } from "../../../src/core/client/client.fixture.js";
 import { eraseOwner, exportThread, importThread, memoryStore } from "../../../src/index.js";
 import { workspace } from "../scratch.fixture.js";
 import { openStore } from "../store.js";
-import { programsOn } from "./format-2.fixture.js";
+import { deskOn, programsOn } from "./format-2.fixture.js";
 
 const golden = (name) => readFileSync(new URL(`format-2/${name}`, import.meta.url));
 const answering = ({ interrupts: [{ id }] }, answer) => ({ [id]: answer });
@@ -46,4 +47,28 @@ test("its spending counts, and its owner can be erased", async () => {
   expect(await remembered.list("ana")).toHaveLength(3);
   expect((await eraseOwner(store, "ana")).threads.sort()).toEqual(["agent", "crashed agent"]);
   expect(readFileSync(file, "utf8")).not.toMatch(/I like tea|PIN-4242|Tromsø|Noted/);
+});
+
+test("its thread that waits is whole, takes its signals, and has its later turn", async () => {
+  const store = await openStore(join(workspace({ "a.db": golden("desk.sqlite") }), "a.db"));
+  onTestFinished(() => store.close());
+  const { agent, client } = deskOn(store, AbortSignal.abort());
+  expect(await exportThread(store, "desk")).toBe(`${golden("desk.jsonl")}`);
+  await agent.signal("desk", "sent", "again", { key: "early" });
+  await agent.signal("desk", "paid", 25);
+
+  const thread = client.thread("desk");
+  await thread.load();
+  thread.close();
+  expect(thread.state).toMatchObject({ title: "Order 7", settings: { tone: "warm" } });
+  expect(saidIn(thread.view)).toEqual([
+    "Hi",
+    "Hello",
+    "Hang",
+    "Half",
+    "Collect",
+    'Got [25,"parcel"]',
+    "Follow up",
+    "Got Follow up",
+  ]);
 });
