@@ -1,9 +1,10 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, afterEach, expect, test } from "vitest";
 import { startChromium } from "../browser/chromium.fixture.js";
 import { calls, HANGS, project } from "../node/cli/cli.fixture.js";
 
 const browser = await startChromium();
 afterAll(() => browser.stop());
+afterEach(() => browser.closeTabs());
 
 test("a streamed answer, an approval, a stop and a reload", async () => {
   let finish;
@@ -30,7 +31,7 @@ test("a streamed answer, an approval, a stop and a reload", async () => {
   await page.getByLabel("approvals").waitFor();
   const log = page.getByRole("log");
   const say = async (text) => {
-    await page.getByRole("button", { name: "Send" }).waitFor();
+    await page.getByRole("button", { name: "Send", disabled: false }).waitFor();
     await page.getByLabel("Message").fill(text);
     await page.keyboard.press("Enter");
   };
@@ -66,7 +67,7 @@ test("a streamed answer, an approval, a stop and a reload", async () => {
   await log.getByText("Refused.").waitFor();
 
   await page.getByRole("button", { name: "New thread" }).click();
-  await page.locator("#log:empty").waitFor();
+  await log.getByText("Ask about this folder").waitFor();
   await page.getByRole("link", { name: "The tide?" }).click();
   await log.getByText("Refused.").waitFor();
   expect(await log.locator(".user").allTextContents()).toEqual([
@@ -80,7 +81,8 @@ test("a streamed answer, an approval, a stop and a reload", async () => {
       expect.stringMatching(pattern),
     ),
   );
-  expect(await log.locator(".timeline").nth(1).locator(".bar").count()).toBe(5);
+  await log.getByText("Timeline").nth(1).click();
+  await expect.poll(() => log.locator(".timeline .bar").count()).toBe(5);
   expect(requested.filter((url) => url.includes("leak"))).toEqual([]);
 });
 
@@ -94,7 +96,7 @@ test("the printed address signs in, and its token goes into no address or referr
   await page.getByLabel("token").waitFor();
   await page.goto(address);
   await page.getByLabel("approvals").waitFor();
-  expect(page.url()).toBe(`${origin}/`);
+  expect(page.url()).toMatch(new RegExp(`^${origin}/#\\w{26}$`));
   await page.getByLabel("Message").fill("Hi");
   await page.keyboard.press("Enter");
   await page.getByRole("log").getByText("Hello").waitFor();
@@ -121,7 +123,7 @@ test("read only, chosen while the model writes, holds for its call", async () =>
   await page.keyboard.press("Enter");
   await page.getByRole("log").getByText("Let me").waitFor();
   await Promise.all([
-    page.waitForResponse(/settings/),
+    page.waitForResponse((response) => response.request().method() === "PATCH"),
     page.getByLabel("approvals").selectOption("read only"),
   ]);
   finish(".");

@@ -23,3 +23,20 @@ export const visible = (text: string) =>
     /[^\P{Cc}\t\n\r]|[\u200b\u202a-\u202e\u2066-\u2069]/gu,
     (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+
+export const button = (label: string, onclick: () => unknown) =>
+  h("button", { type: "button", onclick }, label);
+
+/** Its label is drawn by the style sheet, so that it is no part of a text that is selected by hand. */
+export function copyButton(textOf: () => string): HTMLElement {
+  const element = h("button.copy", { type: "button", ariaLabel: "Copy" });
+  element.onclick = async () => {
+    // A page that came by plain HTTP from another machine has no clipboard.
+    element.ariaLabel = await (async () => navigator.clipboard.writeText(textOf()))().then(
+      () => "Copied",
+      () => "Cannot copy here",
+    );
+    setTimeout(() => element.setAttribute("aria-label", "Copy"), 1500);
+  };
+  return element;
+}

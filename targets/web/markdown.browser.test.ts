@@ -51,3 +51,14 @@ test("a link finds an address that is given after it", async () => {
   expect(link).toBe("https://tides.test/");
   expect(shown).toMatch(/^See the tides.They turn./);
 });
+
+test("entities, line breaks, the direction of each block and the colours of code", async () => {
+  const { shown } = await draw(
+    "A &amp; B &lt;i&gt; &#233; AT&T `&amp;`\nnext\n\nשלום עולם\n\n```js\nconst a = '<b>';\n```\n",
+  );
+  expect(shown).toBe("A & B <i> é AT&T &amp;\nnextשלום עולםconst a = '<b>';");
+  expect(
+    await page.locator("p").evaluateAll((all) => all.map((one) => getComputedStyle(one).direction)),
+  ).toEqual(["ltr", "rtl"]);
+  expect(await page.locator("pre span").allTextContents()).toEqual(["const", "'<b>'"]);
+});

@@ -1,15 +1,9 @@
+import { decodeHTMLStrict } from "entities/decode";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { lex } from "../markdown/lexer.js";
 import { type Block, MAX_BLOCK_CHARS, MarkdownStream } from "../markdown/stream.js";
-import { h } from "./dom.js";
-
-const WRAPPERS = {
-  paragraph: "p",
-  blockquote: "blockquote",
-  strong: "strong",
-  em: "em",
-  del: "del",
-} as const;
+import { copyButton, h } from "./dom.js";
+import { highlighted } from "./highlight.js";
 
 /** Draws a reply's Markdown into an element as it arrives. No HTML is parsed, and an image is only a link. */
 export class PageMarkdown {
@@ -38,14 +32,14 @@ export class PageMarkdown {
     this.#append(this.#stream.end());
     // A link such as [a][1] is drawn before the line that gives its address.
     if (this.#definesLinks && this.#text.length <= MAX_BLOCK_CHARS)
-      this.element.replaceChildren(...nodesOf(lex(this.#text)));
+      this.element.replaceChildren(finishedOf(lex(this.#text)));
   }
 
   #append(finished: readonly Block[]): void {
     if (finished.length) this.#drawUnfinished([]);
     for (const block of finished) {
       this.#definesLinks ||= block.type === "def";
-      this.element.append(...nodesOf([block]));
+      this.element.append(finishedOf([block]));
     }
   }
 
@@ -83,6 +77,23 @@ export class PageMarkdown {
 const literalOf = (token: Tokens.Code | Tokens.HTML | Tokens.Tag) =>
   token.type === "code" ? token.text : token.raw.trimEnd();
 
+/** Code gets its colours once it is whole. */
+function finishedOf(tokens: readonly Token[]): Node {
+  const fragment = new DocumentFragment();
+  fragment.append(...nodesOf(tokens));
+  for (const block of Array.from(fragment.querySelectorAll("pre"))) {
+    const code = block.textContent;
+    block.replaceChildren(
+      copyButton(() => code),
+      ...highlighted(code, block.dataset.language ?? ""),
+    );
+  }
+  return fragment;
+}
+
+/** A block takes its direction from its own first letter. */
+const AUTO = { dir: "auto" };
+
 function nodesOf(tokens: readonly Token[]): (Node | string)[] {
   return (tokens as MarkedToken[]).flatMap(nodeOf);
 }
@@ -90,38 +101,46 @@ function nodesOf(tokens: readonly Token[]): (Node | string)[] {
 function nodeOf(token: MarkedToken): Node | string | (Node | string)[] {
   switch (token.type) {
     case "paragraph":
+      return h("p", AUTO, ...nodesOf(token.tokens));
     case "blockquote":
+      return h("blockquote", {}, ...nodesOf(token.tokens));
     case "strong":
     case "em":
     case "del":
-      return h(WRAPPERS[token.type], {}, ...nodesOf(token.tokens));
+      return h(token.type, {}, ...nodesOf(token.tokens));
     case "heading":
-      return h(`h${Math.min(token.depth + 1, 6)}` as "h2", {}, ...nodesOf(token.tokens));
-    case "code":
-      return h("pre", { tabIndex: 0 }, token.text);
+      return h(`h${Math.min(token.depth + 1, 6)}` as "h2", AUTO, ...nodesOf(token.tokens));
+    case "code": {
+      const block = h("pre", { tabIndex: 0, dir: "ltr" }, token.text);
+      block.dataset.language = token.lang?.split(/\s/)[0]?.toLowerCase() ?? "";
+      return block;
+    }
     case "codespan":
-      return h("code", {}, token.text);
+      return h("code", { dir: "ltr" }, token.text);
     case "list": {
       const items = token.items.map(({ tokens }) => h("li", {}, ...nodesOf(tokens)));
-      return token.ordered ? h("ol", { start: Number(token.start) }, ...items) : h("ul", {}, ...items);
+      return token.ordered
+        ? h("ol", { ...AUTO, start: Number(token.start) }, ...items)
+        : h("ul", AUTO, ...items);
     }
     case "table": {
       const rows = [token.header, ...token.rows].map((cells, row) =>
         h("tr", {}, ...cells.map(({ tokens }) => h(row ? "td" : "th", {}, ...nodesOf(tokens)))),
       );
-      return h("table", {}, ...rows);
+      return h("table", { ...AUTO, tabIndex: 0 }, ...rows);
     }
     case "link":
     case "image": {
       const label = token.type === "link" ? nodesOf(token.tokens) : [`Image: ${token.text || token.href}`];
-      const link = { href: token.href, title: token.href, target: "_blank", rel: "noopener noreferrer" };
-      return /^(?:https?|mailto):/i.test(token.href) ? h("a", link, ...label) : label;
+      const href = decodeHTMLStrict(token.href);
+      const link = { href, title: href, target: "_blank", rel: "noopener noreferrer" };
+      return /^(?:https?|mailto):/i.test(href) ? h("a", link, ...label) : label;
     }
     case "hr":
     case "br":
       return h(token.type);
     case "text":
-      return token.tokens ? nodesOf(token.tokens) : token.raw;
+      return token.tokens ? nodesOf(token.tokens) : decodeHTMLStrict(token.raw);
     case "escape":
       return token.text;
     case "html":

@@ -1,155 +1,192 @@
-import { getOrCreate } from "../../src/core/get-or-create.js";
+// Draws a view's messages. What has not changed keeps its elements, and so its selection and what was opened.
 import type { Json } from "../../src/core/json.js";
-import { type ThreadEvent, ThreadFollower } from "../../src/core/view/fold.js";
-import type { ViewCall, ViewChange, ViewMessage } from "../../src/core/view/view.js";
-import { duration, h, visible } from "./dom.js";
+import { isCall, type ViewCall, type ViewMessage } from "../../src/core/view/view.js";
+import { button, copyButton, duration, h, visible } from "./dom.js";
 import { PageMarkdown } from "./markdown.js";
-import { type Span, timelineOf } from "./timeline.js";
 
 const MAX_SHOWN_CHARS = 20_000;
-const STOPS: Record<string, string> = {
-  aborted: "Stopped.",
-  budget: "The budget is used up.",
-  denied: "A policy stopped this turn.",
-  length: "The reply reached the model's limit.",
-  loop: "The model kept repeating itself.",
-  max_steps: "The turn used all its steps.",
+const MARKS: Partial<Record<ViewCall["status"], string>> = {
+  done: "✓",
+  failed: "✗",
+  declined: "✗",
+  cancelled: "✗",
 };
+
+/** What a person can do with the thread's own messages. */
+export interface Actions {
+  edit(turn: number, text: string): Promise<unknown>;
+  timeline(turn: number): HTMLElement;
+}
 
 function shown(value: Json): string {
   const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
   return visible(text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}…` : text);
 }
 
-/** The elements of a reply. */
+const textOf = ({ parts }: ViewMessage, type: "text" | "thinking" = "text") =>
+  parts.map((part) => (part.type === type ? part.text : "")).join("");
+
 interface Drawn {
-  text?: PageMarkdown;
-  thinking?: HTMLElement;
+  element: HTMLElement;
+  /** Returns false if the message is another, which needs elements of its own. */
+  update(message: ViewMessage): boolean;
 }
 
-/** Draws the view of one thread, as its events change that. */
 export class Transcript {
-  readonly #follower = new ThreadFollower();
-  readonly #replies = new WeakMap<ViewMessage, Drawn>();
-  readonly #steps = new WeakMap<ViewCall, HTMLElement>();
-  /** A message that was sent, until the thread has it. */
-  #sending: HTMLElement | undefined;
-  #firstTokenMs: number | undefined;
-  #spans: Span[] = [];
+  #drawn: (Drawn & { message: ViewMessage })[] = [];
 
-  constructor(private readonly log: HTMLElement) {
-    log.replaceChildren();
+  constructor(
+    readonly element: HTMLElement,
+    private readonly actions?: Actions,
+  ) {
+    element.replaceChildren();
   }
 
-  get figures(): string {
-    const { inputTokens, outputTokens, cachedTokens, cost } = this.#follower.view.usage;
-    const figures = [
-      inputTokens + outputTokens > 0 &&
-        `${inputTokens.toLocaleString()} in, ${outputTokens.toLocaleString()} out`,
-      cachedTokens !== undefined && `${Math.round((100 * cachedTokens) / (inputTokens || 1))}% cached`,
-      this.#firstTokenMs !== undefined && `first token ${duration(this.#firstTokenMs)}`,
-      cost !== undefined && `$${cost.toFixed(4)}`,
-    ];
-    return figures.filter(Boolean).join(" · ");
-  }
-
-  notice(text: string, isFailure = false): void {
-    this.log.append(h(isFailure ? "div.notice.failed" : "div.notice", {}, text));
-  }
-
-  showSending(text: string): void {
-    this.#sending = this.log.appendChild(h("div.user", {}, text));
-  }
-
-  show(event: ThreadEvent): void {
-    for (const change of this.#follower.push(event)) this.#draw(change);
-    if (event.path) return;
-    const end = "at" in event ? event.at : Date.now();
-    if (event.type === "retry") this.notice(`${event.message} Trying again.`);
-    if (event.type === "usage") {
-      this.#firstTokenMs = event.firstTokenMs;
-      this.#spans.push({ kind: "model", label: "model", end, ms: event.durationMs });
-    }
-    if (event.type === "tool_result")
-      this.#spans.push({ kind: "tool", label: event.name, end, ms: event.durationMs });
-    if (event.type === "run_end" || event.type === "stream_end" || event.type === "error") this.#end();
-  }
-
-  #draw(change: ViewChange): void {
-    const { message, within } = change;
-    // A subagent's conversation is inside the step that ran it.
-    const outer = within.at(-1);
-    const parent = (outer && this.#steps.get(outer)) ?? this.log;
-    const reply = getOrCreate(this.#replies, message, (): Drawn => ({}));
-    switch (change.type) {
-      case "input":
-        this.#sending?.remove();
-        this.#sending = undefined;
-        parent.append(h("div.user", {}, ...message.parts.map((part) => ("text" in part ? part.text : ""))));
-        break;
-      case "thinking":
-        reply.thinking ??= parent
-          .appendChild(h("details.aside", {}, h("summary", {}, "Thinking")))
-          .appendChild(h("div"));
-        reply.thinking.append(change.text);
-        break;
-      case "text":
-        reply.text ??= new PageMarkdown(parent.appendChild(h("div.reply")));
-        reply.text.write(change.text);
-        break;
-      case "reply_end":
-        reply.text?.end();
-        break;
-      case "withdrawn":
-        reply.text?.end();
-        // Whoever stops a reply still wants to read what it had said.
-        if (change.cause === "unfinished") break;
-        reply.text?.element.remove();
-        reply.thinking?.parentElement?.remove();
-        this.#replies.delete(message);
-        break;
-      case "call": {
-        const [drawn, step] = [this.#steps.get(change.call), stepOf(change.call)];
-        if (drawn) drawn.replaceWith(step);
-        else parent.append(step);
-        this.#steps.set(change.call, step);
-        break;
+  draw(messages: readonly ViewMessage[]): void {
+    for (const { element } of this.#drawn.splice(messages.length)) element.remove();
+    let turn = 0;
+    for (const [at, message] of messages.entries()) {
+      turn = (!message.path ? message.turn : undefined) ?? turn;
+      const old = this.#drawn[at];
+      if (old && (old.message === message || (old.message.role === message.role && old.update(message)))) {
+        old.message = message;
+        continue;
       }
-      case "call_end":
-        finishStep(this.#steps.get(change.call) as HTMLElement, change.call);
+      const actions = message.path ? undefined : this.actions;
+      const drawn = message.role === "user" ? drawInput(message, actions) : drawReply(message, turn, actions);
+      if (old) old.element.replaceWith(drawn.element);
+      else this.element.append(drawn.element);
+      this.#drawn[at] = { ...drawn, message };
     }
   }
+}
 
-  #end(): void {
-    const { status, reason, error } = this.#follower.view;
-    this.#sending = undefined;
-    if (error) this.notice(error.message, true);
-    if (status === "paused") return;
-    if (reason && !error) this.notice(STOPS[reason] ?? `Stopped: ${reason}.`);
-    if (this.#spans.length) this.log.append(timelineOf(this.#spans));
-    this.#spans = [];
+function drawInput(message: ViewMessage, actions: Actions | undefined): Drawn {
+  const [text, { turn, isScheduled }] = [textOf(message), message];
+  const files = message.parts.flatMap((part) =>
+    "mediaType" in part ? h("span.file", {}, part.name ?? part.mediaType) : [],
+  );
+  const content = [
+    h("div.user", { dir: "auto" }, ...files, text),
+    actions &&
+      h(
+        "div.actions",
+        {},
+        isScheduled && "Scheduled",
+        copyButton(() => text),
+        turn !== undefined && button("Edit", edit),
+      ),
+  ];
+  const element = h("div.input", {}, ...content);
+
+  function edit(): void {
+    const field = h("textarea", { value: text, dir: "auto", ariaLabel: "New text" });
+    const cancel = () => {
+      element.replaceChildren(...content.filter((node) => !!node));
+      element.querySelector<HTMLElement>("button:last-child")?.focus();
+    };
+    const form = h(
+      "form.editing",
+      {},
+      field,
+      h("div", {}, button("Cancel", cancel), h("button.primary", {}, "Send again")),
+    );
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      const edited = field.value;
+      cancel();
+      // If it is refused, what was typed comes back.
+      actions?.edit(turn as number, edited).catch(() => element.replaceChildren(form));
+    };
+    element.replaceChildren(form);
+    field.focus();
   }
+  const same = JSON.stringify([message.parts, turn]);
+  return { element, update: (next) => JSON.stringify([next.parts, next.turn]) === same };
 }
 
-function stepOf({ name, args }: ViewCall): HTMLElement {
-  const subject = Object.values(args ?? {}).find((value) => typeof value === "string") ?? "";
-  const summary = h(
-    "summary",
-    {},
-    h("span.mark", {}, "●"),
-    h("strong", {}, name),
-    h("code.subject", {}, visible(subject.slice(0, 200))),
-  );
-  return h("details.step.open", {}, summary, h("pre.faint", {}, shown(args)));
+function drawReply(first: ViewMessage, turn: number, actions: Actions | undefined): Drawn {
+  const thought = h("div", { dir: "auto" });
+  const thinking = h("details.aside", { hidden: true }, h("summary", {}, "Thinking"), thought);
+  const markdown = new PageMarkdown(h("div.reply"));
+  const [calls, end] = [h("div.calls"), h("div.actions")];
+  const element = h("div.answer", {}, thinking, markdown.element, calls, end);
+  const steps: Step[] = [];
+  const drawn = { text: "", thinking: "", isWhole: false, isStopped: false };
+
+  function update(message: ViewMessage): boolean {
+    const [text, thoughts, own] = [
+      textOf(message),
+      textOf(message, "thinking"),
+      message.parts.filter(isCall),
+    ];
+    const { isStreaming, isStopped = false } = message;
+    const fits = drawn.isWhole
+      ? !isStreaming && text === drawn.text && isStopped === drawn.isStopped && own.length === steps.length
+      : text.startsWith(drawn.text);
+    if (
+      !fits ||
+      !thoughts.startsWith(drawn.thinking) ||
+      steps.some((step, at) => step.path !== own[at]?.path)
+    )
+      return false;
+
+    if (thoughts !== drawn.thinking) thought.append(thoughts.slice(drawn.thinking.length));
+    thinking.hidden = !thoughts;
+    if (text !== drawn.text) markdown.write(text.slice(drawn.text.length));
+    if (!isStreaming && !drawn.isWhole) {
+      markdown.end();
+      if (isStopped) end.append("Cut short");
+      if (actions && !own.length)
+        end.append(
+          copyButton(() => text),
+          actions.timeline(turn),
+        );
+    }
+    Object.assign(drawn, { text, thinking: thoughts, isWhole: !isStreaming, isStopped });
+    for (const [at, call] of own.entries()) {
+      steps[at] ??= new Step(call.path, calls);
+      steps[at].draw(call);
+    }
+    return true;
+  }
+  update(first);
+  return { element, update };
 }
 
-function finishStep(step: HTMLElement, { output = null, status, durationMs = 0, pruned }: ViewCall): void {
-  const isError = status !== "done";
-  step.className = isError ? "step failed" : "step";
-  step.querySelector(".mark")?.replaceChildren(isError ? "✗" : "✓");
-  step.firstElementChild?.append(
-    ...(pruned ? [h("span.pruned", { title: pruned }, "pruned")] : []),
-    h("span.time", {}, duration(durationMs)),
-  );
-  step.append(h("pre", { tabIndex: 0 }, shown(output)));
+/** A tool call, with the conversation of any subagent inside it. */
+class Step {
+  readonly #summary = h("summary");
+  readonly #args = h("pre.faint", { tabIndex: 0 });
+  readonly #inner = new Transcript(h("div.inner"));
+  readonly #output = h("pre", { tabIndex: 0 });
+  readonly #element = h("details", {}, this.#summary, this.#args, this.#inner.element, this.#output);
+  #call: ViewCall | undefined;
+
+  constructor(
+    readonly path: string,
+    parent: HTMLElement,
+  ) {
+    parent.append(this.#element);
+  }
+
+  draw(call: ViewCall): void {
+    const [old, { name, args, status, output, durationMs, pruned }] = [this.#call, call];
+    this.#call = call;
+    if (old === call) return;
+    this.#inner.draw(call.messages);
+    if (old?.status === status && old.args === args) return;
+    const subject = Object.values(args ?? {}).find((value) => typeof value === "string") ?? "";
+    this.#element.className = `step ${status === "done" ? "" : MARKS[status] ? "failed" : "open"}`;
+    const parts = [
+      h("span.mark", { role: "img", ariaLabel: status }, MARKS[status] ?? "●"),
+      h("strong", {}, name),
+      h("code.subject", {}, visible(subject.slice(0, 200))),
+      ...(pruned ? [h("span.pruned", { title: pruned }, "pruned")] : []),
+      ...(durationMs === undefined ? [] : [h("span.time", {}, duration(durationMs))]),
+    ];
+    this.#summary.replaceChildren(...parts);
+    this.#args.textContent = shown(args);
+    Object.assign(this.#output, { hidden: output === undefined, textContent: shown(output ?? null) });
+  }
 }
