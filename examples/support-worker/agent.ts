@@ -1,37 +1,51 @@
-import { Agent, type RunContext, tool } from "victor-edge";
+import { Agent, budget, type RunContext, type Store, tool } from "victor-edge";
 import { llamacpp } from "victor-edge/providers";
-import { openStore } from "victor-edge/workers";
 import * as z from "zod";
 
 export interface Env {
   DB: D1Database;
+  THREADS: DurableObjectNamespace;
   MODEL: string;
   MODEL_URL: string;
+  FOLLOW_UP_SECONDS: string;
+  TOKENS_A_DAY: string;
+  WEBHOOK_SECRET: string;
 }
 
-/** The customer is in `metadata`, which the model cannot set and which is still there when staff approve. */
-type Customer = { customer: string };
-type Context = RunContext<Env, Customer>;
-
+const DAY = 86_400_000;
 const input = z.object({ order: z.int().describe("The order's number") });
 
-async function findOrder(id: number, { context, metadata }: Context) {
+/** The customer is the thread's owner, which comes from the sign-in and never from the model. */
+async function findOrder(id: number, { context, owner }: RunContext<Env>) {
   const order = await context.DB.prepare(
-    "SELECT item, price, status FROM orders WHERE id = ? AND customer = ?",
+    "SELECT item, price, status AS refund FROM orders LEFT JOIN refunds ON order_id = id WHERE id = ? AND customer = ?",
   )
-    .bind(id, metadata.customer)
-    .first<{ item: string; price: string; status: string }>();
+    .bind(id, owner)
+    .first<{ item: string; price: string; refund: string | null }>();
   if (!order) throw new Error(`This customer has no order ${id}.`);
   return order;
 }
 
 const getOrder = tool({
   name: "get_order",
-  description: "Look up the item, price and status of an order",
+  description: "Look up an order's item and price, and whether it is refunded",
   input,
   effects: ["read"],
-  execute: ({ order }, ctx: Context) => findOrder(order, ctx),
+  execute: ({ order }, ctx: RunContext<Env>) => findOrder(order, ctx),
 });
+
+/** Returns whether this call is the one that refunds the order. It is safe to repeat. */
+async function requestRefund(order: number, { context, thread, callId }: RunContext<Env>) {
+  // A thread is stored as "owner/id". The webhook needs the id.
+  const id = thread.slice(thread.indexOf("/") + 1);
+  const first = await context.DB.prepare(
+    "INSERT INTO refunds VALUES (?, ?, ?, 'requested') ON CONFLICT DO UPDATE SET call = call RETURNING call",
+  )
+    .bind(order, id, callId)
+    .first("call");
+  // Ask your payment service here, with callId as its idempotency key.
+  return first === callId;
+}
 
 const refundOrder = tool({
   name: "refund_order",
@@ -39,26 +53,37 @@ const refundOrder = tool({
   input,
   needsApproval: true,
   idempotent: true,
-  async preview({ order }, ctx: Context) {
-    const { item, price, status } = await findOrder(order, ctx);
-    if (status === "refunded") throw new Error(`Order ${order} is already refunded.`);
-    return `Refund ${price} to ${ctx.metadata.customer} for the ${item}`;
+  async preview({ order }, ctx: RunContext<Env>) {
+    const { item, price, refund } = await findOrder(order, ctx);
+    if (refund) throw new Error(`Order ${order} has a refund already, which is ${refund}.`);
+    return `Refund ${price} to ${ctx.owner} for the ${item}`;
   },
-  async execute({ order }, ctx: Context) {
+  // After a wait, this runs again from its first line. So the request is a step, which runs once.
+  async execute({ order }, ctx: RunContext<Env>) {
     const { price } = await findOrder(order, ctx);
-    // A payment service would take ctx.callId as its idempotency key.
-    await ctx.context.DB.prepare("UPDATE orders SET status = 'refunded' WHERE id = ?").bind(order).run();
+    if (!(await ctx.step("request", () => requestRefund(order, ctx))))
+      return `Order ${order} has a refund already.`;
+
+    const status = await ctx.waitFor(`refund ${order}`, { timeoutMs: 3 * DAY });
+    if (!status) return "The refund is requested, but the bank has not confirmed it.";
+    if (status !== "paid") return "The bank could not pay the refund.";
+    await ctx.schedule(
+      Number(ctx.context.FOLLOW_UP_SECONDS) * 1000,
+      `Ask the customer whether the refund for order ${order} has arrived. Use no tool.`,
+    );
     return `Refunded ${price}.`;
   },
 });
 
-export async function supportAgent(env: Env) {
-  return new Agent<Env, Customer>({
+export function supportAgent(env: Env, store: Store) {
+  return new Agent<Env>({
     model: llamacpp(env.MODEL, { baseURL: env.MODEL_URL }),
     system: "You are a shop's support agent. Use the tools for anything about an order, and answer briefly.",
     tools: [getOrder, refundOrder],
-    store: await openStore(env.DB),
+    use: [budget({ key: ({ owner }) => `${owner}`, per: "day", tokens: Number(env.TOKENS_A_DAY) })],
+    store,
     temperature: 0,
     maxSteps: 5,
+    maxOutputTokens: 300,
   });
 }

@@ -1,94 +1,51 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { createMiddleware } from "hono/factory";
-import { HTTPException } from "hono/http-exception";
-import { validator } from "hono/validator";
-import { type AgentResult, type AgentState, VictorError } from "victor-edge";
+import { bearerAuth } from "hono/bearer-auth";
+import type { Store } from "victor-edge";
+import { AppObject, createObjectApp, sendSignal } from "victor-edge/workers";
 import * as z from "zod";
 import { type Env, supportAgent } from "./agent.ts";
 
-type App = { Bindings: Env; Variables: { user: string } };
+/** Each conversation is a Durable Object of this class. */
+export class Threads extends AppObject<Env> {
+  objects = this.env.THREADS;
 
-const STATUSES: Record<string, 400 | 404 | 409> = {
-  invalid_argument: 400,
-  unknown_interrupt: 400,
-  thread_not_found: 404,
-  busy: 409,
-  interrupt_closed: 409,
-  thread_paused: 409,
-};
+  create(store: Store) {
+    return { agent: supportAgent(this.env, store) };
+  }
+}
 
 /** Put your own sign-in here. */
-const signedInAs = (role: "customer" | "staff") =>
-  createMiddleware<App>(async (c, next) => {
-    const user = await c.env.DB.prepare("SELECT name FROM users WHERE 'Bearer ' || token = ? AND role = ?")
-      .bind(c.req.header("authorization") ?? "", role)
-      .first<string>("name");
-    if (!user) throw new HTTPException(401, { message: `Sign in as ${role}.` });
-    c.set("user", user);
-    await next();
-  });
+async function auth(request: Request, env: Env) {
+  const user = await env.DB.prepare("SELECT name, role FROM users WHERE 'Bearer ' || token = ?")
+    .bind(request.headers.get("authorization") ?? "")
+    .first<{ name: string; role: string }>();
+  return user ? { owner: user.name, staff: user.role === "staff" } : undefined;
+}
 
-const body = <T>(schema: z.ZodType<T>) =>
-  validator("json", (value) => {
-    const { data, error } = schema.safeParse(value);
-    if (error) throw new HTTPException(400, { message: z.prettifyError(error) });
-    return data;
-  });
+const Payment = z.object({ id: z.string(), order: z.int(), status: z.enum(["paid", "failed"]) });
 
-const forCustomer = ({ status, text }: AgentResult | AgentState) => ({
-  status,
-  text: status === "paused" ? "Your refund is waiting for approval." : text,
-});
+export default new Hono<{ Bindings: Env }>()
+  .route("/agent", createObjectApp({ objects: (env: Env) => env.THREADS, auth, maxBodyBytes: 100_000 }))
 
-const Message = z.object({ message: z.string() });
-const Decision = z.object({
-  thread: z.string(),
-  id: z.string(),
-  approved: z.boolean(),
-  reason: z.string().optional(),
-});
-
-export default new Hono<App>()
-  .use(bodyLimit({ maxSize: 100_000 }))
-
-  .post("/chat", signedInAs("customer"), body(Message), async (c) => {
-    const agent = await supportAgent(c.env);
-    const result = await agent.run(c.req.valid("json").message, {
-      thread: c.var.user,
-      owner: c.var.user,
-      metadata: { customer: c.var.user },
-      context: c.env,
-      key: c.req.header("idempotency-key"),
-    });
-    return c.json(forCustomer(result));
-  })
-
-  .get("/chat", signedInAs("customer"), async (c) => {
-    const agent = await supportAgent(c.env);
-    return c.json(forCustomer(await agent.state(c.var.user)));
-  })
-
-  .get("/approvals", signedInAs("staff"), async (c) => {
-    const agent = await supportAgent(c.env);
-    const paused = await agent.store.list({ status: "paused", limit: 20 });
-    const states = await Promise.all(paused.map(({ thread }) => agent.state(thread)));
-    return c.json(
-      states.flatMap(({ thread, interrupts }) => interrupts.map((asked) => ({ thread, ...asked }))),
+  .use("/payments", (c, next) => bearerAuth<{ Bindings: Env }>({ token: c.env.WEBHOOK_SECRET })(c, next))
+  // A payment service sends an event again until it gets a 2xx. The key makes it count once.
+  .post("/payments", async (c) => {
+    const { data, error } = Payment.safeParse(await c.req.json().catch(() => null));
+    if (error) return c.text(z.prettifyError(error), 400);
+    const refund = await c.env.DB.prepare(
+      "UPDATE refunds SET status = ?1 WHERE order_id = ?2 RETURNING thread, (SELECT customer FROM orders WHERE id = ?2) AS owner",
+    )
+      .bind(data.status, data.order)
+      .first<{ thread: string; owner: string }>();
+    if (!refund) return c.text(`No refund was requested for order ${data.order}.`, 404);
+    await sendSignal(c.env.THREADS, {
+      ...refund,
+      name: `refund ${data.order}`,
+      value: data.status,
+      key: data.id,
+    }).catch(
+      // The customer may have deleted the conversation.
+      (failure) => failure.code === "thread_not_found" || Promise.reject(failure),
     );
-  })
-
-  .post("/approvals", signedInAs("staff"), body(Decision), async (c) => {
-    const { thread, id, ...decision } = c.req.valid("json");
-    const agent = await supportAgent(c.env);
-    const answers = { [id]: { ...decision, by: c.var.user } };
-    return c.json(forCustomer(await agent.resume(thread, answers, { context: c.env })));
-  })
-
-  .onError((error, c) => {
-    if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
-    const status = error instanceof VictorError && STATUSES[error.code];
-    if (status) return c.json({ error: error.code }, status);
-    console.error(error);
-    return c.json({ error: "Something went wrong. Try again." }, 500);
+    return c.body(null, 204);
   });
