@@ -1,9 +1,9 @@
 export { type PastEvent, replayThread } from "./core/agent/replay.js";
+export type { ThreadSettings, WaitingThread } from "./core/agent/stored/link.js";
 export type { ListedThread } from "./core/agent/stored/search.js";
 export type { ClientTool } from "./core/client/client-tools.js";
 export { type Client, connect, type ThreadsQuery } from "./core/client/connect.js";
 export type { ThreadState } from "./core/client/follower.js";
-export type { ThreadSettings, WaitingThread } from "./core/client/link.js";
 export type { ServerLinkOptions } from "./core/client/server-link.js";
 export type { ClientThread, SendOptions, ThreadOptions } from "./core/client/thread.js";
 export type { Attachment } from "./core/journal/events.js";

@@ -34,17 +34,22 @@ const getOrder = tool({
   execute: ({ order }, ctx: RunContext<Env>) => findOrder(order, ctx),
 });
 
-/** Returns whether this call is the one that refunds the order. It is safe to repeat. */
+/** Returns whether this call is the one that refunds the order. It is safe to repeat, and takes over from a refund that failed. */
 async function requestRefund(order: number, { context, thread, callId }: RunContext<Env>) {
   // A thread is stored as "owner/id". The webhook needs the id.
   const id = thread.slice(thread.indexOf("/") + 1);
-  const first = await context.DB.prepare(
-    "INSERT INTO refunds VALUES (?, ?, ?, 'requested') ON CONFLICT DO UPDATE SET call = call RETURNING call",
+  await context.DB.prepare(
+    `INSERT INTO refunds VALUES (?1, ?2, ?3, 'requested')
+     ON CONFLICT DO UPDATE SET thread = ?2, call = ?3, status = 'requested' WHERE status = 'failed' AND call != ?3`,
   )
     .bind(order, id, callId)
+    .run();
+  const call = await context.DB.prepare("SELECT call FROM refunds WHERE order_id = ?")
+    .bind(order)
     .first("call");
+  if (call !== callId) return false;
   // Ask your payment service here, with callId as its idempotency key.
-  return first === callId;
+  return true;
 }
 
 const refundOrder = tool({
@@ -55,7 +60,8 @@ const refundOrder = tool({
   idempotent: true,
   async preview({ order }, ctx: RunContext<Env>) {
     const { item, price, refund } = await findOrder(order, ctx);
-    if (refund) throw new Error(`Order ${order} has a refund already, which is ${refund}.`);
+    if (refund && refund !== "failed")
+      throw new Error(`Order ${order} has a refund already, which is ${refund}.`);
     return `Refund ${price} to ${ctx.owner} for the ${item}`;
   },
   // After a wait, this runs again from its first line. So the request is a step, which runs once.
@@ -66,7 +72,7 @@ const refundOrder = tool({
 
     const status = await ctx.waitFor(`refund ${order}`, { timeoutMs: 3 * DAY });
     if (!status) return "The refund is requested, but the bank has not confirmed it.";
-    if (status !== "paid") return "The bank could not pay the refund.";
+    if (status !== "paid") return "The bank could not pay the refund. It can be asked for again.";
     await ctx.schedule(
       Number(ctx.context.FOLLOW_UP_SECONDS) * 1000,
       `Ask the customer whether the refund for order ${order} has arrived. Use no tool.`,

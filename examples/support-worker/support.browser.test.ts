@@ -97,6 +97,7 @@ test("a refund goes from a question to its follow-up, with a kill and a reload a
   await kill();
   expect(await pay(event)).toBe(204);
   await shows("It is refunded.");
+  await page.getByText("Refunded $35.").waitFor();
   expect(await said()).toEqual(["Refund order 1001.", "It is refunded."]);
   await kill();
   await shows("Has it arrived?");
@@ -133,4 +134,31 @@ test("a customer reaches no one else's order, approves nothing, and has a budget
 
   const poor = (await shop([], { TOKENS_A_DAY: "10" })).clientOf("bob");
   expect(await poor.thread("t").send("Hello")).toMatchObject({ status: "stopped", reason: "budget" });
+});
+
+test("a refund that failed can be asked for again, and a repeat of its old event changes nothing", async () => {
+  const refund = calls("refund_order", ORDER);
+  const { clientOf, pay, requests } = await shop([
+    refund,
+    "Failed.",
+    refund,
+    "Paid.",
+    calls("get_order", ORDER),
+    "Yes.",
+  ]);
+  const [failed, paid] = ["failed", "paid"].map((status) => ({ id: status, ...ORDER, status }));
+  for (const [id, events, outcome] of [
+    ["first", [failed], "could not pay"],
+    ["second", [failed, paid, failed], "Refunded $35."],
+  ]) {
+    await clientOf("alice").thread(id).send("Refund 1001");
+    const seen = clientOf("staff").thread(id, { owner: "alice" });
+    onTestFinished(() => seen.close());
+    await seen.answer((await seen.load()).interrupts[0].id, true);
+    for (const event of events) expect(await pay(event)).toBe(204);
+    await expect.poll(() => seen.view.status, SOON).toBe("done");
+    expect(requests.at(-1).messages.at(-1).content).toContain(outcome);
+  }
+  await clientOf("alice").thread("second").send("Is it paid?");
+  expect(requests.at(-1).messages.at(-1).content).toContain('"refund":"paid"');
 });

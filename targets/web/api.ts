@@ -21,4 +21,11 @@ function askForToken(): Promise<void> {
   });
 }
 
+// Another tab has been opened with the address of a restarted server.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== "token" || !newValue) return;
+  byId<HTMLInputElement>("token").value = newValue;
+  byId<HTMLDialogElement>("sign-in").close();
+});
+
 export const client = connect(".", { fetch: signedFetch });

@@ -53,7 +53,10 @@ function openThread(): void {
   });
   thread = own;
   const transcript = new Transcript(byId("messages"), {
-    edit: (turn, text) => own.edit(turn, text),
+    edit(turn, text) {
+      composer.input.focus();
+      return own.edit(turn, text);
+    },
     timeline: (turn) => timelineOf(own.id, turn),
   });
   const approvals = new Approvals(byId("approvals"), own, composer.input);
@@ -98,7 +101,11 @@ function stop(): void {
 }
 
 byId("stop").onclick = stop;
-addEventListener("keydown", ({ key }) => key === "Escape" && isAtWork() && stop());
+addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape") return;
+  if (byId("menu").ariaExpanded === "true") byId("menu").click();
+  else if (isAtWork()) stop();
+});
 byId("retry").onclick = () => {
   composer.input.focus();
   thread.retry().catch(ignore);

@@ -2,18 +2,28 @@
 import type { InputPart } from "../../src/core/agent/input.js";
 import { byId, h } from "./dom.js";
 
+/** In base64, this much still fits in a request. */
+const MAX_BYTES = 7_000_000;
+
+const isMedia = ({ type }: File) => /^(?:image\/(?!svg)|audio\/|application\/pdf)/.test(type);
+
 /** A browser guesses a file's type from its name, and takes TypeScript for a video. */
-async function partOf(file: File): Promise<InputPart> {
-  if (/^(?:image\/(?!svg)|audio\/|application\/pdf)/.test(file.type)) return file;
-  const isText = !new Uint8Array(await file.slice(0, 4096).arrayBuffer()).includes(0);
-  return isText ? { type: "file", mediaType: "text/plain", name: file.name, data: file } : file;
+const partOf = (file: File): InputPart =>
+  isMedia(file) ? file : { type: "file", mediaType: "text/plain", name: file.name, data: file };
+
+/** Why a file cannot be attached beside `others`, if it cannot. */
+async function problemWith(file: File, others: File[]): Promise<string | undefined> {
+  if (!file.size) return "is empty";
+  if (others.reduce((sum, { size }) => sum + size, file.size) > MAX_BYTES)
+    return "is too large. A message holds 7 MB";
+  if (isMedia(file) || !/[\0\ufffd]/.test(await file.text())) return undefined;
+  return "is not a picture, a sound, a PDF or a text in UTF-8. If it is a text, save it as UTF-8";
 }
 
 export class Composer {
   readonly input = byId<HTMLTextAreaElement>("input");
   #files: File[] = [];
   #key = "";
-  #isSending = false;
 
   /** `send` gives nothing if the thread cannot take a message now. */
   constructor(private readonly send: (input: InputPart[]) => Promise<unknown> | undefined) {
@@ -27,13 +37,15 @@ export class Composer {
       event.preventDefault();
       void this.#submit();
     };
+    // Files cannot be kept as the text is.
+    addEventListener("beforeunload", (event) => this.#files.length && event.preventDefault());
     input.oninput = () => this.keepDraft();
     input.onpaste = (event) => this.#take(event, event.clipboardData?.files);
     form.ondragover = (event) => event.preventDefault();
     form.ondrop = (event) => this.#take(event, event.dataTransfer?.files);
     byId("attach").onclick = () => picker.click();
     picker.onchange = (event) => {
-      this.#take(event, picker.files);
+      void this.#take(event, picker.files);
       picker.value = "";
     };
   }
@@ -52,11 +64,8 @@ export class Composer {
 
   async #submit(): Promise<void> {
     const [text, files, key] = [this.input.value, this.#files, this.#key];
-    if ((!text.trim() && !files.length) || this.#isSending) return;
-    this.#isSending = true;
-    const parts = await Promise.all(files.map(partOf)).finally(() => {
-      this.#isSending = false;
-    });
+    if (!text.trim() && !files.length) return;
+    const parts = files.map(partOf);
     const sent = this.send(text.trim() ? [...parts, text.trim()] : parts);
     if (!sent) return;
     this.input.value = this.input.value.slice(text.length);
@@ -70,10 +79,14 @@ export class Composer {
     });
   }
 
-  #take(event: Event, files: FileList | null | undefined): void {
+  async #take(event: Event, files: FileList | null | undefined): Promise<void> {
     if (!files?.length) return;
     event.preventDefault();
-    this.#show([...this.#files, ...Array.from(files)]);
+    for (const file of Array.from(files)) {
+      const problem = await problemWith(file, this.#files);
+      if (problem) alert(`"${file.name}" ${problem}.`);
+      else this.#show([...this.#files, file]);
+    }
   }
 
   #show(files: File[]): void {

@@ -31,6 +31,17 @@ test("a failed reply is retried, an answer regenerated and a message edited, wit
   await page
     .locator("#picker")
     .setInputFiles({ name: "a.ts", mimeType: "video/mp2t", buffer: Buffer.from("let tide;") });
+  const refused = [];
+  page.on("dialog", (dialog) => refused.push(dialog.message()) && dialog.accept());
+  const bad = {
+    latin: Buffer.from("café", "latin1"),
+    empty: Buffer.alloc(0),
+    huge: Buffer.alloc(7_000_000, "a"),
+  };
+  await page
+    .locator("#picker")
+    .setInputFiles(Object.entries(bad).map(([name, buffer]) => ({ name, mimeType: "text/plain", buffer })));
+  await expect.poll(() => refused.join()).toMatch(/"latin".*UTF-8.*"empty" is empty.*"huge" is too large/);
   await say("Explain");
   await press("Retry").click();
   await log.getByText("First.").waitFor();
@@ -38,7 +49,7 @@ test("a failed reply is retried, an answer regenerated and a message edited, wit
   await log.getByText("Second.").waitFor();
   await press("Edit").click();
   await page.getByLabel("New text").fill("Shorten");
-  await press("Send again").click();
+  await page.keyboard.press("Enter");
   await log.getByText("Third.").waitFor();
   expect(await said()).toEqual(["a.tsShorten", "Third."]);
   expect(JSON.stringify(requests.at(-1).messages.slice(1))).toMatch(/^(?!.*Explain).*let tide;.*Shorten/);

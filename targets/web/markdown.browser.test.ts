@@ -52,6 +52,11 @@ test("a link finds an address that is given after it", async () => {
   expect(shown).toMatch(/^See the tides.They turn./);
 });
 
+test("a table's alignment and breaks, a task list and a path", async () => {
+  const { shown } = await draw("| a |\n|--:|\n| 1<br>2 |\n\n- [x] See [it](src/a.js)\n");
+  expect([shown, await page.locator("td.right br").count()]).toEqual(["a12☑ See it (src/a.js)", 1]);
+});
+
 test("entities, line breaks, the direction of each block and the colours of code", async () => {
   const { shown } = await draw(
     "A &amp; B &lt;i&gt; &#233; AT&T `&amp;`\nnext\n\nשלום עולם\n\n```js\nconst a = '<b>';\n```\n",

@@ -98,6 +98,10 @@ function nodesOf(tokens: readonly Token[]): (Node | string)[] {
   return (tokens as MarkedToken[]).flatMap(nodeOf);
 }
 
+/** A path cannot be opened from here, and is still worth reading. */
+const withAddress = (label: (Node | string)[], { href, text }: Tokens.Link | Tokens.Image) =>
+  href && text && href !== text && href.length < 200 ? [...label, ` (${href})`] : label;
+
 function nodeOf(token: MarkedToken): Node | string | (Node | string)[] {
   switch (token.type) {
     case "paragraph":
@@ -125,7 +129,13 @@ function nodeOf(token: MarkedToken): Node | string | (Node | string)[] {
     }
     case "table": {
       const rows = [token.header, ...token.rows].map((cells, row) =>
-        h("tr", {}, ...cells.map(({ tokens }) => h(row ? "td" : "th", {}, ...nodesOf(tokens)))),
+        h(
+          "tr",
+          {},
+          ...cells.map(({ tokens, align }) =>
+            h(row ? "td" : "th", align ? { className: align } : {}, ...nodesOf(tokens)),
+          ),
+        ),
       );
       return h("table", { ...AUTO, tabIndex: 0 }, ...rows);
     }
@@ -134,16 +144,19 @@ function nodeOf(token: MarkedToken): Node | string | (Node | string)[] {
       const label = token.type === "link" ? nodesOf(token.tokens) : [`Image: ${token.text || token.href}`];
       const href = decodeHTMLStrict(token.href);
       const link = { href, title: href, target: "_blank", rel: "noopener noreferrer" };
-      return /^(?:https?|mailto):/i.test(href) ? h("a", link, ...label) : label;
+      return /^(?:https?|mailto):/i.test(href) ? h("a", link, ...label) : withAddress(label, token);
     }
     case "hr":
     case "br":
       return h(token.type);
     case "text":
       return token.tokens ? nodesOf(token.tokens) : decodeHTMLStrict(token.raw);
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
     case "escape":
       return token.text;
     case "html":
+      if (/^<br ?\/?>$/i.test(token.raw)) return h("br");
       return token.block ? h("div.plain", {}, literalOf(token)) : h("span.plain", {}, token.raw);
     case "def":
       return h("div.plain", {}, token.raw.trimEnd());

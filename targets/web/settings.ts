@@ -1,4 +1,4 @@
-import type { ThreadSettings } from "../../src/core/client/link.js";
+import type { ThreadSettings } from "../../src/core/agent/stored/link.js";
 import { byId, h } from "./dom.js";
 
 /** A select for each of the server's settings. They show those of the open thread. */

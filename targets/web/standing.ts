@@ -1,6 +1,6 @@
 // What the page says of a thread besides its messages: what it is doing, why it has ended, and what it has used.
 import type { ThreadState } from "../../src/core/client/follower.js";
-import { canGoOn } from "../../src/core/client/thread.js";
+import { canGoOn, lastInputOf } from "../../src/core/client/thread.js";
 import { describeWaits } from "../../src/core/view/prompts.js";
 import { isCall, type ThreadView } from "../../src/core/view/view.js";
 import { duration } from "./dom.js";
@@ -25,6 +25,7 @@ export function workOf({ view, sending, isOffline }: ThreadState): string {
 }
 
 export function noticeOf({ error, reason, waits }: ThreadView): string {
+  if (error?.code === "busy") return "The agent is at work. Wait for it, or stop it, and then send again.";
   if (error) return error.message;
   if (reason) return STOPS[reason] ?? `Stopped: ${reason}.`;
   return waits ? `It waits for ${describeWaits(waits)}.` : "";
@@ -35,7 +36,8 @@ export function retryOf(view: ThreadView): string {
   if (view.status === "failed") return "Retry";
   if (view.status === "stopped" && canGoOn(view)) return "Continue";
   const isOver = view.status === "done" || view.status === "stopped";
-  return isOver && view.messages.some(({ path, turn }) => !path && turn !== undefined) ? "Regenerate" : "";
+  const last = lastInputOf(view);
+  return isOver && last && !last.isScheduled ? "Regenerate" : "";
 }
 
 export function figuresOf({ usage }: ThreadView, firstTokenMs: number | undefined): string {

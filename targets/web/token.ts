@@ -4,8 +4,9 @@ const KEY = "token";
 
 export const storedToken = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 
+/** The whole address that the server printed will do too. */
 export function keepTypedToken(typed: string): void {
-  sessionStorage.setItem(KEY, typed.replace(/[^ -~]/g, "").trim());
+  sessionStorage.setItem(KEY, typed.replace(/^.*#token=|[^ -~]/g, "").trim());
 }
 
 /** Moves a token out of the address, and says whether there was one. No request carries that part of an address. */

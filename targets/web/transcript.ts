@@ -98,6 +98,13 @@ function drawInput(message: ViewMessage, actions: Actions | undefined): Drawn {
       // If it is refused, what was typed comes back.
       actions?.edit(turn as number, edited).catch(() => element.replaceChildren(form));
     };
+    field.onkeydown = (event) => {
+      if (event.isComposing || event.shiftKey || !["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.key === "Enter") form.requestSubmit();
+      else cancel();
+    };
     element.replaceChildren(form);
     field.focus();
   }

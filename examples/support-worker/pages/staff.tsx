@@ -20,7 +20,10 @@ function Case({ owner, thread }: WaitingThread) {
           <button type="button" onClick={() => answer(id, { approved: true })}>
             Approve
           </button>
-          <button type="button" onClick={() => answer(id, { approved: false, reason: reason || undefined })}>
+          <button
+            type="button"
+            onClick={() => answer(id, { approved: false, reason: `Our staff did not approve it. ${reason}` })}
+          >
             Decline
           </button>
           <input

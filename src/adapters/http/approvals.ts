@@ -71,7 +71,7 @@ export async function permittedAnswers(
 }
 
 /** An id that is not known yet is refused here, since it could be asked before the run sees the answer. */
-async function interruptOf(id: string, questions: ReadonlyMap<string, Question>): Promise<Interrupt> {
+export async function interruptOf(id: string, questions: ReadonlyMap<string, Question>): Promise<Interrupt> {
   const [, plain = id] = questions.has(id) ? [] : (PINNED.exec(id) ?? []);
   const interrupt = questions.get(plain)?.interrupt;
   if (!interrupt)

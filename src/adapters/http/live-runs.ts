@@ -1,4 +1,4 @@
-import type { Live } from "../../core/client/watch.js";
+import type { Live } from "../../core/agent/stored/watch.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunEvent } from "../../core/journal/events.js";
 import type { LiveOptions } from "../catalog.js";

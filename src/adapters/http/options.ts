@@ -13,7 +13,7 @@ export interface AccessOptions<Who extends Caller = Caller> {
    * Says who is making a request, or returns nothing to refuse it. The result needs an `owner`. `env` is a
    * Worker's bindings.
    */
-  auth?(request: Request, env: never): MaybePromise<(Who & Caller & { owner: string }) | undefined>;
+  auth?(request: Request, env: never): MaybePromise<(Who & Caller & { owner: string }) | undefined | null>;
   /**
    * The host names that the server answers to. With no `token` or `auth` the default is the loopback names,
    * and otherwise any.

@@ -41,6 +41,7 @@ const RUN = v.strictObject({
   keepSettings: v.optional(v.boolean()),
 });
 const CHANGE = v.strictObject({ title: v.optional(v.string()), settings });
+const CLAIM = v.strictObject({ interrupt: v.string(), by: v.pipe(v.string(), v.maxLength(100)) });
 const WATCH = v.object({ cursor: v.optional(v.string()), socket: v.optional(v.string()) });
 const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
 const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unknown())), settings });
@@ -78,6 +79,16 @@ export function routesOf(options: ServedOptions): Route[] {
       query: WATCH,
       streams: true,
       handle: (c) => watchResponse(c.var.threads, idOf(c), c.req.query()),
+    },
+    {
+      method: "post",
+      path: `${thread}/claims`,
+      summary: "Ask to be the client that runs a tool call",
+      body: CLAIM,
+      async handle(c) {
+        const { interrupt, by } = await readBody(c.req.raw, CLAIM);
+        return c.json({ isYours: await c.var.threads.claim(idOf(c), interrupt, by) });
+      },
     },
     {
       method: "post",

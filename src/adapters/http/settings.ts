@@ -1,7 +1,7 @@
 // The settings that a client chooses for a run or a thread, and the agent that they stand for.
 import type { Agent } from "../../core/agent/agent.js";
 import { changeDetails, readDetails } from "../../core/agent/stored/details.js";
-import type { ThreadSettings } from "../../core/client/link.js";
+import type { ThreadSettings } from "../../core/agent/stored/link.js";
 import { invalidArgument } from "../../core/errors.js";
 import { getOwn } from "../../core/json.js";
 import type { Offered, Runnable } from "../catalog.js";

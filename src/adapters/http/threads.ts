@@ -1,6 +1,7 @@
 import { replay } from "../../core/agent/replay.js";
+import { claimCall, stopElsewhere } from "../../core/agent/stored/calls.js";
+import type { ThreadSettings } from "../../core/agent/stored/link.js";
 import { type StoredThreads, storedThreads } from "../../core/agent/stored/threads.js";
-import type { ThreadSettings } from "../../core/client/link.js";
 import { deleteThread } from "../../core/erasure/erase.js";
 import { invalidArgument } from "../../core/errors.js";
 import type { RunEvent } from "../../core/journal/events.js";
@@ -27,7 +28,7 @@ import {
   type Offered,
   prefixOf,
 } from "../catalog.js";
-import { isApproval, permittedAnswers, pinned, shownTo } from "./approvals.js";
+import { interruptOf, isApproval, permittedAnswers, pinned, shownTo } from "./approvals.js";
 import type { Broadcast, Show } from "./broadcast.js";
 import { removeOldConversations } from "./conversations.js";
 import type { Host } from "./host.js";
@@ -192,6 +193,10 @@ export class Threads {
     const own = (await this.exists(id)) ? await this.targetOf(id) : undefined;
     const offered = target ?? own ?? this.catalog.find("agents");
     await this.checkRun(id, offered, variant.settings, options.rewind);
+    if (options.rewind !== undefined && offered.kind !== "agents")
+      throw invalidArgument(
+        `Only an agent's messages can be edited, and this thread is of the ${offered.kind}.`,
+      );
     if (options.rewind !== undefined) options.ifPaused ??= "decline";
     if (own && own.runnable !== offered.runnable && (own.kind !== "agents" || offered.kind !== "agents"))
       throw invalidArgument(
@@ -280,11 +285,18 @@ export class Threads {
     await this.#check(id, { action: "cancel" });
     const thread = this.storedId(id);
     await this.#live.abort(thread);
-    const { runnable } = await this.targetOf(id);
-    if (((await runnable.state(thread)) as { status: string }).status !== "running") return;
-    // It runs elsewhere, or crashed. Its writer finds the lease gone, and stops.
-    for await (const _ of runnable.resumeStream(thread, {}, { takeover: true, signal: AbortSignal.abort() }));
+    await stopElsewhere((await this.targetOf(id)).runnable, thread);
     this.#live.tell(thread);
+  }
+
+  /** Whether the client `by` is the one to run the tool that an interrupt asks for. */
+  async claim(id: string, given: string, by: string): Promise<boolean> {
+    await this.checkRead(id);
+    const questions = questionsOf((await this.#read(id, "recent")).entries);
+    const interrupt = await interruptOf(given, questions);
+    await this.#check(id, { action: "answer", interrupt });
+    const isOpen = questions.get(interrupt.id)?.answer === undefined;
+    return isOpen && claimCall(this.catalog.store, this.storedId(id), interrupt.id, by);
   }
 
   /** Stops the runs of a client that has left. */

@@ -1,5 +1,5 @@
 // The stream with which a client follows one thread for as long as it shows it.
-import { watchThread } from "../../core/client/watch.js";
+import { watchThread } from "../../core/agent/stored/watch.js";
 import { after } from "../../core/time.js";
 import type { ThreadEvent } from "../../core/view/fold.js";
 import { frame, sseResponse } from "./sse.js";

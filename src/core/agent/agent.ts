@@ -38,7 +38,8 @@ import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { type Settings, type SystemPrompt, settingsOf } from "./settings.js";
 import { Steering } from "./steering.js";
-import { type StoredThreads, storedThreads } from "./stored/threads.js";
+import type { Link } from "./stored/link.js";
+import { localLink } from "./stored/local-link.js";
 import { toolOfScope } from "./told.js";
 import type { Tool } from "./tool.js";
 import type { ToolEvents } from "./tool-events.js";
@@ -295,8 +296,8 @@ export class Agent<
   }
 
   /** @internal For `connect(agent)`. It comes from here, so that a page that talks to a server does not bundle it. */
-  get stored(): StoredThreads {
-    return storedThreads(this.store);
+  link(context: unknown): Link {
+    return localLink(this as never, context);
   }
 
   /** @internal Agents may share a store, and only the tool that set the time tells whose thread it is. */

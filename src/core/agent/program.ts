@@ -17,6 +17,7 @@ import { describeSchema, type Schema } from "./schema.js";
 import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
 import type { Steering } from "./steering.js";
+import { changeDetails } from "./stored/details.js";
 import { closeOpenCalls } from "./tool-calls.js";
 import { announce, middlewareOf, Turn } from "./turn.js";
 
@@ -66,16 +67,22 @@ export function compactionProgram(settings: Settings): Program<object> {
 export function rewindProgram(turn: number): Program<object> {
   return {
     kind: "agent",
-    begin(history) {
+    async begin(history, scope) {
       if (!history.entries.length)
         throw new VictorError("thread_not_found", "There is no such thread to rewind.");
       const session = new Session(history);
-      return [...closeOpenCalls(session), rewindDraft(session, turn)];
+      const drafts = [...closeOpenCalls(session), rewindDraft(session, turn)];
+      if (!turn) await beginAgain(scope);
+      return drafts;
     },
     advance: async () => undefined,
     report: () => ({}),
   };
 }
+
+/** The title is no longer taken from the input that is rewound. */
+const beginAgain = ({ run: { journal } }: Scope) =>
+  changeDetails(journal.store, journal.thread, (old) => ({ ...old, from: journal.length }));
 
 function rewindDraft({ turns }: Session, turn: number): Draft {
   if (turn > turns) throw invalidArgument(`The thread has ${turns} turns, so it cannot keep ${turn}.`);
@@ -107,6 +114,7 @@ async function openingOf(
   if (history) drafts.push(await pastDraft(history, (parts) => admitting(settings, parts)(scope)));
   for (const [type, data] of (await beginning.admit(scope)).drafts)
     drafts.push([type, isWaking && type === "agent.input" ? { ...data, isScheduled: true } : data]);
+  if (rewind === 0 && session.turns) await beginAgain(scope);
   return drafts;
 }
 

@@ -34,7 +34,7 @@ export function openingEvent(
   const { inputAt, isInputWithheld } = session.turn;
   // An input that was held back has begun its turn already.
   const turn = inputAt === undefined ? session.turns : isInputWithheld ? session.turns - 1 : undefined;
-  return inputEvent(data as InputData, turn);
+  return inputEvent(data as InputData, path ? undefined : turn);
 }
 
 /** Nothing for an input that was held back or denied, or for our own request to mend an answer. */
@@ -61,7 +61,7 @@ function pastEvents({ messages }: PastData, path: string): Progress[] {
   let turns = 0;
   return messages.flatMap((message, index): Progress | Progress[] => {
     if (message.role === "user")
-      return inputEvent(message, beginsTurn(messages, index) ? turns++ : undefined) ?? [];
+      return inputEvent(message, !path && beginsTurn(messages, index) ? turns++ : undefined) ?? [];
     // The replies of the thread itself count from 1, so no call of theirs has such a place.
     if (message.role === "assistant") return replyEvent(message, { path, number: -index, tools: [] });
     return message.parts.map(({ id, name, text, isError }) => ({

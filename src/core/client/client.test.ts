@@ -5,6 +5,7 @@ import { connect } from "../../client.js";
 import { Agent, memoryStore, tool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { call, resultsIn } from "../agent/agent.fixture.js";
+import { sleep } from "../async.js";
 import { later } from "../journal/clock.fixture.js";
 import { clientOf, SOON, saidIn } from "./client.fixture.js";
 
@@ -108,6 +109,45 @@ describe.each([
     await vi.waitFor(() => expect(saidIn(other.view).at(-1)).toMatch("Closed."), SOON);
   });
 
+  test("a slow tool runs in one client, whose signal a stop aborts, and a message after the stop is taken", async () => {
+    const pick = tool({ name: "pick", description: "" });
+    const model = scriptedModel([call("pick"), call("pick"), "Next."]);
+    const client = clientFor(new Agent({ model, tools: [pick] }));
+    const signals = [];
+    const slow = async (_, { signal }) =>
+      signals.push(signal) === 1 ? sleep(2000).then(() => new Map([["hue", 7n]])) : new Promise(() => {});
+    const there = vi.fn();
+    await open(client, "t", { tools: [{ ...pick, execute: there }] });
+    const sender = client.thread("t", { tools: [{ ...pick, execute: slow }] });
+    const sent = sender.send("Go");
+    await vi.waitFor(() => expect(signals).toHaveLength(2), SOON);
+    const [stopped] = await Promise.all([sender.stop(), sender.send("More"), sent]);
+    expect([stopped.status, signals[1].aborted, there.mock.calls.length]).toEqual(["stopped", true, 0]);
+    expect([resultsIn(model.requests[2])[0], saidIn(sender.view)]).toEqual([
+      '{"hue":"7"}',
+      ["Go", "More", "Next."],
+    ]);
+  });
+
+  test("a queued message that a stop drops is refused, and an edited one leaves the title and the search", async () => {
+    const client = clientFor(cashier().agent);
+    const thread = await open(client);
+    await thread.send("Secret");
+    const waiting = thread.send("Wait");
+    await vi.waitFor(() => expect(saidIn(thread.view).at(-1)).toBe("Hm"), SOON);
+    const queued = thread.send("Later", { ifBusy: "queue" }).catch(({ code }) => code);
+    await sleep(50);
+    await Promise.all([thread.stop(), waiting]);
+    expect(await queued).toBe("aborted");
+
+    await thread.edit(0, "Don’t go to Łódź, Straße 1");
+    expect([thread.state.title, await client.threads({ search: "secret" })]).toEqual([
+      "Don’t go to Łódź, Straße 1",
+      [],
+    ]);
+    expect(await client.threads({ search: "don't lodz STRASSE" })).toHaveLength(1);
+  });
+
   test("a sleep and a scheduled turn happen with no request", async () => {
     const nap = tool({
       name: "nap",
@@ -179,6 +219,8 @@ test("a run in another process is followed through the journal", async () => {
     () => expect([follower.view.status, saidIn(follower.view)]).toEqual(["running", ["Wait"]]),
     SOON,
   );
+  await there.thread("t").rename("Named");
+  await vi.waitFor(() => expect(follower.state.title).toBe("Named"), SOON);
   await there.thread("t").stop();
   await vi.waitFor(async () => expect(follower.view).toEqual(await sent), SOON);
 });

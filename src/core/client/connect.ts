@@ -1,10 +1,9 @@
 import type { Agent } from "../agent/agent.js";
+import type { Link, WaitingThread } from "../agent/stored/link.js";
 import type { ListedThread } from "../agent/stored/search.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { checkOptions } from "../options.js";
 import type { ThreadStatus } from "../ports/store.js";
-import type { Link, WaitingThread } from "./link.js";
-import { localLink } from "./local-link.js";
 import { type ServerLinkOptions, serverLink } from "./server-link.js";
 import { ClientThread, type ThreadOptions } from "./thread.js";
 
@@ -33,7 +32,7 @@ export class Client {
   thread(id: string, options: ThreadOptions = {}): ClientThread {
     checkOptions("thread()", options, ["tools", "owner", "onEvent"]);
     if (typeof id !== "string" || /^\.{0,2}$/.test(id))
-      throw invalidArgument('A thread needs an id, such as "t1".');
+      throw invalidArgument('A thread needs an id that is more than dots, such as "t1".');
     return new ClientThread(id, this.link.thread(id, options.owner), options);
   }
 
@@ -89,8 +88,8 @@ export function connect(to: string | URL | Agent<never, never>, options: object 
     checkOptions("connect()", options as ServerLinkOptions, ["headers", "fetch"]);
     return new Client(serverLink(`${to}`, options));
   }
-  if (!to?.stored) throw invalidArgument("connect() takes the address of a server, or an agent.");
+  if (!to?.link) throw invalidArgument("connect() takes the address of a server, or an agent.");
   const local = options as { context?: unknown };
   checkOptions("connect(agent)", local, ["context"]);
-  return new Client(localLink(to as Agent<unknown, never>, local.context));
+  return new Client(to.link(local.context));
 }

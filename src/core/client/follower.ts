@@ -1,10 +1,11 @@
 // Keeps one thread's view up to date, through lost connections.
+
+import type { ThreadLink, ThreadSettings } from "../agent/stored/link.js";
+import type { Sync } from "../agent/stored/watch.js";
 import { backoff, sleep } from "../async.js";
 import { asVictorError, type VictorError } from "../errors.js";
 import { reduceThread, type ThreadEvent } from "../view/fold.js";
 import { emptyView, type ThreadView } from "../view/view.js";
-import type { ThreadLink, ThreadSettings } from "./link.js";
-import type { Sync } from "./watch.js";
 
 /** All that a client knows of a thread. Each change makes a new object. */
 export interface ThreadState {

@@ -1,9 +1,9 @@
 import type { AgentInput, InputPart } from "../agent/input.js";
+import type { Link, ThreadLink } from "../agent/stored/link.js";
+import type { Update } from "../agent/stored/watch.js";
 import { type MaybePromise, onAbort, sleep } from "../async.js";
 import { messageOf, VictorError } from "../errors.js";
 import { after } from "../time.js";
-import type { Link, ThreadLink } from "./link.js";
-import type { Update } from "./watch.js";
 
 /** The server sends something every 15 s, so a stream that is silent for this long is dead. */
 const SILENCE_MS = 45_000;
@@ -133,6 +133,8 @@ export function serverLink(
         yield* stream(pathOf("input" in given ? "/runs" : "/resume"), signal, body);
       },
       cancel: () => request(pathOf("/cancel"), "POST"),
+      claim: async (interrupt, by) =>
+        (await (await request(pathOf("/claims"), "POST", { interrupt, by })).json()).isYours,
       change: (details) => request(pathOf(), "PATCH", details),
       delete: () => request(pathOf(), "DELETE"),
     };

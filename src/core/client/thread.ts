@@ -1,4 +1,5 @@
 import type { AgentInput } from "../agent/input.js";
+import type { NewInput, RunRequest, ThreadLink, ThreadSettings } from "../agent/stored/link.js";
 import { onAbort } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { checkOptions } from "../options.js";
@@ -7,7 +8,6 @@ import type { ThreadEvent } from "../view/fold.js";
 import type { ThreadView } from "../view/view.js";
 import { type ClientTool, runCall } from "./client-tools.js";
 import { Follower, pause, type ThreadState } from "./follower.js";
-import type { NewInput, RunRequest, ThreadLink, ThreadSettings } from "./link.js";
 
 /** How long a message or an answer is tried while the server is out of reach. */
 const PATIENCE_MS = 60_000;
@@ -36,6 +36,12 @@ export interface SendOptions {
 export const canGoOn = ({ status, reason = "" }: ThreadView) =>
   status !== "done" && !["denied", "incomplete", "length"].includes(reason);
 
+/** The input that began the thread's latest turn. */
+export const lastInputOf = ({ messages }: ThreadView) => messages.findLast(({ turn }) => turn !== undefined);
+
+const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const stoppedEarly = () => new VictorError("aborted", "It was stopped before it was sent.");
+
 const textOf = (input: AgentInput) =>
   [input]
     .flat()
@@ -57,9 +63,13 @@ export class ClientThread {
   #atWork = 0;
   /** Set while the events come in the response to its own request. It resolves once that has begun or failed. */
   #own: Promise<void> | undefined;
-  readonly #sends = new Map<string, Promise<ThreadView>>();
+  /** The latest message, while it is under way. */
+  #latest: { same: string; sent: Promise<ThreadView> } | undefined;
+  /** The turn that its latest message began. */
+  #ownTurn: number | undefined;
+  #stopping: Promise<unknown> | undefined;
   /** The calls that were taken up, and their work while it lasts. */
-  readonly #calls = new Map<string, Promise<unknown> | undefined>();
+  readonly #calls = new Map<string, { ending: AbortController; work?: Promise<unknown> }>();
 
   /** @internal */
   constructor(
@@ -106,7 +116,7 @@ export class ClientThread {
     this.#isKept = false;
     this.#open.abort();
     this.#follower.stop();
-    this.#calls.clear();
+    this.#endCalls([]);
   }
 
   /** Adds a message. Sending the same one again while the first is under way counts once. */
@@ -122,10 +132,12 @@ export class ClientThread {
 
   /** Continues a turn that failed or was stopped. After one that is done, it asks for another answer. */
   async retry(): Promise<ThreadView> {
+    await this.#stopping;
     if (!this.#follower.isFresh) await this.#work(() => this.#refresh());
     if (canGoOn(this.view)) return this.#act({});
-    const last = this.view.messages.findLast(({ path, turn }) => !path && turn !== undefined);
-    if (!last) throw invalidArgument("The thread has no message to answer again.");
+    const last = lastInputOf(this.view);
+    if (!last || last.isScheduled)
+      throw invalidArgument("The latest turn has no user's message to answer again.");
     return this.edit(last.turn as number, textOf(last.parts as AgentInput));
   }
 
@@ -140,18 +152,20 @@ export class ClientThread {
   stop(): Promise<ThreadView> {
     this.#trying.abort();
     this.#trying = new AbortController();
-    return this.#work(async () => {
+    const stopped = this.#work(async () => {
       await this.#own;
       await this.link.cancel().catch((error) => error.code === "thread_not_found" || Promise.reject(error));
       await this.#rest();
     });
+    this.#stopping = stopped.catch(() => {});
+    return stopped;
   }
 
   /** An empty title goes back to the start of the first message. */
   async rename(title: string): Promise<void> {
     await this.link.change({ title });
-    this.#follower.set({ title });
-    this.#look();
+    if (title.trim()) this.#follower.set({ title });
+    await this.#work(() => this.#refresh());
   }
 
   /** Changes some of the settings, for the turns that follow. `client.settings()` lists the choices. */
@@ -172,10 +186,11 @@ export class ClientThread {
     const same = JSON.stringify(message, (_, value) =>
       value instanceof Blob ? [(value as File).name, value.size] : value,
     );
-    const key = message.key ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const sent =
-      this.#sends.get(same) ?? this.#act({ ...message, key }).finally(() => this.#sends.delete(same));
-    this.#sends.set(same, sent);
+    if (this.#latest?.same === same) return this.#latest.sent;
+    const sent = this.#act({ ...message, key: message.key ?? newId() }).finally(() => {
+      if (this.#latest?.sent === sent) this.#latest = undefined;
+    });
+    this.#latest = { same, sent };
     return sent;
   }
 
@@ -183,6 +198,7 @@ export class ClientThread {
   #act(request: RunRequest): Promise<ThreadView> {
     return this.#work(async () => {
       await this.#run(request);
+      if ("input" in request) this.#ownTurn = lastInputOf(this.view)?.turn;
       for (let calls = this.#callsAtWork(); calls.length; calls = this.#callsAtWork())
         await Promise.all(calls);
     });
@@ -203,11 +219,11 @@ export class ClientThread {
     const [closed, stopped, waited] = [this.#open.signal, this.#trying.signal, stopwatch()];
     const isInput = "input" in request;
     if (isInput) this.#follower.set({ sending: textOf(request.input) });
+    if (this.#stopping) await this.#stopping;
     for (let tries = 1; ; tries++) {
       try {
         if (!this.state.isLoaded) await this.#refresh();
-        if (stopped.aborted || (closed.aborted && tries > 1))
-          throw new VictorError("aborted", "It was stopped before it was sent.");
+        if (stopped.aborted || (closed.aborted && tries > 1)) throw stoppedEarly();
         await this.#try(request, tries === 1);
         return await this.#rest();
       } catch (thrown) {
@@ -247,6 +263,13 @@ export class ClientThread {
         leaving.signal,
       )) {
         if (leaving.signal.aborted) break;
+        // A stop came while it was in the queue.
+        if (
+          !hasBegun &&
+          "input" in request &&
+          (event as { result?: ThreadView }).result?.reason === "aborted"
+        )
+          throw stoppedEarly();
         const sent = hasBegun || !("input" in request) ? {} : { sending: undefined };
         if (isOwn && (event as { code?: string }).code !== "events_lost") this.#follower.show([event], sent);
         else if (!hasBegun) this.#follower.set(sent);
@@ -302,32 +325,42 @@ export class ClientThread {
   }
 
   #callsAtWork(): Promise<unknown>[] {
-    return [...this.#calls.values()].flatMap((work) => work ?? []);
+    return [...this.#calls.values()].flatMap(({ work }) => work ?? []);
   }
 
+  #endCalls(open: readonly { id: string }[]): void {
+    for (const [id, { ending }] of this.#calls) {
+      if (open.some((own) => own.id === id)) continue;
+      ending.abort();
+      // One whose answer is under way is still waited for.
+      if (!this.#calls.get(id)?.work || this.#open.signal.aborted) this.#calls.delete(id);
+    }
+  }
+
+  /** Not during a run, which hides the interrupts, and may be for the answer to another call. */
   #runCalls(): void {
-    if (this.view.status === "empty") this.#calls.clear();
-    for (const interrupt of this.#follower.isFresh ? this.view.interrupts : []) {
-      const { id } = interrupt;
-      if (interrupt.kind !== "tool" || this.#calls.has(id)) continue;
-      const tool = this.options.tools?.find(({ name }) => name === interrupt.value.tool);
+    const { view } = this;
+    if (!this.#follower.isFresh || view.status === "running") return;
+    this.#endCalls(view.interrupts);
+    for (const { id, kind, value } of view.interrupts) {
+      const tool =
+        kind === "tool" &&
+        !this.#calls.has(id) &&
+        this.options.tools?.find(({ name }) => name === value.tool);
       if (!tool) continue;
-      const { signal } = this.#open;
-      const work = runCall(tool, {
+      const call: { ending: AbortController; work?: Promise<unknown> } = { ending: new AbortController() };
+      const [{ signal }, by] = [call.ending, newId()];
+      this.#calls.set(id, call);
+      call.work = runCall(tool, {
         thread: this.id,
-        interrupt,
+        args: value.args,
         signal,
-        isOwn: this.#atWork > 0,
-        // A run hides the interrupts while it lasts, and may be for the answer to another call.
-        isOpen: () =>
-          this.#until(() => this.view.status !== "running").then(() =>
-            this.view.interrupts.some((own) => own.id === id),
-          ),
+        isOwn: this.#atWork > 0 || lastInputOf(view)?.turn === (this.#ownTurn ?? -1),
+        claim: () => this.link.claim(id, by),
         answer: (result) => this.#work(() => this.#run({ answers: { [id]: result } })),
-      });
-      // A refusal of the answer is in the view.
-      const end = () => signal.aborted || this.#calls.set(id, undefined);
-      this.#calls.set(id, work.then(end, end));
+      })
+        .catch((error) => signal.aborted || this.#follower.showError(error))
+        .then(() => delete call.work);
     }
   }
 }

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { Agent, memoryStore } from "../../index.js";
 import { storedThreads } from "../agent/stored/threads.js";
+import { watchThread } from "../agent/stored/watch.js";
 import { sleep } from "../async.js";
 import { roundsOf, seeded } from "../random.fixture.js";
 import { reduceThread } from "../view/fold.js";
 import { randomAnswer, randomRunnable, storedView } from "../view/random-threads.fixture.js";
 import { emptyView } from "../view/view.js";
 import { Follower } from "./follower.js";
-import { watchThread } from "./watch.js";
 
 /** A run as a server has it when only `events` have happened. It goes on at `release`. */
 function heldRun(events, rest) {

@@ -8,10 +8,12 @@ import { replay } from "../replay.js";
 const KEY = "details";
 const MAX_TITLE_CHARS = 200;
 const OWN_TITLE_CHARS = 80;
-/** A thread's first input is among these. */
-const FIRST_ENTRIES = { to: 6 };
+/** A run's input is among this many of its entries, also after a rewind. */
+const FIRST_ENTRIES = 8;
+const FOR_TITLES = /^(?:run\.start|agent\.(?:input|history))$/;
 
-export type Details = { title?: string; settings?: Record<string, string> };
+/** `from` is where the thread began again, after all its turns were rewound. */
+export type Details = { title?: string; settings?: Record<string, string>; from?: number };
 
 const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
 
@@ -25,9 +27,12 @@ export async function changeDetails({ records }: Store, thread: string, change: 
 
 /** The title that the thread was given, or else the start of its first input. */
 export async function titleOf(store: Store, thread: string, details?: Details): Promise<string> {
-  const { title } = details ?? (await readDetails(store, thread));
+  const { title, from = 0 } = details ?? (await readDetails(store, thread));
   if (title) return title;
-  const [first = ""] = replay({ path: "", entries: await store.read(thread, FIRST_ENTRIES) })
+  const entries = (await store.read(thread, { from, to: from + FIRST_ENTRIES })).filter(({ type }) =>
+    FOR_TITLES.test(type),
+  );
+  const [first = ""] = replay({ path: "", entries })
     .flatMap(
       (event) => (event.path ? [] : event.type === "history" ? event.events : [event]) as (typeof event)[],
     )

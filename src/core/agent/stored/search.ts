@@ -3,7 +3,7 @@ import { invalidArgument } from "../../errors.js";
 import type { Progress } from "../../journal/events.js";
 import { readEntries } from "../../journal/lease.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../ports/store.js";
-import { replay } from "../replay.js";
+import { type PastEvent, replay } from "../replay.js";
 import { titleOf } from "./details.js";
 
 /** A search reads its threads, so one request takes only this many. */
@@ -68,25 +68,43 @@ async function rowsBefore<Row extends ThreadInfo>(
   }
 }
 
+/** Letters and marks that Unicode does not take apart. */
+const PLAIN: Record<string, string> = {
+  ß: "ss",
+  ł: "l",
+  ø: "o",
+  đ: "d",
+  ı: "i",
+  æ: "ae",
+  œ: "oe",
+  ς: "σ",
+  "’": "'",
+};
+
 const plain = (text: string) =>
   text
     .normalize("NFKD")
+    .toLowerCase()
     .replace(/[\u0300-\u036f]/g, "")
-    .toLowerCase();
+    .replace(/[ßłøđıæœς’]/g, (letter) => PLAIN[letter] as string);
 
-const saidIn = (event: Progress | { type: "run_start" | "run_end" }): string[] =>
-  event.type === "history"
-    ? event.events.flatMap(saidIn)
-    : event.type === "input" || event.type === "reply"
-      ? [event.text]
-      : [];
+/** The texts of the turns that stand. */
+function saidIn(events: readonly (Progress | PastEvent)[], turns: string[][] = [[]]): string[] {
+  for (const event of events) {
+    if (event.type === "history") saidIn(event.events, turns);
+    if (event.type === "rewind") turns.splice(event.turn + 1);
+    if (event.type === "input" && event.turn !== undefined) turns[event.turn + 1] ??= [];
+    if (event.type === "input" || event.type === "reply") turns.at(-1)?.push(event.text);
+  }
+  return turns.flat();
+}
 
 /** Whether each word of the search is in the thread's title or messages. Letter case and accents do not count. */
 export async function mentions(store: Store, thread: string, title: string, search: string) {
   const missingIn = (text: string, words: string[]) => words.filter((word) => !text.includes(word));
   const left = missingIn(plain(title), plain(search).split(/\s+/));
   if (!left.length) return true;
-  const said = replay({ path: "", entries: await readEntries(store, thread) }).flatMap(saidIn);
+  const said = saidIn(replay({ path: "", entries: await readEntries(store, thread) }));
   return !missingIn(plain(said.join("\n")), left).length;
 }
 

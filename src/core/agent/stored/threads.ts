@@ -13,6 +13,7 @@ export function storedThreads(store: Store) {
   return {
     since: (thread: string, cursor: string) => readSince(store, thread, cursor),
     hasChanged: (thread: string, since: Since) => hasChanged(store, thread, since),
+    given: (thread: string) => readDetails(store, thread),
     async details(thread: string) {
       const details = await readDetails(store, thread);
       return { title: await titleOf(store, thread, details), settings: details.settings ?? {} };

@@ -1,12 +1,14 @@
 // Follows one thread, whoever runs it. The journal is what counts. The events of a run in this process are shown
 // on top of it as they come, and are replaced by what was stored when that run ends.
-import type { PastEvent } from "../agent/replay.js";
-import type { Since } from "../agent/stored/since.js";
-import type { StoredThreads } from "../agent/stored/threads.js";
-import { onAbort } from "../async.js";
-import type { RunEvent } from "../journal/events.js";
-import { after } from "../time.js";
-import type { ThreadEvent } from "../view/fold.js";
+
+import { onAbort } from "../../async.js";
+import type { RunEvent } from "../../journal/events.js";
+import { after } from "../../time.js";
+import type { PastEvent } from "../replay.js";
+import type { Since } from "./since.js";
+import type { StoredThreads } from "./threads.js";
+
+type ThreadEvent = RunEvent | PastEvent;
 
 /** How often the store is asked what other processes have done. */
 const POLL_MS = { running: 500, resting: 1500 };
@@ -56,8 +58,11 @@ export async function* watchThread(
     wake();
   });
 
-  let before: Since | undefined;
+  let [before, details]: [Since | undefined, string] = [undefined, ""];
   while (!signal.aborted) {
+    // Another process may have renamed it.
+    const [earlier, latest] = [details, JSON.stringify(await stored.given(thread))];
+    [details, isTold] = [latest, isTold || latest !== earlier];
     if (isTold || !before || (await stored.hasChanged(thread, before))) {
       const sent = isTold ? undefined : before;
       isTold = false;
@@ -70,10 +75,10 @@ export async function* watchThread(
       if (sent?.cursor === before.cursor && sent.open.length && open.length >= sent.open.length) {
         yield { type: "events", events: open.slice(sent.open.length) };
       } else {
-        const details = await stored.details(thread);
+        const named = await stored.details(thread);
         // A run that had begun before the read, and goes on after it, is the one that the journal has open.
         const soFar = hadBegun && open.length && !run?.isOver ? run?.soFar() : undefined;
-        yield { type: "sync", cursor: before.cursor, isWhole, past, open: soFar ?? open, ...details };
+        yield { type: "sync", cursor: before.cursor, isWhole, past, open: soFar ?? open, ...named };
         if (run && soFar) {
           for await (const event of run.from(soFar.length)) {
             if (

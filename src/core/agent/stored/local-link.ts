@@ -1,11 +1,14 @@
 // The link to an agent in the same page. It does what a server would: it keeps runs going, and wakes threads.
-import type { Agent } from "../agent/agent.js";
-import { onAbort } from "../async.js";
-import { asVictorError, invalidArgument } from "../errors.js";
-import { getOrCreate } from "../get-or-create.js";
-import type { RunEvent } from "../journal/events.js";
-import { every } from "../time.js";
+
+import { onAbort } from "../../async.js";
+import { asVictorError, invalidArgument } from "../../errors.js";
+import { getOrCreate } from "../../get-or-create.js";
+import type { RunEvent } from "../../journal/events.js";
+import { every } from "../../time.js";
+import type { Agent } from "../agent.js";
+import { claimCall, stopElsewhere } from "./calls.js";
 import type { Link, RunRequest, ThreadLink } from "./link.js";
+import { storedThreads } from "./threads.js";
 import { type Live, type LiveRun, watchThread } from "./watch.js";
 
 /** After a reload, the run that it cut short goes on within this time. */
@@ -83,7 +86,8 @@ class LocalRuns implements Live {
 const runsByAgent = /* @__PURE__ */ new WeakMap<object, LocalRuns>();
 
 export function localLink(agent: AnyAgent, context: unknown): Link {
-  const { stored, store } = agent;
+  const { store } = agent;
+  const stored = storedThreads(store);
   const live = getOrCreate(runsByAgent, agent, () => new LocalRuns());
   const shared = { context, leaseMs: LEASE_MS };
   let isWaking = false;
@@ -91,7 +95,8 @@ export function localLink(agent: AnyAgent, context: unknown): Link {
   async function wake(): Promise<void> {
     if (isWaking) return;
     isWaking = true;
-    await agent.wake(shared).catch(console.error);
+    // A store that fails is reported in the view, by the watch.
+    for (const { error } of await agent.wake(shared).catch(() => [])) if (error) console.error(error.message);
     isWaking = false;
   }
 
@@ -126,18 +131,22 @@ export function localLink(agent: AnyAgent, context: unknown): Link {
           if (isRunning && !live.of(thread).length) start({ answers: {} }, true);
         });
         onAbort(signal, stopTimer);
-        for await (const update of watchThread(stored, live, { thread, cursor }, signal)) {
-          if (update.type === "sync") isRunning = update.open.length > 0;
-          yield update;
+        try {
+          for await (const update of watchThread(stored, live, { thread, cursor }, signal)) {
+            if (update.type === "sync") isRunning = update.open.length > 0;
+            yield update;
+          }
+        } finally {
+          stopTimer();
         }
       },
       run: (request) => start(request).from(0),
       async cancel() {
         await stopOwn();
-        if ((await agent.state(thread)).status === "running")
-          await agent.resume(thread, {}, { takeover: true, signal: AbortSignal.abort() });
+        await stopElsewhere(agent, thread);
         live.tell(thread);
       },
+      claim: (interrupt, by) => claimCall(store, thread, interrupt, by),
       async change({ title }) {
         if (title === undefined) throw onlyOnServers();
         await stored.rename(thread, title);

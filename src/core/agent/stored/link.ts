@@ -1,9 +1,10 @@
 // What a client's threads ask of the other side, which is a server or an agent in the same page.
-import type { AgentInput } from "../agent/input.js";
-import type { Found, ListedThread, Search } from "../agent/stored/search.js";
-import type { RunEvent } from "../journal/events.js";
-import type { Answers } from "../journal/program.js";
-import type { Interrupt } from "../journal/turns.js";
+
+import type { RunEvent } from "../../journal/events.js";
+import type { Answers } from "../../journal/program.js";
+import type { Interrupt } from "../../journal/turns.js";
+import type { AgentInput } from "../input.js";
+import type { Found, ListedThread, Search } from "./search.js";
 import type { Update } from "./watch.js";
 
 /** What a client may choose for a thread, such as the model. A server's option `settings` lists the choices. */
@@ -35,6 +36,8 @@ export interface ThreadLink {
   /** The run goes on after an abort of `signal`. */
   run(request: RunRequest, signal: AbortSignal): AsyncIterable<RunEvent>;
   cancel(): Promise<unknown>;
+  /** Whether the client `by` is the one to run the tool that this interrupt asks for. */
+  claim(interrupt: string, by: string): Promise<boolean>;
   change(details: { title?: string; settings?: ThreadSettings }): Promise<unknown>;
   delete(): Promise<unknown>;
 }
