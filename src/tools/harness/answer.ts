@@ -2,9 +2,10 @@ import { codesIn, finderOf, termsOf } from "../../embeddings/search/keywords/wor
 import { isAside } from "./corpus.js";
 import { type Job, TEXT } from "./job.js";
 import { type Line, linesIn, listed, shownToModel } from "./listing.js";
-import { contentWordsOf, isSameAmount, numbersIn, pathsNamed } from "./names.js";
+import { contentWordsOf, isSameAmount, numbersIn, pathsNamed, wordsIn } from "./names.js";
 import { isComment, isProse } from "./structure.js";
 import { type Outcome, type Task, type Work, wordingOf } from "./task.js";
+import { lackedAmong } from "./unknown-names.js";
 
 const PAGES = 2;
 /** A number or a name of code that a line shares with the answer counts as this many words. */
@@ -14,6 +15,7 @@ const DATE = /\d{4}-\d\d-\d\d/;
 const PRODUCT = /\d\s*(?:<<|\*)/;
 const SYSTEM = "Answer the question from the excerpts alone, in one short sentence.";
 const ANSWER = "answer in a full sentence";
+const NOTHING = "I found nothing in the files that answers this.";
 const NOT_CHANGED =
   "I took that for a question, and changed no file. For a change, say it as an instruction.";
 /** With any other tool, the model may be able to answer what the files do not. */
@@ -24,7 +26,8 @@ const FOR_FILES =
  * Answers from lines that exist, and names one. If one page of excerpts has no answer, it reads the next.
  * It gives nothing if the files have none of the question's words, and the model may know better by itself.
  */
-export async function answer({ job }: Work, task: Task): Promise<Outcome | undefined> {
+export async function answer(work: Work, task: Task): Promise<Outcome | undefined> {
+  const { job } = work;
   const request = wordingOf(task);
   for (let page = 1; page <= PAGES; page++) {
     const lines = linesIn(await job.call("find_lines", { request, purpose: "answer", page }));
@@ -33,12 +36,18 @@ export async function answer({ job }: Work, task: Task): Promise<Outcome | undef
     const isRelated = hasWordOf(request, shown);
     if (!isRelated && job.turn.tools.some(({ name }) => !FOR_FILES.test(name))) return undefined;
     const text = await answerTo(job, `${shown}\n\nQuestion: ${request}`);
+    // A small model readily explains a name that is only in the question.
+    const unseen = wordsIn(task.text).filter((word) => !shown.toLowerCase().includes(word.toLowerCase()));
+    const lacked = isRelated ? await lackedAmong(work, unseen) : new Map<string, string>();
+    const missing = [...lacked.values()].map((sentence) => `${sentence} `).join("");
+    if ([...lacked.keys()].some((word) => text.includes(word)))
+      return said(task, `${NOTHING} ${missing.trim()}`);
     const source = text && sourceOf(text, lines, request);
-    if (source) return said(task, `${text}\n\n${listed({ ...source, text: source.text.trim() })}`);
+    if (source) return said(task, `${missing}${text}\n\n${listed({ ...source, text: source.text.trim() })}`);
     if (text && !isRelated)
       return said(task, `${text}\n\nThe files say nothing of this, so it is the model's own word.`);
   }
-  return said(task, "I found nothing in the files that answers this.");
+  return said(task, NOTHING);
 }
 
 /** A field keeps a model short. But it ends the field by mistake where it opens a quotation, or fills in a template, and then it is asked for plain text. */

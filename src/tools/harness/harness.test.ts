@@ -6,6 +6,7 @@ import { scriptedModel } from "../../testing/index.js";
 import { replaceOnce } from "../files/edit-file.js";
 import { presets, smallModelHarness } from "../index.js";
 import { editsBetween } from "./edits.js";
+import { promising } from "./harness.fixture.js";
 import { withKey } from "./keys.js";
 import { hunksOf } from "./merge.js";
 import { withNameRenamed } from "./renamed.js";
@@ -27,15 +28,16 @@ const chooses = (line) => JSON.stringify({ "line to change": line });
 const changes = (line) => JSON.stringify({ "changed line": line });
 const block = (...lines) => ["```", ...lines, "```"].join("\n");
 
-async function run(request, script, { use = [], id, more, ...options } = {}) {
+async function run(request, script, { use = [], id, more, start = "OK, I will", ...options } = {}) {
   const files = storeFiles(memoryStore());
   for (const entry of Object.entries({ ...FOLDER, ...more })) await files.write(...entry);
-  const model = Object.assign(scriptedModel(script.flat()), id && { id });
+  const scripted = Object.assign(scriptedModel(script.flat()), id && { id });
+  const model = promising(scripted, start);
   const tools = presets.default({ files, needsApproval: false, ...options });
   const agent = new Agent({ model, tools, use: [...use, ...smallModelHarness({ files })] });
   const { result } = (await collect(agent.stream(request, { thread: "t" }))).at(-1);
   const read = async (path) => new TextDecoder().decode(await files.read(path));
-  return { agent, read, requests: model.requests, ...result };
+  return { agent, read, requests: scripted.requests, ...result };
 }
 
 test("an answer names its line, and the model sees nothing that a path rule hides", async () => {
@@ -61,6 +63,17 @@ test("a message with a value that is taken for a question changes no file, and t
   const script = [wants("explain"), answers("Set MAX_SIZE to 300.")];
   const { text, read } = await run("Explain how to set the maximum size to 300. Change nothing.", script);
   expect(text).toContain("changed no file");
+  expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
+});
+
+test("a question with the words of a rename changes no file, and a name that is not there is not explained", async () => {
+  const script = [wants("rename"), answers("Yes, MAX_SIZE is now sizeLimit, in lib/size.js.")];
+  const { text, read } = await run("Was MAX_SIZE renamed to sizeLimit in lib/size.js", script, {
+    start: "Yes, it was",
+  });
+  expect(text).toMatch(
+    /^I found nothing.* is called sizeLimit\. The project's folder has no lib\/size\.js\./,
+  );
   expect(await read("lib/limits.js")).toBe(FOLDER["lib/limits.js"]);
 });
 

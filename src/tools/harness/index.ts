@@ -18,7 +18,7 @@ import { lookupTools } from "./lookups.js";
 import { rename } from "./rename.js";
 import { restOf } from "./rest.js";
 import { type Outcome, unchanged, type Work } from "./task.js";
-import { understand } from "./understand.js";
+import { understand, unlessQuestion } from "./understand.js";
 import { withUnknownNames } from "./unknown-names.js";
 
 /** A longer request is mostly pasted material, which the model has to read whole. */
@@ -92,7 +92,7 @@ async function outcomesOf(work: Work): Promise<Outcome[] | undefined> {
     if (!text || text.length > MAX_REQUEST_CHARS || parts.some(({ type }) => type !== "text"))
       return undefined;
     const understood = await understand(job, text);
-    const task = understood && (await withUnknownNames(work, understood));
+    const task = understood && (await unlessQuestion(job, await withUnknownNames(work, understood)));
     if (!task || task.kind === "other") return undefined;
     const canDo = task.kind === "question" || (job.has("edit_file") && job.has("write_file"));
     const outcome = canDo

@@ -39,6 +39,23 @@ const EXAMPLES = [
   ["Timeouts should be 9 s", "change the timeout"],
 ];
 
+/** A small model tells a question from a wish by how its own reply would begin. */
+const CONFIRMATIONS = ["it was", "it is", "it has", "it does", "there is", "they did", "you should"].map(
+  (end) => `Yes, ${end}`,
+);
+const PROMISE = "OK, I will";
+const REPLIES = [
+  ["Was the port changed to 80?", "Yes, it was"],
+  ["Can you change the port to 80?", PROMISE],
+  ["is there a helper for dates", "Yes, there is"],
+  ["loadUser is a bad name, call it findUser", PROMISE],
+  ["has old_name been replaced with new_name", "Yes, it has"],
+  ["sum([1]) gives 0 but it should be 1", PROMISE],
+  ["Could we drop the cache?", PROMISE],
+  ["did anyone add docs/faq.md?", "Yes, they did"],
+  ["The limit is too low, it should be 50", PROMISE],
+];
+
 const TRANSLATION = "English translation";
 
 /** Asks the model what the user wants. It gives nothing if the reply cannot be read. */
@@ -69,6 +86,20 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
       setsValue: kind === "edit" && verb !== "remove",
     }
   );
+}
+
+/** The last look before a change. "Was a renamed to b?" has all the words of one, and asks for none. */
+export async function unlessQuestion(job: Job, task: Task): Promise<Task> {
+  if (task.kind === "question" || task.kind === "other") return task;
+  const examples = REPLIES.map(([message, reply]) => `Message: ${message}\n"${reply}"\n\n`).join("");
+  const start = await nextWord(
+    job,
+    "Begin a reply to the message.",
+    `${examples}Message: ${task.english}`,
+    "",
+    [...CONFIRMATIONS, PROMISE],
+  );
+  return CONFIRMATIONS.includes(start) ? { ...task, kind: "question", mayBeChange: true } : task;
 }
 
 const verbs = () => Object.values(VERBS).flatMap((words) => words.split(" "));

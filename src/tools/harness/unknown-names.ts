@@ -67,3 +67,30 @@ async function chosen(
   );
   return { ...task, kind: kinds[wish] ?? task.kind };
 }
+
+/** The names and paths among `words` that the project lacks, each with a sentence that says so. */
+export async function lackedAmong(
+  { job, files }: Work,
+  words: readonly string[],
+): Promise<Map<string, string>> {
+  const [own, lacked] = [[...new Set(words)], new Map<string, string>()];
+  // One that begins with a capital may be a product, such as TypeScript.
+  const names = own
+    .filter((word) => isCodeName(word) && /^[\w$]+$/.test(word) && /^[a-z]|_/.test(word))
+    .slice(0, MOST_NAMES);
+  const found = names.length ? await job.callAll(names.map((name) => ["find_name", { name }])) : [];
+  for (const [at, name] of names.entries())
+    if (found[at] && !found[at].isError && !linesIn(found[at]).length)
+      lacked.set(name, `Nothing in the project is called ${name}.`);
+  for (const path of own.filter((word) => isFileName(word) && /^\w[\w.-]*\//.test(word)).slice(0, MOST_NAMES))
+    if (
+      await job.once(() =>
+        files.stat(path).then(
+          (info) => !info,
+          () => false,
+        ),
+      )
+    )
+      lacked.set(path, `The project's folder has no ${path}.`);
+  return lacked;
+}

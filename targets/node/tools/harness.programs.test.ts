@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Agent } from "../../../src/index.js";
 import { scriptedModel } from "../../../src/testing/index.js";
+import { promising } from "../../../src/tools/harness/harness.fixture.js";
 import { presets, smallModelHarness } from "../../../src/tools/index.js";
 import { localWorkspace } from "../index.js";
 import { workspace } from "../scratch.fixture.js";
@@ -10,7 +11,9 @@ import { workspace } from "../scratch.fixture.js";
 async function run(contents, verb, request, ...script) {
   const root = workspace(contents);
   const options = { ...localWorkspace(root), treeSitter: undefined, needsApproval: false };
-  const model = scriptedModel([`"The user asks to ${verb}"`, `"They want me to ${verb}"`, ...script]);
+  const model = promising(
+    scriptedModel([`"The user asks to ${verb}"`, `"They want me to ${verb}"`, ...script]),
+  );
   const result = await new Agent({
     model,
     tools: presets.default(options),
