@@ -9,6 +9,7 @@ import { fromMcp } from "../../src/adapters/mcp/index.js";
 import { frame, sse } from "../../src/adapters/providers/cloud/cloud.fixture.js";
 import { anthropic, bedrock, openaiCompatible } from "../../src/adapters/providers/index.js";
 import { event, generate, respond } from "../../src/adapters/providers/wire.fixture.js";
+import { connect } from "../../src/client.js";
 import { team } from "../../src/core/teams/index.js";
 import { parseTransform } from "../../src/core/workflows/expression/script.js";
 import { parseWorkflows, Scheduler } from "../../src/core/workflows/index.js";
@@ -99,6 +100,15 @@ const CASES = {
     () => served("/threads/t/runs", { method: "POST", body: "x".repeat(10e6 + 1) }),
   ],
   "A page of `GET /threads`": [/200/, () => served("/threads?limit=201")],
+  "A thread's title": [/200 characters/, () => connect(agent()).thread("t").rename("x".repeat(201))],
+  "A search of threads": [/500/, () => served(`/threads?search=${"x".repeat(501)}`)],
+  "The signals that wait for one thread": [
+    /1,?000 signals/,
+    async () => {
+      const waiting = agent();
+      for (let sent = 0; sent <= 1000; sent++) await waiting.signal("t", "paid");
+    },
+  ],
   "An MCP server's list of tools": [
     /100 pages/,
     () => fromMcp({ listTools: async () => ({ tools: [], nextCursor: "more" }) }),

@@ -67,7 +67,11 @@ test("a message with a value that is taken for a question changes no file, and t
 });
 
 test("a question with the words of a rename changes no file, and a name that is not there is not explained", async () => {
-  const script = [wants("rename"), answers("Yes, MAX_SIZE is now sizeLimit, in lib/size.js.")];
+  const script = [
+    '"The user asks if the"',
+    '"They want me to rename"',
+    answers("Yes, MAX_SIZE is now sizeLimit, in lib/size.js."),
+  ];
   const { text, read } = await run("Was MAX_SIZE renamed to sizeLimit in lib/size.js", script, {
     start: "Yes, it was",
   });

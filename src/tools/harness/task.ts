@@ -14,6 +14,8 @@ export interface Task {
   names?: readonly [string, string];
   /** Set if a whole sentence asks what, where or how. */
   isOpenQuestion?: boolean;
+  /** Set if the model reported it as an instruction, as in "The user asks to rename". */
+  isInstruction?: boolean;
   /** Set if it spells out a value or has no question mark, so that an answer has to say that nothing was changed. */
   mayBeChange?: boolean;
   /** Set if something is to get another value, and not to be added, removed or mended. */

@@ -83,6 +83,7 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
       text,
       english,
       mayBeChange,
+      isInstruction: report.startsWith("to "),
       setsValue: kind === "edit" && verb !== "remove",
     }
   );
@@ -90,7 +91,7 @@ export async function understand(job: Job, text: string): Promise<Task | undefin
 
 /** The last look before a change. "Was a renamed to b?" has all the words of one, and asks for none. */
 export async function unlessQuestion(job: Job, task: Task): Promise<Task> {
-  if (task.kind === "question" || task.kind === "other") return task;
+  if (task.kind === "question" || task.kind === "other" || task.isInstruction) return task;
   const examples = REPLIES.map(([message, reply]) => `Message: ${message}\n"${reply}"\n\n`).join("");
   const start = await nextWord(
     job,
