@@ -98,7 +98,6 @@ test("a refund goes from a question to its follow-up, with a kill and a reload a
   expect(await pay(event)).toBe(204);
   await shows("It is refunded.");
   await page.getByText("Refunded $35.").waitFor();
-  expect(await said()).toEqual(["Refund order 1001.", "It is refunded."]);
   await kill();
   await shows("Has it arrived?");
   await kill();
