@@ -7,6 +7,8 @@ export type ErrorCode =
   | "not_serializable"
   | "busy"
   | "lease_lost"
+  | "held_elsewhere"
+  | "wrong_key"
   | "thread_paused"
   | "thread_not_found"
   | "thread_exists"

@@ -5,6 +5,7 @@ import type { Json } from "../../core/json.js";
 import { checkOptions } from "../../core/options.js";
 import type { FileInfo, Files } from "../../core/ports/files.js";
 import type { Store } from "../../core/ports/store.js";
+import { noteNamespace } from "../../core/records/namespaces.js";
 import { type Steps, treeFiles } from "./tree-files.js";
 
 /** A file passes through memory several times, and a Worker has 128 MB. */
@@ -18,9 +19,20 @@ export interface StoreFilesOptions {
 
 // A file is two records, so that a listing loads no content. The doubled slash before the last name makes
 // "a//" the prefix of the entries in a, and "a/" the prefix of all that lies under it.
-const keyOf = (steps: Steps) => `${steps.slice(0, -1).join("/")}//${steps.at(-1)}`;
-const ENTRY = "entry:";
-const CONTENT = "content:";
+export const keyOf = (steps: Steps) => `${steps.slice(0, -1).join("/")}//${steps.at(-1)}`;
+export const ENTRY = "entry:";
+export const CONTENT = "content:";
+/** Begins the namespace of each workspace. */
+export const FILES = "files:";
+
+/** The records of the folders along a path, and of the file at its end if it has a `size`. */
+export function entriesAlong(steps: Steps, modifiedAt: number, size?: number): Map<string, Json> {
+  const entries = new Map<string, Json>();
+  for (let depth = 1; depth <= steps.length; depth++)
+    entries.set(ENTRY + keyOf(steps.slice(0, depth)), { kind: "directory", size: 0, modifiedAt });
+  if (size !== undefined) entries.set(ENTRY + keyOf(steps), { kind: "file", size, modifiedAt });
+  return entries;
+}
 
 /**
  * Makes a file system for tools that keeps its files in a store, for hosts that have no disk. A file may have
@@ -29,7 +41,7 @@ const CONTENT = "content:";
 export function storeFiles({ records }: Store, options: StoreFilesOptions = {}): Files {
   checkOptions("storeFiles()", options, ["name"]);
   const { name = "default" } = options;
-  const namespace = `files:${name}`;
+  const namespace = FILES + name;
   const inOrder = keyedQueue();
   const entriesAt = (prefix: string) => records.list(namespace, { prefix: ENTRY + prefix });
 
@@ -61,15 +73,9 @@ export function storeFiles({ records }: Store, options: StoreFilesOptions = {}):
           `A file in a store holds at most ${MAX_FILE_BYTES / 1e6} MB.`,
         );
       }
-      const modifiedAt = Date.now();
-      const changes = new Map<string, Json>();
-      for (let depth = 1; depth <= steps.length; depth++) {
-        changes.set(ENTRY + keyOf(steps.slice(0, depth)), { kind: "directory", size: 0, modifiedAt });
-      }
-      if (data) {
-        changes.set(ENTRY + keyOf(steps), { kind: "file", size: data.length, modifiedAt });
-        changes.set(CONTENT + keyOf(steps), toBase64(data));
-      }
+      const changes = entriesAlong(steps, Date.now(), data?.length);
+      if (data) changes.set(CONTENT + keyOf(steps), toBase64(data));
+      await noteNamespace(records, namespace);
       await records.write(namespace, changes);
     },
 

@@ -77,7 +77,7 @@ export function treeFiles(tree: Tree): NamedFiles {
   };
 }
 
-function stepsOf(path: string): Steps {
+export function stepsOf(path: string): Steps {
   if (typeof path !== "string" || path.length > MAX_PATH_LENGTH || /[\0\p{Cs}]/u.test(path)) {
     throw invalidArgument(`A path must be text of at most ${MAX_PATH_LENGTH} characters, with no NUL.`);
   }

@@ -1,5 +1,6 @@
 // What all the requests to one server have in common.
 import { invalidArgument } from "../../core/errors.js";
+import { checkChoice } from "../../core/options.js";
 import type { Reminder } from "../../core/records/reminders.js";
 import { Catalog } from "../catalog.js";
 import { split } from "./collection.js";
@@ -26,6 +27,7 @@ export function hostOf(options: ServedOptions & Pick<ServerOptions, "context">, 
     throw invalidArgument("`authorize` must be a function that returns true to allow an action.");
   if (context !== undefined && typeof context !== "function")
     throw invalidArgument("A server's `context` is a function, as in context: (owner) => ({ db }).");
+  checkChoice("sync", options.sync, [true, false]);
   return { catalog: new Catalog(options), live, authorize, settings, context };
 }
 

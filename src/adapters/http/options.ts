@@ -45,6 +45,11 @@ export interface ServedOptions<Who extends Caller = Caller> extends Offer {
    * large.
    */
   mcp?(offer: Offer): (request: Request, caller: Caller, threads: Threads) => Promise<Response>;
+  /**
+   * Makes the app a hub, through which each owner's devices `sync()`. What they send is kept in the app's store,
+   * apart from the threads that it serves.
+   */
+  sync?: boolean;
 }
 
 /** The settings of `createApp()`: what it serves, and who may use it. */
@@ -59,6 +64,6 @@ export interface ServerOptions<Who extends Caller = Caller> extends AccessOption
 }
 
 export const ACCESS_OPTIONS = ["token", "auth", "allowedHosts", "allowedOrigins", "maxBodyBytes"] as const;
-export const SERVED_OPTIONS = [...OFFER_OPTIONS, "authorize", "settings", "mcp"] as const;
+export const SERVED_OPTIONS = [...OFFER_OPTIONS, "authorize", "settings", "mcp", "sync"] as const;
 
 export type ServerEnv = { Variables: { caller: Caller; threads: Threads; collection: Collection } };

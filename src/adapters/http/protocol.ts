@@ -17,6 +17,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   not_found: 404,
   thread_not_found: 404,
   busy: 409,
+  held_elsewhere: 409,
   interrupt_closed: 409,
   thread_exists: 409,
   thread_paused: 409,

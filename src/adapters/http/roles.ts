@@ -21,7 +21,8 @@ export type Action =
   | "approve"
   | "edit"
   | "erase"
-  | "purge";
+  | "purge"
+  | "sync";
 
 /** What a caller is about to do, for a server's `authorize` function to allow or refuse. */
 export interface Attempt<Who extends Caller = Caller> {
@@ -65,6 +66,7 @@ const WORDS: Record<Action, string> = {
   edit: "change the arguments of this call",
   erase: "erase an owner",
   purge: "purge threads",
+  sync: "sync through this hub",
 };
 const FOR_STAFF: readonly Action[] = ["approve", "edit", "signal", "erase", "purge"];
 

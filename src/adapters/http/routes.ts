@@ -3,7 +3,10 @@ import { ulid } from "ulid";
 import * as v from "valibot";
 import { effectsOf } from "../../core/agent/tool.js";
 import { digestOf } from "../../core/digest.js";
+import { VictorError } from "../../core/errors.js";
 import { KINDS, type Kind } from "../catalog.js";
+import { answerDevice } from "../sync/hub/hub.js";
+import { HUB_PATH, HUB_REQUEST } from "../sync/hub/protocol.js";
 import { followResponse } from "./broadcast.js";
 import { collectionRoutes } from "./collection-routes.js";
 import { completions, listModels } from "./openai.js";
@@ -53,6 +56,19 @@ export function routesOf(options: ServedOptions): Route[] {
   const thread = "/threads/:thread";
   return [
     ...collectionRoutes(),
+    {
+      method: "post",
+      path: HUB_PATH,
+      summary: "Exchange an owner's data with one of their devices, as sync() does",
+      body: HUB_REQUEST,
+      async handle({ req, var: { threads } }) {
+        if (!options.sync)
+          throw new VictorError("not_found", "This app is no hub. Make it with `sync: true`.");
+        const { owner, permissions, catalog } = threads;
+        await permissions.check({ action: "sync", owner });
+        return Response.json(await answerDevice(catalog.store, owner, await readBody(req.raw, HUB_REQUEST)));
+      },
+    },
     {
       method: "get",
       path: thread,

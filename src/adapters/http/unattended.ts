@@ -1,5 +1,6 @@
 // The runs that no request asks for: those that have come due, and those that a crash cut short.
 import { VictorError } from "../../core/errors.js";
+import { isElsewhere } from "../../core/journal/elsewhere.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { isRunMark, type Outcome, type Served, servedIn, turnsOf } from "../../core/journal/turns.js";
 import { attend, type Continue, type Due, wakeThreads } from "../../core/journal/wake.js";
@@ -53,7 +54,7 @@ export class Unattended {
     if (isHere()) return undefined;
     const history = await readRecent(this.store, thread);
     const turn = turnsOf(history).at(-1);
-    if (!turn || (turn.ending && !due)) return undefined;
+    if (!turn || (turn.ending && !due) || (await isElsewhere(this.store, thread, history))) return undefined;
     const served = servedIn(thread, history.entries);
     const found = await this.find(thread, { served, owner: turn.owner, due });
     if (!found || isHere()) return undefined;

@@ -25,11 +25,11 @@ export function sql(text: TemplateStringsArray, ...args: Statement["args"]): Sta
 const PART_LENGTH = 500_000;
 
 /** Cuts text into the bodies of its rows, never inside a surrogate pair. */
-export function splitText(text: string): string[] {
+export function splitText(text: string, length = PART_LENGTH): string[] {
   const parts: string[] = [];
   for (let start = 0; start < text.length; ) {
-    const splitsPair = (text.codePointAt(start + PART_LENGTH - 1) ?? 0) > 0xffff;
-    const end = start + PART_LENGTH + (splitsPair ? 1 : 0);
+    const splitsPair = (text.codePointAt(start + length - 1) ?? 0) > 0xffff;
+    const end = start + length + (splitsPair ? 1 : 0);
     parts.push(text.slice(start, end));
     start = end;
   }

@@ -62,6 +62,16 @@ export function sqlRecords(driver: SqlDriver): Records {
           if (seen?.[0]?.revision === current?.revision) return value;
         }
       }),
+
+    async namespaces() {
+      // Each step is one look into the index, where DISTINCT would visit every record.
+      const rows = await driver.execute(sql`WITH RECURSIVE found (name) AS (
+          SELECT min(namespace) FROM victor_records
+          UNION ALL
+          SELECT (SELECT min(namespace) FROM victor_records WHERE namespace > name) FROM found WHERE name IS NOT NULL)
+        SELECT name FROM found WHERE name IS NOT NULL`);
+      return rows.map(({ name }) => name as string);
+    },
   };
 }
 

@@ -186,11 +186,11 @@ function appendStatements(thread: string, commit: Commit): Statement[] {
     ),
   ];
   if (status || position === 0 || commit.release) {
-    const now = Date.now();
+    const { createdAt = Date.now(), updatedAt = createdAt } = commit.times ?? {};
     const keep = commit.release ? 0 : 1;
     statements.push(sql`UPDATE victor_threads
-      SET status = coalesce(${status ?? null}, status, 'running'), created_at = coalesce(created_at, ${now}),
-        updated_at = ${now}, epoch = CASE WHEN ${keep} THEN epoch END, expires_at = expires_at * ${keep}
+      SET status = coalesce(${status ?? null}, status, 'running'), created_at = coalesce(created_at, ${createdAt}),
+        updated_at = ${updatedAt}, epoch = CASE WHEN ${keep} THEN epoch END, expires_at = expires_at * ${keep}
       WHERE thread = ${thread} AND epoch = ${epoch} AND EXISTS (
         SELECT 1 FROM victor_commits WHERE thread = ${thread} AND position = ${position} AND epoch = ${epoch})`);
   }

@@ -7,8 +7,8 @@ import { type Store, sharedRecordsOf, type ThreadInfo, type ThreadQuery } from "
 import { eraseNoted } from "../records/copies.js";
 import { eraseThreads, wipe } from "../records/erasing-store.js";
 import { eraseFromIndex } from "../records/index-keeper.js";
-import { ownedThreadsNamespace, ownerNamespace, ownerPrefix } from "../records/owners.js";
-import { clearRecords, pagesOf } from "../records/pages.js";
+import { hubNamespace, ownedThreadsNamespace, ownerNamespace, ownerPrefix } from "../records/owners.js";
+import { clearRecords, pagesOf, SHORT_PAGE } from "../records/pages.js";
 
 /** How many threads are deleted together. Each batch reads the memories' index once. */
 const BATCH = 100;
@@ -48,6 +48,7 @@ export async function eraseOwner(
   const shared = sharedRecordsOf(store);
   await eraseNoted(store, shared, [ownerNamespace(owner)], eraseFromIndex);
   await clearRecords(shared, ownedThreadsNamespace(owner));
+  await clearRecords(store.records, hubNamespace(owner), undefined, SHORT_PAGE);
   await wipe(store);
   return { threads };
 }

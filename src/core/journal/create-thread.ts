@@ -18,17 +18,23 @@ export async function createThread(store: Store, thread: string, entries: readon
     }
     const { owner, ending } = turnsOf({ path: "", entries }).at(-1) ?? {};
     if (owner !== undefined) await noteOwner(store, thread, owner);
-    const { waits = [] } = awaitedOf(ending?.pending ?? [], questionsOf(entries));
-    const times = [
-      ...waits.flatMap(({ wakeAt }) => wakeAt ?? []),
-      ...schedulesIn(entries).map((own) => scheduleIn(own).at),
-    ];
     const stored = await new HeldValues(store, thread).put(entries, 0);
     await lease.append({ position: 0, entries: stored, status: ending?.status ?? "running", release: true });
     // Afterwards, since a reminder for a thread that is not there would be dropped.
-    for (const at of new Set(times)) await withStoreRetries(() => addReminder(store, thread, at));
+    await addReminders(store, thread, entries);
     return thread;
   } finally {
     await lease.release();
   }
+}
+
+/** Sets a reminder for each time that a thread waits for. `entries` must hold its latest turn. */
+export async function addReminders(store: Store, thread: string, entries: readonly Entry[]): Promise<void> {
+  const { pending = [] } = turnsOf({ path: "", entries }).at(-1)?.ending ?? {};
+  const { waits = [] } = awaitedOf(pending, questionsOf(entries));
+  const times = [
+    ...waits.flatMap(({ wakeAt }) => wakeAt ?? []),
+    ...schedulesIn(entries).map((own) => scheduleIn(own).at),
+  ];
+  for (const at of new Set(times)) await withStoreRetries(() => addReminder(store, thread, at));
 }

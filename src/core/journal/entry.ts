@@ -55,12 +55,23 @@ export function frozenEntry(entry: Entry): Entry {
   return Object.isFrozen(entry) ? entry : toJson(entry, "entry");
 }
 
+/** The type that every entry of an encrypted store has from outside. */
+export const SEALED = "encrypted";
+
+export function storeLocked(): VictorError {
+  return new VictorError(
+    "wrong_key",
+    "This store is encrypted. Open it with encrypted(store, { passphrase }).",
+  );
+}
+
 /** Refuses a thread that this version would misread. */
 export function checkReadable(entries: readonly Entry[]): void {
   const unknown = entries.find(
     ({ v, type, ignorable }) =>
       !ignorable && (v !== FORMAT_VERSION || !(ENTRY_TYPES as readonly string[]).includes(type)),
   );
+  if (unknown?.type === SEALED) throw storeLocked();
   if (unknown) {
     throw new VictorError(
       "unsupported_format",

@@ -9,9 +9,12 @@ import { threadNamespace } from "../records/copies.js";
 import { pagesOf, removeRecords } from "../records/pages.js";
 import { withStoreRetries } from "./store-failures.js";
 
-const PREFIX = "held:";
+/** Begins the key of each held value. */
+export const HELD = "held:";
 
 const fieldOf = ({ data }: Entry, name: "held" | "heldAs") => (data as JsonObject | null)?.[name];
+/** The key of the record that has a stored entry's held value, if it had one. */
+export const heldKeyOf = (entry: Entry) => fieldOf(entry, "heldAs") as string | undefined;
 export const hasHeld = (entry: Entry) => fieldOf(entry, "held") !== undefined;
 
 /** The held values of one thread. */
@@ -36,7 +39,7 @@ export class HeldValues {
     const records: [string, Json][] = [];
     const stripped = entries.map((entry, index) => {
       if (!hasHeld(entry)) return entry;
-      const key = PREFIX + ulid();
+      const key = HELD + ulid();
       records.push([key, fieldOf(entry, "held") as Json]);
       this.#positions.set(key, position + index);
       return withField(entry, "held", ["heldAs", key]);
@@ -47,14 +50,14 @@ export class HeldValues {
 
   /** The entries with its values put back. An entry whose value is gone keeps its `heldAs`. */
   async load(entries: Entry[]): Promise<Entry[]> {
-    if (!entries.some((entry) => fieldOf(entry, "heldAs"))) return entries;
+    if (!entries.some(heldKeyOf)) return entries;
     const values = new Map<string, Json>();
-    for await (const page of pagesOf(this.store.records, this.#namespace, PREFIX))
+    for await (const page of pagesOf(this.store.records, this.#namespace, HELD))
       for (const [key, value] of page) values.set(key, value);
     // A crash before a commit leaves a value that no entry names.
     for (const key of values.keys()) this.#positions.set(key, -1);
     return entries.map((entry, position) => {
-      const key = fieldOf(entry, "heldAs") as string;
+      const key = heldKeyOf(entry) as string;
       if (!values.has(key)) return entry;
       this.#positions.set(key, position);
       return withField(entry, "heldAs", ["held", values.get(key) as Json]);
@@ -73,7 +76,7 @@ export class HeldValues {
 
 /** The entry as it reads once its held value is gone. */
 export function withoutHeld(entry: Entry): Entry {
-  return hasHeld(entry) ? withField(entry, "held", ["heldAs", PREFIX]) : entry;
+  return hasHeld(entry) ? withField(entry, "held", ["heldAs", HELD]) : entry;
 }
 
 /** Puts `field` in the place of another, so that an entry is written the same after a round trip. */

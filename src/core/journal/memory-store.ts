@@ -47,7 +47,7 @@ export function plainMemoryStore(): Store {
       return renew(id, epoch, ttlMs);
     },
     renew: async (id, epoch, ttlMs) => renew(id, epoch, ttlMs),
-    async append(id, { epoch, position, entries, status, release }) {
+    async append(id, { epoch, position, entries, status, release, times }) {
       const thread = threads.get(id);
       if (thread?.writers[position] === epoch) return true;
       if (thread?.epoch !== epoch || thread.entries.length !== position) return false;
@@ -56,10 +56,10 @@ export function plainMemoryStore(): Store {
         thread.writers.push(epoch);
       }
       if (status || !thread.info) {
-        const updatedAt = Date.now();
+        const { createdAt = Date.now(), updatedAt = createdAt } = times ?? {};
         thread.info = {
           thread: id,
-          createdAt: updatedAt,
+          createdAt,
           ...thread.info,
           status: status ?? "running",
           updatedAt,
@@ -109,5 +109,6 @@ function memoryRecords(): Records {
       write(namespace, [[key, value]]);
       return value;
     },
+    namespaces: async () => [...namespaces.keys()],
   };
 }

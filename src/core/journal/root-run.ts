@@ -4,7 +4,8 @@ import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { toOptionalJson } from "../json.js";
 import { noteOwner } from "../records/owners.js";
 import { type Answered, answerEvent, newAnswers } from "./answers.js";
-import type { Draft } from "./entry.js";
+import { heldElsewhere, isElsewhere } from "./elsewhere.js";
+import type { Draft, History } from "./entry.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
 import { scheduleIn, schedulesIn } from "./schedules.js";
@@ -14,6 +15,7 @@ import { throwStoreFailure } from "./store-failures.js";
 import {
   awaitedOf,
   type Ending,
+  isOpen,
   type Opening,
   type Question,
   questionsOf,
@@ -76,6 +78,13 @@ export async function runRoot(
     await settleHeld(journal);
     return turn.id;
   }
+  if (
+    last &&
+    !request.takeover &&
+    needsHolder(history, last, plan, request) &&
+    (await isElsewhere(journal.store, journal.thread, history))
+  )
+    throw heldElsewhere(journal.thread);
   const run = {
     journal,
     turn,
@@ -104,6 +113,12 @@ export async function runRoot(
 function ownerOf(thread: string, { owner }: Request, last: StoredTurn | undefined): string | undefined {
   if (owner === undefined || last?.owner === undefined || owner === last.owner) return owner ?? last?.owner;
   throw new VictorError("forbidden", `Thread "${thread}" belongs to another owner.`);
+}
+
+/** Whether this run could do what the device that last wrote the thread may do too. */
+function needsHolder({ entries }: History, last: StoredTurn, plan: Plan, { isWaking }: Request): boolean {
+  if (isWaking || isOpen(last)) return true;
+  return plan.turn.id === last.id && entries.slice(last.from).some(({ type }) => type === "interrupt");
 }
 
 function wasCutShort({ ending }: StoredTurn): boolean {

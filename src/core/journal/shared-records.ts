@@ -2,6 +2,7 @@
 // can come between them, so the record also holds a receipt for each change that its thread may not know of.
 import { getOwn, isPlainObject, type Json } from "../json.js";
 import type { Records } from "../ports/store.js";
+import { noteNamespace } from "../records/namespaces.js";
 
 const MARK = "victor.state";
 
@@ -25,6 +26,18 @@ function wrap(record: Receipted): Json | undefined {
 
 const isWrapped = (stored: unknown) => isPlainObject(stored) && MARK in stored;
 
+/** The value in a stored record. */
+export const valueIn = (stored: Json | undefined) => unwrap(stored).value;
+
+/** A stored record with another value, and with its receipts. */
+export function withValue(stored: Json | undefined, value: Json | undefined): Json | undefined {
+  const old = unwrap(stored);
+  return wrap({
+    value,
+    earlier: old.latest ? { ...old.earlier, [old.latest]: { value: old.value } } : old.earlier,
+  });
+}
+
 /** One value of shared state. */
 export class SharedRecord {
   constructor(
@@ -34,11 +47,12 @@ export class SharedRecord {
   ) {}
 
   async read(): Promise<Json | undefined> {
-    return unwrap(await this.records.get(this.namespace, this.key)).value;
+    return valueIn(await this.records.get(this.namespace, this.key));
   }
 
   /** Makes the change called `id`, unless the record has its receipt, and returns the value that it made. */
   async changeOnce(id: string, change: (current: Json | undefined) => Json | undefined) {
+    await noteNamespace(this.records, this.namespace);
     const stored = await this.records.update(this.namespace, this.key, (current) => {
       const { value, latest, earlier } = unwrap(current);
       if (latest === id || getOwn(earlier, id)) return current;

@@ -101,6 +101,9 @@ export interface StoredTurn extends Opening {
   ending?: Ending;
 }
 
+/** Whether the turn is running or paused. */
+export const isOpen = ({ ending }: StoredTurn) => !ending || ending.status === "paused";
+
 export function turnsOf({ path, entries }: History): StoredTurn[] {
   const turns: StoredTurn[] = [];
   entries.forEach(({ type, scope, data }, position) => {

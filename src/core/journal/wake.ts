@@ -5,6 +5,7 @@ import type { Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { addReminder, dropReminder, type Reminder, remindersDue } from "../records/reminders.js";
+import { heldElsewhere, isElsewhere, isHeldElsewhere } from "./elsewhere.js";
 import { addSignal } from "./inbox.js";
 import { checkThreadId } from "./lease.js";
 import type { ResumeOptions } from "./program.js";
@@ -55,7 +56,7 @@ const askerAt = (path: string) => decodeURIComponent(/^\/?([^/#]*)/.exec(path)?.
 async function dueIn(store: Store, thread: string, now: number): Promise<Due | undefined> {
   const history = await readRecent(store, thread);
   const turn = turnsOf(history).at(-1);
-  if (!turn) return undefined;
+  if (!turn || (await isElsewhere(store, thread, history))) return undefined;
   const { kind, ending } = turn;
   const kept = history.snapshot?.kept ?? [];
   // It runs now, which its lease will show, or it crashed.
@@ -139,6 +140,7 @@ export async function wakeThreads(
 /** Stores a signal, and returns the reminder that makes sure that the thread hears of it. */
 export async function storeSignal(store: Store, thread: string, name: string, value: unknown, key?: string) {
   checkThreadId(thread);
+  if (await isHeldElsewhere(store, thread)) throw heldElsewhere(thread);
   await addSignal(store, thread, name, value, key);
   return withStoreRetries(() => addReminder(store, thread, Date.now()));
 }

@@ -57,6 +57,8 @@ export interface Commit {
   status?: ThreadStatus;
   /** Gives up the lease in the same transaction. */
   release?: boolean;
+  /** For entries that are copied from elsewhere: the times to list in place of the present. A store may ignore it. */
+  times?: Pick<ThreadInfo, "createdAt" | "updatedAt">;
 }
 
 /**
@@ -135,4 +137,6 @@ export interface Records {
    * what is quick, such as emptying a write-ahead log. `all` may take as long as writing the whole store.
    */
   wipe?(depth: WipeDepth): Promise<void>;
+  /** Every namespace that has a record. Without it, a backup has only the namespaces that this library writes. */
+  namespaces?(): Promise<string[]>;
 }

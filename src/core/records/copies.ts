@@ -4,7 +4,8 @@ import { getOrCreate } from "../get-or-create.js";
 import { type Records, type Store, sharedRecordsOf } from "../ports/store.js";
 import { clearRecords, pagesOf, removeRecords } from "./pages.js";
 
-const NOTE = "copy:";
+/** Begins the key of each note. Its value is the keeper's name and the id. */
+export const NOTE = "copy:";
 const RECORDS = "records:";
 /** Begins the name of a keeper whose copies are records of the thread's own store, in the namespace that follows. */
 export const OWN_RECORDS = "own records:";

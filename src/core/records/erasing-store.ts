@@ -17,13 +17,17 @@ export function erasingStore(plain: Store, eraseStored?: StoredEraser): Store {
   return store;
 }
 
+/** Removes a thread's entries, and leaves its records and copies. */
+export function deletePlainly(store: Store, thread: string): Promise<void> {
+  return (plainDeletes.get(store.delete) ?? store.delete).call(store, thread);
+}
+
 /** Deletes threads with their copies, from any store. Call `wipe` afterwards. */
 export async function eraseThreads(store: Store, threads: readonly string[], eraseStored?: StoredEraser) {
   const eraseCopies = () => eraseNoted(store, store.records, threads.map(threadNamespace), eraseStored);
-  const plainDelete = plainDeletes.get(store.delete) ?? store.delete;
   // The copies go first, so that a crash leaves a thread that can be seen and deleted again.
   await eraseCopies();
-  for (const thread of threads) await plainDelete.call(store, thread);
+  for (const thread of threads) await deletePlainly(store, thread);
   // A run that was under way may have made another meanwhile.
   await eraseCopies();
 }

@@ -1,7 +1,8 @@
 import type { Keeper, StoredEraser } from "./copies.js";
 import { IndexLog } from "./index-log.js";
 
-const INDEX = "index:";
+/** Begins the name of a keeper that is an index. */
+export const INDEX = "index:";
 
 /** What is used of a `SearchIndex`. */
 export interface ErasableIndex {

@@ -1,8 +1,13 @@
 import { fromBase64, toBase64 } from "@exodus/bytes/base64.js";
+import { digestOf } from "../digest.js";
 import { VictorError } from "../errors.js";
 import { type Json, type JsonObject, toJson } from "../json.js";
 import type { Records } from "../ports/store.js";
+import { Arrivals } from "./arrivals.js";
+import { noteNamespace } from "./namespaces.js";
 
+/** Begins the namespace of each index. */
+export const INDEXES = "victor.index:";
 const FORMAT = 1;
 const BATCH = "batch:";
 const KEYS = { stamp: "stamp", floor: "floor" };
@@ -76,6 +81,7 @@ function without(stored: Json, isGone: (id: string) => boolean): Json {
 
 /** An index in a store: a stamp, and numbered batches. A number is taken atomically, so any number of processes may write. */
 export class IndexLog {
+  readonly arrivals: Arrivals;
   readonly #namespace: string;
   /** The numbers of the first and the last batch that this process has seen. */
   #first = 1;
@@ -91,7 +97,8 @@ export class IndexLog {
     private readonly records: Records,
     readonly name: string,
   ) {
-    this.#namespace = `victor.index:${name}`;
+    this.#namespace = INDEXES + name;
+    this.arrivals = new Arrivals(records, this.#namespace);
   }
 
   get batches(): number {
@@ -104,6 +111,7 @@ export class IndexLog {
 
   /** The stored stamp. If there is none yet, `proposed` becomes it. */
   async stamp(proposed?: Stamp): Promise<Stamp | undefined> {
+    if (proposed) await noteNamespace(this.records, this.#namespace);
     const stored = await (proposed
       ? this.records.update(this.#namespace, KEYS.stamp, (current) => current ?? { v: FORMAT, ...proposed })
       : this.records.get(this.#namespace, KEYS.stamp));
@@ -175,7 +183,8 @@ export class IndexLog {
 
   /** Removes entries with no table to keep in step. Returns the ids that the index had. */
   async removeUnopened(ids: readonly string[]): Promise<string[]> {
-    if (!(await this.stamp())) return [];
+    const waiting = await this.arrivals.discard(ids);
+    if (!(await this.stamp())) return waiting;
     let removed: string[];
     do {
       for await (const _ of this.news());
@@ -183,7 +192,18 @@ export class IndexLog {
       removed = ids.filter((id) => stored.has(id));
     } while (removed.length && !(await this.append({ items: [], values: new Uint8Array(), removed })));
     await this.scrub();
-    return removed;
+    return [...removed, ...waiting];
+  }
+
+  /** Stands for the batches from number `last` on. It changes with any write after that one. */
+  async digestFrom(last: number): Promise<string> {
+    return digestOf(
+      await this.records.list(this.#namespace, {
+        prefix: BATCH,
+        after: keyOf(Math.max(last - 1, 0)),
+        limit: 2,
+      }),
+    );
   }
 
   #count(number: number, items: readonly Item[], removed: readonly string[]): void {

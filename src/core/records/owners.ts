@@ -10,6 +10,9 @@ export const ownedThreadsNamespace = (owner: string) => `victor.owned:${owner}`;
 /** The namespace with the notes of an owner's copies that came from no thread. */
 export const ownerNamespace = (owner: string) => `victor.owner:${owner}`;
 
+/** The namespace in which a hub keeps what an owner's devices have sent it. */
+export const hubNamespace = (owner = "") => `victor.hub:${owner}`;
+
 /** Makes sure that erasing the owner will find this thread. */
 export async function noteOwner(store: Store, thread: string, owner: string): Promise<void> {
   if (thread.startsWith(ownerPrefix(owner))) return;

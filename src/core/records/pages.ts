@@ -2,17 +2,20 @@ import type { Json } from "../json.js";
 import type { Records } from "../ports/store.js";
 
 const PAGE = 200;
+/** The size of a page of records that may each be large. */
+export const SHORT_PAGE = 32;
 
 /** The records of a namespace, a page at a time. Those of a page may be removed before the next is read. */
 export async function* pagesOf(
   records: Records,
   namespace: string,
   prefix?: string,
+  limit = PAGE,
 ): AsyncGenerator<[key: string, value: Json][]> {
   for (let after: string | undefined; ; ) {
-    const page = await records.list(namespace, { prefix, after, limit: PAGE });
+    const page = await records.list(namespace, { prefix, after, limit });
     if (page.length) yield page;
-    if (page.length < PAGE) return;
+    if (page.length < limit) return;
     after = page.at(-1)?.[0];
   }
 }
@@ -27,8 +30,13 @@ export async function removeRecords(records: Records, namespace: string, keys: r
 }
 
 /** Removes every record of a namespace, or those whose keys begin with `prefix`. */
-export async function clearRecords(records: Records, namespace: string, prefix?: string): Promise<void> {
-  for await (const page of pagesOf(records, namespace, prefix)) {
+export async function clearRecords(
+  records: Records,
+  namespace: string,
+  prefix?: string,
+  limit = PAGE,
+): Promise<void> {
+  for await (const page of pagesOf(records, namespace, prefix, limit)) {
     await removeRecords(
       records,
       namespace,

@@ -21,7 +21,7 @@ export class Contents {
   /** `wanted` is what the caller asked for. What it leaves open is taken from the store, or the first vector. */
   constructor(
     private readonly wanted: Partial<Stamp>,
-    private readonly log: IndexLog | undefined,
+    readonly log: IndexLog | undefined,
   ) {
     if (wanted.dimensions) this.table = new Table(this.shapeFor(wanted.dimensions));
   }
@@ -45,6 +45,14 @@ export class Contents {
         dimensions: wanted.dimensions ?? dimensions,
         exact: !!wanted.exact,
       }
+    );
+  }
+
+  /** Whether vectors that were made as `other` says can be used as they are. */
+  accepts(other: Stamp): boolean {
+    const own = this.#stamp ?? this.wanted;
+    return (["embedder", "dimensions", "exact"] as const).every(
+      (field) => own[field] === other[field] || (!this.#stamp && own[field] === undefined),
     );
   }
 

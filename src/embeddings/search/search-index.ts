@@ -4,6 +4,7 @@ import { checkOptions } from "../../core/options.js";
 import type { Embedder, EmbedOptions, Reranker } from "../../core/ports/embedder.js";
 import type { Records, Store } from "../../core/ports/store.js";
 import { entryIdOf, IndexLog, type Item, passageId } from "../../core/records/index-log.js";
+import { type Embedded, takeArrivals } from "./arrivals.js";
 import { Contents } from "./contents.js";
 import { bytesOf, encodeInto, MAX_DIMENSIONS } from "./encoding.js";
 import { compileFilter, type Filter } from "./filter.js";
@@ -146,12 +147,15 @@ export class SearchIndex<Metadata = JsonObject> {
   ): Promise<void> {
     if (!Array.isArray(entries)) throw invalidArgument("add takes a list of entries.");
     const checked = entries.map((entry, index) => ({ item: itemOf(entry, index), vector: entry.vector }));
-    if (checked.length) await this.#write(checked, [], signal);
+    if (!checked.length) return;
+    await this.#write(checked, [], signal);
+    await this.#contents.log?.arrivals.discard(entries.map(({ id }) => id));
   }
 
   /** Removes entries, and leaves none of their text in the store. Ids that it does not have are ignored. */
   async remove(ids: readonly string[]): Promise<void> {
     if (!Array.isArray(ids)) throw invalidArgument("remove takes a list of ids.");
+    await this.#contents.log?.arrivals.discard(ids);
     await this.#contents.refresh();
     const present = ids.filter((id) => this.#contents.table?.rowOf.has(id));
     await (present.length ? this.#write([], present) : this.#contents.scrub());
@@ -160,7 +164,7 @@ export class SearchIndex<Metadata = JsonObject> {
   /** The entries that pass the filter, in no fixed order and without their vectors. */
   async list(filter: Filter<Metadata> = {}): Promise<Omit<Hit<Metadata>, "score">[]> {
     const passes = compileFilter(filter as Filter);
-    await this.#contents.refresh();
+    await this.refresh();
     const items = this.#contents.table?.items ?? [];
     return items.flatMap((item) =>
       item && !isPassage(item) && passes(item.metadata ?? NO_METADATA, item.id) ? this.#shown(item) : [],
@@ -189,7 +193,7 @@ export class SearchIndex<Metadata = JsonObject> {
         ? [query.vector]
         : await this.#embed([text as string], "the query", { signal, purpose: "query" });
 
-    await this.#contents.refresh();
+    await this.refresh({ signal });
     const { table } = this.#contents;
     if (!table || !k) return [];
     const itemAt = (row: number) => table.items[row] as Item;
@@ -213,7 +217,7 @@ export class SearchIndex<Metadata = JsonObject> {
     options: SyncOptions = {},
   ): Promise<SyncReport> {
     checkOptions("sync()", options, ["onProgress", "signal", "keepOthers", "chunkSize"]);
-    await this.#contents.refresh();
+    await this.refresh(options);
     return syncDocuments(documents as Iterable<SyncDocument>, options, {
       items: (this.#contents.table?.items ?? []).filter((item) => !isPassage(item)),
       vectorsOf: (item) => this.#contents.table?.copyOf(this.#contents.table.idsOf(item)).values,
@@ -221,7 +225,33 @@ export class SearchIndex<Metadata = JsonObject> {
     });
   }
 
+  /** @internal Takes in what other processes have written, and what has arrived from other devices. */
+  async refresh({
+    signal,
+    mayEmbed = true,
+  }: {
+    signal?: AbortSignal;
+    mayEmbed?: boolean;
+  } = {}): Promise<void> {
+    const embedder = this.#embedder;
+    const embed =
+      mayEmbed && embedder
+        ? (items: Item[]) =>
+            this.#batchOf(
+              items.map((item) => ({ item })),
+              signal,
+            )
+        : undefined;
+    await this.#contents.refresh();
+    await takeArrivals(this.#contents, embed);
+  }
+
   async #write(entries: readonly NewEntry[], removed: string[], signal?: AbortSignal): Promise<void> {
+    const { shape, ...batch } = await this.#batchOf(entries, signal);
+    await this.#contents.write({ ...batch, removed }, shape);
+  }
+
+  async #batchOf(entries: readonly NewEntry[], signal?: AbortSignal): Promise<Embedded> {
     const texts = entries.map(({ item, vector, stored }) =>
       vector || stored ? [] : passagesOf(item, this.#embedder?.maxTokens),
     );
@@ -256,7 +286,7 @@ export class SearchIndex<Metadata = JsonObject> {
       }
     }
     signal?.throwIfAborted();
-    await this.#contents.write({ items, values, removed }, shape);
+    return { items, values, shape };
   }
 
   async #embed(texts: string[], what: string, options: EmbedOptions): Promise<Float32Array[]> {
@@ -349,9 +379,14 @@ export async function openIndex<Metadata = JsonObject>(
     { dimensions, embedder: embedder?.id, exact },
     store && new IndexLog(store.records, name),
   );
-  await contents.refresh();
+  const index = new SearchIndex<Metadata>(contents, embedder, {
+    name,
+    records: store?.records,
+    shared: store?.shared,
+  });
+  await index.refresh({ mayEmbed: false });
   if (!contents.table && !embedder) throw invalidArgument("A new index needs `dimensions` or an `embedder`.");
-  return new SearchIndex(contents, embedder, { name, records: store?.records, shared: store?.shared });
+  return index;
 }
 
 /** Removes a stored index for good. Whoever has it open must open it again. */

@@ -3,6 +3,7 @@ import { invalidArgument } from "../../errors.js";
 import { threadNotFound } from "../../journal/root-run.js";
 import type { Store } from "../../ports/store.js";
 import { threadNamespace } from "../../records/copies.js";
+import { noteTouched } from "../../records/touched.js";
 import { replay } from "../replay.js";
 
 const KEY = "details";
@@ -23,6 +24,7 @@ export async function readDetails({ records }: Store, thread: string): Promise<D
 
 export async function changeDetails({ records }: Store, thread: string, change: (old: Details) => Details) {
   await records.update(threadNamespace(thread), KEY, (old) => change((old ?? {}) as Details));
+  await noteTouched(records, thread);
 }
 
 /** The title that the thread was given, or else the start of its first input. */

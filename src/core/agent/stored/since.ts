@@ -1,9 +1,10 @@
 // What a thread has stored since a reader last looked.
+import { endOf } from "../../journal/elsewhere.js";
 import { readEntries } from "../../journal/lease.js";
 import { readRecent } from "../../journal/snapshot.js";
 import { throwStoreFailure } from "../../journal/store-failures.js";
 import { isRunMark } from "../../journal/turns.js";
-import type { Entry, Store } from "../../ports/store.js";
+import type { Store } from "../../ports/store.js";
 import { eventsByEntry, type PastEvent } from "../replay.js";
 
 export interface Since {
@@ -19,9 +20,6 @@ export interface Since {
   end: string;
 }
 
-/** The time of the entry before the place tells this thread from an earlier one of its name. */
-const cursorAt = (position: number, before: Entry | undefined) => `${position}.${before?.at ?? 0}`;
-
 const positionOf = (cursor: string) => Number(/^(\d{1,12})\./.exec(cursor)?.[1] ?? 0);
 
 /** Whether the cursor fits the thread. With `more`, the thread must also end there. */
@@ -29,7 +27,7 @@ async function fits(store: Store, thread: string, cursor: string, more = 0): Pro
   const position = positionOf(cursor);
   const from = Math.max(position - 1, 0);
   const found = await store.read(thread, { from, to: position + more }).catch(throwStoreFailure);
-  return cursorAt(from + found.length, found.at(-1)) === cursor;
+  return endOf(from + found.length, found.at(-1)) === cursor;
 }
 
 /** It costs one small read. */
@@ -50,10 +48,10 @@ export async function readSince(store: Store, thread: string, given: string): Pr
   const over = entries[last]?.type === "run.end" ? entries.length : Math.max(last, from - offset);
   const events = eventsByEntry(history);
   return {
-    cursor: from && offset + over === from ? given : cursorAt(offset + over, entries[over - 1]),
+    cursor: from && offset + over === from ? given : endOf(offset + over, entries[over - 1]),
     isWhole: !from,
     past: events.slice(from - offset, over).flat(),
     open: events.slice(over).flat(),
-    end: cursorAt(offset + entries.length, entries.at(-1)),
+    end: endOf(offset + entries.length, entries.at(-1)),
   };
 }

@@ -1,0 +1,52 @@
+import { fromBase64, toBase64, toBase64url } from "@exodus/bytes/base64.js";
+import { utf8fromString, utf8toString } from "@exodus/bytes/utf8.js";
+import { xchacha20poly1305 } from "@noble/ciphers/chacha.js";
+import { managedNonce } from "@noble/ciphers/utils.js";
+import { hkdf } from "@noble/hashes/hkdf.js";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { VictorError } from "../../../core/errors.js";
+
+export const KEY_BYTES = 32;
+const NAME_BYTES = 16;
+
+/** Where a text belongs, such as a thread and a position. It opens nowhere else. */
+export type Place = readonly (string | number)[];
+
+const bytesOf = (place: Place) => utf8fromString(JSON.stringify(place));
+
+/**
+ * XChaCha20-Poly1305 with random nonces for texts, and HMAC-SHA-256 for names. Web Crypto would not do, since
+ * it only has promises, and `records.update` needs its answer at once.
+ */
+export class Cipher {
+  readonly #sealing: Uint8Array;
+  readonly #naming: Uint8Array;
+  readonly #algorithm = managedNonce(xchacha20poly1305);
+
+  constructor(key: Uint8Array) {
+    const keyFor = (use: string) => hkdf(sha256, key, undefined, utf8fromString(use), KEY_BYTES);
+    [this.#sealing, this.#naming] = [keyFor("victor-edge texts"), keyFor("victor-edge names")];
+  }
+
+  seal(text: string, place: Place): string {
+    return toBase64(this.#algorithm(this.#sealing, bytesOf(place)).encrypt(utf8fromString(text)));
+  }
+
+  /** `what` names the text in the error. */
+  open(sealed: unknown, place: Place, what: string): string {
+    try {
+      return utf8toString(
+        this.#algorithm(this.#sealing, bytesOf(place)).decrypt(fromBase64(sealed as string)),
+      );
+    } catch (cause) {
+      const message = `${what} was changed, moved or written without the key. Restore it from a backup or another device.`;
+      throw new VictorError("tampered", message, { cause });
+    }
+  }
+
+  /** Stands for a place, and tells nothing of it to whoever lacks the key. */
+  nameOf(place: Place): string {
+    return toBase64url(hmac(sha256, this.#naming, bytesOf(place)).subarray(0, NAME_BYTES));
+  }
+}

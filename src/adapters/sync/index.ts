@@ -1,0 +1,11 @@
+export { isHeldElsewhere } from "../../core/journal/elsewhere.js";
+export { backup } from "./backup/backup.js";
+export type { BackupCounts, BackupOptions } from "./backup/format.js";
+export { restore } from "./backup/restore.js";
+export { type Device, devices, handOver } from "./devices.js";
+export { changePassphrase, encrypted, isEncrypted } from "./encryption/encrypted.js";
+export type { Secret } from "./encryption/lock.js";
+export type { HubOptions } from "./hub/link.js";
+export type { SyncResult } from "./kind.js";
+export { keepSynced, type LiveSync, type LiveSyncOptions } from "./live.js";
+export { type SyncOptions, sync } from "./sync.js";

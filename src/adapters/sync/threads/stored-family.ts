@@ -1,0 +1,91 @@
+// A family as this store has it: each line is a thread, or is about to move to another.
+import type { Json, JsonObject } from "../../../core/json.js";
+import { canonicalJson } from "../../../core/json.js";
+import type { Entry, Store } from "../../../core/ports/store.js";
+import { threadNamespace } from "../../../core/records/copies.js";
+import type { Catalog } from "../catalog.js";
+import { hashOf } from "../hash.js";
+import { type Deletion, type Family, headOf, type Traced } from "./family.js";
+import { cutTo, extended, lengthOf } from "./trail.js";
+
+export const THREAD = "thread";
+/** The records of a thread that travel with it: its title and settings, and what a server runs it with. */
+const DETAILS = ["details", "target"];
+
+interface Place {
+  thread: string;
+  trail: string;
+  /** The times and status that the store listed for it. */
+  stamp?: string;
+  /** Whether it has the mark that keeps runs here from going on with it. */
+  isMarked?: boolean;
+}
+
+export type StoredLine = Traced & Place;
+
+interface Progress {
+  /** The threads that a sync has set out to move. If one is missing, no user deleted it. */
+  moving?: string[];
+  /** The threads may not have the names and marks that a merge would give them. */
+  isUnsettled?: boolean;
+}
+
+export interface StoredFamily extends Progress {
+  lines: StoredLine[];
+  deleted: Deletion[];
+}
+
+export function familyIn(catalog: Catalog, key: string): StoredFamily {
+  const { head = { lines: [] }, own } = catalog.get<Family, Progress & { places: Place[] }>(key) ?? {};
+  const lines = head.lines.map((line, index) => ({ ...line, ...(own?.places[index] as Place) }));
+  return { lines, deleted: head.deleted ?? [], moving: own?.moving, isUnsettled: own?.isUnsettled };
+}
+
+export function setFamily(catalog: Catalog, key: string, family: StoredFamily): Promise<void> {
+  const { lines, moving, isUnsettled } = family;
+  const places = lines.map(({ thread, trail, stamp, isMarked }) => ({ thread, trail, stamp, isMarked }));
+  return catalog.set(key, headOf(family), { places, moving, isUnsettled });
+}
+
+/** The entries of `trail` from a position on, out of a thread that has them. Nothing if that thread has changed. */
+export async function entriesOf(store: Store, lines: readonly StoredLine[], trail: string, from: number) {
+  const to = lengthOf(trail);
+  if (from >= to) return [];
+  const { thread } = lines.find((line) => line.trail.startsWith(trail)) ?? {};
+  const entries: Entry[] = thread ? await store.read(thread, { from, to }) : [];
+  return extended(cutTo(trail, from), entries) === trail ? entries : undefined;
+}
+
+/** A thread's title and settings, with their hash. That is "" if it has none. */
+export async function readDetails({ records }: Store, thread: string): Promise<[hash: string, JsonObject]> {
+  const found: Record<string, Json> = {};
+  for (const key of DETAILS) {
+    const value = await records.get(threadNamespace(thread), key);
+    if (value !== undefined) found[key] = value;
+  }
+  return [Object.keys(found).length ? hashOf(canonicalJson(found), 8) : "", found];
+}
+
+export function writeDetails({ records }: Store, thread: string, details: JsonObject): Promise<void> {
+  return records.write(
+    threadNamespace(thread),
+    DETAILS.map((key) => [key, details[key]]),
+  );
+}
+
+/** The titles and settings of these lines, by their hashes. */
+export async function detailsOf(
+  store: Store,
+  lines: readonly StoredLine[],
+): Promise<Record<string, JsonObject>> {
+  const found = lines.filter(({ details }) => details?.[1]).map(({ thread }) => readDetails(store, thread));
+  return Object.fromEntries(await Promise.all(found));
+}
+
+/** The values that these lines hold for a person's consent, by their keys. */
+export async function heldBy({ records }: Store, lines: readonly StoredLine[]): Promise<JsonObject> {
+  const values: Record<string, Json | undefined> = {};
+  for (const { thread, held = [] } of lines)
+    for (const key of held) values[key] ??= await records.get(threadNamespace(thread), key);
+  return values;
+}
