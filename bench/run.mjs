@@ -4,7 +4,18 @@ import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
-const USUAL_TOPICS = ["size", "agent", "graph", "search", "embed", "server", "scale", "turns", "cost"];
+const USUAL_TOPICS = [
+  "size",
+  "agent",
+  "graph",
+  "search",
+  "embed",
+  "server",
+  "scale",
+  "turns",
+  "cost",
+  "sync",
+];
 /** These run real models, for up to an hour each, so only when they are named. */
 const TOPICS = [
   ...USUAL_TOPICS,

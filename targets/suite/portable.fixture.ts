@@ -1,4 +1,5 @@
 // The inside half of a runtime's suite. Bundle a file that calls these with `bundle` from host.fixture.ts.
+import { sealed } from "../../src/adapters/sync/sync.fixture.js";
 import { storeConformance } from "../../src/testing/index.js";
 import { runDeclared, type TestResult, test } from "./vitest.fixture.js";
 
@@ -16,6 +17,7 @@ const TEST_FILES = {
   sync: () => import("../../src/embeddings/search/sync.test.js"),
   keywords: () => import("../../src/embeddings/search/keywords/keywords.test.js"),
   passages: () => import("../../src/embeddings/search/passages.test.js"),
+  devices: () => import("../../src/adapters/sync/sync.test.js"),
   budget: () => import("../../src/core/budget/budget.test.js"),
   policy: () => import("../../src/core/policy/policy.test.js"),
   crashes: () => import("../../src/core/graph/crashes.test.js"),
@@ -40,6 +42,9 @@ export function runConformance(title: string, cases, open: () => unknown): Promi
 export async function runPortableSuite(open: () => unknown): Promise<TestResult[]> {
   globalThis.openTestStore = open;
   const results = await runConformance("store", storeConformance, open);
+  results.push(
+    ...(await runConformance("encrypted store", storeConformance, async () => sealed(await open()))),
+  );
   for (const [title, load] of Object.entries(TEST_FILES)) results.push(...(await runGroup(title, load)));
   return results;
 }

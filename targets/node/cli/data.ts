@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { messageOf } from "../../../src/core/errors.js";
+import { isEmpty, LOCK } from "../../../src/adapters/sync/contents.js";
+import { messageOf, VictorError } from "../../../src/core/errors.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
 import { canonicalJson } from "../../../src/core/json.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";
@@ -11,6 +13,7 @@ import { removeCheckpointsOf } from "../embedded/checkpoint-files.js";
 import { victorHome } from "../home.js";
 import { connectLibsql } from "../sqlite/libsql.js";
 import { openFile, openStore } from "../store.js";
+import { variable } from "../variables.js";
 import type { Flags } from "./flags.js";
 import type { ModelChoice } from "./providers.js";
 import { note } from "./terminal.js";
@@ -32,25 +35,54 @@ export async function withThreads<T>(
   flags: Flags,
   mode: "create" | "existing",
   work: (store: Store) => Promise<T>,
+  isForHub = false,
 ): Promise<T> {
   if (mode === "existing" && !existsSync(projectDatabase(flags))) return work(memoryStore());
-  return lend(await openThreads(flags), work);
+  return lend(await openThreads(flags, isForHub), work);
 }
 
 /** Opens the project's threads. However one of them is deleted, the user's database forgets it too. */
-export async function openThreads(flags: Flags): Promise<Store> {
+export async function openThreads(flags: Flags, isForHub = false): Promise<Store> {
   const [path, folder] = [projectDatabase(flags), flags.folder ?? "."];
   if (!flags.db) await (existsSync(path) ? closeDataFolder(folder) : makeDataFolder(folder));
   const keeper: Keeper = { name: MODELS, erase: (threads) => forgetModels(flags, threads) };
-  return openFile(connectLibsql, path, {}, async (thread, store) => {
+  const file = await openFile(connectLibsql, path, {}, async (thread) => {
     await removeCheckpointsOf(thread, store);
     // What is noted now is erased after the rows, for a whole batch of threads at once.
     await noteCopy(store, thread, keeper, thread);
   });
+  const store: Store = await unlocked(file, path, isForHub).catch(async (error) => {
+    await file.close();
+    throw error;
+  });
+  return store;
+}
+
+/** VICTOR_PASSPHRASE opens an encrypted database, and encrypts a new one. For a hub it has a use with any database. */
+async function unlocked(store: Store, path: string, isForHub: boolean): Promise<Store> {
+  const [passphrase, isLocked] = [variable("VICTOR_PASSPHRASE"), await store.records.get(...LOCK)];
+  if (isLocked && !passphrase)
+    throw new VictorError("wrong_key", `"${path}" is encrypted. Set VICTOR_PASSPHRASE.`);
+  if (!passphrase) return store;
+  if (isLocked || (await isEmpty(store)))
+    return (await import("../../../src/adapters/sync/encryption/encrypted.js")).encrypted(store, {
+      passphrase,
+    });
+  if (!isForHub)
+    note(
+      `"${path}" was made without VICTOR_PASSPHRASE, and stays in the clear. To encrypt it, restore a backup into a new database.`,
+      "yellow",
+    );
+  return store;
 }
 
 export async function withStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {
   return lend(await openStore(path), work);
+}
+
+/** Removes a database that is closed, with its log. */
+export async function removeDatabase(path: string): Promise<void> {
+  for (const ending of ["", "-wal", "-shm"]) await rm(path + ending, { force: true });
 }
 
 async function lend<T>(store: Store, work: (store: Store) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { getOwn } from "../../../src/core/json.js";
 import { stopCode } from "./signals.js";
 import { note } from "./terminal.js";
 
@@ -13,6 +14,13 @@ const BAD_INPUT = [
   "missing_binding",
 ];
 
+/** The library's messages name its functions and options. */
+const ADVICE: Readonly<Record<string, string>> = {
+  held_elsewhere:
+    "There: victor sessions hand-over THREAD DEVICE. Here: victor sessions resume THREAD --takeover.",
+  wrong_key: "victor reads the passphrase from VICTOR_PASSPHRASE.",
+};
+
 export function usageError(message: string): VictorError {
   return new VictorError("usage", message);
 }
@@ -23,5 +31,7 @@ export function report(error: unknown): number {
   if (stopped) return stopped;
   const code = error instanceof VictorError ? error.code : undefined;
   note(`victor: ${messageOf(error)}${code && code !== "usage" ? ` (${code})` : ""}`, "red");
+  const advice = getOwn(ADVICE, code ?? "");
+  if (advice && !messageOf(error).includes("VICTOR_")) note(advice);
   return BAD_INPUT.includes(code ?? "") ? EXIT.usage : EXIT.failed;
 }

@@ -13,8 +13,11 @@ export const FLAGS = {
   host: { value: "ADDRESS", help: "The address to listen on (default: 127.0.0.1)" },
   token: {
     value: "TEXT",
-    help: "The bearer token that clients must send (default: VICTOR_TOKEN, or a new one)",
+    help: "The server's bearer token (default: VICTOR_TOKEN, or for a new server a new one)",
   },
+  sync: { help: "Also be a hub, through which devices sync" },
+  device: { value: "NAME", help: "What other devices call this one" },
+  live: { help: "Keep syncing until Ctrl-C" },
   tui: { help: "With Markdown, a status line and slash commands, where the terminal can" },
   thread: { short: "t", value: "ID", help: "The thread to continue or create" },
   continue: { short: "c", help: "Continue the latest thread of this folder" },
@@ -52,7 +55,7 @@ export const FLAGS = {
   "older-than": { value: "AGE", help: "How long a thread has been idle, such as 30d, 12h or 2w" },
   owner: { value: "NAME", help: "Only the threads of this owner" },
   "dry-run": { help: "List the threads that would go, and delete nothing" },
-  takeover: { help: "Take the thread at once from a process that still holds it" },
+  takeover: { help: "Take the thread at once from a process or device that still holds it" },
   help: { short: "h", help: "Show this help" },
   version: { short: "v", help: "Show the version" },
 } as const satisfies Record<string, Flag>;

@@ -1,3 +1,4 @@
+import { stopwatch } from "../../../src/core/time.js";
 import type { PullOptions } from "../models/index.js";
 import { formatSize } from "../models/progress.js";
 import { stopSignal } from "./signals.js";
@@ -26,5 +27,17 @@ export function shownProgress(): PullOptions {
     signal: stopSignal(),
     onNotice: (line) => note(line),
     onProgress: ({ label, done, total }) => bar(label, done, total, formatSize(total)),
+  };
+}
+
+/** Returns a function that shows how far work of unknown length has come: in place or, in a log, every 2 s. */
+export function progressCount(): (text: string) => void {
+  let [sinceShown, sinceLogged] = [stopwatch(), stopwatch()];
+  return (text) => {
+    if (sinceShown() < 100) return;
+    sinceShown = stopwatch();
+    if (status(text) || sinceLogged() < 2000) return;
+    sinceLogged = stopwatch();
+    note(text, "dim");
   };
 }

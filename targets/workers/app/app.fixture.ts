@@ -11,7 +11,7 @@ export class Threads extends AppObject {
 
   create(store) {
     const { agent, graph, team, payment } = threeKinds(store);
-    return { agent, agents: { payment }, workflows: { graph }, teams: { team }, authorize };
+    return { agent, agents: { payment }, workflows: { graph }, teams: { team }, authorize, sync: true };
   }
 }
 

@@ -6,8 +6,8 @@ import { namespacesOf } from "../../../core/records/namespaces.js";
 import { pagesOf } from "../../../core/records/pages.js";
 import { DEVICE } from "../../../core/records/touched.js";
 import { CATALOG } from "../catalog.js";
-import { checkStore } from "../contents.js";
-import { encryptionOf, LOCK } from "../encryption/encrypted.js";
+import { checkStore, LOCK } from "../contents.js";
+import { encryptionOf } from "../encryption/encrypted.js";
 import { BACKUP, type BackupCounts, type BackupOptions, Checksum, type Line } from "./format.js";
 
 const ENTRIES_A_READ = 200;

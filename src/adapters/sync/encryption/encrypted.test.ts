@@ -44,7 +44,7 @@ test("a passphrase opens the store however its letters are composed, until it is
   const inner = memoryStore();
   const store = await encrypted(inner, { passphrase: "caf\u00e9" });
   await say(store, "t", "Hello");
-  expect(await inputsIn(await encrypted(inner, { passphrase: "cafe\u0301" }))).toEqual({ t: ["Hello"] });
+  expect(await inputsIn(await encrypted(inner, { passphrase: "cafe\u0301 " }))).toEqual({ t: ["Hello"] });
   await expect(encrypted(inner, { passphrase: "cafe" })).rejects.toMatchObject({ code: "wrong_key" });
 
   const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, [

@@ -6,14 +6,12 @@ import { checkOptions } from "../../../core/options.js";
 import type { Records, Store } from "../../../core/ports/store.js";
 import { deletePlainly, erasingStore, wipe } from "../../../core/records/erasing-store.js";
 import { eraseFromIndex } from "../../../core/records/index-keeper.js";
-import { checkStore, isEmpty } from "../contents.js";
+import { checkStore, isEmpty, LOCK } from "../contents.js";
 import { Cipher, KEY_BYTES } from "./cipher.js";
 import { checkSecret, type Lock, lockUp, type Secret, unlock } from "./lock.js";
 import { hidesKeys, Sealed } from "./sealed.js";
 
-/** Where a store keeps its lock. */
-export const LOCK = ["victor.encryption", "lock"] as const;
-/** What that record reads as from inside, also through a wrapper that a program has put around the store. */
+/** What the lock reads as from inside, also through a wrapper that a program has put around the store. */
 const OPEN = "open";
 const ENCRYPTION = /* @__PURE__ */ Symbol.for("victor-edge.encryption");
 

@@ -40,8 +40,9 @@ export function checkSecret(where: string, secret: Secret | undefined): Secret {
 
 async function keyOf({ passphrase, key }: Secret, salt: string | undefined): Promise<CryptoKey> {
   if (key && "algorithm" in key) return key;
-  // Keyboards differ in how they compose an accented letter.
-  const bytes = key ?? (await scryptAsync(`${passphrase}`.normalize("NFKC"), fromBase64(`${salt}`), SCRYPT));
+  // Keyboards differ in how they compose an accented letter, and a phone adds a space after a word.
+  const bytes =
+    key ?? (await scryptAsync(`${passphrase}`.normalize("NFKC").trim(), fromBase64(`${salt}`), SCRYPT));
   return crypto.subtle.importKey("raw", bytes as BufferSource, "AES-GCM", false, ["encrypt", "decrypt"]);
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from "../flags.js";
 import { allowCommand, listAllowances, removeAllowance } from "./allowed.js";
+import { backup, restore } from "./backup.js";
 import { chat } from "./chat.js";
 import { doctor } from "./doctor.js";
 import { erase, purge, remove } from "./erase.js";
@@ -14,6 +15,7 @@ import { run } from "./run.js";
 import { index, search } from "./search.js";
 import { acp, mcp, serve, tui, ui } from "./serve.js";
 import { exportSession, importSession, list, show } from "./sessions.js";
+import { handOverThread, listDevices, passphrase, sync } from "./sync.js";
 import { resumeTeam, runTeam } from "./team.js";
 import { tools, undo } from "./tools.js";
 import { skills, verticals } from "./verticals.js";
@@ -39,6 +41,12 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "sessions delete": remove,
   "sessions erase": erase,
   "sessions purge": purge,
+  "sessions hand-over": handOverThread,
+  sync,
+  devices: listDevices,
+  backup,
+  restore,
+  passphrase,
   "workflow validate": validate,
   "workflow render": render,
   "workflow run": runWorkflow,

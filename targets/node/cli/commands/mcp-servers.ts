@@ -7,6 +7,7 @@ import { typed } from "../../../../src/tools/run/command.js";
 import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { usualMcpFile } from "../mcp-servers.js";
+import { headersIn, pairsIn } from "../pairs.js";
 import { note, print, printJson, printTable } from "../terminal.js";
 import { readText } from "../text-file.js";
 
@@ -31,15 +32,6 @@ async function edit(given: string, change: (lists: Lists) => void): Promise<void
   await rename(`${path}.${process.pid}`, path);
 }
 
-function pairsIn(lines: string | undefined, pattern: RegExp, form: string) {
-  const pairs = lines?.split("\n").map((line) => {
-    const [, name, value] = pattern.exec(line) ?? [];
-    if (!name) throw usageError(`Write it as ${form}.`);
-    return [name, value];
-  });
-  return pairs && Object.fromEntries(pairs);
-}
-
 export const addServer: Command = {
   summary: 'Add an MCP server: a URL, or a command after "--"',
   operands: ["<name>", "<target...>"],
@@ -55,7 +47,7 @@ export const addServer: Command = {
     if (!isRemote && /\s/.test(first) && !existsSync(first))
       throw usageError(`Give the command without quotes, as in: victor mcp add ${name} -- ${first}`);
     const server = isRemote
-      ? { url: first, headers: pairsIn(flags.header, /^([\w-]+):\s*(.+)$/, '--header "Name: value"') }
+      ? { url: first, headers: headersIn(flags) }
       : { command: first, args, env: pairsIn(flags.env, /^(\w+)=(.*)$/, "--env NAME=value") };
     await edit(pathOf(flags), (lists) => {
       if (lists.some((list) => Object.hasOwn(list, name)))

@@ -4,7 +4,7 @@ import { chat } from "./chat.js";
 
 // Each of these loads a library that no other command needs.
 const LONG_RUNNING = AGENT_FLAGS.filter((name) => name !== "json");
-const HTTP_FLAGS = ["port", "host", "token", "handlers", ...LONG_RUNNING] as const;
+const HTTP_FLAGS = ["port", "host", "token", "sync", "handlers", ...LONG_RUNNING] as const;
 
 export const serve: Command = {
   summary: "Serve the agent, and any workflow or team files, over HTTP",

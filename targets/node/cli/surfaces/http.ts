@@ -53,6 +53,7 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
       allowedHosts: isLocal ? [] : undefined,
       settings: agents,
       mcp: mcpHandler,
+      sync: flags.sync,
       signal,
     });
     if (withPage) addPage(app);
