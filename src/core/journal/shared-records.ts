@@ -2,7 +2,6 @@
 // can come between them, so the record also holds a receipt for each change that its thread may not know of.
 import { getOwn, isPlainObject, type Json } from "../json.js";
 import type { Records } from "../ports/store.js";
-import { noteNamespace } from "../records/namespaces.js";
 
 const MARK = "victor.state";
 
@@ -52,7 +51,6 @@ export class SharedRecord {
 
   /** Makes the change called `id`, unless the record has its receipt, and returns the value that it made. */
   async changeOnce(id: string, change: (current: Json | undefined) => Json | undefined) {
-    await noteNamespace(this.records, this.namespace);
     const stored = await this.records.update(this.namespace, this.key, (current) => {
       const { value, latest, earlier } = unwrap(current);
       if (latest === id || getOwn(earlier, id)) return current;

@@ -2,6 +2,7 @@ import { invalidArgument } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
 import { type Json, toOptionalJson } from "../json.js";
 import { sharedRecordsOf } from "../ports/store.js";
+import { noteNamespace } from "../records/namespaces.js";
 import type { ReplayCounts } from "./context.js";
 import type { Run, Scope } from "./scope.js";
 import { SharedRecord } from "./shared-records.js";
@@ -124,6 +125,7 @@ function stateInRecords(scope: Scope, namespace: string, counts: ReplayCounts): 
       // The turn's id is part of the receipt, so it must be stored first.
       await scope.commit();
       scope.checkOpen();
+      if (!journal.store.shared) await noteNamespace(journal.store.records, namespace).catch(failRun);
       const value = await changeOnce(key, id, change);
       made = { number, held: keepsResult ? { value } : undefined };
       scope.write("state", made);

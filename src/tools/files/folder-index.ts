@@ -100,6 +100,7 @@ function erasedWith(owner: string, records: Records): Records {
   return {
     get: (namespace, key) => records.get(namespace, key),
     list: (namespace, query) => records.list(namespace, query),
+    namespaces: records.namespaces?.bind(records),
     wipe: async (depth) => records.wipe?.(depth),
     async write(namespace, changes) {
       const all = [...changes];

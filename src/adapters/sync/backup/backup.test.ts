@@ -31,7 +31,7 @@ test("a backup that is cut or changed anywhere is refused, and the store stays e
   const bytes = new TextEncoder().encode(await textOf(await filled()));
   const ends = [...bytes.keys()].filter((at) => bytes[at - 1] === 10);
   const { below } = seeded(1);
-  const damaged = [0, ...ends].map((end) => bytes.slice(0, end));
+  const damaged = [0, ...ends, -1].map((end) => bytes.slice(0, end));
   for (let round = 0; round < roundsOf(100); round++) {
     const at = below(bytes.length - 1);
     damaged.push(bytes.slice(0, at), bytes.with(at, bytes[at] ^ (1 << below(8))));

@@ -62,15 +62,14 @@ async function* textLines(stream: ReadableStream<Uint8Array>): AsyncGenerator<st
         .read()
         .catch((error) => Promise.reject(invalidBackup(`reading it failed (${messageOf(error)})`)));
       isOver = done;
-      const [first, ...others] = (decoder.decode(value, { stream: !done }) + (done ? "\n" : "")).split(
-        /\r|\n/,
-      );
+      const [first, ...others] = decoder.decode(value, { stream: !done }).split(/\r|\n/);
       rest += first;
       if (rest.length > MAX_LINE_CHARS) throw invalidBackup("a line is too long");
       for (const next of others) {
         if (rest.trim()) yield rest.trim();
         rest = next;
       }
+      if (done && rest.trim()) throw invalidBackup("it ends in the middle of a line");
     }
   } finally {
     await reader.cancel().catch(() => {});

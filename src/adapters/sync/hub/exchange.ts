@@ -2,7 +2,8 @@
 import { VictorError } from "../../../core/errors.js";
 import type { Json } from "../../../core/json.js";
 import { DEVICE } from "../../../core/records/touched.js";
-import { encryptionOf } from "../encryption/encrypted.js";
+import { LOCK } from "../contents.js";
+import { type Encryption, encryptionOf } from "../encryption/encrypted.js";
 import { hashOf, isSame } from "../hash.js";
 import { type Offered, pull } from "../pull.js";
 import type { Replica } from "../replica.js";
@@ -38,13 +39,9 @@ export async function exchangeWithHub(
   const record = `hub:${hashOf(link.url)}`;
   const stored = (await replica.store.records.get(DEVICE, record)) as Standing | undefined;
   link.start(stored?.key);
-  const standing: Standing = {
-    sent: 0,
-    again: [],
-    change: encryptionOf(replica.store)?.change,
-    ...stored,
-    ...(stored && { change: stored.change }),
-  };
+  const standing: Standing = stored
+    ? { ...stored }
+    : { sent: 0, again: [], change: encryptionOf(replica.store)?.change };
   for (let restarts = 0; restarts <= MAX_RESTARTS; restarts++) {
     try {
       return await new Exchange(replica, link, record, standing, onSent).run();
@@ -93,17 +90,25 @@ class Exchange {
       standing.sent = batch.at(-1)?.number as number;
       await this.#save();
     }
-    if (this.#hasNewPassphrase && !this.#isEmpty) await this.#write([]);
+    if (!this.#isEmpty && (await this.#hasNewPassphrase())) await this.#write([]);
     await this.#save();
     await dropDownload(replica.store.records);
     return [...this.#left];
   }
 
-  get #hasNewPassphrase(): boolean {
-    const encryption = encryptionOf(this.replica.store);
+  /** The store's passphrase has changed since the hub got it. Another tab or process may have changed it again. */
+  async #hasNewPassphrase(): Promise<boolean> {
+    const encryption = this.#encryption;
+    if (!encryption || encryption.change === this.standing.change) return false;
     return (
-      !!encryption && encryption.secret === this.link.secret() && encryption.change !== this.standing.change
+      encryption.change === ((await encryption.inner.records.get(...LOCK)) as { change?: string }).change
     );
+  }
+
+  /** The store's encryption, unless the sync was given a secret of its own. */
+  get #encryption(): Encryption | undefined {
+    const encryption = encryptionOf(this.replica.store);
+    return encryption?.secret === this.link.secret() ? encryption : undefined;
   }
 
   /** The first request also asks for the heads of `keys`, which saves one. */
@@ -191,8 +196,9 @@ class Exchange {
   async #write(writes: Write[]): Promise<string[]> {
     // The hub must never know of a version that this store could forget.
     await this.replica.catalog.save();
-    const { refused = [], cursor } = await this.#ask({ writes }, this.#isEmpty || this.#hasNewPassphrase);
-    Object.assign(this.standing, { cursor, change: encryptionOf(this.replica.store)?.change });
+    const storesLock = this.#isEmpty || (await this.#hasNewPassphrase());
+    const { refused = [], cursor } = await this.#ask({ writes }, storesLock);
+    Object.assign(this.standing, { cursor }, storesLock && { change: this.#encryption?.change });
     this.#isEmpty = false;
     return refused;
   }

@@ -130,10 +130,11 @@ test("an encrypted store sends nothing to a hub in the clear, nor through a wrap
 });
 
 test("a new secret reaches the hub, and devices that have joined go on", async () => {
-  const [a, b, hub] = [await sealed(), await sealed(), newHub()];
+  const inner = memoryStore();
+  const [a, otherTab, b, hub] = [await sealed(inner), await sealed(inner), await sealed(), newHub()];
   await hub.syncAll(a, b);
   await changePassphrase(a, { key: OTHER_KEY });
-  await hub.sync(a);
+  for (const store of [a, otherTab]) await hub.sync(store);
   await say(b, "t", "still here");
   await hub.sync(b);
   await expect(hub.sync(await sealed())).rejects.toMatchObject({ code: "wrong_key" });

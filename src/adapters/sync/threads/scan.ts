@@ -9,11 +9,8 @@ import { isSame } from "../hash.js";
 import type { Local } from "../kind.js";
 import { type Line, later, lifeAfter, placeOf } from "./family.js";
 import { settle } from "./settle.js";
-import { familyIn, readDetails, type StoredLine, setFamily, THREAD } from "./stored-family.js";
+import { familyIn, readDetails, type StoredLine, setFamily, stampOf, THREAD } from "./stored-family.js";
 import { cutTo, extended, hashAt, lengthOf } from "./trail.js";
-
-const stampOf = (info: ThreadInfo | undefined) =>
-  info && `${info.createdAt} ${info.updatedAt} ${info.status}`;
 
 /** It reads only the threads whose times have changed, from where it stopped. `onSeen` hears of each. */
 export async function scanThreads(local: Local, onSeen: (thread: string) => Promise<void>): Promise<void> {

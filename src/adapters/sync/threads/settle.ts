@@ -6,7 +6,7 @@ import type { Lease } from "../../../core/journal/lease.js";
 import { readRecent } from "../../../core/journal/snapshot.js";
 import { type Ending, isRunMark, type Opening } from "../../../core/journal/turns.js";
 import type { JsonObject } from "../../../core/json.js";
-import type { Entry, Store } from "../../../core/ports/store.js";
+import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { NOTE, OWN_RECORDS, threadNamespace } from "../../../core/records/copies.js";
 import { eraseThreads } from "../../../core/records/erasing-store.js";
 import { eraseFromIndex } from "../../../core/records/index-keeper.js";
@@ -24,6 +24,7 @@ import {
   heldBy,
   type StoredLine,
   setFamily,
+  stampOf,
   writeDetails,
 } from "./stored-family.js";
 import { cutTo, extended } from "./trail.js";
@@ -65,7 +66,7 @@ export async function settle(local: Local, key: string, incoming = NOTHING): Pro
   const save = (isMarked: (line: Traced, step: Step) => boolean, isUnsettled?: true) => {
     const lines = merged.lines.map((line) => {
       const step = all.find((own) => own.line === line) as Step;
-      const stamp = steps.includes(step) ? undefined : step.old?.stamp;
+      const stamp = step.entries.length ? stampOf(listingOf(step.entries)) : step.old?.stamp;
       return { ...line, thread: step.thread, stamp, isMarked: isMarked(line, step) || undefined };
     });
     return setFamily(catalog, key, { lines, deleted: merged.deleted, isUnsettled });
@@ -207,13 +208,19 @@ async function write(store: Store, step: Step, line: Traced, details: Incoming["
   if (erased.length) await store.records.wipe?.("log");
 }
 
+/** How a store lists a thread that ends with these entries. */
+function listingOf(entries: readonly Entry[]): Omit<ThreadInfo, "thread"> {
+  const mark = entries.findLast(isRunMark);
+  const status = mark?.type === "run.end" ? (mark.data as unknown as Ending).status : "running";
+  return { status, createdAt: entries[0]?.at ?? 0, updatedAt: entries.at(-1)?.at ?? 0 };
+}
+
 async function append(store: Store, { thread, entries, lease }: Step, position: number): Promise<void> {
-  const marks = entries.filter(isRunMark);
-  const { owner } = (marks.findLast(({ type }) => type === "run.start")?.data ?? {}) as Partial<Opening>;
+  const { owner } = (entries.findLast(({ type, scope }) => type === "run.start" && !scope)?.data ??
+    {}) as Partial<Opening>;
   if (owner !== undefined) await noteOwner(store, thread, owner);
-  const ending = marks.at(-1)?.type === "run.end" ? (marks.at(-1)?.data as unknown as Ending) : undefined;
-  const times = { createdAt: entries[0]?.at ?? 0, updatedAt: entries.at(-1)?.at ?? 0 };
-  await lease?.append({ position, entries, status: ending?.status ?? "running", times });
+  const { status, ...times } = listingOf(entries);
+  await lease?.append({ position, entries, status, times });
   // A later turn here would make this device the one that runs them.
   if (entries.some(({ type }) => type === "schedule")) await remind(store, thread);
 }

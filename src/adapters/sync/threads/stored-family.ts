@@ -1,7 +1,7 @@
 // A family as this store has it: each line is a thread, or is about to move to another.
 import type { Json, JsonObject } from "../../../core/json.js";
 import { canonicalJson } from "../../../core/json.js";
-import type { Entry, Store } from "../../../core/ports/store.js";
+import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
 import type { Catalog } from "../catalog.js";
 import { hashOf } from "../hash.js";
@@ -15,7 +15,7 @@ const DETAILS = ["details", "target"];
 interface Place {
   thread: string;
   trail: string;
-  /** The times and status that the store listed for it. */
+  /** The time and status that the store listed for it. */
   stamp?: string;
   /** Whether it has the mark that keeps runs here from going on with it. */
   isMarked?: boolean;
@@ -34,6 +34,9 @@ export interface StoredFamily extends Progress {
   lines: StoredLine[];
   deleted: Deletion[];
 }
+
+export const stampOf = (info: Pick<ThreadInfo, "updatedAt" | "status"> | undefined) =>
+  info && `${info.updatedAt} ${info.status}`;
 
 export function familyIn(catalog: Catalog, key: string): StoredFamily {
   const { head = { lines: [] }, own } = catalog.get<Family, Progress & { places: Place[] }>(key) ?? {};
