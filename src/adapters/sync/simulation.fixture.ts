@@ -13,7 +13,7 @@ const PATHS = ["a.md", "b.md", "folder/c.md"];
 const linesOf = (entries) => entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 
 /** `store` as a process sees it that dies at its call number `at`, before or after that call has taken effect. */
-function mortal(store, at, isAfter) {
+export function mortal(store, at, isAfter) {
   const life = { calls: 0, leases: [], isDead: false };
   const die = () => {
     life.isDead = true;
@@ -43,6 +43,23 @@ function mortal(store, at, isAfter) {
 
 /** Returns what went wrong, and how often the rarer things happened. */
 export async function simulate(seed) {
+  // Ids and times decide which version of a thread keeps its name, so they follow from the seed too.
+  const [{ below }, { now }] = [seeded(-seed), Date];
+  let time = 1_800_000_000_000;
+  Date.now = () => (time += Number(!below(8)));
+  crypto.getRandomValues = (bytes) => {
+    for (let index = 0; index < bytes.length; index++) bytes[index] = below(256);
+    return bytes;
+  };
+  try {
+    return await play(seed);
+  } finally {
+    Date.now = now;
+    delete crypto.getRandomValues;
+  }
+}
+
+async function play(seed) {
   const { below, pick } = seeded(seed);
   const [isSealed, crashes] = [seed % 2 === 0, seed % 5 !== 0];
   const open = () => (isSealed ? encrypted(memoryStore(), { key: KEY }) : memoryStore());
@@ -192,7 +209,7 @@ export async function simulate(seed) {
   return { faults, counts };
 }
 
-async function viewOf(store) {
+export async function viewOf(store) {
   const threads = [];
   for (const [thread, [status, entries]] of Object.entries(await threadsIn(store)).sort())
     threads.push({ thread, status, lines: linesOf(entries), title: await titleOf(store, thread) });

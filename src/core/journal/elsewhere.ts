@@ -3,23 +3,22 @@
 import { VictorError } from "../errors.js";
 import type { Json, JsonObject } from "../json.js";
 import type { Entry, Store } from "../ports/store.js";
-import { threadNamespace } from "../records/copies.js";
+import { ELSEWHERE, threadNamespace } from "../records/copies.js";
 import { type Recent, readRecent } from "./snapshot.js";
 import { throwStoreFailure } from "./store-failures.js";
 import { isOpen, turnsOf } from "./turns.js";
-
-const KEY = "elsewhere";
 
 /** Stands for a thread of this length that ends with this entry. The time tells it from an earlier one of its name. */
 export const endOf = (length: number, last: Entry | undefined) => `${length}.${last?.at ?? 0}`;
 
 /** Who holds the thread at each of the ends that are marked. */
 export async function marksOf({ records }: Store, thread: string): Promise<JsonObject> {
-  return ((await records.get(threadNamespace(thread), KEY).catch(throwStoreFailure)) ?? {}) as JsonObject;
+  return ((await records.get(threadNamespace(thread), ELSEWHERE).catch(throwStoreFailure)) ??
+    {}) as JsonObject;
 }
 
 export function writeMarks({ records }: Store, thread: string, marks: Json | undefined): Promise<void> {
-  return records.write(threadNamespace(thread), [[KEY, marks]]);
+  return records.write(threadNamespace(thread), [[ELSEWHERE, marks]]);
 }
 
 /** Whether another device wrote the thread last, or was handed it. */

@@ -2,7 +2,7 @@
 // notes it first, and deleting the thread erases all that was noted.
 import { getOrCreate } from "../get-or-create.js";
 import { type Records, type Store, sharedRecordsOf } from "../ports/store.js";
-import { clearRecords, pagesOf, removeRecords } from "./pages.js";
+import { pagesOf, removeRecords } from "./pages.js";
 
 /** Begins the key of each note. Its value is the keeper's name and the id. */
 export const NOTE = "copy:";
@@ -25,6 +25,9 @@ export type StoredEraser = (shared: Records, keeper: string, ids: readonly strin
 
 /** The namespace of the records that belong to one thread, and are deleted with it. */
 export const threadNamespace = (thread: string) => `victor.thread:${thread}`;
+
+/** The key of the record that says that a thread belongs to another device. It lasts as long as the entries. */
+export const ELSEWHERE = "elsewhere";
 
 /** The ids that a keeper has yet to erase, because it was out of reach when their thread was deleted. */
 const dueNamespace = (keeper: string) => `victor.due:${keeper}`;
@@ -73,12 +76,13 @@ export async function hasDue(store: Store, keeper: string): Promise<boolean> {
   return (await sharedRecordsOf(store).list(dueNamespace(keeper), { limit: 1 })).length > 0;
 }
 
-/** Erases the copies that are noted in these namespaces of `records`, and then the namespaces themselves. */
+/** Erases the copies that are noted in these namespaces of `records`, and then all their records but `spared`. */
 export async function eraseNoted(
   store: Store,
   records: Records,
   namespaces: readonly string[],
   eraseStored?: StoredEraser,
+  spared?: string,
 ): Promise<void> {
   const idsByKeeper = new Map<string, string[]>();
   for (const namespace of namespaces) {
@@ -87,7 +91,13 @@ export async function eraseNoted(
         getOrCreate(idsByKeeper, keeper, () => []).push(id);
   }
   for (const [keeper, ids] of idsByKeeper) await eraseCopies(store, keeper, ids, eraseStored);
-  for (const namespace of namespaces) await clearRecords(records, namespace);
+  for (const namespace of namespaces)
+    for await (const page of pagesOf(records, namespace))
+      await removeRecords(
+        records,
+        namespace,
+        page.flatMap(([key]) => (key === spared ? [] : key)),
+      );
 }
 
 async function eraseCopies(store: Store, name: string, ids: string[], eraseStored?: StoredEraser) {

@@ -1,5 +1,5 @@
 import { type Store, sharedRecordsOf } from "../ports/store.js";
-import { eraseNoted, type StoredEraser, threadNamespace } from "./copies.js";
+import { ELSEWHERE, eraseNoted, type StoredEraser, threadNamespace } from "./copies.js";
 
 /** For each `delete` that erases copies too, the one that removes only the thread. */
 const plainDeletes = /* @__PURE__ */ new WeakMap<Store["delete"], Store["delete"]>();
@@ -24,9 +24,10 @@ export function deletePlainly(store: Store, thread: string): Promise<void> {
 
 /** Deletes threads with their copies, from any store. Call `wipe` afterwards. */
 export async function eraseThreads(store: Store, threads: readonly string[], eraseStored?: StoredEraser) {
-  const eraseCopies = () => eraseNoted(store, store.records, threads.map(threadNamespace), eraseStored);
+  const eraseCopies = (spared?: string) =>
+    eraseNoted(store, store.records, threads.map(threadNamespace), eraseStored, spared);
   // The copies go first, so that a crash leaves a thread that can be seen and deleted again.
-  await eraseCopies();
+  await eraseCopies(ELSEWHERE);
   for (const thread of threads) await deletePlainly(store, thread);
   // A run that was under way may have made another meanwhile.
   await eraseCopies();

@@ -1,6 +1,7 @@
 // Finds the threads that were begun, continued, renamed or deleted here since the last sync.
 import { endOf, marksOf } from "../../../core/journal/elsewhere.js";
 import { heldKeyOf } from "../../../core/journal/held.js";
+import { pick } from "../../../core/options.js";
 import type { Entry, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
 import { DEVICE, TOUCHED } from "../../../core/records/touched.js";
@@ -57,7 +58,9 @@ async function lookAt(local: Local, thread: string, known: string | undefined, i
     const line = family.lines.find((own) => own.thread === thread) as StoredLine;
     const [last, ...added] = await store.read(thread, { from: line.length - 1 });
     if (last && extended(cutTo(line.trail, line.length - 1), [last]) === line.trail) {
-      const now = { ...(await grown(local, line, added, last)), stamp: stampOf(info) };
+      // A thread whose move was cut short may have lost its records already.
+      const records = family.moving?.includes(thread) && !added.length && pick(line, ["details", "held"]);
+      const now = { ...(await grown(local, line, added, last)), ...records, stamp: stampOf(info) };
       const lines = family.lines.map((own) => (own === line ? now : own));
       const isUnsettled =
         family.isUnsettled || local.isInherited || !isSame({ ...line, stamp: now.stamp }, now);

@@ -80,7 +80,8 @@ export async function settle(local: Local, key: string, incoming = NOTHING): Pro
       old && all.find(({ line }) => line?.trail.startsWith(old.trail))?.thread;
 
     const moving = steps.filter((step) => !step.isKept && heirOf(step));
-    if (moving.length) {
+    // A change that adds no entry leaves the thread's time as it is, so after a crash a scan would pass it over.
+    if (moving.length || steps.some(({ isKept, entries }) => isKept && !entries.length)) {
       await setFamily(catalog, key, {
         ...family,
         moving: moving.map(({ thread }) => thread),
