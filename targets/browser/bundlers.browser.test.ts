@@ -45,6 +45,8 @@ function project(peers, files) {
     "fastest-levenshtein",
     "jschardet",
     "@exodus/bytes",
+    "@noble/ciphers",
+    "@noble/hashes",
     ...peers,
   ]) {
     const filter = (path) => !/just-bash\/(vendor|node_modules|dist\/bin)/.test(path);

@@ -49,7 +49,10 @@ export type App = Hono & {
  */
 export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): App {
   checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "context", "signal"]);
-  const [app, live] = [guardedApp(options), new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) })];
+  const [app, live] = [
+    guardedApp(options, !!options.sync),
+    new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) }),
+  ];
   const host = hostOf(options, live);
   const background = new Background(host, options.signal);
   host.wakeFor = (reminder, env, keep) => keep(background.unattended(env).wakeFor(reminder));
@@ -59,7 +62,8 @@ export function createApp<Who extends Caller = Caller>(options: ServerOptions<Wh
   return Object.assign(app as unknown as Hono, { wake: (env?: unknown) => background.look(env) });
 }
 
-export const servedPaths = () => new Set([...routesOf({}).map(({ path }) => path), "/mcp"]);
+export const servedPaths = (sync: boolean) =>
+  new Set([...routesOf({ sync }).map(({ path }) => path), "/mcp"]);
 
 /** An app that answers failures and unknown routes in our format. */
 export function bareApp(): Hono<ServerEnv> {
@@ -78,7 +82,7 @@ export function bareApp(): Hono<ServerEnv> {
 }
 
 /** An app that checks each request to a served path, and sets its `caller`. */
-export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
+export function guardedApp(options: AccessOptions, sync: boolean): Hono<ServerEnv> {
   const { token, auth, allowedOrigins, maxBodyBytes = 10_000_000 } = options;
   checkCounts(1, { maxBodyBytes });
   // Often a variable that was not set, which must not leave the server open.
@@ -102,8 +106,8 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
   const app = bareApp();
   app.get("/health", (c) => c.json({ status: "ok" }));
   // On our own routes only, so that the app can be mounted beside others.
-  for (const path of [...servedPaths(), "/openapi.json"]) app.use(path, ...guards);
-  app.get("/openapi.json", (c) => c.json(openApiOf(routesOf({}), !!(token || auth))));
+  for (const path of [...servedPaths(sync), "/openapi.json"]) app.use(path, ...guards);
+  app.get("/openapi.json", (c) => c.json(openApiOf(routesOf({ sync }), !!(token || auth))));
   return app;
 }
 

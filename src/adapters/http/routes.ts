@@ -3,7 +3,6 @@ import { ulid } from "ulid";
 import * as v from "valibot";
 import { effectsOf } from "../../core/agent/tool.js";
 import { digestOf } from "../../core/digest.js";
-import { VictorError } from "../../core/errors.js";
 import { KINDS, type Kind } from "../catalog.js";
 import { answerDevice } from "../sync/hub/hub.js";
 import { HUB_PATH, HUB_REQUEST } from "../sync/hub/protocol.js";
@@ -52,23 +51,23 @@ const RESUME = v.strictObject({ answers: v.optional(v.record(v.string(), v.unkno
 export const takesOwner = (path: string) => path.startsWith("/threads");
 const idOf = (c: Context) => c.req.param("thread") as string;
 
+const HUB_ROUTE: Route = {
+  method: "post",
+  path: HUB_PATH,
+  summary: "Exchange an owner's data with one of their devices, as sync() does",
+  body: HUB_REQUEST,
+  async handle({ req, var: { threads } }) {
+    const { owner, permissions, catalog } = threads;
+    await permissions.check({ action: "sync", owner });
+    return Response.json(await answerDevice(catalog.store, owner, await readBody(req.raw, HUB_REQUEST)));
+  },
+};
+
 export function routesOf(options: ServedOptions): Route[] {
   const thread = "/threads/:thread";
   return [
     ...collectionRoutes(),
-    {
-      method: "post",
-      path: HUB_PATH,
-      summary: "Exchange an owner's data with one of their devices, as sync() does",
-      body: HUB_REQUEST,
-      async handle({ req, var: { threads } }) {
-        if (!options.sync)
-          throw new VictorError("not_found", "This app is no hub. Make it with `sync: true`.");
-        const { owner, permissions, catalog } = threads;
-        await permissions.check({ action: "sync", owner });
-        return Response.json(await answerDevice(catalog.store, owner, await readBody(req.raw, HUB_REQUEST)));
-      },
-    },
+    ...(options.sync ? [HUB_ROUTE] : []),
     {
       method: "get",
       path: thread,

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { threeKinds } from "../../suite/kinds.fixture.js";
 import { AppObject, createObjectApp } from "../index.js";
 
-const authorize = ({ action, allowed }) => allowed || action === "approve";
+const authorize = ({ action, allowed }) => allowed || ["approve", "erase"].includes(action);
 
 export class Threads extends AppObject {
   alarmMs = Number(this.env.ALARM_MS);

@@ -2,6 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { sync } from "../../../src/adapters/sync/index.js";
+import { inputsIn, say, sealed } from "../../../src/adapters/sync/sync.fixture.js";
+import { storeFiles } from "../../../src/index.js";
 import { INPUTS } from "../../suite/kinds.fixture.js";
 import { THOROUGH } from "../../suite/thorough.fixture.js";
 import { visitedServer } from "../../suite/visits.fixture.js";
@@ -85,4 +88,21 @@ test(`${THREADS} threads finish with no request after a restart, and no finished
   await expect.poll(() => listOf(many, `status=done&offset=${THREADS - 1}`), SOON).toHaveLength(1);
   expect(threads.map(server.visitsOf)).toEqual(threads.map(() => ["first", "slow", "slow"]));
   expect((await json(many("/threads/t1"))).state).toEqual({ log: ["first", "slow"] });
+});
+
+test("an owner's object is a hub, which outlasts a restart and is erased with the owner", async () => {
+  const syncAs = (user, store) => sync(store, new URL("/v9", worker.origin), { headers: { user } });
+  const [laptop, phone] = [await sealed(), await sealed()];
+  await say(laptop, "t", "Hello");
+  await storeFiles(laptop).write("big.bin", new Uint8Array(3e6));
+  expect(await syncAs("eve", laptop)).toMatchObject({ sent: 2 });
+  await worker.stop();
+  worker = await start();
+  expect([await syncAs("eve", phone), await syncAs("bob", await sealed())]).toMatchObject([
+    { received: 2 },
+    { received: 0 },
+  ]);
+  expect([await inputsIn(phone), await listOf(as("eve"))]).toEqual([{ t: ["Hello"] }, []]);
+  expect((await as("eve")("/owners/eve", undefined, { method: "DELETE" })).status).toBe(200);
+  expect(await syncAs("eve", await sealed())).toMatchObject({ received: 0 });
 });

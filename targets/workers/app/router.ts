@@ -30,8 +30,9 @@ export function createObjectApp<Env>(options: ObjectAppOptions<Env>): Hono {
   checkOptions("createObjectApp()", options, [...ACCESS_OPTIONS, "objects"], Object.fromEntries(misplaced));
   if (typeof options?.objects !== "function")
     throw invalidArgument("createObjectApp() needs `objects`, such as (env) => env.THREADS.");
-  const app = guardedApp(options);
-  for (const path of servedPaths()) {
+  // Only the objects know whether they are a hub.
+  const app = guardedApp(options, true);
+  for (const path of servedPaths(true)) {
     app.all(path, async (c) => {
       const owner = ownerOf(c, path);
       const { id, request } = await addressOf(path, c);
