@@ -10,6 +10,7 @@ const mcp = mcpHandler({ tools: [{ name: "look", description: "", execute() {} }
 const app = createApp({
   agent: new Agent({ model: scriptedModel(() => "Done.") }),
   auth: () => ({ owner: "ada" }),
+  sync: true,
 });
 
 /** Stands for every server. No request leaves the process. */
