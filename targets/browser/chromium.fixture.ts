@@ -57,24 +57,28 @@ export async function serveSite(entry = "page.fixture.ts", more = {}) {
   return serveFiles((path) => files[path]);
 }
 
-function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const found = process.env.CHROMIUM || onPath.find(existsSync);
+/** The program that the variable names, or else the one on the PATH. */
+export function findProgram(name: string, variable: string) {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, name));
+  const found = process.env[variable] || onPath.find(existsSync);
   if (found) return found;
-  throw new Error("These tests need Chromium. Put `chromium` on the PATH, or set CHROMIUM.");
+  throw new Error(`These tests need \`${name}\`. Put it on the PATH, or set ${variable}.`);
 }
 
-/** Chromium with a profile of its own on disk, which outlives `restart`. It resolves no name but the loopback's. */
+/** Chromium on a profile folder. It resolves no name but the loopback's. */
+export const launchChromium = (profile: string, args: string[] = []) =>
+  chromium.launchPersistentContext(profile, {
+    executablePath: findProgram("chromium", "CHROMIUM"),
+    args: [
+      `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+      ...args,
+    ],
+  });
+
+/** Chromium with a profile of its own on disk, which outlives `restart`. */
 export async function startChromium(args: string[] = []) {
   const profile = mkdtempSync(join(tmpdir(), "victor-chromium-"));
-  const launch = () =>
-    chromium.launchPersistentContext(profile, {
-      executablePath: findChromium(),
-      args: [
-        `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
-        ...args,
-      ],
-    });
+  const launch = () => launchChromium(profile, args);
   let context = await launch();
   return {
     async open(url: string) {
