@@ -90,13 +90,17 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
       code: "body_too_large",
       message: `The body is over the limit of ${maxBodyBytes} bytes.`,
     });
+  const limitBody = bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge });
   const guards = [
     (c: Context, next: () => Promise<void>) => checkSource(c.req.raw, options) ?? next(),
     ...(allowedOrigins ? [cors({ origin: [...allowedOrigins], exposeHeaders: ["victor-thread"] })] : []),
-    bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge }),
-    async (c: Context<ServerEnv>, next: () => Promise<void>) => {
-      c.set("caller", await callerOf(c, options));
-      await next();
+    (c: Context<ServerEnv>, next: () => Promise<void>) => {
+      const { raw } = c.req; // the limit on the body may put a copy in its place
+      return limitBody(c, async () => {
+        c.set("caller", await callerOf(c, options));
+        allowSilence(c.env, raw);
+        await next();
+      });
     },
   ];
   const app = bareApp();
@@ -105,6 +109,12 @@ export function guardedApp(options: AccessOptions): Hono<ServerEnv> {
   for (const path of [...servedPaths(), "/openapi.json"]) app.use(path, ...guards);
   app.get("/openapi.json", (c) => c.json(openApiOf(routesOf({}), !!(token || auth))));
   return app;
+}
+
+/** Bun passes its server as `env`, and would close a connection on which a model is silent for 10 s. */
+function allowSilence(env: unknown, request: Request): void {
+  const server = env as { timeout?: unknown } | undefined;
+  if (typeof server?.timeout === "function") server.timeout(request, 0);
 }
 
 /** `app` must set the `caller` first. */
