@@ -45,15 +45,19 @@ export async function serveFiles(
   return { ...server, requests };
 }
 
-/** A site whose page runs `entry`, with the store's worker beside it. */
-export async function serveSite(entry = "page.fixture.ts", more = {}) {
-  const files = {
+/** The files of a site whose page runs `entry`, with the store's worker beside it. */
+export async function siteFiles(entry: string, more = {}) {
+  return {
     "/": '<!doctype html><script type="module" src="/main.js"></script>',
     "/main.js": await bundle(new URL(entry, import.meta.url)),
     "/store-worker.js": await bundle(new URL("store-worker.ts", import.meta.url)),
     "/sqlite3.wasm": { file: installed("@sqlite.org/sqlite-wasm/dist/sqlite3.wasm") },
     ...more,
   };
+}
+
+export async function serveSite(entry = "page.fixture.ts", more = {}) {
+  const files = await siteFiles(entry, more);
   return serveFiles((path) => files[path]);
 }
 

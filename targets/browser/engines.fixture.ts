@@ -35,7 +35,7 @@ function launchFirefox(profile: string, { proxy, isPrivate = false, hasSmallQuot
     userDataDir: profile,
     defaultViewport: null,
     timeout: 120_000,
-    protocolTimeout: 600_000,
+    protocolTimeout: 1_800_000,
     extraPrefsFirefox: {
       "network.proxy.type": 1,
       "network.proxy.http": "127.0.0.1",

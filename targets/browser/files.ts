@@ -1,14 +1,18 @@
 import { type Steps, treeFiles } from "../../src/adapters/files/tree-files.js";
 import { VictorError } from "../../src/core/errors.js";
 import type { DirectoryEntry, Files } from "../../src/core/ports/files.js";
-import { folderOf, isQuotaError, opfsRoot } from "./opfs.js";
+import { folderOf, hasOpfs, ifAbsent, opfsRoot } from "./opfs.js";
+import { isQuotaError } from "./storage.js";
+
+/** Where OPFS is denied, so is the store. */
+const root = () => opfsRoot(hasOpfs() ? "storeFiles(memoryStore())" : "storeFiles(store)");
 
 /** A workspace in the origin private file system. Tabs that give the same name share it. */
 export function opfsFiles(name = "default"): Files {
   const home = folderOf("files", name);
 
   async function folderAt(steps: Steps, create = false): Promise<FileSystemDirectoryHandle> {
-    let folder = await opfsRoot();
+    let folder = await root();
     for (const step of home.split("/")) folder = await folder.getDirectoryHandle(step, { create: true });
     for (const step of steps) folder = await folder.getDirectoryHandle(step, { create });
     return folder;
@@ -20,7 +24,7 @@ export function opfsFiles(name = "default"): Files {
   return treeFiles({
     id: `opfs:${home}`,
     async lock(mode, work) {
-      await opfsRoot(); // where that is missing, so are locks
+      await root(); // where that is missing, so are locks
       return navigator.locks.request(home, { mode }, work);
     },
 
@@ -39,6 +43,7 @@ export function opfsFiles(name = "default"): Files {
     },
 
     async put(steps, data) {
+      if (data) checkWritable();
       try {
         if (data) await replaceFile(await parentOf(steps, true), nameOf(steps), data);
         else await folderAt(steps, true);
@@ -57,8 +62,13 @@ function nameOf(steps: Steps): string {
   return steps.at(-1) as string;
 }
 
-function ifAbsent(error: Error): undefined {
-  if (error.name !== "NotFoundError" && error.name !== "TypeMismatchError") throw error;
+/** Such a browser can only write over a file from a worker, and a failure there would destroy the old text. */
+function checkWritable(): void {
+  if ("createWritable" in FileSystemFileHandle.prototype) return;
+  throw new VictorError(
+    "storage_unavailable",
+    "opfsFiles() cannot write in this browser, which has no createWritable(). Safari has it from version 26. Use storeFiles(store).",
+  );
 }
 
 /** The browser writes to a draft, which takes the file's place when it is closed. */

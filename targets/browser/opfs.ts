@@ -1,7 +1,8 @@
 import { invalidArgument, VictorError } from "../../src/core/errors.js";
+import { checkSecure, storageDenied } from "./storage.js";
 
 /** All that this library keeps in the origin private file system lies in this folder. */
-const HOME = "victor-edge";
+export const HOME = "victor-edge";
 
 /** The path of the folder that holds one store or one workspace. It also names its locks and channels. */
 export function folderOf(kind: "stores" | "files", name: string): string {
@@ -11,25 +12,18 @@ export function folderOf(kind: "stores" | "files", name: string): string {
   return `${HOME}/${kind}/${encodeURIComponent(name)}`;
 }
 
-/** The root of the origin private file system, or an error that says why this page has none. */
-export async function opfsRoot(): Promise<FileSystemDirectoryHandle> {
-  if (globalThis.isSecureContext === false) {
-    throw new VictorError(
-      "insecure_context",
-      "Browsers give storage only to secure pages. Serve this one over HTTPS, or from localhost.",
-    );
+export const hasOpfs = () => Boolean(navigator.storage?.getDirectory);
+
+/** The root of the origin private file system, or an error that says why there is none and to use `instead`. */
+export async function opfsRoot(instead: string): Promise<FileSystemDirectoryHandle> {
+  checkSecure();
+  if (!hasOpfs()) {
+    const message = `This browser has no origin private file system. Use ${instead}.`;
+    throw new VictorError("storage_unavailable", message);
   }
-  try {
-    return await navigator.storage.getDirectory();
-  } catch (cause) {
-    throw new VictorError(
-      "storage_unavailable",
-      "There is no origin private file system here. Use a current browser that lets this site store data, or memoryStore().",
-      { cause },
-    );
-  }
+  return navigator.storage.getDirectory().catch((cause) => Promise.reject(storageDenied(instead, cause)));
 }
 
-export function isQuotaError(error: unknown): boolean {
-  return (error as Error | undefined)?.name === "QuotaExceededError";
+export function ifAbsent(error: Error): undefined {
+  if (error.name !== "NotFoundError" && error.name !== "TypeMismatchError") throw error;
 }

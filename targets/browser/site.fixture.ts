@@ -1,5 +1,6 @@
 import { afterAll, afterEach } from "vitest";
 import { serveSite, startChromium } from "./chromium.fixture.js";
+import { openGlobalStore } from "./engine-site.fixture.js";
 
 /** The test page in Chromium, for one test file. Call it at the top. Tabs close after each test. */
 export async function useSite(moreFiles = {}) {
@@ -14,10 +15,7 @@ export async function useSite(moreFiles = {}) {
   /** A new tab that has opened a store, as the global `store`. */
   async function tabWithStore(name: string, options = {}) {
     const tab = await newTab();
-    await tab.evaluate(
-      async (args) => void Object.assign(globalThis, { store: await openStore(...args) }),
-      [name, options],
-    );
+    await tab.evaluate(openGlobalStore, [name, options]);
     return tab;
   }
   return { site, browser, newTab, tabWithStore };

@@ -1,12 +1,20 @@
 import { report } from "../suite/host.fixture.js";
 import { THOROUGH } from "../suite/thorough.fixture.js";
-import { serveSite, startChromium } from "./chromium.fixture.js";
+import { serveSite } from "./chromium.fixture.js";
+import { ENGINES, startBrowser } from "./engines.fixture.js";
 
-const [site, browser] = await Promise.all([serveSite("suite.fixture.ts"), startChromium()]);
+const site = await serveSite("suite.fixture.ts");
 try {
-  const page = await browser.open(site.url);
-  report("Chromium on OPFS", await page.evaluate((isThorough) => runSuite(isThorough), THOROUGH));
+  for (const engine of ENGINES) {
+    const browser = await startBrowser(engine);
+    try {
+      const tab = await browser.open(site.url);
+      const run = engine === "chromium" || THOROUGH ? (isThorough) => runSuite(isThorough) : () => runConformanceSuites();
+      report(engine, await tab.evaluate(run, THOROUGH));
+    } finally {
+      await browser.stop();
+    }
+  }
 } finally {
   site.stop();
-  await browser.stop();
 }

@@ -1,5 +1,5 @@
 import { memoryStore } from "../../src/index.js";
-import { filesConformance, shellConformance } from "../../src/testing/index.js";
+import { filesConformance, shellConformance, storeConformance } from "../../src/testing/index.js";
 import { virtualShell } from "../../src/tools/virtual-shell/index.js";
 import { runConformance, runPortableSuite, runTeamSuite } from "../suite/portable.fixture.js";
 import { runWorkspaceSuite } from "../suite/workspace.fixture.js";
@@ -18,11 +18,21 @@ async function newStore() {
 
 const newFiles = () => opfsFiles(crypto.randomUUID());
 
+const runFilesSuite = async () => [
+  ...(await runConformance("opfsFiles", filesConformance, newFiles)),
+  ...(await runConformance("virtualShell on opfsFiles", shellConformance, () => virtualShell(newFiles()))),
+];
+
+/** The part of `runSuite` that is quick enough for every engine. */
+globalThis.runConformanceSuites = async () => [
+  ...(await runConformance("store", storeConformance, newStore)),
+  ...(await runFilesSuite()),
+];
+
 /** Opening a store starts a worker, and the teams' tests open hundreds. */
 globalThis.runSuite = async (isThorough) => [
   ...(await runPortableSuite(newStore)),
   ...(await runTeamSuite(isThorough ? newStore : memoryStore)),
   ...(await runWorkspaceSuite(newStore)),
-  ...(await runConformance("opfsFiles", filesConformance, newFiles)),
-  ...(await runConformance("virtualShell on opfsFiles", shellConformance, () => virtualShell(newFiles()))),
+  ...(await runFilesSuite()),
 ];

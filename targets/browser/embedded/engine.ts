@@ -1,7 +1,8 @@
 import type { Wllama } from "@wllama/wllama/esm/wllama.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import { unlessStalled } from "../../../src/embeddings/onnx/stall.js";
-import { isQuotaError, opfsRoot } from "../opfs.js";
+import { opfsRoot } from "../opfs.js";
+import { isQuotaError } from "../storage.js";
 import type { EmbeddedOptions } from "./options.js";
 
 type Download = Awaited<ReturnType<Wllama["modelManager"]["getModelOrDownload"]>>;
@@ -14,7 +15,7 @@ export async function loadEngine(
   options: EmbeddedOptions,
   signal?: AbortSignal,
 ): Promise<{ engine: Wllama; file: Blob }> {
-  await opfsRoot();
+  await opfsRoot("a model on a server");
   // The package's own "main" names a file that it does not have, and the types of this one do not resolve.
   const exported: unknown = await import("@wllama/wllama/esm/index.js").catch((cause) => {
     const message = `The embedded model needs its engine. Install it with "${INSTALL}".`;

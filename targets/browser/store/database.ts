@@ -1,13 +1,23 @@
-import type { Sqlite3Static } from "@sqlite.org/sqlite-wasm";
+import type { Database as Sqlite, Sqlite3Static } from "@sqlite.org/sqlite-wasm";
 import { type Row, type Statement, sql } from "../../../src/adapters/sql/driver.js";
-import { sleep } from "../../../src/core/async.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
-import { isQuotaError } from "../opfs.js";
+import { isQuotaError } from "../storage.js";
+import { connectToIndexedDb } from "./indexed-db.js";
+import { isInIndexedDb } from "./place.js";
+import { connectToPool } from "./pool.js";
 
 const INSTALL = "npm install @sqlite.org/sqlite-wasm@3.55.0-build1";
-const HANDOVER_TIMEOUT_MS = 10_000;
 
-export interface Database {
+/** SQLite on one of the places where a browser can keep it. */
+export interface Connection {
+  database: Sqlite;
+  /** What that place needs before any other statement. */
+  pragmas: string[];
+  /** Stores what has been committed, where SQLite cannot do so itself. If it fails, those commits are undone. */
+  save(): Promise<void>;
+}
+
+export interface Database extends Pick<Connection, "save"> {
   query(statement: Statement): Row[];
   transaction<T>(work: () => T): T;
 }
@@ -15,10 +25,17 @@ export interface Database {
 /** SQLite calls every failed write a "disk I/O error". Only its log has the browser's reason. */
 let quotaError: unknown;
 
-/** Opens the database in an OPFS folder. The caller must hold the folder's lock. */
+/** At its quota Firefox throws nothing and writes fewer bytes, for which SQLite logs these words. */
+function asQuotaError(logged: unknown): unknown {
+  if (isQuotaError(logged)) return logged;
+  const isShort = logged instanceof Error && logged.message.includes("Unknown write() failure");
+  return isShort ? new DOMException("The file could not grow.", "QuotaExceededError") : undefined;
+}
+
+/** Opens the database of a store's folder. The caller must hold the folder's lock. */
 export async function openDatabase(sqlite: Sqlite3Static, folder: string): Promise<Database> {
-  const pool = await acquirePool(sqlite, folder);
-  const database = new pool.OpfsSAHPoolDb("/store.db");
+  const connect = (await isInIndexedDb(folder)) ? connectToIndexedDb : connectToPool;
+  const { database, pragmas, save } = await connect(sqlite, folder);
 
   function query({ sql, args }: Statement): Row[] {
     quotaError = undefined;
@@ -29,15 +46,11 @@ export async function openDatabase(sqlite: Sqlite3Static, folder: string): Promi
     }
   }
 
-  // Without shared memory, a write-ahead log needs this before anything else.
-  query(sql`PRAGMA locking_mode = EXCLUSIVE`);
-  query(sql`PRAGMA synchronous = NORMAL`);
-  query(sql`PRAGMA secure_delete = ON`);
-  // The log counts against the quota, and would keep the size of the largest commit.
-  query(sql`PRAGMA journal_size_limit = 4000000`);
+  for (const pragma of [...pragmas, "secure_delete = ON"]) query({ sql: `PRAGMA ${pragma}`, args: [] });
 
   return {
     query,
+    save,
     transaction(work) {
       query(sql`BEGIN IMMEDIATE`);
       try {
@@ -59,7 +72,7 @@ export async function loadSqlite(): Promise<Sqlite3Static> {
   Object.assign(globalThis, {
     sqlite3ApiConfig: {
       error(...logged: unknown[]) {
-        quotaError ??= logged.find(isQuotaError);
+        quotaError ??= logged.map(asQuotaError).find(Boolean);
       },
       // These would start workers of their own, and warn of the missing COOP and COEP headers.
       disable: { vfs: { opfs: true, "opfs-wl": true } },
@@ -69,23 +82,4 @@ export async function loadSqlite(): Promise<Sqlite3Static> {
     const advice = 'Serve "@sqlite.org/sqlite-wasm/sqlite3.wasm" beside the worker\'s script.';
     throw new VictorError("worker_failed", `SQLite did not load. ${advice} (${messageOf(error)})`);
   });
-}
-
-/** The last owner's lock can come free a moment before its files do. */
-async function acquirePool(sqlite: Sqlite3Static, directory: string) {
-  // Without `preserveOnInitFailure`, a failed try would delete the folder.
-  const options = {
-    directory,
-    initialCapacity: 4,
-    forceReinitIfPreviouslyFailed: true,
-    preserveOnInitFailure: true,
-  };
-  for (const deadline = Date.now() + HANDOVER_TIMEOUT_MS; ; await sleep(50)) {
-    try {
-      return await sqlite.installOpfsSAHPoolVfs(options);
-    } catch (error) {
-      if ((error as Error).name !== "NoModificationAllowedError") throw error;
-      if (Date.now() > deadline) throw new Error(`database is locked: ${messageOf(error)}`);
-    }
-  }
 }
