@@ -45,36 +45,44 @@ export async function serveFiles(
   return { ...server, requests };
 }
 
-/** A site whose page runs `entry`, with the store's worker beside it. */
-export async function serveSite(entry = "page.fixture.ts", more = {}) {
-  const files = {
+/** The files of a site whose page runs `entry`, with the store's worker beside it. */
+export async function siteFiles(entry: string, more = {}) {
+  return {
     "/": '<!doctype html><script type="module" src="/main.js"></script>',
     "/main.js": await bundle(new URL(entry, import.meta.url)),
     "/store-worker.js": await bundle(new URL("store-worker.ts", import.meta.url)),
     "/sqlite3.wasm": { file: installed("@sqlite.org/sqlite-wasm/dist/sqlite3.wasm") },
     ...more,
   };
+}
+
+export async function serveSite(entry = "page.fixture.ts", more = {}) {
+  const files = await siteFiles(entry, more);
   return serveFiles((path) => files[path]);
 }
 
-function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const found = process.env.CHROMIUM || onPath.find(existsSync);
+/** The program that the variable names, or else the one on the PATH. */
+export function findProgram(name: string, variable: string) {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, name));
+  const found = process.env[variable] || onPath.find(existsSync);
   if (found) return found;
-  throw new Error("These tests need Chromium. Put `chromium` on the PATH, or set CHROMIUM.");
+  throw new Error(`These tests need \`${name}\`. Put it on the PATH, or set ${variable}.`);
 }
 
-/** Chromium with a profile of its own on disk, which outlives `restart`. It resolves no name but the loopback's. */
+/** Chromium on a profile folder. It resolves no name but the loopback's. */
+export const launchChromium = (profile: string, args: string[] = []) =>
+  chromium.launchPersistentContext(profile, {
+    executablePath: findProgram("chromium", "CHROMIUM"),
+    args: [
+      `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+      ...args,
+    ],
+  });
+
+/** Chromium with a profile of its own on disk, which outlives `restart`. */
 export async function startChromium(args: string[] = []) {
   const profile = mkdtempSync(join(tmpdir(), "victor-chromium-"));
-  const launch = () =>
-    chromium.launchPersistentContext(profile, {
-      executablePath: findChromium(),
-      args: [
-        `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
-        ...args,
-      ],
-    });
+  const launch = () => launchChromium(profile, args);
   let context = await launch();
   return {
     async open(url: string) {

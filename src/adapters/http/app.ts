@@ -94,13 +94,17 @@ export function guardedApp(options: AccessOptions, sync: boolean): Hono<ServerEn
       code: "body_too_large",
       message: `The body is over the limit of ${maxBodyBytes} bytes.`,
     });
+  const limitBody = bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge });
   const guards = [
     (c: Context, next: () => Promise<void>) => checkSource(c.req.raw, options) ?? next(),
     ...(allowedOrigins ? [cors({ origin: [...allowedOrigins], exposeHeaders: ["victor-thread"] })] : []),
-    bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge }),
-    async (c: Context<ServerEnv>, next: () => Promise<void>) => {
-      c.set("caller", await callerOf(c, options));
-      await next();
+    (c: Context<ServerEnv>, next: () => Promise<void>) => {
+      const { raw } = c.req; // the limit on the body may put a copy in its place
+      return limitBody(c, async () => {
+        c.set("caller", await callerOf(c, options));
+        allowSilence(c.env, raw);
+        await next();
+      });
     },
   ];
   const app = bareApp();
@@ -109,6 +113,12 @@ export function guardedApp(options: AccessOptions, sync: boolean): Hono<ServerEn
   for (const path of [...servedPaths(sync), "/openapi.json"]) app.use(path, ...guards);
   app.get("/openapi.json", (c) => c.json(openApiOf(routesOf({ sync }), !!(token || auth))));
   return app;
+}
+
+/** Bun passes its server as `env`, and would close a connection on which a model is silent for 10 s. */
+function allowSilence(env: unknown, request: Request): void {
+  const server = env as { timeout?: unknown } | undefined;
+  if (typeof server?.timeout === "function") server.timeout(request, 0);
 }
 
 /** `app` must set the `caller` first. */
