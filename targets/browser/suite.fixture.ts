@@ -1,3 +1,4 @@
+import { sealed } from "../../src/adapters/sync/sync.fixture.js";
 import { memoryStore } from "../../src/index.js";
 import { filesConformance, shellConformance, storeConformance } from "../../src/testing/index.js";
 import { virtualShell } from "../../src/tools/virtual-shell/index.js";
@@ -26,6 +27,7 @@ const runFilesSuite = async () => [
 /** The part of `runSuite` that is quick enough for every engine. */
 globalThis.runConformanceSuites = async () => [
   ...(await runConformance("store", storeConformance, newStore)),
+  ...(await runConformance("encrypted store", storeConformance, async () => sealed(await newStore()))),
   ...(await runFilesSuite()),
 ];
 
