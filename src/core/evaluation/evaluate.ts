@@ -2,7 +2,7 @@ import { nameOf } from "../agent/attempt.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
-import { checkOptions } from "../options.js";
+import { checkOptions, pick } from "../options.js";
 import { type Model, sumUsage, type Usage } from "../ports/model.js";
 import type { Case } from "./cases.js";
 import { memoOf, type Resumable } from "./memo.js";
@@ -59,6 +59,8 @@ export interface Row {
  * `reportPage()`.
  */
 export interface Report {
+  /** What each case asked, and what it expected. */
+  cases?: Pick<Case, "id" | "input" | "expected" | "calls">[];
   rows: Row[];
 }
 
@@ -137,7 +139,10 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
       rows.push(rowOf(nameOf(model), name, trials));
     }
   }
-  return { rows: rows.map((row) => ({ ...row, judgement: judgementOf(row, rows, options) })) };
+  return {
+    rows: rows.map((row) => ({ ...row, judgement: judgementOf(row, rows, options) })),
+    cases: cases.map((item) => pick(item, ["id", "input", "expected", "calls"])),
+  };
 }
 
 function rowOf(model: string, harness: string, trials: Trial[]): Row {

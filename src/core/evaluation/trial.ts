@@ -29,6 +29,8 @@ export interface Trial {
   /** The feedback of the scorers, joined. */
   feedback?: string;
   answer?: string;
+  /** The tool calls that ran. */
+  calls?: readonly { name: string; args: Json }[];
   usage?: Usage;
   durationMs?: number;
   error?: { code: string; message: string };
@@ -96,6 +98,7 @@ export async function runTrial(
       scores,
       feedback: remarks.join("\n"),
       answer: result.text,
+      calls: calls.size ? attempt.calls : undefined,
       usage: result.usage,
       durationMs,
     };

@@ -4,7 +4,7 @@ import { Session, type Setup } from "../../agent/session.js";
 import type { MaybePromise } from "../../async.js";
 import { VictorError } from "../../errors.js";
 import { canonicalJson } from "../../json.js";
-import type { Model } from "../../ports/model.js";
+import { type Model, sumUsage, type Usage } from "../../ports/model.js";
 import type { Entry } from "../../ports/store.js";
 import { ask, traceOf } from "../ask.js";
 import type { Case } from "../cases.js";
@@ -12,10 +12,12 @@ import type { Memo } from "../memo.js";
 import type { Scorer } from "../scorers.js";
 import { mean } from "../statistics/intervals.js";
 import { type Harness, inPool, runTrial } from "../trial.js";
+import { checkIndex, type ExampleIndex, type Examples, showingExamples } from "./examples.js";
 import type { Sections } from "./library.js";
 import type { Random } from "./random.js";
 
 const MAX_SECTION_CHARS = 1500;
+const REWRITTEN_CHARS = 750;
 /** A trace that scores this much is worth learning from. */
 export const GOOD_SCORE = 0.7;
 
@@ -32,9 +34,12 @@ export interface ExperimentOptions<Own extends Sections = Sections> {
   /** How many cases run at once. The default is 1. */
   concurrency?: number;
   signal?: AbortSignal;
+  /** Where examples are looked up, for the method `nearest` and for a library whose version has examples. */
+  index?: ExampleIndex;
 }
 
 export interface Rollout {
+  usage?: Usage;
   score: number;
   feedback: string;
   /** By section: the conversations of the agents whose system prompt has it. */
@@ -43,6 +48,7 @@ export interface Rollout {
 
 export interface Candidate {
   sections: Sections;
+  examples?: Examples;
   /** On each validation case. */
   scores: number[];
 }
@@ -74,6 +80,8 @@ export class Experiment {
     /** How many rollouts there may be in all. */
     public limit: number,
     private readonly onRollout: () => void,
+    /** Those of the current version, which every candidate has unless it brings its own. */
+    private readonly examples?: Examples,
   ) {}
 
   get teacher(): Model {
@@ -93,23 +101,34 @@ export class Experiment {
   async run(
     sections: Sections,
     cases: readonly Case[],
-    { model = this.options.model, reserve = 0 } = {},
+    { model = this.options.model, reserve = 0, examples = this.examples } = {},
   ): Promise<Rollout[]> {
-    const keyOf = (item: Case) => canonicalJson([nameOf(model), sections, item.id]);
+    const prompt = examples ? [sections, examples.id, examples.count] : sections;
+    const keyOf = (item: Case) => canonicalJson([nameOf(model), prompt, item.id]);
     if (this.used + cases.filter((item) => !this.#rollouts.has(keyOf(item))).length + reserve > this.limit)
       throw new OutOfRollouts();
     return inPool(cases, this.options.concurrency ?? 1, (item) => {
-      const about = [nameOf(model), sections, item, Object.keys(this.options.scorers)];
+      const about = [nameOf(model), prompt, item, Object.keys(this.options.scorers)];
       const rollout =
         this.#rollouts.get(keyOf(item)) ??
-        this.memo(about, () => this.#roll(model, sections, item)).finally(this.onRollout);
+        this.memo(about, () => this.#roll(model, { sections, examples }, item)).finally(this.onRollout);
       this.#rollouts.set(keyOf(item), rollout);
       return rollout;
     });
   }
 
-  async validate(sections: Sections, validation: readonly Case[]): Promise<Candidate> {
-    const candidate = { sections, scores: (await this.run(sections, validation)).map(({ score }) => score) };
+  /** The tokens of all the rollouts so far. */
+  async usage(): Promise<Usage> {
+    return sumUsage((await Promise.all(this.#rollouts.values())).flatMap(({ usage }) => usage ?? []));
+  }
+
+  async validate(
+    sections: Sections,
+    validation: readonly Case[],
+    examples = this.examples,
+  ): Promise<Candidate> {
+    const rollouts = await this.run(sections, validation, { examples });
+    const candidate = { sections, examples, scores: rollouts.map(({ score }) => score) };
     this.candidates.push(candidate);
     return candidate;
   }
@@ -126,15 +145,43 @@ export class Experiment {
     );
   }
 
-  async #roll(model: Model, sections: Sections, item: Case): Promise<Rollout> {
-    const { harness, scorers, signal } = this.options;
-    const { trial, entries } = await runTrial(model, await harness(sections, item), item, scorers, signal);
+  /**
+   * The teacher's better version of a section, or nothing. A long one is added to, since a rewrite would drop
+   * most of what it says, such as a list of labels.
+   */
+  async improve(section: string, grounds: readonly string[], advice: string): Promise<string> {
+    const isLong = section.length > REWRITTEN_CHARS;
+    const task = isLong
+      ? "Write one to three sentences to add to the instruction."
+      : "Write a better instruction for it.";
+    const prompt = [
+      `An assistant had this instruction: ${JSON.stringify(section)}`,
+      ...grounds,
+      `${task} ${advice}`,
+    ];
+    const text = await this.write(isLong ? "addition" : "instruction", prompt.filter(Boolean).join("\n\n"));
+    return text && isLong ? `${section}\n\n${text}` : text;
+  }
+
+  async #roll(model: Model, { sections, examples }: Omit<Candidate, "scores">, item: Case): Promise<Rollout> {
+    const { scorers, signal, index } = this.options;
+    const harness = await this.options.harness(sections, item);
+    const showing = examples
+      ? [showingExamples(checkIndex("optimize()", index), async () => examples, true)]
+      : [];
+    const use = [...(harness.use ?? []), ...showing] as Harness["use"];
+    const { trial, entries } = await runTrial(model, { ...harness, use }, item, scorers, signal);
     const { score = 0, feedback = "", error } = trial;
     // A prompt that is too long, or leaves the model with nothing to say, has earned its 0. Any other error is no score.
     if (error && !/^(?:context_overflow|empty_reply)$/.test(error.code))
       throw new VictorError(error.code, `Case "${item.id}": ${error.message}`);
     const traces = Object.entries(sections).map(([name, text]) => [name, tracesWith(text, entries)]);
-    return { score, feedback: error?.message ?? feedback, traces: Object.fromEntries(traces) };
+    return {
+      score,
+      usage: trial.usage,
+      feedback: error?.message ?? feedback,
+      traces: Object.fromEntries(traces),
+    };
   }
 }
 

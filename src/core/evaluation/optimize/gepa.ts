@@ -69,14 +69,9 @@ function reflect(
   const examples = rollouts.map(({ traces, score, feedback }) =>
     `${traces[name]}\nScore: ${score}. ${feedback}`.trim(),
   );
-  return experiment.write(
-    "instruction",
-    [
-      `An assistant had this instruction: ${JSON.stringify(sections[name])}`,
-      ...examples,
-      "Work out why it lost points. Then write a better instruction for it, which keeps what worked and states as general rules what the feedback teaches.",
-    ].join("\n\n"),
-  );
+  const advice =
+    "Work out why it lost points. Keep what worked, and state as general rules what the feedback teaches.";
+  return experiment.improve(sections[name] as string, examples, advice);
 }
 
 /** On how many cases each is among the best. One whose every win is shared with others that remain gets none. */

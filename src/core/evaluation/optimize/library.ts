@@ -1,9 +1,13 @@
+import type { Middleware } from "../../agent/middleware.js";
 import { invalidArgument } from "../../errors.js";
 import type { Json } from "../../json.js";
 import type { Store } from "../../ports/store.js";
 import type { Judgement } from "../oracle.js";
+import { checkIndex, type ExampleIndex, type Examples, showingExamples } from "./examples.js";
 
 const NAMESPACE = "victor.prompts";
+/** Examples have a record of their own, since a library is read for each new thread. */
+const examplesKey = (id: string) => `victor.examples:${id}`;
 
 /** Pieces of prompt text by name, such as `{ main: "Help the customer." }`. `optimize()` rewrites them. */
 export type Sections = Readonly<Record<string, string>>;
@@ -14,6 +18,8 @@ export interface PromptVersion {
   version: number;
   /** The sections that differ from the defaults. */
   sections: Sections;
+  /** How many of the nearest examples each input is shown, and the id under which they are stored. */
+  examples?: { count: number; id: string };
   /** The version that it was judged against. */
   parent: number;
   /** The method of `optimize()` that found it. */
@@ -36,6 +42,8 @@ const shelfOf = (stored: unknown) => (stored as Shelf | undefined) ?? { current:
  * from the defaults that you give it.
  */
 export class PromptLibrary<Own extends Sections = Sections> {
+  #examples: Examples | undefined;
+
   constructor(
     readonly store: Store,
     readonly name: string,
@@ -65,6 +73,27 @@ export class PromptLibrary<Own extends Sections = Sections> {
     };
   }
 
+  /**
+   * Returns middleware that shows each input the examples that are most like it, if the current version has any.
+   * It adds them to `index` when they are first needed.
+   */
+  examples(index: ExampleIndex): Middleware {
+    return showingExamples(checkIndex("library.examples()", index), () => this.currentExamples());
+  }
+
+  /** @internal */
+  async currentExamples(): Promise<Examples | undefined> {
+    const { current, versions } = await this.#read();
+    const { examples } = versions[current - 1] ?? {};
+    if (!examples) return undefined;
+    const items =
+      this.#examples?.id === examples.id
+        ? this.#examples.items
+        : await this.store.records.get(NAMESPACE, examplesKey(examples.id));
+    this.#examples = { ...examples, items: items as Examples["items"] };
+    return this.#examples;
+  }
+
   /** Goes back to the version that the current one replaced, or to the one named. None is ever removed. */
   rollback(version?: number): Promise<number> {
     return this.#change(({ current, versions }) => {
@@ -78,7 +107,12 @@ export class PromptLibrary<Own extends Sections = Sections> {
   }
 
   /** @internal Only an optimiser promotes, and only what the oracle has accepted. */
-  promote(candidate: Pick<PromptVersion, "sections" | "parent" | "method" | "judgement">): Promise<number> {
+  async promote(
+    candidate: Pick<PromptVersion, "sections" | "parent" | "method" | "judgement">,
+    shown?: Examples,
+  ): Promise<number> {
+    if (shown) await this.store.records.write(NAMESPACE, [[examplesKey(shown.id), shown.items]]);
+    const examples = shown && { count: shown.count, id: shown.id };
     const sections = Object.fromEntries(
       Object.entries(candidate.sections).filter(([name, text]) => text !== this.defaults[name]),
     );
@@ -88,7 +122,7 @@ export class PromptLibrary<Own extends Sections = Sections> {
       const version = versions.length + 1;
       return {
         current: version,
-        versions: [...versions, { ...candidate, sections, version, at: Date.now() }],
+        versions: [...versions, { ...candidate, sections, examples, version, at: Date.now() }],
       };
     });
   }

@@ -50,16 +50,9 @@ export const mipro: Method = async (experiment, task) => {
     );
     const instructions = [start[name] as string];
     for (const [index, tip] of TIPS.entries()) {
-      const grounds = [
-        `The tasks: ${summary}`,
-        sets[index] && `Done well:\n${sets[index]}`,
-        `The assistant's instruction now: ${JSON.stringify(start[name])}`,
-      ];
+      const grounds = [`The tasks: ${summary}`, sets[index] ? `Done well:\n${sets[index]}` : ""];
       instructions.push(
-        (await experiment.write(
-          "instruction",
-          [...grounds, `Write a better instruction for the assistant. ${tip}`].filter(Boolean).join("\n\n"),
-        )) || (start[name] as string),
+        (await experiment.improve(start[name] as string, grounds, tip)) || (start[name] as string),
       );
     }
     options.push(

@@ -1,19 +1,21 @@
 import { checkCounts, invalidArgument } from "../../errors.js";
 import { getOwn } from "../../json.js";
 import { checkOptions } from "../../options.js";
+import type { Usage } from "../../ports/model.js";
 import type { Case } from "../cases.js";
 import { memoOf } from "../memo.js";
 import { compare, type Judgement, type OracleOptions } from "../oracle.js";
 import { type Estimate, mean, scoreInterval } from "../statistics/intervals.js";
 import { checkSetup } from "../trial.js";
 import { distill } from "./distill.js";
-import { Experiment, type ExperimentOptions, OutOfRollouts } from "./experiment.js";
+import { checkIndex, nearest, random as randomExamples } from "./examples.js";
+import { type Candidate, Experiment, type ExperimentOptions, OutOfRollouts } from "./experiment.js";
 import { gepa } from "./gepa.js";
 import type { PromptLibrary, Sections } from "./library.js";
 import { mipro } from "./mipro.js";
 import { Random } from "./random.js";
 
-const METHODS = { gepa, mipro, distill };
+const METHODS = { gepa, mipro, distill, nearest, random: randomExamples };
 
 /** Says which prompts `optimize()` improves, on which cases, and how long it may search. */
 export interface OptimizeOptions<Own extends Sections> extends ExperimentOptions<Own> {
@@ -27,7 +29,7 @@ export interface OptimizeOptions<Own extends Sections> extends ExperimentOptions
    */
   cases: readonly Case[];
   /** How new prompts are searched for. The default is `gepa`. `docs/guides/evaluation.md` describes each. */
-  method?: "gepa" | "mipro" | "distill";
+  method?: "gepa" | "mipro" | "distill" | "nearest" | "random";
   /**
    * How many rollouts the search may make, where a rollout is one run of one case. The test at the end takes
    * two more for each test case.
@@ -47,6 +49,8 @@ export interface OptimizeOptions<Own extends Sections> extends ExperimentOptions
 export interface Optimized<Own extends Sections> {
   /** The sections that did best on the validation cases. They are the original ones if nothing beat those. */
   sections: Own;
+  /** How many of the nearest examples go with them, if any. `library.examples()` shows those to an agent. */
+  examples?: number;
   /** The mean validation score of each candidate in order, beginning with the original sections. */
   validation: number[];
   /** The score of the original sections on the test cases, which the search never saw. */
@@ -59,6 +63,8 @@ export interface Optimized<Own extends Sections> {
   version?: number;
   /** How many runs of a case were made in all. */
   rollouts: number;
+  /** The tokens of those runs. */
+  usage: Usage;
 }
 
 /** Searches for better prompt sections, and promotes the best only if it beats the current ones on held-out cases. */
@@ -71,6 +77,7 @@ export async function optimize<Own extends Sections>(options: OptimizeOptions<Ow
     "scorers",
     "concurrency",
     "signal",
+    "index",
     "sections",
     "cases",
     "method",
@@ -86,6 +93,8 @@ export async function optimize<Own extends Sections>(options: OptimizeOptions<Ow
   const search = getOwn(METHODS, method);
   if (!search) throw invalidArgument(`The method is one of ${Object.keys(METHODS).join(", ")}.`);
   const { version: parent, sections: start } = await library.current();
+  const shown = await library.currentExamples();
+  if (shown || method === "nearest") checkIndex("optimize()", options.index);
   const { sections: names = Object.keys(start) } = options;
   if (!names.length || !names.every((section) => Object.hasOwn(start, section)))
     throw invalidArgument(`The sections to change must be among: ${Object.keys(start).join(", ")}.`);
@@ -102,28 +111,33 @@ export async function optimize<Own extends Sections>(options: OptimizeOptions<Ow
     memoOf({ store: name ? library.store : undefined, name }),
     budget,
     () => onProgress?.({ done: ++done, total }),
+    shown,
   );
-  await experiment.validate(start, validation);
+  const first = await experiment.validate(start, validation);
   await search(experiment, { start, names, train, validation, random }).catch(
     (error) => error instanceof OutOfRollouts || Promise.reject(error),
   );
 
-  const sections = experiment.best.sections as Own;
-  [experiment.limit, total] = [Infinity, done + (sections === start ? 1 : 2) * test.length];
-  const tested = async (own: Sections) => (await experiment.run(own, test)).map(({ score }) => score);
-  const [before, after] = [await tested(start), await tested(sections)];
+  const { best } = experiment;
+  const [sections, { examples }] = [best.sections as Own, best];
+  [experiment.limit, total] = [Infinity, done + (best === first ? 1 : 2) * test.length];
+  const tested = async (own: Candidate) =>
+    (await experiment.run(own.sections, test, { examples: own.examples })).map(({ score }) => score);
+  const [before, after] = [await tested(first), await tested(best)];
   const judgement = compare({ ...before } as never, { ...after } as never, options.oracle);
   return {
     sections,
+    examples: examples?.count,
     validation: experiment.candidates.map(({ scores }) => mean(scores)),
     before: scoreInterval(before),
     after: scoreInterval(after),
     judgement,
     version:
       judgement.verdict === "accept"
-        ? await library.promote({ sections, parent, method, judgement })
+        ? await library.promote({ sections, parent, method, judgement }, examples)
         : undefined,
     rollouts: experiment.used,
+    usage: await experiment.usage(),
   };
 }
 

@@ -13,6 +13,6 @@ export const evaluate: Command = {
 export const optimize: Command = {
   summary: "Search for a better prompt, and promote it if it wins on held-out cases",
   operands: ["<file>"],
-  flags: ["rollback", ...FLAGS],
+  flags: ["rollback", "embedder", ...FLAGS],
   run: async ([file = ""], flags) => (await import("../evaluation/run.js")).runOptimization(file, flags),
 };

@@ -10,6 +10,7 @@ import {
   PromptLibrary,
   type Report,
   reportPage,
+  reportSummary,
   reportTable,
   rubricScorer,
   type Scorer,
@@ -21,6 +22,8 @@ import { getOrCreate } from "../../../../src/core/get-or-create.js";
 import { getOwn, tryParseJson } from "../../../../src/core/json.js";
 import type { Model } from "../../../../src/core/ports/model.js";
 import type { Store } from "../../../../src/core/ports/store.js";
+import { openIndex } from "../../../../src/embeddings/search/search-index.js";
+import { chooseEmbedder, wantsEmbedder } from "../choose-embedder.js";
 import { chooseModel } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
@@ -59,7 +62,10 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
       rm(scratch, { recursive: true }),
     );
     if (flags.json) printJson(report);
-    else printTable(reportTable(report));
+    else {
+      print(`${reportSummary(report)}\n`);
+      printTable(reportTable(report));
+    }
     if (flags.html) await writeFile(flags.html, reportPage(report), { mode: 0o600 });
 
     const errors = report.rows.flatMap(({ trials }) => trials.filter(({ error }) => error));
@@ -96,6 +102,8 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
       model: model as Model,
       teacher: teacher ? await open(teacher) : undefined,
       library: libraryIn(store),
+      // It loads nothing unless there are examples to look up.
+      index: await openIndex({ embedder: wantsEmbedder(flags) ? chooseEmbedder(flags) : "none" }),
       harness: async (own, item) => ({
         ...(typeof first === "function" ? await first(item, model as Model) : first),
         system: Object.values(own).join("\n\n"),
@@ -103,6 +111,8 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
     });
     if (flags.json) return printJson(result);
     for (const [name, text] of Object.entries(result.sections)) print(`${name}:\n${text}\n`);
+    if (result.examples)
+      print(`Each input is shown the ${result.examples} training cases that are most like it.\n`);
     print(
       `On ${result.before.count} test cases: ${spelled(result.before)} before, ${spelled(result.after)} after.`,
     );
@@ -111,6 +121,9 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
         ? `Promoted as version ${result.version}. --rollback takes that back.`
         : "Not promoted: the test cases do not show that it is better.",
     );
+    const hasAnswers = suite.cases.some(({ expected }) => expected !== undefined);
+    if (!result.version && !result.examples && search.method !== "nearest" && hasAnswers)
+      note('A small model often gains more from examples than from instructions. Try "method: nearest".');
   });
 }
 

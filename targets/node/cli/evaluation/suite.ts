@@ -45,7 +45,9 @@ const SUITE = v.strictObject({
   optimize: optional(
     v.strictObject({
       sections: v.record(v.string(), text),
-      method: optional(v.pipe(text, v.toLowerCase(), v.picklist(["gepa", "mipro", "distill"]))),
+      method: optional(
+        v.pipe(text, v.toLowerCase(), v.picklist(["gepa", "mipro", "distill", "nearest", "random"])),
+      ),
       budget: count(1),
       teacher: optional(text),
     }),
