@@ -34,6 +34,7 @@ export async function openStore(name: string, options: BrowserStoreOptions = {})
   const driver = tabDriver(folder, worker);
   return sqlStore(driver, {
     name: `"${name}"`,
+    checksLock: true,
     configure: async () => void (await driver.execute(sql`PRAGMA journal_mode = WAL`)),
     async wipe(depth) {
       if (depth === "all") await driver.execute(sql`VACUUM`);

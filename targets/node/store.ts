@@ -62,6 +62,7 @@ export async function openFile(
     const driver = new FileDriver(await connect(file ?? IN_MEMORY));
     return await sqlStore(driver, {
       name,
+      checksLock: true,
       onDelete: file ? onDelete : undefined,
       async configure() {
         if (file) closeToOthers(file);

@@ -2,7 +2,7 @@
 import { VictorError } from "../../core/errors.js";
 import { isElsewhere } from "../../core/journal/elsewhere.js";
 import { readRecent } from "../../core/journal/snapshot.js";
-import { isRunMark, type Outcome, type Served, servedIn, turnsOf } from "../../core/journal/turns.js";
+import { isOpen, isRunMark, type Outcome, type Served, servedIn, turnsOf } from "../../core/journal/turns.js";
 import { attend, type Continue, type Due, wakeThreads } from "../../core/journal/wake.js";
 import type { Entry, Store } from "../../core/ports/store.js";
 import type { Reminder } from "../../core/records/reminders.js";
@@ -54,7 +54,8 @@ export class Unattended {
     if (isHere()) return undefined;
     const history = await readRecent(this.store, thread);
     const turn = turnsOf(history).at(-1);
-    if (!turn || (turn.ending && !due) || (await isElsewhere(this.store, thread, history))) return undefined;
+    if (!turn || (turn.ending && !due) || (isOpen(turn) && (await isElsewhere(this.store, thread, history))))
+      return undefined;
     const served = servedIn(thread, history.entries);
     const found = await this.find(thread, { served, owner: turn.owner, due });
     if (!found || isHere()) return undefined;

@@ -1,6 +1,7 @@
 import { VictorError } from "../../core/errors.js";
 import { frozenEntry } from "../../core/journal/entry.js";
 import { DEFAULT_LEASE_MS, judgeLease } from "../../core/journal/expiry.js";
+import { keptSealed } from "../../core/journal/locked.js";
 import type {
   Commit,
   Entry,
@@ -26,6 +27,8 @@ export interface SqlStoreOptions {
   /** For a database whose files we can reach. */
   wipe?: Records["wipe"];
   shared?: Records;
+  /** Refuses data in the clear if the database is encrypted. It costs one more query when the store is opened. */
+  checksLock?: boolean;
   /** Runs before a thread's rows are deleted. */
   onDelete?(thread: string, store: Store): Promise<void>;
 }
@@ -112,7 +115,7 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
     ...(shared && { shared }),
     close: () => driver.close(),
   };
-  return erasingStore(store, eraseFromIndex);
+  return erasingStore(options.checksLock ? await keptSealed(store) : store, eraseFromIndex);
 }
 
 function wipeFailure(error: unknown, name: string): VictorError {

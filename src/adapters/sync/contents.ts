@@ -4,9 +4,6 @@ import type { Store } from "../../core/ports/store.js";
 import { namespacesOf } from "../../core/records/namespaces.js";
 import { DEVICE } from "../../core/records/touched.js";
 
-/** Where an encrypted store keeps its lock. */
-export const LOCK = ["victor.encryption", "lock"] as const;
-
 export function checkStore(store: Store): Store {
   if (!store?.lease) throw invalidArgument("That is not a store. Did you await openStore() or encrypted()?");
   return store;

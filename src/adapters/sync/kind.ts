@@ -2,6 +2,7 @@
 import type { Json } from "../../core/json.js";
 import type { Store } from "../../core/ports/store.js";
 import type { Catalog } from "./catalog.js";
+import type { Sources } from "./sources.js";
 
 /** What `sync()` did. The two counts are of threads, files, entries of indexes and values of shared state. */
 export interface SyncResult {
@@ -9,7 +10,7 @@ export interface SyncResult {
   sent: number;
   /** How many were added, changed or deleted in this store. */
   received: number;
-  /** The threads that two devices had both added to, each with the id of the new thread that has one of the versions. */
+  /** The threads that two devices had both added to, each with the id that one of its versions has now been given here. */
   branched: { thread: string; branch: string }[];
   /** The files and other values that two devices had both changed, each with the name under which one version is kept. */
   keptTwice: { name: string; copy: string }[];
@@ -23,6 +24,7 @@ export interface SyncResult {
 export interface Local {
   readonly store: Store;
   readonly catalog: Catalog;
+  readonly sources: Sources;
   readonly device: string;
   /** The store has a catalog that another device wrote, as after a restore, so a missing thread was not deleted here. */
   readonly isInherited: boolean;

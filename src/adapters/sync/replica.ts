@@ -5,17 +5,15 @@ import { invalidArgument, messageOf, VictorError } from "../../core/errors.js";
 import { storeFailure } from "../../core/journal/store-failures.js";
 import { getOwn } from "../../core/json.js";
 import type { Store } from "../../core/ports/store.js";
-import { NOTE, threadNamespace } from "../../core/records/copies.js";
 import { wipe } from "../../core/records/erasing-store.js";
-import { INDEX } from "../../core/records/index-keeper.js";
 import { namespacesOf } from "../../core/records/namespaces.js";
-import { pagesOf } from "../../core/records/pages.js";
 import { DEVICE, DEVICE_KEY } from "../../core/records/touched.js";
 import { stopwatch } from "../../core/time.js";
 import { Catalog, partsOf } from "./catalog.js";
 import { checkUnlocked } from "./encryption/encrypted.js";
 import type { Kind, Local, SyncResult } from "./kind.js";
 import { withLeases } from "./leases.js";
+import { Sources } from "./sources.js";
 import { THREAD } from "./threads/stored-family.js";
 import { Threads } from "./threads/threads.js";
 import { entryPlace } from "./values/entries.js";
@@ -46,9 +44,8 @@ export class Replica implements Local {
   needsWipe = false;
   count = () => {};
   readonly #kinds: Record<string, Kind>;
-  readonly #entries: Values;
+  readonly sources: Sources;
   #namespaces: string[] = [];
-  #hasEntries = false;
   #sincePause = stopwatch();
 
   constructor(
@@ -58,15 +55,15 @@ export class Replica implements Local {
     readonly result: SyncResult,
     readonly signal: AbortSignal,
   ) {
+    this.sources = new Sources(store, catalog);
     const places = [filePlace(store.records), recordPlace(store.records), entryPlace(this)];
     const values = places.map(
       (place) => [place.kind, new Values(this, place, () => this.#namespaces)] as const,
     );
-    this.#entries = values.at(-1)?.[1] as Values;
     // Threads come last, so that the memories which they name are in the catalog.
     this.#kinds = {
       ...Object.fromEntries(values),
-      [THREAD]: new Threads(this, (thread) => this.#noteSources(thread)),
+      [THREAD]: new Threads(this),
     };
     catalog.beforeSave = async () => {
       for (const place of places) await place.finish?.();
@@ -105,20 +102,12 @@ export class Replica implements Local {
     this.needsScan = false;
     this.#namespaces = [...new Set([...(await namespacesOf(this.store.records)), DEVICES])];
     for (const [name, kind] of Object.entries(this.#kinds)) {
-      if (name === THREAD) this.#hasEntries = this.catalog.ofKind("entry").length > 0;
+      if (name === THREAD) this.sources.startScan();
       await kind.scan();
     }
     if (!this.identity.isNew) return;
     this.identity = { id: this.device };
     await this.store.records.write(DEVICE, [[DEVICE_KEY, this.identity]]);
-  }
-
-  async #noteSources(thread: string): Promise<void> {
-    for await (const page of this.#hasEntries
-      ? pagesOf(this.store.records, threadNamespace(thread), `${NOTE}["${INDEX}`)
-      : [])
-      for (const [, [keeper, id]] of page as [string, [string, string]][])
-        await this.#entries.noteSource(keeper.slice(INDEX.length), id, thread);
   }
 }
 

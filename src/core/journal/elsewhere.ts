@@ -1,7 +1,7 @@
 // A thread that a sync has brought belongs to the device that wrote it. A record of the thread marks the ends at
 // which that is so. Once a run here has added to the thread, it has another end, and the mark no longer counts.
 import { VictorError } from "../errors.js";
-import type { Json, JsonObject } from "../json.js";
+import type { JsonObject } from "../json.js";
 import type { Entry, Store } from "../ports/store.js";
 import { ELSEWHERE, threadNamespace } from "../records/copies.js";
 import { type Recent, readRecent } from "./snapshot.js";
@@ -11,14 +11,21 @@ import { isOpen, turnsOf } from "./turns.js";
 /** Stands for a thread of this length that ends with this entry. The time tells it from an earlier one of its name. */
 export const endOf = (length: number, last: Entry | undefined) => `${length}.${last?.at ?? 0}`;
 
-/** Who holds the thread at each of the ends that are marked. */
-export async function marksOf({ records }: Store, thread: string): Promise<JsonObject> {
-  return ((await records.get(threadNamespace(thread), ELSEWHERE).catch(throwStoreFailure)) ??
-    {}) as JsonObject;
+/** Who holds the thread at each of the ends that are marked, and the keys of the turns that other devices have scheduled. */
+export type Marks = JsonObject & { schedules?: string[] };
+
+export async function marksOf({ records }: Store, thread: string): Promise<Marks> {
+  return ((await records.get(threadNamespace(thread), ELSEWHERE).catch(throwStoreFailure)) ?? {}) as Marks;
 }
 
-export function writeMarks({ records }: Store, thread: string, marks: Json | undefined): Promise<void> {
-  return records.write(threadNamespace(thread), [[ELSEWHERE, marks]]);
+export function writeMarks(
+  { records }: Store,
+  thread: string,
+  ends: JsonObject,
+  schedules: readonly string[] = [],
+): Promise<void> {
+  const marks = { ...ends, ...(schedules.length > 0 && { schedules }) };
+  return records.write(threadNamespace(thread), [[ELSEWHERE, Object.keys(marks).length ? marks : undefined]]);
 }
 
 /** Whether another device wrote the thread last, or was handed it. */

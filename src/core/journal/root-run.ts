@@ -74,17 +74,18 @@ export async function runRoot(
 
   const { drafts } = plan;
   const turn = { ...plan.turn, owner };
+  const isTaken =
+    !!last &&
+    (drafts.length > 0 || !!request.takeover) &&
+    needsHolder(history, last, plan) &&
+    (await isElsewhere(journal.store, journal.thread, history));
+  if (isTaken && !request.takeover) throw heldElsewhere(journal.thread);
+  // It has nothing to do but pause again, which makes the thread this device's.
+  if (isTaken && !drafts.length && turn.id === last.id && isOpen(last)) drafts.push(["run.resume", {}]);
   if (!drafts.length) {
     await settleHeld(journal);
     return turn.id;
   }
-  if (
-    last &&
-    !request.takeover &&
-    needsHolder(history, last, plan, request) &&
-    (await isElsewhere(journal.store, journal.thread, history))
-  )
-    throw heldElsewhere(journal.thread);
   const run = {
     journal,
     turn,
@@ -116,8 +117,8 @@ function ownerOf(thread: string, { owner }: Request, last: StoredTurn | undefine
 }
 
 /** Whether this run could do what the device that last wrote the thread may do too. */
-function needsHolder({ entries }: History, last: StoredTurn, plan: Plan, { isWaking }: Request): boolean {
-  if (isWaking || isOpen(last)) return true;
+function needsHolder({ entries }: History, last: StoredTurn, plan: Plan): boolean {
+  if (isOpen(last)) return true;
   return plan.turn.id === last.id && entries.slice(last.from).some(({ type }) => type === "interrupt");
 }
 

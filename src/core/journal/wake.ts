@@ -5,14 +5,14 @@ import type { Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { addReminder, dropReminder, type Reminder, remindersDue } from "../records/reminders.js";
-import { heldElsewhere, isElsewhere, isHeldElsewhere } from "./elsewhere.js";
+import { heldElsewhere, isElsewhere, isHeldElsewhere, marksOf } from "./elsewhere.js";
 import { addSignal } from "./inbox.js";
 import { checkThreadId } from "./lease.js";
 import type { ResumeOptions } from "./program.js";
 import { scheduleIn, schedulesIn } from "./schedules.js";
 import { readRecent } from "./snapshot.js";
 import { throwStoreFailure, withStoreRetries } from "./store-failures.js";
-import { type Outcome, outcomeOf, questionsOf, turnsOf } from "./turns.js";
+import { isOpen, type Outcome, outcomeOf, questionsOf, turnsOf } from "./turns.js";
 import { dueAmong } from "./waits.js";
 
 const DEFAULT_CONCURRENCY = 8;
@@ -56,7 +56,7 @@ const askerAt = (path: string) => decodeURIComponent(/^\/?([^/#]*)/.exec(path)?.
 async function dueIn(store: Store, thread: string, now: number): Promise<Due | undefined> {
   const history = await readRecent(store, thread);
   const turn = turnsOf(history).at(-1);
-  if (!turn || (await isElsewhere(store, thread, history))) return undefined;
+  if (!turn || (isOpen(turn) && (await isElsewhere(store, thread, history)))) return undefined;
   const { kind, ending } = turn;
   const kept = history.snapshot?.kept ?? [];
   // It runs now, which its lease will show, or it crashed.
@@ -66,8 +66,11 @@ async function dueIn(store: Store, thread: string, now: number): Promise<Due | u
     const due = await dueAmong(store, thread, waits, questionsOf(history.entries, kept), now);
     return due && { kind, asker: askerAt(due.id) };
   }
-  const [first] = schedulesIn(kept, history.entries);
-  if (!first || scheduleIn(first).at > now) return undefined;
+  const due = schedulesIn(kept, history.entries).filter((own) => scheduleIn(own).at <= now);
+  // A scheduled turn runs on the device that asked for it.
+  const { schedules: elsewhere = [] } = due.length ? await marksOf(store, thread) : {};
+  const first = due.find((own) => !elsewhere.includes(scheduleIn(own).key));
+  if (!first) return undefined;
   const { input, key } = scheduleIn(first);
   return { kind, asker: askerAt(first.scope), start: { input, key } };
 }

@@ -29,6 +29,9 @@ export const threadNamespace = (thread: string) => `victor.thread:${thread}`;
 /** The key of the record that says that a thread belongs to another device. It lasts as long as the entries. */
 export const ELSEWHERE = "elsewhere";
 
+/** The key of the record that lists the versions into which a sync has split a thread. They share what was copied before that. */
+export const VERSIONS = "versions";
+
 /** The ids that a keeper has yet to erase, because it was out of reach when their thread was deleted. */
 const dueNamespace = (keeper: string) => `victor.due:${keeper}`;
 
@@ -74,6 +77,20 @@ export async function eraseDue(store: Store, keeper: Keeper): Promise<void> {
 /** Whether a keeper still has copies of deleted threads. */
 export async function hasDue(store: Store, keeper: string): Promise<boolean> {
   return (await sharedRecordsOf(store).list(dueNamespace(keeper), { limit: 1 })).length > 0;
+}
+
+/** Drops the notes of the copies that a version of these threads has too, if that version stays. */
+export async function spareShared(records: Records, threads: readonly string[]): Promise<void> {
+  for (const thread of threads) {
+    const versions = ((await records.get(threadNamespace(thread), VERSIONS)) ?? []) as string[];
+    for (const other of versions.filter((own) => !threads.includes(own)))
+      for await (const page of pagesOf(records, threadNamespace(other), NOTE))
+        await removeRecords(
+          records,
+          threadNamespace(thread),
+          page.map(([key]) => key),
+        );
+  }
 }
 
 /** Erases the copies that are noted in these namespaces of `records`, and then all their records but `spared`. */

@@ -1,5 +1,5 @@
 import { type Store, sharedRecordsOf } from "../ports/store.js";
-import { ELSEWHERE, eraseNoted, type StoredEraser, threadNamespace } from "./copies.js";
+import { ELSEWHERE, eraseNoted, type StoredEraser, spareShared, threadNamespace } from "./copies.js";
 
 /** For each `delete` that erases copies too, the one that removes only the thread. */
 const plainDeletes = /* @__PURE__ */ new WeakMap<Store["delete"], Store["delete"]>();
@@ -26,6 +26,7 @@ export function deletePlainly(store: Store, thread: string): Promise<void> {
 export async function eraseThreads(store: Store, threads: readonly string[], eraseStored?: StoredEraser) {
   const eraseCopies = (spared?: string) =>
     eraseNoted(store, store.records, threads.map(threadNamespace), eraseStored, spared);
+  await spareShared(store.records, threads);
   // The copies go first, so that a crash leaves a thread that can be seen and deleted again.
   await eraseCopies(ELSEWHERE);
   for (const thread of threads) await deletePlainly(store, thread);

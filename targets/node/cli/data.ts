@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { isEmpty, LOCK } from "../../../src/adapters/sync/contents.js";
+import { isEmpty } from "../../../src/adapters/sync/contents.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
+import { LOCK } from "../../../src/core/journal/locked.js";
 import { memoryStore } from "../../../src/core/journal/memory-store.js";
 import { canonicalJson } from "../../../src/core/json.js";
 import type { Records, Store } from "../../../src/core/ports/store.js";

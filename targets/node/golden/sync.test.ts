@@ -10,7 +10,15 @@ import {
   restore,
   sync,
 } from "../../../src/adapters/sync/index.js";
-import { inputsIn, KEY, newHub, sealed, threadsIn } from "../../../src/adapters/sync/sync.fixture.js";
+import {
+  dumpOf,
+  inputsIn,
+  KEY,
+  newHub,
+  say,
+  sealed,
+  threadsIn,
+} from "../../../src/adapters/sync/sync.fixture.js";
 import { titleOf } from "../../../src/core/agent/stored/details.js";
 import { openIndex } from "../../../src/embeddings.js";
 import { exportThread, memoryStore, storeFiles } from "../../../src/index.js";
@@ -85,4 +93,12 @@ test("an encrypted database, its backup and its hub of format 2 hold the same, a
     );
     expect(await sync(store, await sealed())).toMatchObject({ branched: [], keptTwice: [] });
   }
+});
+
+test("an encrypted database that was not unlocked takes nothing in the clear", async () => {
+  const store = await database("format-2/encrypted.sqlite");
+  const before = await dumpOf(store);
+  for (const write of [() => say(store, "new", "Hello"), () => storeFiles(store).write("a.md", "Hello")])
+    await expect(write()).rejects.toMatchObject({ code: "wrong_key" });
+  expect(await dumpOf(store)).toBe(before);
 });

@@ -109,6 +109,23 @@ test("a restored store catches up, undoes nothing, and leaves a paused thread to
   await expect(approve(copy, "paused", [])).rejects.toMatchObject({ code: "held_elsewhere" });
 });
 
+test("what a backup had before it was synced stays deleted, and is no conflict with a later change", async () => {
+  const [store, copy, hub] = [memoryStore(), memoryStore(), newHub()];
+  await hub.sync(store);
+  await filled(store);
+  await storeFiles(store).write("c.md", "old");
+  await restore(copy, await backup(store));
+  await store.delete("done");
+  await storeFiles(store).remove("a");
+  await storeFiles(store).write("c.md", "new");
+  await hub.sync(store);
+  expect(await hub.sync(copy)).toMatchObject({ sent: 0, keptTwice: [] });
+  expect([Object.keys(await inputsIn(copy)), await storeFiles(copy).list(".")]).toEqual([
+    ["paused"],
+    [{ name: "c.md", kind: "file" }],
+  ]);
+});
+
 test("a store that cannot list its namespaces is backed up with the library's", async () => {
   const [inner, copy] = [memoryStore(), memoryStore()];
   const store = { ...inner, records: { ...inner.records, namespaces: undefined } };

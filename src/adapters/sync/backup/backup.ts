@@ -1,13 +1,15 @@
+import { LOCK } from "../../../core/journal/locked.js";
 import { storeFailure } from "../../../core/journal/store-failures.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
 import { namespacesOf } from "../../../core/records/namespaces.js";
 import { pagesOf } from "../../../core/records/pages.js";
-import { DEVICE } from "../../../core/records/touched.js";
+import { DEVICE, DEVICE_KEY } from "../../../core/records/touched.js";
 import { CATALOG } from "../catalog.js";
-import { checkStore, LOCK } from "../contents.js";
-import { encryptionOf } from "../encryption/encrypted.js";
+import { checkStore } from "../contents.js";
+import { encryptionOf, isLocked } from "../encryption/encrypted.js";
+import { emptyResult, withReplicas } from "../replica.js";
 import { BACKUP, type BackupCounts, type BackupOptions, Checksum, type Line } from "./format.js";
 
 const ENTRIES_A_READ = 200;
@@ -23,7 +25,10 @@ const FIXED = ["victor.reminders", "victor.budget", "victor.prompts", "victor.re
  */
 export async function backup(store: Store, options: BackupOptions = {}): Promise<ReadableStream<Uint8Array>> {
   checkOptions("backup()", options, ["onProgress"]);
-  const lines = linesOf(encryptionOf(checkStore(store))?.inner ?? store, options);
+  // With its latest changes in the catalog, a restored store knows them from those that came later.
+  if ((await checkStore(store).records.get(DEVICE, DEVICE_KEY)) && !(await isLocked(store)))
+    await withReplicas([store], emptyResult(), undefined, async (replica) => replica?.scan());
+  const lines = linesOf(encryptionOf(store)?.inner ?? store, options);
   const checksum = new Checksum();
   return new ReadableStream(
     {

@@ -1,15 +1,16 @@
 import * as v from "valibot";
 import { invalidArgument, messageOf, VictorError } from "../../../core/errors.js";
 import { Lease } from "../../../core/journal/lease.js";
+import { LOCK } from "../../../core/journal/locked.js";
 import { storeFailure } from "../../../core/journal/store-failures.js";
 import { isPlainObject, type Json, tryParseJson } from "../../../core/json.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { deletePlainly, wipe } from "../../../core/records/erasing-store.js";
 import { clearRecords, SHORT_PAGE } from "../../../core/records/pages.js";
-import { checkStore, isEmpty, LOCK } from "../contents.js";
+import { isEmpty } from "../contents.js";
 import { Cipher } from "../encryption/cipher.js";
-import { encryptionOf } from "../encryption/encrypted.js";
+import { encryptionOf, isLocked } from "../encryption/encrypted.js";
 import { type Lock, unlock } from "../encryption/lock.js";
 import { Sealed } from "../encryption/sealed.js";
 import { BACKUP, type BackupCounts, type BackupOptions, Checksum, LINE, type Line } from "./format.js";
@@ -33,8 +34,7 @@ export async function restore(
     throw invalidArgument(
       "restore() takes a ReadableStream, such as `await backup(store)` or `file.stream()`.",
     );
-  const hasLock = !encryptionOf(checkStore(store)) && (await store.records.get(...LOCK));
-  if (hasLock || !(await isEmpty(store)))
+  if ((await isLocked(store)) || !(await isEmpty(store)))
     throw invalidArgument(
       "restore() needs an empty store. To add to one, restore into a new store and sync() the two.",
     );

@@ -40,7 +40,7 @@ export class Cipher {
         this.#algorithm(this.#sealing, bytesOf(place)).decrypt(fromBase64(sealed as string)),
       );
     } catch (cause) {
-      const message = `${what} was changed, moved or written without the key. Restore it from a backup or another device.`;
+      const message = `${what} was changed, moved or written without the key. Delete it, or take it from a backup.`;
       throw new VictorError("tampered", message, { cause });
     }
   }

@@ -1,12 +1,13 @@
 import { randomBytes } from "@noble/hashes/utils.js";
 import { invalidArgument } from "../../../core/errors.js";
 import { storeLocked } from "../../../core/journal/entry.js";
+import { LOCK } from "../../../core/journal/locked.js";
 import type { Json } from "../../../core/json.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Records, Store } from "../../../core/ports/store.js";
 import { deletePlainly, erasingStore, wipe } from "../../../core/records/erasing-store.js";
 import { eraseFromIndex } from "../../../core/records/index-keeper.js";
-import { checkStore, isEmpty, LOCK } from "../contents.js";
+import { checkStore, isEmpty } from "../contents.js";
 import { Cipher, KEY_BYTES } from "./cipher.js";
 import { checkSecret, type Lock, lockUp, type Secret, unlock } from "./lock.js";
 import { hidesKeys, Sealed } from "./sealed.js";
@@ -34,9 +35,12 @@ export async function isEncrypted(store: Store): Promise<boolean> {
   return (await checkStore(store).records.get(...LOCK)) !== undefined;
 }
 
-/** Refuses an encrypted store that has not been opened with its secret. */
+/** Whether it is an encrypted store that has not been opened with its secret. */
+export const isLocked = async (store: Store) =>
+  ((await checkStore(store).records.get(...LOCK)) ?? OPEN) !== OPEN;
+
 export async function checkUnlocked(store: Store): Promise<void> {
-  if (((await checkStore(store).records.get(...LOCK)) ?? OPEN) !== OPEN) throw storeLocked();
+  if (await isLocked(store)) throw storeLocked();
 }
 
 /**

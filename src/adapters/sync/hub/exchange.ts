@@ -1,8 +1,9 @@
 // One round with a hub: take what changed there, and then store there what it lacks.
+
 import { VictorError } from "../../../core/errors.js";
+import { LOCK } from "../../../core/journal/locked.js";
 import type { Json } from "../../../core/json.js";
 import { DEVICE } from "../../../core/records/touched.js";
-import { LOCK } from "../contents.js";
 import { type Encryption, encryptionOf } from "../encryption/encrypted.js";
 import { hashOf, isSame } from "../hash.js";
 import { type Offered, pull } from "../pull.js";
@@ -23,6 +24,8 @@ type Standing = {
   again: string[];
   /** Only an encrypted store keeps the hub's key, and knows which change of its passphrase the hub has had. */
   key?: string;
+  /** It was last synced encrypted, so leaving the passphrase out is a slip, even if the hub is empty now. */
+  isSealed?: boolean;
   change?: string;
 };
 
@@ -38,6 +41,11 @@ export async function exchangeWithHub(
 ): Promise<string[]> {
   const record = `hub:${hashOf(link.url)}`;
   const stored = (await replica.store.records.get(DEVICE, record)) as Standing | undefined;
+  if (stored?.isSealed && !link.secret())
+    throw new VictorError(
+      "wrong_key",
+      "This store has synced with this hub encrypted, so nothing is sent in the clear. Give sync() the `passphrase` or `key`.",
+    );
   link.start(stored?.key);
   const standing: Standing = stored
     ? { ...stored }
@@ -223,7 +231,7 @@ class Exchange {
     const { standing, replica, link } = this;
     await replica.catalog.save();
     standing.again = [...new Set([...standing.again, ...this.#left])];
-    standing.key = encryptionOf(replica.store) && link.key;
+    Object.assign(standing, { key: encryptionOf(replica.store) && link.key, isSealed: !!link.key });
     if (this.#saved === JSON.stringify(standing)) return;
     await replica.store.records.write(DEVICE, [[this.record, standing]]);
     this.#saved = JSON.stringify(standing);

@@ -94,7 +94,8 @@ test("a local-only thread reaches a hub only encrypted", async () => {
   await open.sync(b);
   expect(await inputsIn(b)).toEqual({ "was public": ["hello"] });
 
-  for (const store of [a, b]) await closed.sync(store, { key: KEY });
+  for (const store of [a, b])
+    await sync(store, `${HUB}?closed`, { fetch: closed.fetch, headers: { authorization: "ana" }, key: KEY });
   expect(await threadsIn(b)).toEqual(await threadsIn(a));
   await open.sync(b);
   for (const thread of ["was public", "secret id"]) await b.delete(thread);
@@ -127,6 +128,13 @@ test("an encrypted store sends nothing to a hub in the clear, nor through a wrap
   await expect(hub.sync(a)).rejects.toMatchObject({ code: "wrong_key" });
   await expect(fresh.sync(Object.fromEntries(Object.entries(a)))).rejects.toThrow("hides the key");
   expect((await dumpOf(hub.store)) + (await dumpOf(fresh.store))).not.toContain("secret");
+});
+
+test("a store that has synced encrypted sends nothing in the clear, even to a hub that has been emptied", async () => {
+  const [a, emptied] = [memoryStore(), newHub()];
+  await newHub().sync(a, { key: KEY });
+  await expect(emptied.sync(a)).rejects.toMatchObject({ code: "wrong_key" });
+  expect(emptied.requests).toEqual([]);
 });
 
 test("a new secret reaches the hub, and devices that have joined go on", async () => {

@@ -4,6 +4,7 @@ import { randomBytes } from "@noble/hashes/utils.js";
 import { backoff, sleep, withTimeLimit } from "../../../core/async.js";
 import { invalidArgument, messageOf, VictorError } from "../../../core/errors.js";
 import { isPlainObject, tryParseJson } from "../../../core/json.js";
+import { stopwatch } from "../../../core/time.js";
 import { Cipher, KEY_BYTES, type Place } from "../encryption/cipher.js";
 import { lockUp, type Secret, unlock } from "../encryption/lock.js";
 import { hashOf } from "../hash.js";
@@ -19,7 +20,7 @@ import {
 const TRIES = 4;
 const FIRST_RETRY_MS = 50;
 /** Enough for a full request on a slow mobile connection. */
-const TIMEOUT_MS = 120_000;
+const TIMEOUT_MS = 60_000;
 
 type Headers = Record<string, string> | globalThis.Headers | [string, string][];
 
@@ -109,10 +110,11 @@ export class HubLink {
   ): Promise<HubReply> {
     const key = storesLock && this.#key ? await lockUp(this.#key, this.secret() as Secret) : undefined;
     const body = JSON.stringify({ v: HUB_FORMAT, lock: { id: this.#lockId, key }, ...request });
+    const elapsed = stopwatch();
     // The hub knows a request that it has carried out, so any may be repeated.
     for (let attempt = 1; ; attempt++) {
       try {
-        const tooSlow = () => new Error(`It did not answer in ${TIMEOUT_MS / 1000} s.`);
+        const tooSlow = () => this.#failure(`did not answer in ${TIMEOUT_MS / 1000} s.`, true);
         return await withTimeLimit(TIMEOUT_MS, tooSlow, signal, (limited) => this.#post(body, limited));
       } catch (cause) {
         signal.throwIfAborted();
@@ -120,7 +122,7 @@ export class HubLink {
           cause instanceof VictorError
             ? cause
             : this.#failure(`cannot be reached. ${messageOf((cause as Error)?.cause ?? cause)}`, true, cause);
-        if (!error.retryable || attempt === TRIES) throw error;
+        if (!error.retryable || attempt === TRIES || elapsed() >= TIMEOUT_MS) throw error;
         await sleep(backoff(attempt, FIRST_RETRY_MS), signal);
       }
     }

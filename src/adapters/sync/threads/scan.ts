@@ -5,7 +5,7 @@ import { pick } from "../../../core/options.js";
 import type { Entry, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
 import { DEVICE, TOUCHED } from "../../../core/records/touched.js";
-import { keyOf } from "../catalog.js";
+import { keyOf, partsOf } from "../catalog.js";
 import { isSame } from "../hash.js";
 import type { Local } from "../kind.js";
 import { type Line, later, lifeAfter, placeOf } from "./family.js";
@@ -13,8 +13,8 @@ import { settle } from "./settle.js";
 import { familyIn, readDetails, type StoredLine, setFamily, stampOf, THREAD } from "./stored-family.js";
 import { cutTo, extended, hashAt, lengthOf } from "./trail.js";
 
-/** It reads only the threads whose times have changed, from where it stopped. `onSeen` hears of each. */
-export async function scanThreads(local: Local, onSeen: (thread: string) => Promise<void>): Promise<void> {
+/** It reads only the threads whose times have changed, from where it stopped. */
+export async function scanThreads(local: Local): Promise<void> {
   const { store, catalog } = local;
   const [startedAt, lastStart] = [Date.now(), Number(catalog.hints.scannedAt ?? 0)];
   const touched = new Map(await store.records.list(DEVICE, { prefix: TOUCHED }));
@@ -30,8 +30,11 @@ export async function scanThreads(local: Local, onSeen: (thread: string) => Prom
   const [unknown, seen] = [new Set(listed.keys()), new Set<string>()];
   const look = async (thread: string, key?: string) => {
     await local.pause();
-    seen.add((await lookAt(local, thread, key, listed.get(thread))) ?? "");
-    if (listed.has(thread)) await onSeen(thread);
+    const found = await lookAt(local, thread, key, listed.get(thread));
+    if (!found) return;
+    seen.add(found);
+    const line = familyIn(catalog, found).lines.find((own) => own.thread === thread);
+    if (line) await local.sources.learnFrom(partsOf(found)[1], line);
   };
   for (const { key } of catalog.ofKind(THREAD)) {
     const { lines, isUnsettled } = familyIn(catalog, key);
@@ -42,7 +45,7 @@ export async function scanThreads(local: Local, onSeen: (thread: string) => Prom
     }
   }
   for (const thread of unknown) await look(thread);
-  for (const key of seen) if (key && familyIn(catalog, key).isUnsettled) await settle(local, key);
+  for (const key of seen) if (familyIn(catalog, key).isUnsettled) await settle(local, key);
 
   catalog.hints.scannedAt = startedAt;
   await catalog.save();

@@ -180,6 +180,53 @@ describe.each(Object.keys(ways))("threads that sync %s", (way) => {
     ]);
   });
 
+  test.each([
+    ["on one device", false],
+    ["on both", true],
+  ])("run a scheduled turn once, where it was asked for, after more turns %s", async (_, isBranched) => {
+    const { a, b, meet } = pair();
+    const asks = {
+      perceive: ({ messages, schedule }) => (messages.length > 1 ? undefined : schedule(60_000, "remind")),
+    };
+    await agentOn(a, [], { use: [asks] }).run("one", { thread: "t" });
+    await meet();
+    for (const store of isBranched ? [a, b] : [b]) await say(store, "t", "two");
+    if (isBranched) await meet();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000 });
+    expect([(await agentOn(a).wake()).length, (await agentOn(b).wake()).length]).toEqual([1, 0]);
+    await meet();
+    expect([await agentOn(a).wake(), await agentOn(b).wake()]).toEqual([[], []]);
+    expect(
+      Object.values(await inputsIn(b))
+        .flat()
+        .filter((text) => text === "remind"),
+    ).toHaveLength(1);
+  });
+
+  test("run a turn that came due while another device had them, once that is over", async () => {
+    const { a, b, meet } = pair();
+    await agentOn(a, [], { use: [{ perceive: ({ schedule }) => schedule(60_000, "remind") }] }).run("one", {
+      thread: "t",
+    });
+    await meet();
+    await say(b, "t", "pay rent");
+    await meet();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000 });
+    expect(await agentOn(a).wake()).toEqual([]);
+    await approve(b, "t", []);
+    await meet();
+    expect([(await agentOn(a).wake()).length, (await agentOn(b).wake()).length]).toEqual([1, 0]);
+  });
+
+  test("pass to a device that takes them over with no answer", async () => {
+    const { a, b, meet } = pair();
+    await say(a, "t", "pay rent");
+    await meet();
+    expect(await agentOn(b).resume("t", undefined, { takeover: true })).toMatchObject({ status: "paused" });
+    await meet();
+    expect([await isHeldElsewhere(a, "t"), await isHeldElsewhere(b, "t")]).toEqual([true, false]);
+  });
+
   test("bring the input that waits for consent, and lose it everywhere once it is declined", async () => {
     const { a, b, hub, meet } = pair();
     const asks = policy([{ name: "cards", request: ({ text }) => (text.includes("4111") ? ASK : ALLOW) }]);

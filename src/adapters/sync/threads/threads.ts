@@ -28,14 +28,10 @@ interface Body {
 }
 
 export class Threads implements Kind {
-  /** `onSeen` hears of each thread that may have changed. */
-  constructor(
-    private readonly local: Local,
-    private readonly onSeen: (thread: string) => Promise<void>,
-  ) {}
+  constructor(private readonly local: Local) {}
 
   scan(): Promise<void> {
-    return scanThreads(this.local, this.onSeen);
+    return scanThreads(this.local);
   }
 
   check(key: string, head: unknown): void {

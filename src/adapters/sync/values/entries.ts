@@ -6,8 +6,6 @@ import { getOrCreate } from "../../../core/get-or-create.js";
 import type { Json } from "../../../core/json.js";
 import type { Records } from "../../../core/ports/store.js";
 import type { Arrival } from "../../../core/records/arrivals.js";
-import { type Keeper, noteCopy } from "../../../core/records/copies.js";
-import { eraseFromIndex, INDEX } from "../../../core/records/index-keeper.js";
 import {
   entryIdOf,
   INDEXES,
@@ -18,6 +16,7 @@ import {
 } from "../../../core/records/index-log.js";
 import { noteOwnersCopy } from "../../../core/records/owners.js";
 import type { Local } from "../kind.js";
+import { ENTRY, storedIndexKeeper } from "../sources.js";
 import type { Content, Place } from "./values.js";
 
 /** `folderIndex()` ends its names with a digest. Such an index is a cache of a folder on this device. */
@@ -73,7 +72,7 @@ function arrivalOf(id: string, { value, extra }: Content): Arrival {
   return { ...made, item: { ...item, id, passages } };
 }
 
-export function entryPlace({ store, catalog }: Local): Place {
+export function entryPlace({ store, catalog, sources }: Local): Place {
   const { records } = store;
   const views = new Map<string, View>();
   const viewOf = (name: string) => getOrCreate(views, name, () => new View(records, name));
@@ -82,7 +81,7 @@ export function entryPlace({ store, catalog }: Local): Place {
   let scan: { name: string; arrivals: Map<string, Arrival>; hint?: Json } | undefined;
 
   return {
-    kind: "entry",
+    kind: ENTRY,
     spaceOf: (namespace) =>
       namespace.startsWith(INDEXES) && !OF_A_FOLDER.test(namespace)
         ? namespace.slice(INDEXES.length)
@@ -134,12 +133,9 @@ export function entryPlace({ store, catalog }: Local): Place {
       view.removed.delete(id);
       const arrival = arrivalOf(id, next);
       const { memoryOf, byProgram } = arrival.item.metadata ?? {};
-      const keeper: Keeper = {
-        name: INDEX + name,
-        erase: async (ids) => void (await eraseFromIndex(records, INDEX + name, ids)),
-      };
-      for (const thread of next.threads ?? []) await noteCopy(store, thread, keeper, id);
-      if (byProgram && typeof memoryOf === "string") await noteOwnersCopy(records, memoryOf, keeper, id);
+      await sources.noteEntry(name, id, next.sources);
+      if (byProgram && typeof memoryOf === "string")
+        await noteOwnersCopy(records, memoryOf, storedIndexKeeper(store, name), id);
       await view.log.arrivals.put(arrival);
       return "done";
     },

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { deleteIndex, memory, openIndex } from "../../../embeddings.js";
 import { deleteThread, eraseOwner, memoryStore, storeFiles } from "../../../index.js";
 import { backup, encrypted, restore, sync } from "../index.js";
-import { agentOn, dumpOf, KEY, newHub } from "../sync.fixture.js";
+import { agentOn, dumpOf, inputsIn, KEY, newHub } from "../sync.fixture.js";
 
 /** Every file's text by its path, and "/" for each folder that is empty. */
 async function filesIn(store, folder = ".") {
@@ -181,6 +181,31 @@ describe.each(Object.keys(ways))("what syncs %s", (way) => {
       expect(await texts(b)).toEqual([]);
       await meet();
       expect(await texts(a)).toEqual([]);
+    },
+  );
+
+  test.each([0, 1, 2, 3])(
+    "deleting one version of a thread erases only the memories that the other lacks (%i)",
+    async (choice) => {
+      const { a, b, meet } = await pair();
+      const memoryOn = async (store) =>
+        memory({ index: await openIndex({ store, embedder: embedderOf("one", "abc") }) });
+      const tell = async (store, text) =>
+        agentOn(store, [], { use: [await memoryOn(store)] }).run(text, { thread: "t", owner: "ana" });
+      const texts = async (store) =>
+        (await (await memoryOn(store)).list("ana")).map(({ text }) => text).sort();
+      await tell(a, "base");
+      await meet();
+      await tell(a, "from a");
+      await tell(b, "from b");
+      await meet();
+      const [store, inputs] = [[a, b][choice % 2], await inputsIn(a)];
+      const [first, second] = choice > 1 ? Object.keys(inputs).sort() : Object.keys(inputs).sort().reverse();
+      await deleteThread(store, first);
+      await meet();
+      expect([await texts(a), await texts(b)]).toEqual([inputs[second], inputs[second]]);
+      await deleteThread(store, second);
+      expect(await texts(store)).toEqual([]);
     },
   );
 

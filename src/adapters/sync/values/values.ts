@@ -5,6 +5,7 @@ import { canonicalJson, type Json } from "../../../core/json.js";
 import { type Item, keyOf, partsOf } from "../catalog.js";
 import { hashOf, isSame } from "../hash.js";
 import type { Kind, Local, Merged, Offer } from "../kind.js";
+import type { Source } from "../sources.js";
 import { changed, mergeVersions, VERSION, type Version } from "./version.js";
 
 export type Content = {
@@ -12,8 +13,8 @@ export type Content = {
   rank?: string;
   /** What travels with the value, and may differ between equal values. */
   extra?: Json;
-  /** The threads that it was copied from, with which it is erased. */
-  threads?: string[];
+  /** Where in which threads it was copied from. It is erased with them. */
+  sources?: Source[];
 };
 
 /** Where one sort of value is stored. A space is one workspace, index or namespace. */
@@ -39,7 +40,7 @@ export interface Place {
 }
 export type Written = "done" | "changed" | "blocked";
 
-type Own = { stamp?: string; threads?: string[] };
+type Own = { stamp?: string; sources?: Source[] };
 
 const hashIn = (content: Content | undefined) => content && hashOf(canonicalJson(content.value));
 /** Letters and digits that differ on a file system that ignores case, too. */
@@ -89,13 +90,6 @@ export class Values implements Kind {
     await catalog.set(key, next, content ? { ...own, stamp } : {});
   }
 
-  /** Notes that a value was copied from a thread, so that other devices erase it with that thread too. */
-  async noteSource(space: string, name: string, thread: string): Promise<void> {
-    const { key = "", head, own } = this.#itemOf(keyOf(this.place.kind, space, name)) ?? {};
-    if (head?.hash && !own?.threads?.includes(thread))
-      await this.local.catalog.set(key, head, { ...own, threads: [...(own?.threads ?? []), thread] });
-  }
-
   check(key: string, head: unknown): void {
     const [, space, name] = partsOf(key);
     this.place.check(space, name);
@@ -116,7 +110,7 @@ export class Values implements Kind {
     const [[, space, name], item] = [partsOf(key), this.#itemOf(key)];
     const content = await this.place.read(space, name);
     return content && (await this.#isCurrent(key, content))
-      ? { ...content, threads: item?.own.threads }
+      ? { ...content, sources: item?.own.sources }
       : undefined;
   }
 
@@ -146,7 +140,7 @@ export class Values implements Kind {
     await local.catalog.set(
       key,
       version,
-      isReplaced ? { threads: version.hash && theirs?.threads } : (item?.own ?? {}),
+      isReplaced ? { sources: version.hash && theirs?.sources } : (item?.own ?? {}),
     );
     return "done";
   }

@@ -4,7 +4,9 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
 import type { BackupCounts } from "../../../../src/adapters/sync/index.js";
+import type { Store } from "../../../../src/core/ports/store.js";
 import { makeDataFolder } from "../../data-folder.js";
+import { variable } from "../../variables.js";
 import { projectDatabase, removeDatabase, withStore, withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
@@ -39,8 +41,7 @@ export const backup: Command = {
     if (!existsSync(projectDatabase(flags)))
       throw usageError(`There is no database "${projectDatabase(flags)}" to back up.`);
     const [shown, counts] = [progressCount(), { threads: 0, records: 0 }];
-    // An encrypted database is copied as it is, which needs no passphrase.
-    await withStore(projectDatabase(flags), async (store) => {
+    const write = async (store: Store) => {
       const onProgress = (done: BackupCounts) => shown(counted(Object.assign(counts, done)));
       const stream = Readable.fromWeb((await (await library()).backup(store, { onProgress })) as NodeStream);
       const options = { signal: stopSignal() };
@@ -52,7 +53,11 @@ export const backup: Command = {
       else if (fstatSync(1).isFile())
         await pipeline(stream, createWriteStream("", { fd: 1, autoClose: false }), options);
       else await pipeline(stream, process.stdout, { ...options, end: false });
-    });
+    };
+    // An encrypted database can be copied as it is, with no passphrase.
+    await (variable("VICTOR_PASSPHRASE")
+      ? withThreads(flags, "existing", write)
+      : withStore(projectDatabase(flags), write));
     note(`Backed up ${counted(counts)}.`);
   },
 };

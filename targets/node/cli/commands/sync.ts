@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { LiveSync, SyncOptions, SyncResult } from "../../../../src/adapters/sync/index.js";
 import { onAbort } from "../../../../src/core/async.js";
 import type { VictorError } from "../../../../src/core/errors.js";
@@ -37,6 +38,8 @@ export const sync: Command = {
       throw usageError(`The address of a hub begins with https:// or http://, and "${target}" does not.`);
     if (flags.token || flags.header)
       throw usageError("--token and --header are for a hub, whose address begins with https://.");
+    if (!existsSync(dirname(target)))
+      throw usageError(`There is no folder "${dirname(target)}". Is its drive there?`);
     if (!existsSync(target)) note(`There is no database "${target}", so it is made.`);
     return withThreads(flags, "create", (store) =>
       withThreads({ db: target }, "create", (other) => syncWith(store, other, options, flags)),
