@@ -2,15 +2,26 @@
 import { expect, test } from "vitest";
 import { renameThread } from "../../core/agent/stored/details.js";
 import { memoryStore, storeFiles } from "../../index.js";
-import { backup, handOver, isHeldElsewhere, restore, sync } from "./index.js";
+import { handOver, isHeldElsewhere, sync } from "./index.js";
 import { mortal, viewOf } from "./simulation.fixture.js";
 import { say } from "./sync.fixture.js";
 
 /** The same device, with all that it knows. */
 async function cloneOf(store) {
   const clone = memoryStore();
-  await restore(clone, await backup(store));
-  await clone.records.write("victor.sync.device", await store.records.list("victor.sync.device"));
+  for (const name of await store.records.namespaces())
+    await clone.records.write(name, await store.records.list(name));
+  for (const { thread, status, ...times } of await store.list()) {
+    await clone.lease(thread, { epoch: "copy", ttlMs: 1000 });
+    await clone.append(thread, {
+      epoch: "copy",
+      position: 0,
+      entries: await store.read(thread),
+      status,
+      times,
+      release: true,
+    });
+  }
   return clone;
 }
 
