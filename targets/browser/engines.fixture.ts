@@ -13,7 +13,7 @@ export type Engine = (typeof ENGINES)[number];
 export interface BrowserOptions {
   /** Firefox and WebKit: opens private windows. */
   isPrivate?: boolean;
-  /** Firefox and WebKit: lets a site store megabytes, not gigabytes. Chromium has `quotaOf`. */
+  /** Firefox and WebKit: lets a site store only about 30 MB. Chromium has `quotaOf`. */
   hasSmallQuota?: boolean;
   /** WebKit: leaves out the storage features that Safari has, as WebKitGTK does by default. */
   isStock?: boolean;

@@ -79,7 +79,7 @@ async function replaceFile(folder: FileSystemDirectoryHandle, name: string, data
   try {
     draft = await file.createWritable();
     await draft.truncate(data.length); // a write past the quota does not always say why it failed
-    await draft.write(data as Uint8Array<ArrayBuffer>);
+    await draft.write(new Uint8Array(data)); // of a view, WebKit writes the whole buffer
     await draft.close();
   } catch (error) {
     // The first failure is the one to report.

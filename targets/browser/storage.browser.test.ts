@@ -14,16 +14,14 @@ const failure = (code, words) => ({ code, message: expect.stringContaining(words
 const keep = (tab, note) => tab.evaluate((note) => store.records.update("test", "note", () => note), note);
 const kept = (tab) => tab.evaluate(() => store.records.get("test", "note"));
 
-/** In the page: uses up all of the quota but about a megabyte, with the file "filler". */
+/** In the page: uses up all of the quota but a megabyte or two. */
 async function fillQuota() {
-  const { usage, quota } = await storageStatus();
-  const file = await (await navigator.storage.getDirectory()).getFileHandle("filler", { create: true });
-  const draft = await file.createWritable();
-  await draft.truncate(quota - usage - 1e6);
-  await draft.close();
+  const write = (name) => failureOf(opfsFiles("filler").write(`all/${name}`, new Uint8Array(1e6)));
+  for (let name = 0; name < 100 && (await write(name)) === "no error"; name++);
+  await opfsFiles("filler").remove("all/0");
 }
 
-const removeFiller = async () => (await navigator.storage.getDirectory()).removeEntry("filler");
+const removeFiller = () => opfsFiles("filler").remove("all");
 
 describe.each(ENGINES)("%s", (engine) => {
   const { newTab, tabWithStore, restart } = useEngine(engine, site.url, { hasSmallQuota: true });
@@ -108,7 +106,9 @@ describe.each(ENGINES)("%s", (engine) => {
     expect(note).toBe("before");
     expect(await tab.evaluate(() => opfsFiles().list("."))).toEqual([{ name: "old", kind: "file" }]);
     expect(await tab.evaluate(() => opfsFiles().stat("old"))).toMatchObject({ size: 4 });
-    expect(await tab.evaluate(async () => (await agent.resume("t")).text.length)).toBe(5e6);
+    // In IndexedDB even giving up the lease needs room, so the run may still hold it.
+    const resume = async (takeover) => (await agent.resume("t", undefined, { takeover })).text.length;
+    expect(await tab.evaluate(resume, engine === "webkit")).toBe(5e6);
     await tab.close();
     const next = await tabWithStore("small");
     expect(await next.evaluate(async () => (await store.list())[0].status)).toBe("done");

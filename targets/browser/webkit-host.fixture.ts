@@ -5,7 +5,7 @@ import "gi://Gtk?version=3.0";
 import "gi://WebKit2?version=4.1";
 
 const { Gio, GLib, Gtk, WebKit2 } = imports.gi;
-const { profile, proxy, features, isPrivate, hasSmallQuota } = JSON.parse(ARGV[0]);
+const { profile, proxy, features, isPrivate, quotaRatio } = JSON.parse(ARGV[0]);
 
 Gio._promisify(Gio.DataInputStream.prototype, "read_line_async", "read_line_finish_utf8");
 Gio._promisify(WebKit2.WebView.prototype, "call_async_javascript_function");
@@ -15,7 +15,7 @@ const storage = new WebKit2.WebsiteDataManager({
   ...(isPrivate
     ? { is_ephemeral: true }
     : { base_data_directory: `${profile}/data`, base_cache_directory: `${profile}/cache` }),
-  ...(hasSmallQuota && { origin_storage_ratio: 0.002 }),
+  ...(quotaRatio && { origin_storage_ratio: quotaRatio }),
 });
 storage.set_network_proxy_settings(
   WebKit2.NetworkProxyMode.CUSTOM,

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { statfsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { findProgram } from "./chromium.fixture.js";
@@ -17,11 +18,12 @@ const SAFARI_FEATURES = [
 
 /** WebKitGTK on a display of its own, with the few methods of Puppeteer's browser that the tests use. */
 export async function launchWebKit(profile: string, { proxy, isStock, isPrivate, hasSmallQuota }) {
+  const { blocks, bsize } = statfsSync(profile);
   const options = JSON.stringify({
     profile,
     proxy,
     isPrivate,
-    hasSmallQuota,
+    quotaRatio: hasSmallQuota && 30e6 / (blocks * bsize), // WebKit takes a quota only as a share of the disk
     features: isStock ? [] : SAFARI_FEATURES,
   });
   const child = spawn(
