@@ -9,7 +9,10 @@ try {
     const browser = await startBrowser(engine);
     try {
       const tab = await browser.open(site.url);
-      const run = engine === "chromium" || THOROUGH ? (isThorough) => runSuite(isThorough) : () => runConformanceSuites();
+      const run =
+        engine === "chromium" || THOROUGH
+          ? (isThorough) => runSuite(isThorough)
+          : () => runConformanceSuites();
       report(engine, await tab.evaluate(run, THOROUGH));
     } finally {
       await browser.stop();

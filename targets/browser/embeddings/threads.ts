@@ -5,6 +5,8 @@ export const PROBE = "victor-edge/probe";
 
 /** How many threads the engine can use in this Web Worker, up to `wanted`. */
 export async function usableThreads(wanted = threadsFor(navigator.hardwareConcurrency)): Promise<number> {
+  // In Firefox 153, a worker that starts workers of its own can hang for good, and no probe can tell beforehand.
+  if (navigator.userAgent.includes("Firefox/")) return 1;
   // A blob usually wraps a script from another origin, from which no thread can start.
   const isPossible = wanted > 1 && self.crossOriginIsolated && self.location.protocol !== "blob:";
   return isPossible && (await canStartWorker().catch(() => false)) ? wanted : 1;
