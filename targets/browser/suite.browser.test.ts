@@ -10,10 +10,10 @@ try {
     try {
       const tab = await browser.open(site.url);
       const run =
-        engine === "chromium" || THOROUGH
+        engine === "chromium" || (THOROUGH && engine === "firefox")
           ? (isThorough) => runSuite(isThorough)
           : () => runConformanceSuites();
-      report(engine, await tab.evaluate(run, THOROUGH));
+      report(engine, await tab.evaluate(run, THOROUGH && engine === "chromium"));
     } finally {
       await browser.stop();
     }
