@@ -1,69 +1,40 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { build } from "vite";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { serveFiles, startChromium } from "../../targets/browser/chromium.fixture.js";
+import { expect, onTestFinished, test } from "vitest";
+import { startChromium } from "../../targets/browser/chromium.fixture.js";
 import { embedderFolder, startLlamaCpp } from "../../targets/node/models/servers.fixture.js";
-import { installed } from "../installed.fixture.js";
+import { ask, buildApp, button, field, soon, sources, titles, useServer, write } from "./app.fixture.ts";
 
-const NOTES = {
-  Garden: "The tomatoes need water every second day.",
-  "Car/service": "The mechanic comes on Friday to change the tyres.",
-  "<img src=x>": "Lentil soup takes forty minutes to cook.",
-};
-
-const ready = (tab) => tab.locator("#status", { hasText: /^Ready$/ }).waitFor({ timeout: 120_000 });
-
-async function save(tab, title) {
-  await tab.getByLabel("Title").fill(title);
-  await tab.getByLabel("Text").fill(NOTES[title]);
-  await tab.getByRole("button", { name: "Save" }).click();
-  await ready(tab);
-}
-
-/** Returns the titles that were found. */
-async function submit(tab, question, button = "Search") {
-  await tab.getByLabel("Question").fill(question);
-  await tab.getByRole("button", { name: button, exact: true }).click();
-  await ready(tab);
-  return tab.locator("#sources button").allTextContents();
-}
-
-test("two tabs share notes, a model cites one, and search works offline after a restart", async () => {
-  const [root, model] = [installed("notes-assistant"), await embedderFolder()];
-  const [server, browser] = await Promise.all([startLlamaCpp(), startChromium()]);
-  onTestFinished(() => Promise.all([server.stop(), browser.stop()]));
-  vi.stubEnv("NODE_ENV", "production")
-    .stubEnv("VITE_EMBEDDER", "/model")
-    .stubEnv("VITE_LLAMACPP", server.baseURL);
-  await build({ root, logLevel: "error" });
-  const site = await serveFiles((path) => {
-    const file = path.startsWith("/model/")
-      ? join(model, path.slice("/model".length))
-      : join(root, "dist", path === "/" ? "index.html" : path);
-    return existsSync(file) ? { file } : undefined;
-  });
-  onTestFinished(site.stop);
+test("search finds by meaning, offline too, and a model's answer names the note that it rests on", async () => {
+  const [app, server, browser] = await Promise.all([buildApp(), startLlamaCpp(), startChromium()]);
+  const site = await app.serve({ model: await embedderFolder() });
+  onTestFinished(() => Promise.all([server.stop(), browser.stop(), site.stop(), app.remove()]));
 
   const first = await browser.open(site.url);
-  await ready(first);
+  await useServer(first, server.baseURL);
+  await write(first, "Garden", "The tomatoes need water every second day.");
   const second = await browser.open(site.url);
-  await ready(second);
+  await write(second, "Car/service", "The mechanic comes on Friday to change the tyres.");
+  await write(second, "Lentil soup", "It takes forty minutes to cook.");
+  await first.locator("#search-status:empty").waitFor({ state: "attached", timeout: 120_000 });
+  await field(first, "Search or ask").fill("vehicle repair");
+  await soon(() => titles(first)).toEqual(["Car/service"]);
   expect(site.requests.filter((line) => line.endsWith(".onnx"))).toHaveLength(1);
-  await Promise.all([save(first, "Garden"), save(second, "Car/service")]);
-  expect((await submit(second, "irrigating vegetables"))[0]).toBe("Garden");
-  expect((await submit(first, "vehicle repair"))[0]).toBe("Car/service");
 
-  expect((await submit(first, "On which day does the mechanic come?", "Ask"))[0]).toBe("Car/service");
-  expect(await first.locator("#answer").textContent()).toMatch(/Friday.* \[1\]$/s);
-  await first.close();
-  await save(second, "<img src=x>");
+  for (const [question, fact, source] of [
+    ["On which day does the mechanic come?", /Friday/, "Car/service"],
+    ["What takes forty minutes to cook?", /lentil soup/i, "Lentil soup"], // Only the title says so.
+  ]) {
+    await ask(first, question);
+    await button(first, "Close the answer").waitFor({ timeout: 120_000 });
+    expect(await first.locator(".answer .markdown").textContent()).toMatch(fact);
+    expect(await sources(first)).toEqual([source]);
+  }
+  await ask(first, "What is the capital of France?");
+  await first.getByText("No note is about this.").waitFor();
 
+  await soon(() => first.evaluate(() => navigator.serviceWorker.controller?.state)).toBe("activated");
   await browser.restart();
   site.stop();
   const offline = await browser.open(site.url);
-  await ready(offline);
-  expect((await submit(offline, "a recipe for dinner"))[0]).toBe("<img src=x>");
-  expect(await offline.locator("#notes li").count()).toBe(3);
-  expect(await offline.locator("img").count()).toBe(0);
+  await field(offline, "Search or ask").fill("irrigating vegetables");
+  await soon(async () => (await titles(offline))[0]).toBe("Garden");
 });

@@ -1,20 +1,25 @@
-// The service worker. The build puts `FILES`, the list of what it made, before this code.
-const CACHE = "notes-app";
+// The service worker. The build puts `BUILD`, with its version and the list of its files, before this code.
+const PREFIX = "notes-app";
+const CACHE = `${PREFIX}-${BUILD.version}`;
 
-self.addEventListener("install", (event) =>
-  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(FILES))),
-);
+self.addEventListener("install", (event) => {
+  const requests = BUILD.files.map((file) => new Request(file, { cache: "no-cache" }));
+  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(requests)));
+});
 
 // A new version starts once the tabs of the old one are closed, so their files are no longer needed.
-self.addEventListener("activate", (event) => {
-  const wanted = FILES.map((file) => new URL(file, location.href).href);
-  const dropOthers = async (cache) =>
-    Promise.all((await cache.keys()).map((kept) => wanted.includes(kept.url) || cache.delete(kept)));
-  event.waitUntil(caches.open(CACHE).then(dropOthers));
-});
+self.addEventListener("activate", (event) => event.waitUntil(takeOver()));
+
+async function takeOver() {
+  for (const name of await caches.keys()) {
+    if (name.startsWith(PREFIX) && name !== CACHE) await caches.delete(name);
+  }
+  await self.clients.claim();
+}
 
 self.addEventListener("fetch", (event) => {
   if (event.request.method !== "GET" || !event.request.url.startsWith(self.registration.scope)) return;
-  const kept = caches.match(event.request, { cacheName: CACHE, ignoreSearch: true, ignoreVary: true });
+  const address = event.request.url.replace(/\/index\.html(?=$|[?#])/, "/");
+  const kept = caches.match(address, { cacheName: CACHE, ignoreSearch: true, ignoreVary: true });
   event.respondWith(kept.then((response) => response ?? fetch(event.request)));
 });
