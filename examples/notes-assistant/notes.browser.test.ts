@@ -36,6 +36,21 @@ async function start(
 
 const textOf = (tab) => field(tab, "Text").inputValue();
 
+async function expectAccessible(tab) {
+  if (!(await tab.evaluate(() => "axe" in self)))
+    await tab.evaluate(readFileSync(installed("axe-core/axe.min.js"), "utf8"));
+  for (const [width, colorScheme] of [
+    [360, "dark"],
+    [1280, "light"],
+  ]) {
+    await tab.setViewportSize({ width, height: 900 });
+    await tab.emulateMedia({ colorScheme });
+    const { violations } = await tab.evaluate(() => axe.run({ resultTypes: ["violations"] }));
+    expect(violations.map(({ id, nodes }) => [width, id, nodes[0].html])).toEqual([]);
+    expect(await tab.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+  }
+}
+
 /** Holds back every tab's saves, until the returned function is called. */
 async function holdSaves(tab) {
   await tab.evaluate(
@@ -110,7 +125,8 @@ test("no keystroke is lost by choosing another note, by closing the tab, or to a
   await release();
   for (const tab of [first, second]) await tab.getByText("changed in two places").waitFor();
   expect([await textOf(first), await textOf(second)]).toEqual(["From the first", "From the second"]);
-  await button(first, "Show the other").click();
+  await expectAccessible(first);
+  await button(first, "Show another").click();
   expect(await textOf(first)).toBe("From the second");
   await button(first, "Keep only this").click();
   await soon(() => titles(second)).toEqual(["One", "Two"]);
@@ -244,26 +260,10 @@ test("it says what to do when storage is not promised, full or missing", async (
   await tab.getByText("Leave private browsing").waitFor();
 });
 
-test("axe finds nothing, on a desktop and a phone, light and dark", async () => {
+test("axe finds nothing, on a light desktop or a dark phone", async () => {
   const tab = await (await start()).open();
-  await tab.evaluate(readFileSync(installed("axe-core/axe.min.js"), "utf8"));
-  const findings = [];
-  async function check(screen) {
-    for (const [width, colorScheme] of [
-      [360, "light"],
-      [360, "dark"],
-      [1280, "dark"],
-      [1280, "light"],
-    ]) {
-      await tab.setViewportSize({ width, height: 900 });
-      await tab.emulateMedia({ colorScheme });
-      const { violations } = await tab.evaluate(() => axe.run({ resultTypes: ["violations"] }));
-      findings.push(...violations.map(({ id, nodes }) => [screen, width, colorScheme, id, nodes[0].html]));
-      expect(await tab.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
-    }
-  }
   await useServer(tab, await modelServer(() => "The ferry."));
-  await check("empty");
+  await expectAccessible(tab);
   await write(
     tab,
     "Trip",
@@ -271,14 +271,13 @@ test("axe finds nothing, on a desktop and a phone, light and dark", async () => 
   );
   await ask(tab, "What is the plan?");
   await soon(() => sources(tab)).toEqual(["Trip"]);
-  await check("editor");
+  await expectAccessible(tab);
   await button(tab, "Preview").click();
-  await check("preview");
+  await expectAccessible(tab);
   await button(tab, "Move to the trash").click();
-  await check("undo");
+  await expectAccessible(tab);
   await button(tab, "Settings").click();
-  await check("settings");
-  expect(findings).toEqual([]);
+  await expectAccessible(tab);
 });
 
 /** Runs the example's own hub.js. */

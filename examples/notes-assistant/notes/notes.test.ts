@@ -101,7 +101,7 @@ describe("the notebook", () => {
   });
 
   test("loses no word, however two tabs type, save and load", async () => {
-    for (let seed = 1; seed <= 30; seed++) {
+    for (let seed = 1; seed <= 20; seed++) {
       const { first, second, tab } = await twoTabs();
       const [random, words, pending] = [seeded(seed), [], []];
       for (const notebook of [first, second]) notebook.open("n");

@@ -20,6 +20,7 @@ const plainTexts = new WeakMap<Note, string>();
 
 /** The notes that hold every word of the query, even a half-typed one. Those with it in the title come first. */
 export function matching(notes: Note[], query: string): Note[] {
+  if (!query) return notes;
   const words = plain(query).split(/\s+/);
   const holdsAll = (text = "") => words.every((word) => text.includes(word));
   const found = notes.filter((note) => {

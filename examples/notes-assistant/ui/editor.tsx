@@ -68,14 +68,14 @@ export function Editor({ app: { notebook }, note, isPreview, setPreview, show, t
       {others[0] && (
         <div className="banner conflict" role="alert">
           <p>
-            <strong>This note was changed in two places.</strong> Each version is kept. The other is from{" "}
-            {when(others[0].updatedAt)}.
+            <strong>This note was changed in two places.</strong> It is kept in {versions.length} versions,
+            and this one is from {when(note.updatedAt)}.
           </p>
           <Button onClick={() => show(versions[(versions.indexOf(note) + 1) % versions.length]?.id)}>
-            Show the other
+            Show another
           </Button>
           <Button onClick={() => trash(others)}>Keep only this</Button>
-          <Button onClick={() => edit({ origin: crypto.randomUUID() })}>Keep both</Button>
+          <Button onClick={() => edit({ origin: crypto.randomUUID() })}>Keep as its own note</Button>
         </div>
       )}
       <input

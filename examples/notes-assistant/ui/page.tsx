@@ -7,12 +7,16 @@ import { Button, IconButton, useWatched } from "./parts.tsx";
 import { Settings } from "./settings.tsx";
 import { Sidebar } from "./sidebar.tsx";
 
+/** There, Ctrl with a letter moves the caret. */
+const IS_MAC = /Mac|iPhone|iPad/.test(navigator.userAgent);
+
 export function Page({ app }: { app: App }) {
   const { notebook } = app;
   const { notes, open, error } = useWatched(notebook.state);
   const problem = useWatched(app.problem);
   const isPersistent = useWatched(app.isPersistent);
   const isWarned = useWatched(app.isWarned);
+  const hub = useWatched(app.sync.hub);
   const settings = useRef<HTMLDialogElement>(null);
   const [trashed, setTrashed] = useState<Note[]>([]);
   const [isPreview, setPreview] = useState(false);
@@ -43,8 +47,8 @@ export function Page({ app }: { app: App }) {
 
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
-      if (!(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey || settings.current?.open)
-        return;
+      const isHeld = IS_MAC ? event.metaKey : event.ctrlKey;
+      if (!isHeld || event.altKey || event.shiftKey || settings.current?.open) return;
       const action = {
         Enter: create,
         e: () => setPreview(!isPreview),
@@ -83,7 +87,7 @@ export function Page({ app }: { app: App }) {
         )}
       </div>
       <Sidebar app={app} show={show} create={create} showSettings={showSettings}>
-        {isPersistent === false && !isWarned && (
+        {isPersistent === false && !isWarned && !hub && (
           <p className="banner" role="status">
             <span>
               This browser may clear your notes if the disk runs short. Install the app, turn on sync or
@@ -111,7 +115,10 @@ export function Page({ app }: { app: App }) {
       <div className="toast" role="status">
         {undoable[0] && (
           <>
-            <span>“{titleOf(undoable[0])}” is in the trash.</span>
+            <span>
+              {undoable[0].origin === open?.origin && !open.isTrashed && "What you did not keep of "}“
+              {titleOf(undoable[0])}” is in the trash.
+            </span>
             <Button onClick={undo}>Undo</Button>
             <IconButton icon="close" label="Dismiss" onClick={() => setTrashed([])} />
           </>

@@ -6,11 +6,14 @@ export const useWatched = <Value,>({ subscribe, get }: Watched<Value>) =>
 
 export const count = (number: number, thing: string) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
 /** The time of day for today, and otherwise the date. */
 export function when(time: number): string {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
+  return (isToday ? TIME : DATE).format(date);
 }
 
 const ICONS = {

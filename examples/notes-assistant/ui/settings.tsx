@@ -20,8 +20,8 @@ export function Settings({ app, ref }: { app: App; ref: Ref<HTMLDialogElement> }
       <Models app={app} />
       <h3>Keys</h3>
       <p className="quiet">
-        Hold <kbd>Ctrl</kbd> or <kbd>⌘</kbd>, and press <kbd>K</kbd> to search, <kbd>Enter</kbd> for a new
-        note or <kbd>E</kbd> for the preview.
+        Hold <kbd>Ctrl</kbd> (on a Mac, <kbd>⌘</kbd>), and press <kbd>K</kbd> to search, <kbd>Enter</kbd> for
+        a new note or <kbd>E</kbd> for the preview.
       </p>
     </dialog>
   );
