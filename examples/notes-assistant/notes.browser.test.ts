@@ -238,7 +238,7 @@ test("it opens the notes of version 0.1.0, is installable, and works offline aft
   await soon(() => titles(offline)).toEqual(["Train", "Car/service é"]);
 });
 
-test("it says what to do when storage is not promised, full or missing", async () => {
+test("it says what to do when storage is not promised, full or denied, and opens without OPFS", async () => {
   const tab = await (await start()).open();
   await write(tab, "Long", "Short");
   await tab.getByText("This browser may clear your notes").waitFor();
@@ -255,9 +255,18 @@ test("it says what to do when storage is not promised, full or missing", async (
   await limit();
   await saved(tab);
 
-  await tab.addInitScript(() => delete StorageManager.prototype.getDirectory);
+  await tab.addInitScript(() => {
+    StorageManager.prototype.getDirectory = () => Promise.reject(new DOMException("No", "SecurityError"));
+  });
   await tab.reload();
   await tab.getByText("Leave private browsing").waitFor();
+
+  await tab.addInitScript(() => delete StorageManager.prototype.getDirectory);
+  await tab.reload();
+  await button(tab, "New note").waitFor();
+  await tab.evaluate(() => navigator.locks.request("old-notes", () => {}));
+  await field(tab, "Search or ask").fill("Long");
+  expect(await tab.getByRole("alert").count()).toBe(0);
 });
 
 test("axe finds nothing, on a light desktop or a dark phone", async () => {

@@ -12,11 +12,11 @@ export type App = Awaited<ReturnType<typeof openApp>>;
 
 /** Everything but the page. */
 export async function openApp() {
-  const store = await openStore("notebook");
+  const store = await openStore("notebook", { persist: false });
   const sync = startSync(store);
   /** Whether the browser has promised not to clear the notes. It is asked once there is one to keep. */
   const isPersistent = watched<boolean | undefined>(undefined);
-  const persist = async () => isPersistent.set(await navigator.storage.persist());
+  const persist = async () => isPersistent.set((await navigator.storage?.persist()) ?? false);
   const notebook = await openNotebook(store, sync.soon);
   const stopWaiting = notebook.state.subscribe(() => {
     if (!notebook.state.get().notes.length) return;

@@ -7,7 +7,7 @@ const ADVICE: Record<string, string> = {
   insecure_context:
     "Browsers give storage only to secure pages. Open this one over HTTPS, or from localhost.",
   storage_unavailable:
-    "This browser gives the page no private file storage (OPFS). Leave private browsing, allow this site to store data, or use a current browser.",
+    "The browser denies storage to this page. Leave private browsing, or allow this site to store data.",
 };
 
 export function explain(error: unknown): string {

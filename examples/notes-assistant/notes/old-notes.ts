@@ -1,4 +1,4 @@
-import type { Files, Records } from "victor-edge";
+import type { Files, Records, VictorError } from "victor-edge";
 import { idFor, newNote } from "./note.ts";
 import type { Notebook } from "./notebook.ts";
 
@@ -9,7 +9,10 @@ const MOVED = "moved-notes";
  * records that. Only a later start, which finds that the record has lasted, removes the file.
  */
 export async function moveOldNotes(old: Files, notebook: Notebook, records: Records): Promise<void> {
-  for (const { name } of await old.list(".")) {
+  // That version did not run in a browser that has no OPFS.
+  const noneThere = (error: VictorError) =>
+    error.code === "storage_unavailable" ? [] : Promise.reject(error);
+  for (const { name } of await old.list(".").catch(noneThere)) {
     const text = new TextDecoder().decode(await old.read(name));
     const id = await idFor(name, text);
     if (await records.get(MOVED, id)) {

@@ -50,7 +50,7 @@ export function startSearch(notebook: Notebook, model?: string) {
     navigator.locks.request("notes", async () => {
       try {
         await embedder.load();
-        index ??= await openIndex({ embedder, store: await openStore("notes") });
+        index ??= await openIndex({ embedder, store: await openStore("notes", { persist: false }) });
         await index.sync(documents(), {
           onProgress: ({ done, total = 1, chunks }) => chunks > 50 && progress("Indexing", done, total),
         });
