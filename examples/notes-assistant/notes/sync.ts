@@ -39,8 +39,8 @@ export function startSync(unguarded: Store) {
   });
 
   /** A sync that fails halfway may also have brought notes. */
-  function finish(outcome: Partial<SyncStatus>, keptTwice: unknown[] = []): void {
-    if (hasNews || keptTwice.length) reloadTabs();
+  function finish(outcome: Partial<SyncStatus>): void {
+    if (hasNews) reloadTabs();
     hasNews = false;
     status.set({ ...status.get(), error: undefined, ...outcome });
   }
@@ -54,7 +54,7 @@ export function startSync(unguarded: Store) {
       keepSynced(store, chosen.url, {
         ...optionsFor(chosen),
         intervalMs: INTERVAL_MS,
-        onSync: ({ keptTwice }) => finish({ syncedAt: Date.now() }, keptTwice),
+        onSync: () => finish({ syncedAt: Date.now() }),
         onError: (error) => finish({ error: explainFailure(error) }),
       });
   }
@@ -75,7 +75,8 @@ export function startSync(unguarded: Store) {
     /** Keeps the settings only if a sync with them works. Otherwise it returns what is wrong. */
     async connect(wanted: Hub): Promise<string | undefined> {
       try {
-        finish({}, (await sync(store, wanted.url, optionsFor(wanted))).keptTwice);
+        await sync(store, wanted.url, optionsFor(wanted));
+        finish({});
         hub.set(wanted);
       } catch (error) {
         finish({});

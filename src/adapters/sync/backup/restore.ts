@@ -95,7 +95,8 @@ function checkHeader(header: Json | undefined): void {
   const { format, version } = isPlainObject(header) ? header : ({} as Record<string, unknown>);
   if (format === "victor-edge/thread")
     throw invalidBackup("it is the export of one thread, which importThread() reads");
-  if (format !== BACKUP.format) throw invalidBackup(`its first line is not a "${BACKUP.format}" header`);
+  if (format !== BACKUP.format || typeof version !== "number")
+    throw invalidBackup(`its first line is not a "${BACKUP.format}" header`);
   if (version !== BACKUP.version)
     throw new VictorError(
       "unsupported_format",

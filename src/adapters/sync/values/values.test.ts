@@ -245,7 +245,8 @@ test("a database and a copy of its file keep both their changes", async () => {
     await storeFiles(copy).write("a.md", text);
     await hub.sync(copy);
   }
-  expect((await hub.sync(a)).keptTwice).toEqual([{ name: "a.md", copy: expect.any(String) }]);
+  const { keptTwice, received } = await hub.sync(a);
+  expect([keptTwice, received > 0]).toEqual([[{ name: "a.md", copy: expect.any(String) }], true]);
   expect(Object.values(await filesIn(a)).sort()).toEqual(["copy", "original"]);
 });
 

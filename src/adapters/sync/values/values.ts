@@ -180,6 +180,7 @@ export class Values implements Kind {
     if (copy === undefined || (await place.read(space, copy))) return;
     await place.write(space, copy, undefined, loser);
     local.needsScan = true;
+    local.count();
     if (!local.result.keptTwice.some((own) => own.copy === copy)) local.result.keptTwice.push({ name, copy });
   }
 }
