@@ -351,6 +351,17 @@ test("two devices sync through a hub that holds none of their text, and keep a c
   }
   expect([await textOf(laptop), await textOf(phone)]).toEqual(texts);
 
+  // Each keeps its own version while they are apart, which must not put both in the trash.
+  await inSettings(phone, () => button(phone, "Turn off sync").click());
+  for (const tab of [laptop, phone]) await button(tab, "Keep only this").click();
+  await Promise.all([saved(laptop), saved(phone)]);
+  await turnOn(phone);
+  for (const tab of [laptop, phone])
+    await soon(async () => {
+      for (const each of [laptop, phone]) await each.evaluate(() => dispatchEvent(new Event("online")));
+      return (await tab.locator(".list span").allTextContents()).sort();
+    }).toEqual(texts);
+
   // Files are stored in base64, where a word has three spellings.
   const spellings = ["Rhubarb", "Marmalade", passphrase].flatMap((word) => [
     word,

@@ -178,9 +178,12 @@ export class Notebook {
   #show(): void {
     const notes = new Map(this.#stored);
     // Two devices that made the same change, such as one import, have twins and no conflict.
-    for (const note of notes.values()) {
-      const first = note.id !== note.origin && note.id !== this.#openId && notes.get(note.origin);
-      if (first && isSame(first, note)) notes.delete(note.id);
+    const firsts = new Map<string, Note[]>();
+    const rank = (note: Note) => Number(note.id !== this.#openId) * 2 + Number(note.id !== note.origin);
+    for (const note of [...notes.values()].sort((a, b) => rank(a) - rank(b))) {
+      const others = firsts.get(note.origin) ?? [];
+      if (others.some((other) => isSame(other, note))) notes.delete(note.id);
+      else firsts.set(note.origin, [...others, note]);
     }
     for (const { note } of this.#drafts) notes.set(note.id, note);
     this.state.set({

@@ -57,7 +57,7 @@ export function startSearch(notebook: Notebook, model?: string) {
         status.set({ text: "", isReady: true });
         return index;
       } catch (error) {
-        status.set({ text: "Search finds exact words only.", error: error as Error });
+        status.set({ text: "Search goes by words only. Settings says why.", error: error as Error });
       }
     });
 

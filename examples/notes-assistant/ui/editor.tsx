@@ -23,6 +23,12 @@ export function Editor({ app: { notebook }, note, isPreview, setPreview, show, t
   const text = useRef<HTMLTextAreaElement>(null);
   const edit = (changes: Partial<Note>) => notebook.edit(note.id, changes);
 
+  /** The choice is a change too. If another device chose the other version, the conflict then comes back. */
+  function keepOnlyThis() {
+    edit({});
+    trash(others);
+  }
+
   useEffect(() => {
     if (isNew && note.id) title.current?.focus();
   }, [isNew, note.id]);
@@ -74,7 +80,7 @@ export function Editor({ app: { notebook }, note, isPreview, setPreview, show, t
           <Button onClick={() => show(versions[(versions.indexOf(note) + 1) % versions.length]?.id)}>
             Show another
           </Button>
-          <Button onClick={() => trash(others)}>Keep only this</Button>
+          <Button onClick={keepOnlyThis}>Keep only this</Button>
           <Button onClick={() => edit({ origin: crypto.randomUUID() })}>Keep as its own note</Button>
         </div>
       )}

@@ -26,7 +26,11 @@ export function Sidebar({ app, children, show, create, showSettings }: Props) {
   const here = notes.filter(({ isTrashed }) => isTrashed === isTrash);
   const found = matching(here, query);
   const related = relatedIds.flatMap((id) => here.filter((note) => note.id === id && !found.includes(note)));
-  const nothing = query ? "No note has these words." : isTrash ? "The trash is empty." : "No notes yet.";
+  const nothing = query
+    ? "No note has all these words. For a question, press Ask."
+    : isTrash
+      ? "The trash is empty."
+      : "No notes yet.";
 
   function emptyTrash() {
     if (!confirm(`Delete ${count(here.length, "note")} for good, on every device?`)) return;

@@ -10,8 +10,17 @@ import { isSame } from "../hash.js";
 import type { Local } from "../kind.js";
 import { type Line, later, lifeAfter, placeOf } from "./family.js";
 import { settle } from "./settle.js";
-import { familyIn, readDetails, type StoredLine, setFamily, stampOf, THREAD } from "./stored-family.js";
-import { cutTo, extended, hashAt, lengthOf } from "./trail.js";
+import {
+  familyIn,
+  readDetails,
+  type StoredLine,
+  setFamily,
+  stampOf,
+  THREAD,
+  tailOf,
+  turnAfter,
+} from "./stored-family.js";
+import { extended, hashAt, lengthOf } from "./trail.js";
 
 /** It reads only the threads whose times have changed, from where it stopped. */
 export async function scanThreads(local: Local): Promise<void> {
@@ -59,8 +68,8 @@ async function lookAt(local: Local, thread: string, known: string | undefined, i
   if (known) {
     const family = familyIn(catalog, known);
     const line = family.lines.find((own) => own.thread === thread) as StoredLine;
-    const [last, ...added] = await store.read(thread, { from: line.length - 1 });
-    if (last && extended(cutTo(line.trail, line.length - 1), [last]) === line.trail) {
+    const [last, ...added] = (await tailOf(store, line)) ?? [];
+    if (last) {
       // A thread whose move was cut short may have lost its records already.
       const records = family.moving?.includes(thread) && !added.length && pick(line, ["details", "held"]);
       const now = { ...(await grown(local, line, added, last)), ...records, stamp: stampOf(info) };
@@ -116,6 +125,7 @@ async function grown(
   return {
     ...line,
     trail,
+    turn: turnAfter(line, added),
     length,
     hash: hashAt(trail, length),
     holder,

@@ -16,8 +16,10 @@ import {
   type StoredLine,
   setFamily,
   stampOf,
+  tailOf,
+  turnAfter,
 } from "./stored-family.js";
-import { cutTo, extended } from "./trail.js";
+import { cutTo } from "./trail.js";
 import { listingOf, mark, remove, type Step, write } from "./write.js";
 
 /** The other side's version of a family. Each line has the entries at its end that no line here has. */
@@ -47,7 +49,8 @@ export async function settle(local: Local, key: string, incoming = NOTHING): Pro
     const lines = merged.lines.map((line) => {
       const step = all.find((own) => own.line === line) as Step;
       const stamp = step.entries.length ? stampOf(listingOf(step.entries)) : step.old?.stamp;
-      return { ...line, thread: step.thread, stamp, isMarked: isMarked(line, step) || undefined };
+      const turn = turnAfter((step.isKept && step.old) || {}, step.entries);
+      return { ...line, thread: step.thread, turn, stamp, isMarked: isMarked(line, step) || undefined };
     });
     return setFamily(catalog, key, { lines, deleted: merged.deleted, isUnsettled });
   };
@@ -124,8 +127,7 @@ async function prepare(local: Local, step: Step, stored: readonly StoredLine[], 
   const { thread, old, line, isKept } = step;
   step.lease = await tryLease(store, thread);
   if (!step.lease) return false;
-  const from = old ? old.length - 1 : 0;
-  const found = await store.read(thread, { from, to: from + 2 });
+  const found = (await (old ? tailOf(store, old) : store.read(thread, { to: 1 }))) ?? [];
   step.last = found[0];
   let entries: Entry[] | undefined = [];
   if (line) {
@@ -134,11 +136,11 @@ async function prepare(local: Local, step: Step, stored: readonly StoredLine[], 
       store,
       stored,
       cutTo(line.trail, line.length - tail.length),
-      isKept ? from + 1 : 0,
+      (isKept && old?.length) || 0,
     );
     entries = start && [...start, ...tail];
   }
-  const isCurrent = !!entries && extended(cutTo(old?.trail ?? "", from), found) === (old?.trail ?? "");
+  const isCurrent = !!entries && found.length === Number(!!old);
   step.entries = entries ?? [];
   local.needsScan ||= !isCurrent;
   return isCurrent;

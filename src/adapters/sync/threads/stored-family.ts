@@ -15,6 +15,8 @@ const DETAILS = ["details", "target"];
 interface Place {
   thread: string;
   trail: string;
+  /** The position at which its latest turn begins. */
+  turn?: number;
   /** The time and status that the store listed for it. */
   stamp?: string;
   /** Whether it has the mark that keeps runs here from going on with it. */
@@ -46,8 +48,33 @@ export function familyIn(catalog: Catalog, key: string): StoredFamily {
 
 export function setFamily(catalog: Catalog, key: string, family: StoredFamily): Promise<void> {
   const { lines, moving, isUnsettled } = family;
-  const places = lines.map(({ thread, trail, stamp, isMarked }) => ({ thread, trail, stamp, isMarked }));
+  const places = lines.map(({ thread, trail, turn, stamp, isMarked }) => ({
+    thread,
+    trail,
+    turn,
+    stamp,
+    isMarked,
+  }));
   return catalog.set(key, headOf(family), { places, moving, isUnsettled });
+}
+
+/** Where the latest turn begins, once these entries have been added to a line. */
+export function turnAfter({ turn = 0, length = 0 }: Partial<StoredLine>, added: readonly Entry[]): number {
+  const at = added.findLastIndex(({ type, scope }) => type === "run.start" && !scope);
+  return at < 0 ? turn : length + at;
+}
+
+/**
+ * The line's last entry and any that follow it, or nothing if its thread has been deleted or replaced. The start of
+ * a turn has an id that no other has, so the entries from there on tell.
+ */
+export async function tailOf(
+  store: Store,
+  { thread, trail, length, turn = 0 }: StoredLine,
+): Promise<Entry[] | undefined> {
+  const entries = await store.read(thread, { from: turn });
+  const isIntact = extended(cutTo(trail, turn), entries.slice(0, length - turn)) === trail;
+  return isIntact ? entries.slice(length - turn - 1) : undefined;
 }
 
 /** The entries of `trail` from a position on, out of a thread that has them. Nothing if that thread has changed. */

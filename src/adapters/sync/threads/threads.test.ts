@@ -247,6 +247,11 @@ describe.each(Object.keys(ways))("threads that sync %s", (way) => {
       await meet();
     }
     expect(await inputsIn(b)).toEqual({ t: ["one", "two"] });
+    // Its last entry is now the same as before, to the millisecond.
+    await a.delete("t");
+    for (const text of ["new", "two"]) await say(a, "t", text);
+    await meet();
+    expect(await inputsIn(b)).toEqual({ t: ["new", "two"] });
   });
 });
 
