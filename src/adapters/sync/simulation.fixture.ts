@@ -123,8 +123,16 @@ async function play(seed) {
     async handOver(store) {
       const thread = (await anyThread(store, "paused")) ?? (await anyThread(store, "running"));
       const to = pick((await devices(store)).filter(({ isThis }) => !isThis));
-      if (thread && to)
-        await asProcess(store, 50, (own) => handOver(own, thread, to.id).then(() => counts.handOvers++));
+      if (!thread || !to) return;
+      await asProcess(store, 50, (own) => handOver(own, thread, to.id).then(() => counts.handOvers++)).catch(
+        async (error) => {
+          // It first ends a move that a crash had cut short, after which the thread has its branch's id.
+          const hasMoved =
+            !(await store.read(thread)).length &&
+            (await store.list({ prefix: `${thread.split("~")[0]}~` })).length;
+          if (error.code !== "thread_not_found" || !hasMoved) throw error;
+        },
+      );
     },
     async rename(store, step) {
       const thread = await anyThread(store);
