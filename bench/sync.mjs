@@ -11,10 +11,10 @@ import { encrypted, sync } from "../dist/src/adapters/sync/index.js";
 import { Agent, tool } from "../dist/src/index.js";
 import { scriptedModel } from "../dist/src/testing/index.js";
 import { openStore } from "../dist/targets/node/index.js";
-import { medianOf, timed } from "./timing.mjs";
+import { timed } from "./timing.mjs";
 
 const THREADS = 10_000;
-const [TURNS_A_THREAD, THREADS_A_TIMING] = [20, 10];
+const [TURNS_A_THREAD, WARM_UP_THREADS, TIMED_THREADS] = [20, 30, 150];
 const sentences = (count) => "The ferry to Tromsø leaves at nine, if the wind allows. ".repeat(count);
 
 /** A turn has a question, one call with 1 kB of result, and an answer of 500 characters. */
@@ -32,16 +32,18 @@ function agentOn(store) {
   return new Agent({ store, tools: [look], model: { ...script, generate } });
 }
 
-/** The processor time of a turn. */
-async function turnMs(open) {
-  let count = 0;
-  const agent = agentOn(await open("turns.db"));
-  const { cpu } = await medianOf(async () => {
-    for (const last = count + THREADS_A_TIMING; count < last; count++)
-      for (let turn = 0; turn < TURNS_A_THREAD; turn++)
-        await agent.run(sentences(2), { thread: `t${count}` });
-  });
-  return cpu / (TURNS_A_THREAD * THREADS_A_TIMING);
+/** The processor time of a turn in each store. They take turns, since the machine's speed drifts. */
+async function turnTimes(...stores) {
+  const [agents, sums] = [stores.map(agentOn), stores.map(() => 0)];
+  for (let thread = -WARM_UP_THREADS; thread < TIMED_THREADS; thread++)
+    for (const [index, agent] of agents.entries()) {
+      const { cpu } = await timed(async () => {
+        for (let turn = 0; turn < TURNS_A_THREAD; turn++)
+          await agent.run(sentences(2), { thread: `t${thread}` });
+      });
+      if (thread >= 0) sums[index] += cpu;
+    }
+  return sums.map((sum) => sum / (TURNS_A_THREAD * TIMED_THREADS));
 }
 
 async function syncCosts(open, hubStore) {
@@ -102,7 +104,12 @@ export async function measure(subject) {
       ? async (name) => encrypted(await plain(name), { passphrase: "seven otters" })
       : plain;
   try {
-    return { "ms a turn": await turnMs(open), ...(await syncCosts(open, await plain("hub.db"))) };
+    const [own, clear] = await turnTimes(await open("turns.db"), await plain("clear.db"));
+    return {
+      "ms a turn": own,
+      "over one in the clear": own / clear,
+      ...(await syncCosts(open, await plain("hub.db"))),
+    };
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -111,7 +118,7 @@ export async function measure(subject) {
 export const targets = (results) => [
   [
     "a turn's processor time, encrypted over in the clear",
-    results.encrypted["ms a turn"] / results["in the clear"]["ms a turn"],
+    results.encrypted["over one in the clear"],
     "<=",
     1.5,
   ],

@@ -66,6 +66,9 @@ export function isJsonLines(content: string): boolean {
     .split(/\n+/, 3)
     .map((line) => line.trim())
     .filter(Boolean);
+  // A JSON file of settings, or with its list under `cases`, may be all on one line.
+  const only = lines.length === 1 && tryParseJson(lines[0] as string);
+  if (isPlainObject(only) && "cases" in only && !("input" in only)) return false;
   return (
     lines.some((line) => line[0] === "{" && tryParseJson(line) !== undefined) &&
     lines.every((line) => /^(?:[{#]|\/\/)/.test(line))

@@ -209,3 +209,7 @@ test("a model that never answers gets no points, and with only errors no score a
   const cut = await evaluate({ ...setup, models: [scriptedModel(() => ({ text: "", finish: "length" }))] });
   expect(cut.rows[0].score.mean).toBe(0);
 });
+
+test("a JSON file with its cases on one line is not taken for JSON Lines", () => {
+  expect(parseCases('{"cases":[{"input":"Hello"}]}')).toEqual([{ id: "1", input: "Hello" }]);
+});

@@ -100,9 +100,7 @@ function wrap(inner: Store, sealed: Sealed): Store {
     lease: (thread, lease) => inner.lease(thread, lease),
     renew: (thread, epoch, ttlMs) => inner.renew(thread, epoch, ttlMs),
     async append(thread, commit) {
-      const entries = commit.entries.map((entry, index) =>
-        sealed.sealEntry(thread, commit.position + index, entry),
-      );
+      const entries = sealed.sealEntries(thread, commit.position, commit.entries);
       return inner.append(thread, { ...commit, entries });
     },
     async read(thread, range) {

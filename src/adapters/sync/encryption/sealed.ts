@@ -3,18 +3,19 @@ import { FORMAT_VERSION, frozenEntry, SEALED } from "../../../core/journal/entry
 import { type Json, toJson } from "../../../core/json.js";
 import type { Entry } from "../../../core/ports/store.js";
 import { FILES } from "../../files/store-files.js";
-import type { Cipher } from "./cipher.js";
+import { type Cipher, newNonces } from "./cipher.js";
 
-/** How many characters of recent entries are kept open, since each turn reads those of the turns before it. */
+/** How many characters of recent entries and records are kept open, since each turn reads what those before it wrote. */
 const CACHED_CHARS = 4_000_000;
 /** The start of a sealed text is its nonce, which no other has. */
 const NONCE_CHARS = 32;
 
+/** A sealed text that is known to hold `value` at its place, which is a thread and position or a namespace and key. */
 interface Opened {
-  thread: string;
-  position: number;
+  within: string;
+  at: number | string;
   sealed: string;
-  entry: Entry;
+  value: unknown;
 }
 
 /** Whether programs and users choose the keys of this namespace. Ours are numbers and digests. */
@@ -26,29 +27,20 @@ export class Sealed {
 
   constructor(private readonly cipher: Cipher) {}
 
-  sealEntry(thread: string, position: number, given: Entry): Entry {
-    const entry = frozenEntry(given);
-    const sealed = this.cipher.seal(JSON.stringify(entry), ["entry", thread, position]);
-    this.#remember({ thread, position, sealed, entry });
-    return Object.freeze({ v: FORMAT_VERSION, type: SEALED, scope: "", at: 0, data: sealed });
+  sealEntries(thread: string, from: number, entries: readonly Entry[]): Entry[] {
+    return newNonces(entries.length).map((nonce, index) => {
+      const [value, at] = [frozenEntry(entries[index] as Entry), from + index];
+      const sealed = this.cipher.seal(JSON.stringify(value), ["entry", thread, at], nonce);
+      this.#remember({ within: thread, at, sealed, value });
+      return Object.freeze({ v: FORMAT_VERSION, type: SEALED, scope: "", at: 0, data: sealed });
+    });
   }
 
   openEntry(thread: string, position: number, { data }: Entry): Entry {
-    const sealed = `${data}`;
-    const known = this.#recent.get(sealed.slice(0, NONCE_CHARS));
-    if (known?.position === position && known.thread === thread && known.sealed === sealed)
-      return known.entry;
-    const text = this.cipher.open(
-      sealed,
-      ["entry", thread, position],
-      `Entry ${position} of thread "${thread}"`,
-    );
-    const entry = frozenEntry(JSON.parse(text));
-    this.#remember({ thread, position, sealed, entry });
-    return entry;
+    return this.#open("entry", thread, position, data) as Entry;
   }
 
-  /** Drops the entries that are kept open. */
+  /** Drops all that is kept open. */
   forget(): void {
     this.#recent.clear();
     this.#recentChars = 0;
@@ -64,14 +56,26 @@ export class Sealed {
 
   sealRecord(namespace: string, key: string, value: Json | undefined): string | undefined {
     if (value === undefined) return undefined;
-    const text = JSON.stringify([key, toJson(value, key)]);
-    return this.cipher.seal(text, ["record", namespace, this.storedKey(namespace, key)]);
+    const [pair, at] = [Object.freeze([key, toJson(value, key)]), this.storedKey(namespace, key)];
+    const sealed = this.cipher.seal(JSON.stringify(pair), ["record", namespace, at]);
+    this.#remember({ within: namespace, at, sealed, value: pair });
+    return sealed;
   }
 
   openRecord(namespace: string, storedKey: string, sealed: Json): [key: string, value: Json] {
-    return JSON.parse(
-      this.cipher.open(sealed, ["record", namespace, storedKey], `A record in "${namespace}"`),
-    );
+    return [...(this.#open("record", namespace, storedKey, sealed) as [string, Json])];
+  }
+
+  /** What it returns is frozen, as the values of the store in memory are. */
+  #open(kind: "entry" | "record", within: string, at: number | string, given: Json): unknown {
+    const sealed = `${given}`;
+    const known = this.#recent.get(sealed.slice(0, NONCE_CHARS));
+    if (known?.at === at && known.within === within && known.sealed === sealed) return known.value;
+    const what = kind === "entry" ? `Entry ${at} of thread "${within}"` : `A record in "${within}"`;
+    const parsed = JSON.parse(this.cipher.open(sealed, [kind, within, at], what));
+    const value = kind === "entry" ? frozenEntry(parsed) : [parsed[0], toJson(parsed[1], what)];
+    this.#remember({ within, at, sealed, value });
+    return value;
   }
 
   #remember(opened: Opened): void {
