@@ -133,3 +133,11 @@ test("a store that cannot list its namespaces is backed up with the library's", 
   await restore(copy, await backup(store));
   expect(await storeFiles(copy, { name: "other" }).list(".")).toHaveLength(1);
 });
+
+test("the backup of an encrypted store and its restore count the same", async () => {
+  const counted = {};
+  const stream = await backup(await filled(await sealed()), {
+    onProgress: (done) => Object.assign(counted, done),
+  });
+  expect(await restore(memoryStore(), stream)).toEqual(counted);
+});

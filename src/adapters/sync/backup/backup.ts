@@ -55,7 +55,7 @@ async function* linesOf(store: Store, { onProgress }: BackupOptions): AsyncGener
       written.add(namespace);
       for await (const page of pagesOf(store.records, namespace, undefined, RECORDS_A_READ)) {
         for (const [key, value] of page) yield { namespace, key, value };
-        counts.records += page.length;
+        if (namespace !== LOCK[0]) counts.records += page.length;
         onProgress?.({ ...counts });
       }
     }
