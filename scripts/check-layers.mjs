@@ -23,7 +23,7 @@ const MAY_IMPORT = {
 };
 /** The folders of the core. Each may import those before it, and the files beside them. */
 const CORE_ORDER =
-  "ports records journal erasure agent view client routing context policy budget graph transfer yaml teams workflows evaluation".split(
+  "ports records journal erasure agent view client routing context policy budget graph transfer yaml teams workflows evaluation inspect".split(
     " ",
   );
 /** A vertical imports only what an outsider could: the sources of the package's entry points. */

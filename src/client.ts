@@ -1,4 +1,5 @@
 export { type PastEvent, replayThread } from "./core/agent/replay.js";
+export type { Mark } from "./core/agent/stored/details.js";
 export type { ThreadSettings, WaitingThread } from "./core/agent/stored/link.js";
 export type { ListedThread } from "./core/agent/stored/search.js";
 export type { ClientTool } from "./core/client/client-tools.js";

@@ -4,7 +4,7 @@ import type { ThreadState } from "./core/client/follower.js";
 import type { ClientThread, ThreadOptions } from "./core/client/thread.js";
 import { checkOptions } from "./core/options.js";
 
-const ACTIONS = ["send", "answer", "stop", "retry", "edit", "rename", "choose", "delete"] as const;
+const ACTIONS = ["send", "answer", "stop", "retry", "edit", "rename", "mark", "choose", "delete"] as const;
 
 /** What `useThread()` returns: the thread's state, and its methods, which keep their identity between renders. */
 export type UsedThread = ThreadState & Pick<ClientThread, (typeof ACTIONS)[number]>;

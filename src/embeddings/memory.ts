@@ -100,7 +100,7 @@ export function memory<Context = unknown, Metadata = unknown>(
         score < minScore || said.includes(note) || said.includes(lineOf(note)) ? [] : lineOf(note),
       );
 
-      if (keeps === "messages" && text.length <= MAX_CHARS && !turn.isLocalOnly())
+      if (keeps === "messages" && text.length <= MAX_CHARS && !turn.isLocalOnly() && !turn.isTrial())
         await memories.add(own, text, turn);
       return notes.length ? [HEADING, ...[...new Set(notes)].slice(0, k)].join("\n") : undefined;
     },

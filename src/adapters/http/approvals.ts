@@ -59,7 +59,7 @@ export async function permittedAnswers(
       continue;
     }
     await permissions.check({ ...deed, action: isRefusal(answer) ? "decline" : "approve" });
-    if (isPlainObject(answer) && answer.args !== undefined)
+    if (isPlainObject(answer) && (answer.args !== undefined || answer.output !== undefined))
       await permissions.check({ ...deed, action: "edit" });
     if (interrupt.kind === "breakpoint" && isRefusal(answer))
       throw invalidArgument(

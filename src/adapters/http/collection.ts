@@ -6,7 +6,7 @@ import { eraseOwner, purgeThreads } from "../../core/erasure/erase.js";
 import { readRecent } from "../../core/journal/snapshot.js";
 import { type Interrupt, outcomeOf, turnsOf } from "../../core/journal/turns.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../core/ports/store.js";
-import { ownerPrefix } from "../../core/records/owners.js";
+import { ownerPrefix, split } from "../../core/records/owners.js";
 import { prefixOf } from "../catalog.js";
 import { removeOldConversations } from "./conversations.js";
 import type { Host } from "./host.js";
@@ -85,14 +85,4 @@ export async function pendingIn(store: Store, thread: string): Promise<Interrupt
   const history = await readRecent(store, thread);
   const turn = turnsOf(history).at(-1);
   return turn ? outcomeOf(thread, history, turn).interrupts : [];
-}
-
-/** A stored id as its owner and that owner's name for it. */
-export function split(stored: string): { owner?: string; thread: string } {
-  const prefix = stored.slice(0, stored.indexOf("/") + 1);
-  // Unlike decodeURIComponent, this takes any text.
-  const owner = new URLSearchParams(`owner=${prefix.slice(0, -1)}`).get("owner");
-  return owner && ownerPrefix(owner) === prefix
-    ? { owner, thread: stored.slice(prefix.length) }
-    : { thread: stored };
 }

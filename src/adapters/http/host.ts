@@ -1,9 +1,9 @@
 // What all the requests to one server have in common.
 import { invalidArgument } from "../../core/errors.js";
 import { checkChoice } from "../../core/options.js";
+import { split } from "../../core/records/owners.js";
 import type { Reminder } from "../../core/records/reminders.js";
 import { Catalog } from "../catalog.js";
-import { split } from "./collection.js";
 import type { LiveRuns } from "./live-runs.js";
 import type { ServedOptions, ServerOptions } from "./options.js";
 import type { Authorize } from "./roles.js";

@@ -8,6 +8,7 @@ import type { Caller, Kind } from "../catalog.js";
  * What a caller wants to do, as a server's `authorize` is told. `answer` is for an interrupt that is a plain
  * question. `edit` is checked besides `approve` when an approval changes the call's `args`. `erase` deletes
  * all of an owner's data, and `purge` deletes old threads. `signal` is for what `ctx.waitFor` waits for.
+ * `inspect` and `fork` are for the inspector.
  */
 export type Action =
   | "read"
@@ -15,6 +16,7 @@ export type Action =
   | "cancel"
   | "delete"
   | "rename"
+  | "mark"
   | "signal"
   | "answer"
   | "decline"
@@ -22,7 +24,9 @@ export type Action =
   | "edit"
   | "erase"
   | "purge"
-  | "sync";
+  | "sync"
+  | "inspect"
+  | "fork";
 
 /** What a caller is about to do, for a server's `authorize` function to allow or refuse. */
 export interface Attempt<Who extends Caller = Caller> {
@@ -59,6 +63,7 @@ const WORDS: Record<Action, string> = {
   cancel: "cancel this thread",
   delete: "delete this thread",
   rename: "rename this thread",
+  mark: "mark a turn of this thread",
   signal: "send a signal to this thread",
   answer: "answer this question",
   decline: "decline this",
@@ -67,8 +72,10 @@ const WORDS: Record<Action, string> = {
   erase: "erase an owner",
   purge: "purge threads",
   sync: "sync through this hub",
+  inspect: "use the inspector",
+  fork: "fork this thread",
 };
-const FOR_STAFF: readonly Action[] = ["approve", "edit", "signal", "erase", "purge"];
+const FOR_STAFF: readonly Action[] = ["approve", "edit", "signal", "erase", "purge", "inspect", "fork"];
 
 /** Staff, or the operator of a server that has no `auth`. */
 export const isTrusted = ({ owner, staff }: Caller) => owner === undefined || staff === true;

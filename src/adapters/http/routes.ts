@@ -42,7 +42,12 @@ const RUN = v.strictObject({
   keepAttachments: v.optional(v.boolean()),
   keepSettings: v.optional(v.boolean()),
 });
-const CHANGE = v.strictObject({ title: v.optional(v.string()), settings });
+const MARK = v.strictObject({
+  turn: v.number(),
+  value: v.nullable(v.picklist(["good", "bad"])),
+  note: v.optional(v.string()),
+});
+const CHANGE = v.strictObject({ title: v.optional(v.string()), settings, mark: v.optional(MARK) });
 const CLAIM = v.strictObject({ interrupt: v.string(), by: v.pipe(v.string(), v.maxLength(100)) });
 const WATCH = v.object({ cursor: v.optional(v.string()), socket: v.optional(v.string()) });
 const NAMED_RUN = v.strictObject({ ...starting, thread: v.optional(v.string()) });
@@ -83,7 +88,7 @@ export function routesOf(options: ServedOptions): Route[] {
     {
       method: "patch",
       path: thread,
-      summary: "Rename a thread, or change its settings",
+      summary: "Rename a thread, change its settings, or mark a turn good or bad",
       body: CHANGE,
       handle: async (c) => c.var.threads.change(idOf(c), await readBody(c.req.raw, CHANGE)).then(noContent),
     },

@@ -1,6 +1,6 @@
 import { replay } from "../../core/agent/replay.js";
 import { claimCall, stopElsewhere } from "../../core/agent/stored/calls.js";
-import type { ThreadSettings } from "../../core/agent/stored/link.js";
+import type { DetailsChange, ThreadSettings } from "../../core/agent/stored/link.js";
 import { type StoredThreads, storedThreads } from "../../core/agent/stored/threads.js";
 import { deleteThread } from "../../core/erasure/erase.js";
 import { invalidArgument } from "../../core/errors.js";
@@ -72,8 +72,8 @@ export class Threads {
   constructor(
     readonly host: Host,
     private readonly caller: Caller,
-    /** Another than the caller only if `ownerFor` gave it. */
-    readonly owner = caller.owner,
+    /** Another than the caller only for staff. */
+    readonly owner: string | undefined,
     private readonly visit: Visit = {},
   ) {
     const { catalog, live, authorize } = host;
@@ -257,14 +257,17 @@ export class Threads {
   }
 
   /** New settings count from the next input. */
-  async change(
-    id: string,
-    { title, settings }: { title?: string; settings?: ThreadSettings },
-  ): Promise<void> {
+  async change(id: string, { title, settings, mark }: DetailsChange): Promise<void> {
     await this.checkRead(id);
-    const [offered, thread] = [await this.targetOf(id), this.storedId(id)];
+    if (!(await this.exists(id))) throw threadNotFound(id);
+    const thread = this.storedId(id);
     if (title !== undefined) await this.#check(id, { action: "rename" });
-    if (settings) await checkSettings(this.host, settings).then(() => this.checkRun(id, offered, settings));
+    if (mark) await this.#check(id, { action: "mark" });
+    if (settings) {
+      await checkSettings(this.host, settings);
+      await this.checkRun(id, await this.targetOf(id), settings);
+    }
+    if (mark) await this.stored.mark(thread, mark, this.caller.name ?? this.caller.owner);
     if (title !== undefined) await this.stored.rename(thread, title);
     if (settings) await keepSettings(this.host, thread, settings);
     this.#live.tell(thread);
@@ -314,6 +317,11 @@ export class Threads {
     this.#live.erase(thread);
   }
 
+  /** Middleware that binds every agent in a run of this thread. */
+  protected async imposedOn(_id: string): Promise<unknown[] | undefined> {
+    return undefined;
+  }
+
   #check(id: string, deed: Deed): Promise<void> {
     return this.permissions.check({ ...deed, owner: this.owner, thread: id });
   }
@@ -348,7 +356,9 @@ export class Threads {
 
   #launch(
     id: string,
-    start: (options: LiveOptions & { owner?: string; served?: Served }) => AsyncIterable<RunEvent>,
+    start: (
+      options: LiveOptions & { owner?: string; served?: Served; imposed?: unknown[] },
+    ) => AsyncIterable<RunEvent>,
     { agent, settings }: Variant,
     key?: string,
   ): Broadcast {
@@ -357,9 +367,10 @@ export class Threads {
     const hasContext = caller.context !== undefined || undefined;
     // An agent that a route has made for one request cannot be made again.
     const served = agent && !settings ? undefined : { thread, settings, hasContext };
+    const imposed = () => this.imposedOn(id);
     async function* events(live: LiveOptions) {
       const context = hasContext ? caller.context : await host.context?.(owner, visit.env as never);
-      yield* start({ context, ...live, owner, served });
+      yield* start({ context, ...live, owner, served, imposed: await imposed() });
     }
     const run = this.#live.add(thread, events, key);
     visit.keep?.(run.ended);

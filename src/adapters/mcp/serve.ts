@@ -43,7 +43,7 @@ type Elicited = { action?: string; content?: { approved?: unknown; answer?: unkn
  */
 export function mcpServer(offer: Offer): () => McpServer {
   const host = hostOf("mcpServer()", offer);
-  return () => serverOf(new Threads(host, {}));
+  return () => serverOf(new Threads(host, {}, undefined));
 }
 
 /**
@@ -55,7 +55,7 @@ export function mcpHandler(
 ): (request: Request, caller: Caller, threads?: Threads) => Promise<Response> {
   const host = hostOf("mcpHandler()", offer);
   let handler: ReturnType<typeof createMcpHandler> | undefined;
-  return (request, caller, threads = new Threads(host, caller)) => {
+  return (request, caller, threads = new Threads(host, caller, caller.owner)) => {
     handler ??= createMcpHandler(({ authInfo }) => serverOf(authInfo?.extra?.threads as Threads));
     return handler.fetch(request, { authInfo: { token: "", clientId: "", scopes: [], extra: { threads } } });
   };

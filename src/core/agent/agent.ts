@@ -286,7 +286,7 @@ export class Agent<
    */
   async rewind(
     thread: string,
-    options: { turn: number } & Omit<ResumeOptions, "context" | "isWaking" | "served">,
+    options: { turn: number } & Omit<ResumeOptions, "context" | "isWaking" | "served" | "imposed">,
   ): Promise<void> {
     checkOptions("rewind()", options, ["turn", "signal", "ifBusy", "owner", "takeover", "leaseMs"]);
     const { turn, ...rest } = options ?? {};

@@ -1,23 +1,26 @@
 import type { RunContext } from "../journal/context.js";
 import type { Scope } from "../journal/scope.js";
+import { TRIAL_REASON } from "../journal/trial.js";
 import type { Approval, ApprovalRequest } from "../journal/turns.js";
 import type { Json } from "../json.js";
 import { hasDefaultsOf, inputAsShown, same, withDefaults } from "./defaults.js";
-import type { ToolCall } from "./middleware.js";
+import type { ToolCall, ToolOutcome } from "./middleware.js";
 import { validate } from "./schema.js";
+import { onlyReads } from "./tool.js";
 
 interface Asked {
   request: ApprovalRequest;
   answer?: Approval;
 }
 
-const nameOf = (index: number) => `approval${index || ""}`;
+const nameOf = ({ run: { journal } }: Scope, index: number) =>
+  `approval${index || ""}${journal.trial ? `:${journal.trial.id}` : ""}`;
 
 /** A call is asked about again whenever its final arguments differ from all that were approved. */
 function askedIn(scope: Scope): Asked[] {
   const asked: Asked[] = [];
   for (;;) {
-    const question = scope.question(nameOf(asked.length));
+    const question = scope.question(nameOf(scope, asked.length));
     if (!question) return asked;
     asked.push({
       request: question.interrupt.value as ApprovalRequest,
@@ -31,8 +34,10 @@ export function editedArguments(scope: Scope): Json | undefined {
   return askedIn(scope).findLast(({ answer }) => answer?.approved && answer.args !== undefined)?.answer?.args;
 }
 
-/** The input to run the call with, or what to tell the model. */
-type Consent = { input: never; refusal?: undefined } | { refusal: string };
+/** The input to run the call with, or its outcome if it is not to run. */
+type Consent = { input: never; outcome?: undefined } | { outcome: ToolOutcome };
+
+export const DECLINED = "The user declined this call";
 
 /**
  * Gets consent for a call that needs it, and pauses the run if nobody has decided. A call that was once asked
@@ -47,12 +52,19 @@ export async function consentTo(
   const asked = askedIn(scope);
   const declined = asked.find(({ answer }) => answer?.approved === false)?.answer;
   if (declined)
-    return { refusal: `The user declined this call${declined.reason ? `: ${declined.reason}` : "."}` };
+    return {
+      outcome: { output: DECLINED + (declined.reason ? `: ${declined.reason}` : "."), isError: true },
+    };
+  const { output } = asked.at(-1)?.answer ?? {};
+  if (output !== undefined) return { outcome: { output } };
 
   const { id, tool } = call;
   const { needsApproval, preview } = tool;
+  const isTrial = !!scope.run.journal.trial || undefined;
+  const isRepeat = isTrial && !onlyReads(tool);
   if (
     !asked.length &&
+    !isRepeat &&
     !(typeof needsApproval === "function" ? await needsApproval(input, ctx) : needsApproval)
   ) {
     return { input };
@@ -61,17 +73,18 @@ export async function consentTo(
   for (const [index, earlier] of asked.entries()) {
     const covered = await coveredBy(earlier, call, current, input);
     if (!covered) continue;
-    scope.ask(nameOf(index), earlier.request, "approval");
+    scope.ask(nameOf(scope, index), earlier.request, "approval");
     return { input: covered.input as never };
   }
   const request: ApprovalRequest = {
     callId: id,
     tool: tool.name,
     args: current,
-    reason: tool.approvalReason,
+    reason: tool.approvalReason ?? (isRepeat ? TRIAL_REASON : undefined),
+    isTrial,
     preview: await preview?.(input, ctx),
   };
-  scope.ask(nameOf(asked.length), request, "approval");
+  scope.ask(nameOf(scope, asked.length), request, "approval");
   return { input };
 }
 

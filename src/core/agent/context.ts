@@ -6,12 +6,25 @@ import { nameOf } from "./attempt.js";
 import type { Setup } from "./session.js";
 import type { Turn } from "./turn.js";
 
+/** What an `agent.reply` says of its request. */
+export interface RequestNews {
+  /** How it began, if that has changed. */
+  sent?: Setup;
+  /** Why it did not extend the request before. */
+  resetBy?: string;
+  /** Set if middleware sent other messages than those that are stored. */
+  isAltered?: boolean;
+}
+
 /** Assembles each request from what is stored, and notices when one does not extend the one before. */
 export class Prompt {
   readonly #turn: Turn;
   #start: Setup | undefined;
   /** Only this run's. Stored messages cannot differ from those that an earlier run sent. */
   #messages: readonly Message[] = [];
+  /** What has reset the prefix since the latest reply. */
+  #resetBy: string | undefined;
+  #isAltered = false;
 
   constructor(turn: Turn) {
     this.#turn = turn;
@@ -54,17 +67,32 @@ export class Prompt {
       (this.#messages.some((message, index) => differ(message, messages[index])) && "messages");
     this.#start = start;
     this.#messages = messages;
-    if (cause) this.#turn.scope.emit({ type: "prefix_reset", cause });
+    if (!cause) return;
+    this.#resetBy ??= cause;
+    this.#turn.scope.emit({ type: "prefix_reset", cause });
   }
 
-  /** How the latest request began, unless the journal says so already. */
-  news(): Setup | undefined {
+  /** Call with each request as middleware has left it. */
+  compare({ messages }: ModelRequest): void {
+    const stored = this.#turn.session.prompt;
+    this.#isAltered =
+      messages.length !== stored.length || messages.some((message, index) => differ(message, stored[index]));
+  }
+
+  /** What a reply is to store of its request, since the journal does not say it already. Call it once a reply. */
+  news(): RequestNews {
     const { setup, sent = setup } = this.#turn.session;
-    return this.#start && changeFrom(sent, this.#start) ? this.#start : undefined;
+    const news = {
+      sent: this.#start && changeFrom(sent, this.#start) ? this.#start : undefined,
+      resetBy: this.#resetBy,
+      isAltered: this.#isAltered || undefined,
+    };
+    [this.#resetBy, this.#isAltered] = [undefined, false];
+    return news;
   }
 }
 
-function changeFrom(before: Setup | undefined, now: Setup): keyof Setup | undefined {
+export function changeFrom(before: Setup | undefined, now: Setup): keyof Setup | undefined {
   return before && (["model", "system", "tools"] as const).find((part) => differ(before[part], now[part]));
 }
 

@@ -18,6 +18,7 @@ import { Session, usageOf } from "./session.js";
 import type { Settings } from "./settings.js";
 import type { Steering } from "./steering.js";
 import { changeDetails } from "./stored/details.js";
+import { unnumberMarks } from "./stored/marks.js";
 import { closeOpenCalls } from "./tool-calls.js";
 import { announce, middlewareOf, Turn } from "./turn.js";
 
@@ -72,7 +73,7 @@ export function rewindProgram(turn: number): Program<object> {
         throw new VictorError("thread_not_found", "There is no such thread to rewind.");
       const session = new Session(history);
       const drafts = [...closeOpenCalls(session), rewindDraft(session, turn)];
-      if (!turn) await beginAgain(scope);
+      await rewindDetails(scope, turn);
       return drafts;
     },
     advance: async () => undefined,
@@ -80,9 +81,12 @@ export function rewindProgram(turn: number): Program<object> {
   };
 }
 
-/** The title is no longer taken from the input that is rewound. */
-const beginAgain = ({ run: { journal } }: Scope) =>
-  changeDetails(journal.store, journal.thread, (old) => ({ ...old, from: journal.length }));
+/** Neither the title nor a turn's mark is taken from what is rewound. */
+async function rewindDetails({ run: { journal } }: Scope, turn: number): Promise<void> {
+  const { store, thread } = journal;
+  await unnumberMarks(store, thread, turn);
+  if (!turn) await changeDetails(store, thread, (old) => ({ ...old, from: journal.length }));
+}
 
 function rewindDraft({ turns }: Session, turn: number): Draft {
   if (turn > turns) throw invalidArgument(`The thread has ${turns} turns, so it cannot keep ${turn}.`);
@@ -114,7 +118,7 @@ async function openingOf(
   if (history) drafts.push(await pastDraft(history, (parts) => admitting(settings, parts)(scope)));
   for (const [type, data] of (await beginning.admit(scope)).drafts)
     drafts.push([type, isWaking && type === "agent.input" ? { ...data, isScheduled: true } : data]);
-  if (rewind === 0 && session.turns) await beginAgain(scope);
+  if (rewind !== undefined && session.turns) await rewindDetails(scope, rewind);
   return drafts;
 }
 

@@ -54,6 +54,8 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   let withheld: Session["withheld"];
   const send = async (request: ModelRequest, model: Model) => {
     turn.accept = undefined;
+    retries.model = nameOf(model);
+    prompt.compare(request);
     const known = session.withheld?.model === nameOf(model) ? session.withheld.parts : [];
     for (let places = known; ; ) {
       const sent = withholding(request, session, places);
@@ -105,7 +107,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
   deltas().finish(kept);
   const durationMs = elapsed();
   const figures = toJson({ usage, model, firstTokenMs: firstTokenMs ?? durationMs, durationMs }, "reply");
-  turn.record("agent.reply", { parts: kept, finish, ...figures, sent: prompt.news(), withheld });
+  turn.record("agent.reply", { parts: kept, finish, ...figures, ...prompt.news(), withheld });
   if (scope.environment.listener) {
     const place = { path: scope.path, number: session.replies, tools: settings.toolbox.specs };
     scope.emit(replyEvent({ parts: kept, model }, place));

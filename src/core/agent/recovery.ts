@@ -1,6 +1,7 @@
 import { backoff, sleep } from "../async.js";
 import { VictorError } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
+import { noteRetry } from "../journal/retry.js";
 import type { Scope } from "../journal/scope.js";
 import { canonicalJson, tryParseJson } from "../json.js";
 import type { Step } from "./session.js";
@@ -14,6 +15,8 @@ const LONGEST_LOOP = 3;
 /** The retry allowance of one model call, which the loop and every model wrapper share. */
 export class Retries {
   attempt = 1;
+  /** The name of the model that is being asked. */
+  model: string | undefined;
 
   constructor(
     private readonly scope: Scope,
@@ -30,7 +33,8 @@ export class Retries {
 
   /** Withdraws what was streamed, since another try follows. */
   announce({ code, message }: VictorError, delayMs: number, plan = ""): void {
-    this.scope.emit({ type: "retry", attempt: this.attempt++, delayMs, code, message: message + plan });
+    const { scope, model } = this;
+    noteRetry(scope, { attempt: this.attempt++, delayMs, code, message: message + plan, model });
   }
 
   async around<T>(work: () => Promise<T>): Promise<T> {

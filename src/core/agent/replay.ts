@@ -3,6 +3,7 @@ import { type Answered, answerEvent } from "../journal/answers.js";
 import type { EntryType, History } from "../journal/entry.js";
 import type { EventOrigin, Progress } from "../journal/events.js";
 import { readEntries } from "../journal/lease.js";
+import type { RetryData } from "../journal/retry.js";
 import { threadNotFound } from "../journal/root-run.js";
 import {
   awaitedOf,
@@ -46,6 +47,11 @@ export function eventsByEntry(history: History): PastEvent[][] {
   return history.entries.map((entry) => replaying.eventsOf(entry));
 }
 
+function retryEvent({ data }: Entry): Past {
+  const { model: _, ...retry } = data as unknown as RetryData;
+  return { type: "retry", ...retry };
+}
+
 /** One agent of the thread. */
 interface Speaker {
   session: Session;
@@ -77,7 +83,10 @@ class Replay {
   }
 
   eventsOf(entry: Entry): PastEvent[] {
-    const events = [...(entry.scope ? [] : this.#ofThread(entry)), ...this.#ofAgent(entry)];
+    const events =
+      entry.type === "retry"
+        ? [retryEvent(entry)]
+        : [...(entry.scope ? [] : this.#ofThread(entry)), ...this.#ofAgent(entry)];
     const origin = events.length ? this.#originOf(entry.scope) : undefined;
     return events.map((event) => ({ ...event, ...(origin as Origin), at: entry.at }));
   }

@@ -16,6 +16,8 @@ import { callScopeName } from "./told.js";
 import { onlyReads, type Tool } from "./tool.js";
 import type { Turn } from "./turn.js";
 
+export const MOVED_ON = "This call did not run: the user moved on.";
+export const NO_SUCH_TOOL = "There is no tool";
 const OUTCOME_UNKNOWN =
   "This call was interrupted, and its outcome is unknown. Check whether it took effect before you repeat it.";
 
@@ -44,7 +46,7 @@ export async function runCalls(turn: Turn): Promise<void> {
 /** Results for the calls that a stop, a crash or a declined pause left open, so that new input can follow. */
 export function closeOpenCalls(session: Session): Draft[] {
   return session.openCalls.map(({ index, progress }) => {
-    const output = progress === "new" ? "This call did not run: the user moved on." : OUTCOME_UNKNOWN;
+    const output = progress === "new" ? MOVED_ON : OUTCOME_UNKNOWN;
     return ["tool.result", { call: index, output, isError: true }];
   });
 }
@@ -80,7 +82,7 @@ async function runCall(turn: Turn, call: Call, onlyAsk: boolean): Promise<void> 
   if (call.progress === "started" && !mayRunAgain(tool, scope)) outcome = failure(OUTCOME_UNKNOWN);
   else if (!tool) {
     const names = [...turn.settings.toolbox.byName.keys()].join(", ") || "none";
-    outcome = failure(`There is no tool "${name}". The tools are: ${names}.`);
+    outcome = failure(`${NO_SUCH_TOOL} "${name}". The tools are: ${names}.`);
   } else if (parsed.problem) outcome = failure(`Invalid arguments: ${parsed.problem}`);
   else outcome = await throughMiddleware(turn, call, scope, { id, tool, args }, onlyAsk);
 
@@ -139,7 +141,7 @@ async function execute(call: ToolCall, scope: Scope, ctx: RunContext, start: () 
   const checked = await validate(call.tool.input, call.args);
   if (checked.problem !== undefined) return failure(`Invalid arguments: ${checked.problem}`);
   const consent = await consentTo(call, checked.value as never, scope, ctx);
-  if (consent.refusal !== undefined) return failure(consent.refusal);
+  if (consent.outcome) return consent.outcome;
   await start();
   scope.argumentsOfCall = () => withDefaults(call.tool.input, call.args, consent.input);
   const returned = await call.tool.execute(consent.input, ctx);

@@ -1,5 +1,6 @@
 // Keeps one thread's view up to date, through lost connections.
 
+import type { Mark } from "../agent/stored/details.js";
 import type { ThreadLink, ThreadSettings } from "../agent/stored/link.js";
 import type { Sync } from "../agent/stored/watch.js";
 import { backoff, sleep } from "../async.js";
@@ -13,6 +14,8 @@ export interface ThreadState {
   /** The title that it was given, or else the start of its first input. */
   title: string;
   settings: ThreadSettings;
+  /** The turns that were marked good or bad, by their `turn`. */
+  marks: Readonly<Record<number, Mark>>;
   /** Whether the history has arrived. */
   isLoaded: boolean;
   /** Whether the server is out of reach. The client keeps trying, and the view may be behind meanwhile. */
@@ -26,7 +29,14 @@ export const pause = (failures: number, signal: AbortSignal) =>
   sleep(backoff(Math.min(failures, 5), 250), signal).catch(() => {});
 
 export class Follower {
-  state: ThreadState = { view: emptyView(), title: "", settings: {}, isLoaded: false, isOffline: false };
+  state: ThreadState = {
+    view: emptyView(),
+    title: "",
+    settings: {},
+    marks: {},
+    isLoaded: false,
+    isOffline: false,
+  };
   readonly listeners = new Set<(view: ThreadView) => void>();
   /** Whether the view has been brought up to date since the latest `start`. */
   isFresh = false;
@@ -87,13 +97,20 @@ export class Follower {
     }
   }
 
-  #sync({ cursor, isWhole, past, open, title, settings }: Sync): void {
+  #sync({ cursor, isWhole, past, open, title, settings, marks }: Sync): void {
     const before = isWhole ? emptyView() : this.#past.view;
     this.#past = { view: past.length ? reduceThread(before, past) : before, cursor };
     const view = open.length ? reduceThread(this.#past.view, open) : this.#past.view;
     [this.isFresh, this.failure] = [true, undefined];
     // Until a thread exists, only this client knows what was chosen for it.
-    this.set({ view, title, ...(view.status !== "empty" && { settings }), isLoaded: true, isOffline: false });
+    this.set({
+      view,
+      title,
+      marks,
+      ...(view.status !== "empty" && { settings }),
+      isLoaded: true,
+      isOffline: false,
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 import type { AgentInput } from "../agent/input.js";
+import type { Mark } from "../agent/stored/details.js";
 import type { NewInput, RunRequest, ThreadLink, ThreadSettings } from "../agent/stored/link.js";
 import { onAbort } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
@@ -165,6 +166,13 @@ export class ClientThread {
   async rename(title: string): Promise<void> {
     await this.link.change({ title });
     if (title.trim()) this.#follower.set({ title });
+    await this.#work(() => this.#refresh());
+  }
+
+  /** Marks the turn that has this number as good or bad, for the inspector. `null` takes its mark away. */
+  async mark(turn: number, value: Mark["value"] | null, options: { note?: string } = {}): Promise<void> {
+    checkOptions("mark()", options, ["note"]);
+    await this.link.change({ mark: { turn, value, ...options } });
     await this.#work(() => this.#refresh());
   }
 

@@ -6,6 +6,7 @@ import { unfenced } from "../yaml/pasted.js";
 import { problemOf } from "../yaml/problem-of.js";
 import { type Problem, Source } from "../yaml/source.js";
 import { text } from "../yaml/values.js";
+import type { Recording } from "./recorded.js";
 
 const MAX_PROBLEMS_SHOWN = 20;
 const object = v.record(v.string(), v.unknown());
@@ -25,6 +26,8 @@ export interface Case {
   calls?: { name: string; args?: Record<string, unknown> }[];
   /** Tools for this case alone, which do nothing but give their `result`. */
   tools?: { name: string; description?: string; parameters?: Record<string, unknown>; result?: unknown }[];
+  /** For a case that was saved from a turn: what came before it, and the results that stand in for all tools. */
+  recorded?: Recording;
   /** Which part of `optimize()` uses the case: learning, choosing among candidates, or the final test. */
   split?: "train" | "validation" | "test";
   [field: string]: unknown;
@@ -43,6 +46,27 @@ const CASE = v.looseObject({
         result: v.optional(v.unknown()),
       }),
     ),
+  ),
+  recorded: v.optional(
+    v.strictObject({
+      thread: v.optional(v.string()),
+      history: v.optional(v.array(object)),
+      attachments: v.optional(v.array(object)),
+      output: v.optional(object),
+      owner: v.optional(text),
+      metadata: v.optional(v.unknown()),
+      localOnly: v.optional(v.boolean()),
+      results: v.optional(
+        v.array(
+          v.strictObject({
+            name: v.string(),
+            args: v.optional(v.unknown()),
+            result: v.optional(v.unknown()),
+            isError: v.optional(v.boolean()),
+          }),
+        ),
+      ),
+    }),
   ),
   split: v.optional(
     v.pipe(

@@ -1,15 +1,21 @@
+import { ulid } from "ulid";
 import { nameOf } from "../agent/attempt.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
+import { createThread } from "../journal/create-thread.js";
 import { checkOptions, pick } from "../options.js";
 import { type Model, sumUsage, type Usage } from "../ports/model.js";
+import type { Store } from "../ports/store.js";
 import type { Case } from "./cases.js";
 import { memoOf, type Resumable } from "./memo.js";
 import { compare, type Judgement, type OracleOptions, type Scores } from "./oracle.js";
 import type { Scorer } from "./scorers.js";
 import { type Estimate, mean, scoreInterval } from "./statistics/intervals.js";
 import { checkSetup, type Harness, inPool, runTrial, type Trial } from "./trial.js";
+
+/** Begins the id of a thread that has the run of a trial. */
+export const TRIAL_THREAD = "eval-";
 
 /** Says what `evaluate()` runs, and how it scores and compares the results. */
 export interface EvaluateOptions extends Resumable {
@@ -31,6 +37,10 @@ export interface EvaluateOptions extends Resumable {
   repeats?: number;
   /** How many trials run at once. The default is 1. */
   concurrency?: number;
+  /** Live objects, which tools, middleware and a `system` function get as `ctx.context`. */
+  context?: unknown;
+  /** Keeps the run of each trial as a thread of this store, for the inspector. */
+  runs?: Store;
   signal?: AbortSignal;
   /** Is called after each trial. */
   onProgress?(progress: { done: number; total: number }): void;
@@ -90,6 +100,8 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
     "oracle",
     "repeats",
     "concurrency",
+    "context",
+    "runs",
     "signal",
     "onProgress",
     "store",
@@ -130,7 +142,11 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
         ];
         const trial = await memo(
           about,
-          async () => (await runTrial(model, harness, item, scorers, signal)).trial,
+          async () => {
+            const { trial, entries } = await runTrial(model, harness, item, scorers, signal, options.context);
+            if (!options.runs || !entries.length) return trial;
+            return { ...trial, thread: await createThread(options.runs, TRIAL_THREAD + ulid(), entries) };
+          },
           ({ error }) => !error,
         );
         onProgress?.({ done: ++done, total });

@@ -13,6 +13,7 @@ export { type Check, type Claim, completion } from "./phases/completion.js";
 export { perception } from "./phases/perception.js";
 export type { PlanStep } from "./phases/planning.js";
 export { planning } from "./phases/planning.js";
+export { caseFromTurn, type RecordedCall, type Recording } from "./recorded.js";
 export { reportPage, reportSummary, reportTable } from "./report.js";
 export type { Dimension, RubricOptions } from "./rubric.js";
 export { type Attempt, rubricScorer, type Scorer, scorers } from "./scorers.js";

@@ -1,3 +1,5 @@
+import { invalidArgument } from "../errors.js";
+import { checkOptions } from "../options.js";
 import type { Report, Row } from "./evaluate.js";
 import { compare, type Judgement } from "./oracle.js";
 import type { Estimate } from "./statistics/intervals.js";
@@ -66,9 +68,24 @@ export function reportSummary({ rows }: Report): string {
   return `${nameOf(best)} is not shown to be better than ${other}: ${measured}.`;
 }
 
-/** Turns a report into one HTML page with tables and charts. The page has no script, and loads nothing. */
-export function reportPage(report: Report): string {
+/** Where `victor inspect` is, unless it is given another port. */
+export const USUAL_INSPECTOR = "http://127.0.0.1:8766/inspect";
+
+/**
+ * Turns a report into one HTML page with tables and charts. The page has no script, and loads nothing. Each trial
+ * whose run was kept links to it, in the inspector at the address `inspector`.
+ */
+export function reportPage(report: Report, options: { inspector?: string } = {}): string {
+  checkOptions("reportPage()", options, ["inspector"]);
+  const { inspector = USUAL_INSPECTOR } = options;
+  if (!/^(?:https?:\/)?\//i.test(inspector))
+    throw invalidArgument(`"inspector" is an address such as ${USUAL_INSPECTOR}, not "${inspector}".`);
+  const linkTo = (thread?: string) =>
+    thread
+      ? ` <a href="${escaped(`${inspector}#/threads/${encodeURIComponent(thread)}`)}">Open the run</a>`
+      : "";
   const { rows } = report;
+  const hasRuns = rows.some(({ trials }) => trials.some(({ thread }) => thread));
   const [header = [], ...lines] = reportTable(report);
   const scores = rows.flatMap((row) => (row.score ? { label: labelOf(row), ...row.score } : []));
   const changes = rows.flatMap(({ judgement, ...row }) =>
@@ -78,10 +95,10 @@ export function reportPage(report: Report): string {
   );
   const byCase = rows.map(({ trials }) => {
     const cells = new Map<string, string>();
-    for (const { case: id, score, answer, calls, feedback, error } of trials) {
+    for (const { case: id, score, answer, calls, feedback, error, thread } of trials) {
       const kind = score === 1 ? "passed" : score ? "" : "failed";
       const remark = error?.message ?? feedback;
-      const cell = `<div class="trial ${kind}"><b>${score === undefined ? "error" : points(score)}</b>${shown(answer, calls)}${remark ? `<small>${escaped(remark)}</small>` : ""}</div>`;
+      const cell = `<div class="trial ${kind}"><b>${score === undefined ? "error" : points(score)}</b>${linkTo(thread)}${shown(answer, calls)}${remark ? `<small>${escaped(remark)}</small>` : ""}</div>`;
       cells.set(id, (cells.get(id) ?? "") + cell);
     }
     return cells;
@@ -101,7 +118,7 @@ export function reportPage(report: Report): string {
     lines.map((line) => line.map(escaped)),
   )}
 ${scores.length ? `<h2>Scores</h2>${plot(scores, 0)}` : ""}${changes.length ? `<h2>Changes</h2>${plot(changes, -1)}` : ""}
-<h2>Cases</h2>${table(["Case", "Input", "Expected", ...rows.map(labelOf)], cases)}</html>\n`;
+<h2>Cases</h2>${hasRuns ? "<p>The links to runs work while the inspector is running: <code>victor inspect</code>.</p>" : ""}${table(["Case", "Input", "Expected", ...rows.map(labelOf)], cases)}</html>\n`;
 }
 
 /** An answer and any calls, as markup. */

@@ -49,9 +49,9 @@ const withDecimals = (value: Json): Json =>
 /**
  * The built-in scorers. `exact` wants the answer to be the case's `expected`, apart from letter case, spacing
  * and a final stop. `contains` wants the answer to contain it, and `json` to equal it as JSON. `calls` wants
- * exactly the case's `calls` to have run.
+ * exactly the case's `calls` to have run. `both` wants `contains` and `calls`, each if the case has its field.
  */
-export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", Scorer>> = {
+export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls" | "both", Scorer>> = {
   /** The answer is `expected`, or one of its list, but for case, spacing and a final stop. */
   exact: /* @__PURE__ */ answerScorer((answer, expected) =>
     [expected]
@@ -87,6 +87,17 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls", S
     return (
       (isRight && !left.length) || { score: 0, feedback: `Expected these calls: ${JSON.stringify(wanted)}` }
     );
+  },
+  async both(attempt, item) {
+    const own = [item.calls && scorers.calls, item.expected != null && scorers.contains].flatMap(
+      (one) => one || [],
+    );
+    if (!own.length) throw invalidCases(`Case "${item.id}" has neither "expected" nor "calls".`);
+    for (const scorer of own) {
+      const given = await scorer(attempt, item);
+      if (given !== true) return given;
+    }
+    return true;
   },
 };
 

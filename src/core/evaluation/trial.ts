@@ -1,5 +1,6 @@
 import { Agent, type AgentOptions } from "../agent/agent.js";
 import { jsonSchema } from "../agent/json-schema.js";
+import type { Middleware } from "../agent/middleware.js";
 import { tool } from "../agent/tool.js";
 import { asVictorError, invalidArgument } from "../errors.js";
 import { memoryStore } from "../journal/memory-store.js";
@@ -9,6 +10,7 @@ import type { Model, Usage } from "../ports/model.js";
 import type { Entry } from "../ports/store.js";
 import { stopwatch } from "../time.js";
 import type { Case } from "./cases.js";
+import { Playback } from "./recorded.js";
 import type { Scorer } from "./scorers.js";
 import { mean } from "./statistics/intervals.js";
 
@@ -31,6 +33,10 @@ export interface Trial {
   answer?: string;
   /** The tool calls that ran. */
   calls?: readonly { name: string; args: Json }[];
+  /** For a saved case: how many calls had no recorded result, and so got an error. */
+  unrecordedCalls?: number;
+  /** The id of the thread that has its run, if `evaluate()` was given `runs`. */
+  thread?: string;
   usage?: Usage;
   durationMs?: number;
   error?: { code: string; message: string };
@@ -43,9 +49,12 @@ export async function runTrial(
   item: Case,
   scorers: Readonly<Record<string, Scorer>>,
   signal?: AbortSignal,
+  context?: unknown,
 ): Promise<{ trial: Trial; entries: Entry[] }> {
   const [store, thread, elapsed] = [memoryStore(), "trial", stopwatch()];
-  const calls = new Map<string, { name: string; args: Json }>();
+  const calls: Calls = new Map();
+  const { recorded } = item;
+  const playback = recorded && new Playback(recorded.results);
   try {
     const stubs = (item.tools ?? []).map(
       ({ name, description = "", parameters = { type: "object" }, result }) =>
@@ -56,22 +65,14 @@ export async function runTrial(
       model,
       store,
       tools: [...(harness.tools ?? []), ...stubs] as never,
-      use: [
-        ...((harness.use ?? []) as never[]),
-        {
-          tool(call, _, next) {
-            const { tool: own, args } = call;
-            const execute: typeof own.execute = (input, ctx) => {
-              // A call that pauses starts again from its top.
-              calls.set(ctx.callId, { name: own.name, args });
-              return own.execute(input, ctx);
-            };
-            return next({ ...call, tool: { ...own, execute } });
-          },
-        },
-      ],
+      use: [...((harness.use ?? []) as never[]), watching(calls, playback)],
     });
-    const result = await agent.run(item.input, { thread, signal });
+    const { attachments, output, history, owner, metadata, localOnly } = recorded ?? {};
+    const result = await agent.run(attachments ? [...attachments, item.input] : item.input, {
+      ...{ thread, signal, context, history, owner, metadata, localOnly },
+      output: output && jsonSchema(output),
+      isTrial: !!recorded,
+    });
     signal?.throwIfAborted();
     const durationMs = elapsed();
     const attempt = {
@@ -82,7 +83,7 @@ export async function runTrial(
     };
 
     const scores: Record<string, number> = {};
-    const remarks: string[] = [];
+    const remarks = playback?.missed.map((call) => `The case has no result for ${call}.`) ?? [];
     for (const [name, scorer] of Object.entries(scorers)) {
       const given = await scorer(attempt, item);
       const { score, feedback } =
@@ -99,6 +100,7 @@ export async function runTrial(
       feedback: remarks.join("\n"),
       answer: result.text,
       calls: calls.size ? attempt.calls : undefined,
+      unrecordedCalls: playback?.missed.length || undefined,
       usage: result.usage,
       durationMs,
     };
@@ -106,8 +108,27 @@ export async function runTrial(
   } catch (error) {
     signal?.throwIfAborted();
     const { code, message } = asVictorError(error, "run_failed", "The trial");
-    return { trial: { case: item.id, error: { code, message } }, entries: [] };
+    return { trial: { case: item.id, error: { code, message } }, entries: await store.read(thread) };
   }
+}
+
+type Calls = Map<string, { name: string; args: Json }>;
+
+/** Notes the calls that run. With a `playback`, it answers them all, inside every other middleware. */
+function watching(calls: Calls, playback: Playback | undefined): Middleware {
+  return {
+    ...(playback && { innermost: true, inherit: true }),
+    tool(call, _, next) {
+      const { tool: own, args } = call;
+      const execute: typeof own.execute = (input, ctx) => {
+        // A call that pauses starts again from its top.
+        calls.set(ctx.callId, { name: own.name, args });
+        return playback ? playback.resultOf(own.name, args) : own.execute(input, ctx);
+      };
+      const harmless = playback && ({ effects: ["read"], needsApproval: false } as const);
+      return next({ ...call, tool: { ...own, execute, ...harmless } });
+    },
+  };
 }
 
 export function checkSetup(cases: readonly Case[], scorers: Readonly<Record<string, Scorer>>): void {

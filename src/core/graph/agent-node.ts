@@ -5,6 +5,7 @@ import type { MaybePromise } from "../async.js";
 import { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
 import { checkOptions } from "../options.js";
+import { harmless } from "./definition.js";
 
 /** How `agentNode()` connects an agent to a graph's state. */
 export interface AgentNodeOptions<S, Output, Update> {
@@ -26,11 +27,11 @@ export function agentNode<S, Update, Output = unknown, Context = unknown, Metada
 ): (state: Readonly<S>, ctx: RunContext<Context, Metadata>) => Promise<Update> {
   checkOptions("agentNode()", options, ["input", "output", "update"]);
   const { input, output, update } = options;
-  return async (state, parent) => {
+  return harmless(async (state, parent) => {
     const result = await agent.run(await input(state), { parent, output });
     if (result.status !== "done") {
       throw new VictorError("agent_stopped", `A node's agent stopped before it finished: ${result.reason}.`);
     }
     return update(result, state);
-  };
+  });
 }

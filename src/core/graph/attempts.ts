@@ -1,5 +1,6 @@
 import { backoff, sleep, untilAborted, withAbort } from "../async.js";
 import { asVictorError, VictorError } from "../errors.js";
+import { noteRetry } from "../journal/retry.js";
 import { Halt, Pause, type Scope } from "../journal/scope.js";
 import { after } from "../time.js";
 import type { NodeOptions } from "./definition.js";
@@ -44,7 +45,7 @@ export async function withAttempts<T>(
       const failure = asVictorError(error, "node_failed", `Node "${node}"`);
       if (attempt > retries || !retryOn(error)) throw failure;
       const delayMs = backoff(attempt, retryDelayMs);
-      outer.emit({ type: "retry", attempt, delayMs, code: failure.code, message: failure.message });
+      noteRetry(outer, { attempt, delayMs, code: failure.code, message: failure.message });
       await sleep(delayMs, outer.signal);
     }
   }

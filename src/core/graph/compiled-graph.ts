@@ -163,6 +163,14 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
     options: { step?: number; update?: Partial<S>; thread?: string; context?: Context } = {},
   ): Promise<string> {
     checkOptions("fork()", options, ["step", "update", "thread", "context"]);
+    return createThread(this.store, options.thread ?? ulid(), await this.entriesOfFork(thread, options));
+  }
+
+  /** @internal They end with a `run.end`. */
+  async entriesOfFork(
+    thread: string,
+    options: { step?: number; update?: Partial<S>; context?: Context },
+  ): Promise<Entry[]> {
     const { history } = await this.#runner.read(thread, "graph");
     const steps = stepsOf(history);
     const { step = steps.length - 1, update = {} } = options;
@@ -185,10 +193,7 @@ export class CompiledGraph<S extends object, Context = unknown, Metadata = unkno
       { ...entry, data: { ...last, changes: [...last.changes, ...changes], next } },
       { ...entry, type: "run.end", data: endingOf(next.length ? "forked" : undefined) },
     ] as unknown as Entry[];
-    return createThread(this.store, options.thread ?? ulid(), [
-      ...history.entries.slice(0, position),
-      ...tail,
-    ]);
+    return [...history.entries.slice(0, position), ...tail];
   }
 
   /** @internal Graphs may share a store, and only the node that set the time tells whose thread it is. */

@@ -1,3 +1,4 @@
+import type { Effect } from "../agent/tool.js";
 import type { MaybePromise } from "../async.js";
 import type { RunContext } from "../journal/context.js";
 import type { History } from "../journal/entry.js";
@@ -9,7 +10,7 @@ export const START = "__start__";
 /** Stands for the end of a graph. An edge or a router that leads to it ends that branch. */
 export const END = "__end__";
 
-/** The retries and the time limit of one node, for `addNode`. */
+/** The retries, time limit and effects of one node, for `addNode`. */
 export interface NodeOptions {
   /** How often a node that throws is tried again. The default is 0. */
   retries?: number;
@@ -22,6 +23,19 @@ export interface NodeOptions {
    * dropped. By default there is no limit.
    */
   timeoutMs?: number;
+  /**
+   * What the node's own code does, apart from the agents that it runs. A fork from the inspector asks before it
+   * runs a node, unless that only reads. The default is `["write"]`, and `["read"]` for an `agentNode`.
+   */
+  effects?: readonly Effect[];
+}
+
+/** The bodies that do nothing but run agents, whose tools ask for themselves. */
+export const harmlessBodies = /* @__PURE__ */ new WeakSet<object>();
+
+export function harmless<Body extends object>(body: Body): Body {
+  harmlessBodies.add(body);
+  return body;
 }
 
 export interface GraphNode extends NodeOptions {
@@ -79,6 +93,8 @@ export interface Extras {
   report?(history: History): object;
   /** @internal Throws if a turn could not begin with this, where that is not an update to the state. */
   checkInput?(input: unknown): void;
+  /** @internal Set if no node has an effect of its own. */
+  isHarmless?: boolean;
 }
 
 /** A checked graph. */

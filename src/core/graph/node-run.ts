@@ -1,14 +1,21 @@
+import { onlyReads } from "../agent/tool.js";
 import { dataOf } from "../journal/entry.js";
 import type { Scope } from "../journal/scope.js";
 import { isPlainObject, type Json, toJson } from "../json.js";
 import { withAttempts } from "./attempts.js";
 import type { State } from "./changes.js";
-import type { Definition, GraphNode, Task } from "./definition.js";
+import { type Definition, type GraphNode, harmlessBodies, type Task } from "./definition.js";
 import type { Writes } from "./reducers.js";
 import { scopeName } from "./steps.js";
 
 /** Runs a node's function or subgraph once, and returns what it wrote. */
 export type Execute = (body: GraphNode["body"], state: State, visit: Scope) => Promise<State[]>;
+
+/** The nodes of a subgraph ask for themselves. */
+const mayHaveEffect = ({ isHarmless }: Definition, { body, effects }: GraphNode) =>
+  !isHarmless &&
+  typeof body === "function" &&
+  (effects ? !onlyReads({ effects }) : !harmlessBodies.has(body));
 
 /** One task of one step. */
 export class NodeRun implements Writes {
@@ -41,13 +48,16 @@ export class NodeRun implements Writes {
       return;
     }
     if (graph.interruptBefore?.includes(node)) scope.ask("before", { node, when: "before" }, "breakpoint");
+    const definition = graph.nodes.get(node) as GraphNode;
+    const { trial } = scope.run.journal;
+    if (trial && mayHaveEffect(graph, definition))
+      scope.ask(`before:${trial.id}`, { node, when: "before", isTrial: true }, "breakpoint");
     await scope.commit();
     scope.emit({ type: "node_start", node, step });
 
     const { input } = this.task;
     const seen =
       input === undefined ? state : isPlainObject(input) ? Object.freeze({ ...state, ...input }) : input;
-    const definition = graph.nodes.get(node) as GraphNode;
     const enter = (signal: AbortSignal) => this.#enter(signal);
     const body = (visit: Scope) => this.execute(definition.body, seen as State, visit);
     this.updates = await withAttempts(node, definition, scope, enter, body);

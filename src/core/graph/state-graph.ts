@@ -1,7 +1,8 @@
+import { EFFECTS } from "../agent/tool.js";
 import type { MaybePromise } from "../async.js";
 import { checkCounts } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
-import { checkOptions } from "../options.js";
+import { checkChoice, checkOptions } from "../options.js";
 import type { Store } from "../ports/store.js";
 import type { State } from "./changes.js";
 import { CompiledGraph } from "./compiled-graph.js";
@@ -99,9 +100,10 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
     const runnable =
       typeof body === "function" ? body : (body as CompiledGraph<object> | undefined)?.definition;
     if (!runnable) throw invalidGraph(`Node "${name}" must be a function or a compiled graph.`);
-    checkOptions(`Node "${name}"`, options, ["retries", "retryDelayMs", "retryOn", "timeoutMs"]);
+    checkOptions(`Node "${name}"`, options, ["retries", "retryDelayMs", "retryOn", "timeoutMs", "effects"]);
     const { retries, retryDelayMs, timeoutMs } = options;
     checkCounts(0, { retries, retryDelayMs, timeoutMs });
+    for (const effect of options.effects ?? []) checkChoice(`An effect of node "${name}"`, effect, EFFECTS);
     this.#nodes.set(name, { ...options, rank: this.#nodes.size, body: runnable as GraphNode["body"] });
     return this;
   }
@@ -135,7 +137,7 @@ export class StateGraph<S extends object, Context = unknown, Metadata = unknown>
    * changes to this builder do not affect it.
    */
   compile(given: CompileOptions = {}): CompiledGraph<S, Context, Metadata> {
-    const { inheritedMiddleware: _, report: __, checkInput: ___, ...documented } = given;
+    const { inheritedMiddleware: _, report: __, checkInput: ___, isHarmless: ____, ...documented } = given;
     checkOptions(
       "compile()",
       documented,

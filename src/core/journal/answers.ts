@@ -44,12 +44,19 @@ function checkedAnswer(interrupt: Interrupt, answer: unknown): Json {
   if (isConsent(interrupt)) {
     if (!(isPlainObject(answer) && typeof answer.approved === "boolean"))
       throw invalidArgument(`Answer "${interrupt.id}" with { approved: true } or { approved: false }.`);
-    checkOptions("An approval", answer as unknown as Approval, ["approved", "reason", "args", "by"], {
-      arguments: 'Did you mean "args"?',
-      input: 'Other arguments go in "args".',
-    });
+    checkOptions(
+      "An approval",
+      answer as unknown as Approval,
+      ["approved", "reason", "args", "output", "by"],
+      {
+        arguments: 'Did you mean "args"?',
+        input: 'Other arguments go in "args".',
+      },
+    );
     if (interrupt.kind === "policy" && answer.args !== undefined)
       throw invalidArgument(`"${interrupt.id}" is no tool call, so its answer takes no args.`);
+    if (answer.output !== undefined && !(interrupt.kind === "approval" && interrupt.value.isTrial))
+      throw invalidArgument("Only in a fork from the inspector can an approval give the call's output.");
   }
   return toJson(answer ?? null, "answer") as Json;
 }
@@ -63,8 +70,8 @@ function isAwaited({ interrupt, position }: Question, { from, ending }: StoredTu
 /** Two people who approve the same call have given the same answer, and so has any that passes a breakpoint. */
 function decisionIn(interrupt: Interrupt, answer: Json): string {
   if (interrupt.kind === "breakpoint") return "";
-  const { approved, args } = (answer ?? {}) as unknown as Approval;
-  return canonicalJson(isConsent(interrupt) ? [approved, args] : answer);
+  const { approved, args, output } = (answer ?? {}) as unknown as Approval;
+  return canonicalJson(isConsent(interrupt) ? { approved, args, output } : answer);
 }
 
 function tooLate(id: string, why: string): VictorError {

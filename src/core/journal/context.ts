@@ -43,6 +43,11 @@ export interface RunContext<Context = unknown, Metadata = unknown> {
   readonly callId: string;
   /** Whether the thread holds local-only data by now. Check it before you send anything out. */
   isLocalOnly(): boolean;
+  /**
+   * Whether the thread only tries something out, as a fork from the inspector and the run of a saved case do.
+   * Middleware that has an effect of its own, outside any tool, should then leave that out.
+   */
+  isTrial(): boolean;
   /** Sends `data` to the stream, as a `custom` event. */
   emit(data: unknown): void;
   /** Runs `work` once and stores its result, which a resumed run gets without running it again. */
@@ -91,6 +96,7 @@ export function contextOf<Context, Metadata>(scope: Scope): RunContext<Context, 
     contextWindow: environment.model?.contextWindow,
     callId: run.turn.id + path,
     isLocalOnly: () => run.journal.localOnly,
+    isTrial: () => !!run.journal.trial,
     emit: (data) => scope.emit({ type: "custom", data: toJson(data, "event") as Json }),
     interrupt: async <Answer>(question: unknown) => scope.ask(`${++counts.questions}`, question) as Answer,
     async sleep(until) {

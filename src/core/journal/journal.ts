@@ -9,6 +9,7 @@ import { HeldValues } from "./held.js";
 import { Lease, type LeaseOptions, readEntries } from "./lease.js";
 import { type Recent, readRecent, type Sought } from "./snapshot.js";
 import { throwStoreFailure, withStoreRetries } from "./store-failures.js";
+import type { TrialData } from "./trial.js";
 
 /**
  * One thread, open for writing. Writes are visible at once and stored in batches: all branches of a run
@@ -21,6 +22,8 @@ export class Journal {
   failure: VictorError | undefined;
   /** Whether the thread holds data that must not reach a remote service. That never ends. */
   localOnly = false;
+  /** Set if the thread is a trial. That never ends either. */
+  trial: TrialData | undefined;
   /** How many entries the thread had when it was opened. */
   openedAt = 0;
 
@@ -157,6 +160,7 @@ export class Journal {
 
   #index(entry: Entry): void {
     this.localOnly ||= entry.type === "local_only";
+    if (entry.type === "trial") this.trial = entry.data as unknown as TrialData;
     for (let path = entry.scope; path; path = path.slice(0, Math.max(0, path.lastIndexOf("/")))) {
       getOrCreate(this.#byScope, path, () => []).push(entry);
     }

@@ -29,6 +29,8 @@ export interface ResumeOptions<Context = unknown> extends LeaseOptions {
   isWaking?: boolean;
   /** @internal It comes from a server. */
   served?: Served;
+  /** @internal Middleware that binds every agent of the run. */
+  imposed?: readonly unknown[];
 }
 
 /** The options that every new run of an agent, a graph or a team takes. */
@@ -59,6 +61,8 @@ export interface StartOptions<Context = unknown, Metadata = unknown> extends Res
    * on its stream.
    */
   parent?: RunContext;
+  /** @internal Makes the thread a trial. */
+  isTrial?: boolean;
 }
 
 export const RESUME_OPTIONS = [
@@ -70,8 +74,18 @@ export const RESUME_OPTIONS = [
   "leaseMs",
   "isWaking",
   "served",
+  "imposed",
 ] as const;
-const FOR_NEW_INPUT = ["thread", "metadata", "key", "ifPaused", "localOnly", "team", "parent"] as const;
+const FOR_NEW_INPUT = [
+  "thread",
+  "metadata",
+  "key",
+  "ifPaused",
+  "localOnly",
+  "team",
+  "parent",
+  "isTrial",
+] as const;
 export const START_OPTIONS = [...RESUME_OPTIONS, ...FOR_NEW_INPUT] as const;
 
 /** What an agent or a graph supplies for one run. The runner supplies leases, pauses, keys and nesting. */

@@ -106,6 +106,7 @@ export async function runRoot(
     if (type === "answer") scope.emit(answerEvent(data as Answered, questions));
   if (opening) program.announce?.(scope, opening);
   scope.keepLocal(request.localOnly);
+  if (request.isTrial && !journal.trial) scope.write("trial", { id: ulid() });
   journal.setStatus("running");
   await finish(scope, program);
   return turn.id;

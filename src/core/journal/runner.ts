@@ -50,7 +50,8 @@ export class Runner {
         if (await this.#open(journal, request, isNamed && !!program.fold, signal)) {
           if (isNamed && !journal.length) checkNotForgotten(thread);
           const origin = { runId: observer?.runId ?? "" };
-          const environment = { signal, origin, listener: observer?.listener, context: request.context };
+          const { context, imposed: inheritedMiddleware } = request;
+          const environment = { signal, origin, listener: observer?.listener, context, inheritedMiddleware };
           const id = await runRoot(journal, program, request, environment);
 
           const { history } = journal;

@@ -123,14 +123,14 @@ function isLonger(entries: readonly Entry[], characters: number): boolean {
   });
 }
 
-/** The mark of local-only data, the latest `conversation` state, and the steps and questions of `run` middleware. */
+/** The marks of local-only data and of a trial, the latest `conversation` state, and the steps and questions of `run` middleware. */
 function lasting(entries: readonly Entry[]): Entry[] {
   const bySubject = new Map<unknown, Entry>();
   for (const entry of entries) {
     const { type, scope } = entry;
     const { slot, value, id } = (entry.data ?? {}) as { slot?: string; value?: Json; id?: string };
     if (type === "schedule") continue;
-    if (type === "local_only") bySubject.set(type, entry);
+    if (type === "local_only" || type === "trial") bySubject.set(type, entry);
     else if (type === "state") {
       if (!slot?.startsWith("state:conversation:")) continue;
       bySubject.delete(slot);

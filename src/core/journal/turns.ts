@@ -14,7 +14,15 @@ export type StopReason = "max_steps" | "budget" | "loop" | "length" | "aborted" 
  * Describes a tool call that waits for a person's approval. It is the `value` of an interrupt of the kind
  * `approval`.
  */
-export type ApprovalRequest = { callId: string; tool: string; args: Json; preview?: string; reason?: string };
+export type ApprovalRequest = {
+  callId: string;
+  tool: string;
+  args: Json;
+  preview?: string;
+  reason?: string;
+  /** Set in a fork from the inspector, where the answer may give an `output`. */
+  isTrial?: true;
+};
 
 /** The answer to an interrupt of the kind `approval` or `policy`. */
 export interface Approval {
@@ -24,6 +32,8 @@ export interface Approval {
   reason?: string;
   /** Runs the call with these arguments in place of the model's. */
   args?: Json;
+  /** Only where the request has `isTrial`: gives the call this result, and does not run it. */
+  output?: Json;
   /** Who decided. It is stored, for audits. */
   by?: string;
 }
@@ -34,7 +44,7 @@ export type Interrupt =
   | { id: string; kind: "approval"; value: ApprovalRequest }
   | { id: string; kind: "policy"; value: PolicyQuestion }
   | { id: string; kind: "tool"; value: { tool: string; args: Json } }
-  | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
+  | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after"; isTrial?: true } };
 
 /** Where in the thread an interrupt was raised. */
 export const placeOf = (interruptId: string) => `/${interruptId.slice(0, interruptId.indexOf("#"))}`;

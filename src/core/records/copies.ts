@@ -55,12 +55,18 @@ export function noteCopy(store: Store, thread: string, keeper: Keeper, id: strin
   return writeNote(store.records, threadNamespace(thread), keeper.name, id);
 }
 
+/** The key and the value of a note. */
+export const noteOf = (keeper: string, id: string): [string, string[]] => [
+  NOTE + JSON.stringify([keeper, id]),
+  [keeper, id],
+];
+
 export function writeNote(records: Records, namespace: string, keeper: string, id: string): Promise<void> {
-  return records.write(namespace, [[NOTE + JSON.stringify([keeper, id]), [keeper, id]]]);
+  return records.write(namespace, [noteOf(keeper, id)]);
 }
 
 export function dropNote(records: Records, namespace: string, keeper: string, id: string): Promise<void> {
-  return records.write(namespace, [[NOTE + JSON.stringify([keeper, id]), undefined]]);
+  return records.write(namespace, [[noteOf(keeper, id)[0], undefined]]);
 }
 
 /** Has a keeper erase what other processes could not. Call it before the keeper's copies are used. */

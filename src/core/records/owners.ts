@@ -4,6 +4,16 @@ import { type Keeper, noteCopy, recordKeeper, writeNote } from "./copies.js";
 /** The start of the ids under which a server stores an owner's threads. */
 export const ownerPrefix = (owner: string) => `${encodeURIComponent(owner)}/`;
 
+/** A stored id as its owner and that owner's name for it. */
+export function split(stored: string): { owner?: string; thread: string } {
+  const prefix = stored.slice(0, stored.indexOf("/") + 1);
+  // Unlike decodeURIComponent, this takes any text.
+  const owner = new URLSearchParams(`owner=${prefix.slice(0, -1)}`).get("owner");
+  return owner && ownerPrefix(owner) === prefix
+    ? { owner, thread: stored.slice(prefix.length) }
+    : { thread: stored };
+}
+
 /** The namespace that has, as its keys, an owner's threads whose ids lack that prefix. */
 export const ownedThreadsNamespace = (owner: string) => `victor.owned:${owner}`;
 

@@ -2,6 +2,7 @@ import type { Agent } from "../agent/agent.js";
 import { usageOf } from "../agent/session.js";
 import { invalidArgument, VictorError } from "../errors.js";
 import type { CompiledGraph, GraphResumeOptions, GraphRunOptions } from "../graph/compiled-graph.js";
+import { harmless } from "../graph/definition.js";
 import { progressOf } from "../graph/steps.js";
 import type { RunContext } from "../journal/context.js";
 import type { History } from "../journal/entry.js";
@@ -43,7 +44,8 @@ export class Team {
   /** @internal */
   readonly options: TeamOptions;
   readonly #runner: MemberRunner;
-  readonly #graph: CompiledGraph<TeamState>;
+  /** @internal */
+  readonly graph: CompiledGraph<TeamState>;
 
   /** @internal */
   constructor(options: TeamOptions) {
@@ -62,10 +64,12 @@ export class Team {
     ];
     this.options = options;
     this.#runner = runner;
-    this.#graph = plan.graph.compile({
+    this.graph = plan.graph.compile({
       store,
       inheritedMiddleware,
       report,
+      // Isolated members get workspaces, which are then merged.
+      isHarmless: !options.isolate,
       checkInput: (task) => void this.#inputOf(task as string),
       maxSteps: Number.MAX_SAFE_INTEGER,
     });
@@ -73,29 +77,29 @@ export class Team {
 
   /** The store that holds this team's threads. */
   get store(): Store {
-    return this.#graph.store;
+    return this.graph.store;
   }
 
   /** Works until the team is done, paused or stopped. A team that fails is `stopped`, with a `reason` and a `problem`. */
   async run(task: string, options?: GraphRunOptions): Promise<TeamResult> {
-    return this.#graph.invoke(this.#inputOf(task), options) as never;
+    return this.graph.invoke(this.#inputOf(task), options) as never;
   }
 
   /** Runs as `run` does, and yields events as they happen. */
   stream(task: string, options?: GraphRunOptions): EventStream<TeamResult> {
-    return this.#graph.stream(this.#inputOf(task), options) as never;
+    return this.graph.stream(this.#inputOf(task), options) as never;
   }
 
   /** Answers a paused thread's interrupts, or continues one that crashed. */
   async resume(thread: string, answers?: Answers, options?: GraphResumeOptions): Promise<TeamResult> {
     this.check();
-    return this.#graph.resume(thread, answers, options) as never;
+    return this.graph.resume(thread, answers, options) as never;
   }
 
   /** Resumes as `resume` does, and yields events as they happen. */
   resumeStream(thread: string, answers?: Answers, options?: GraphResumeOptions): EventStream<TeamResult> {
     this.check();
-    return this.#graph.resumeStream(thread, answers, options) as never;
+    return this.graph.resumeStream(thread, answers, options) as never;
   }
 
   /**
@@ -121,7 +125,7 @@ export class Team {
 
   /** Reads a thread's status and the members' turns from the store. */
   state(thread: string): Promise<TeamResult<ThreadStatus>> {
-    return this.#graph.state(thread) as never;
+    return this.graph.state(thread) as never;
   }
 
   /**
@@ -144,7 +148,7 @@ export class Team {
 
   /** @internal */
   owns(due: Due): boolean {
-    return this.#graph.owns(due);
+    return this.graph.owns(due);
   }
 
   #continuing(options: WakeOptions | SignalOptions): Continue<TeamResult> {
@@ -194,11 +198,11 @@ export function teamNode<S, Update>(
     update,
   }: { input(state: Readonly<S>): string; update(result: TeamResult, state: Readonly<S>): Update },
 ): (state: Readonly<S>, ctx: RunContext) => Promise<Update> {
-  return async (state, parent) => {
+  return harmless(async (state, parent) => {
     const result = await members.run(input(state), { parent });
     if (result.status === "done") return update(result, state);
     throw teamFailed(result);
-  };
+  });
 }
 
 export const teamFailed = ({ reason, problem = "" }: TeamResult) =>

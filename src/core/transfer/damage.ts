@@ -26,6 +26,8 @@ function shapes(): Partial<Record<EntryType, v.GenericSchema>> {
     }),
     interrupt: question,
     answer: question,
+    retry: v.object({ attempt: count, delayMs: v.number(), code: text, message: text }),
+    trial: v.object({ id: text }),
     schedule: v.object({ key: text, at: v.pipe(v.number(), v.integer()) }),
     "agent.setup": v.object({ tools: v.array(v.object({ name: text })) }),
     "agent.input": v.object({ parts }),

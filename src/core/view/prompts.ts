@@ -67,7 +67,11 @@ export function promptOf(interrupt: Interrupt): Prompt {
       isDiff: false,
     };
   if (kind === "breakpoint")
-    return approval("Go on?", `It has stopped ${value.when} the node "${value.node}".`);
+    return approval(
+      "Go on?",
+      `It has stopped ${value.when} the node "${value.node}".`,
+      value.isTrial && "This thread is a fork, and the node may have a real effect.",
+    );
 
   const fields: JsonObject = isPlainObject(value) ? (value as JsonObject) : {};
   if ("budget" in fields && "limits" in fields) {

@@ -25,6 +25,8 @@ import { type BuiltNode, parallelBody, runApart } from "./nodes/parallel.js";
 import { teamBody } from "./nodes/team.js";
 
 const ARGUMENTS = "__arguments__";
+/** For the nodes that run none of the user's handlers themselves. */
+const ONLY_READS = { effects: ["read"] } as const;
 const SETTINGS = ["metadata", "services", "batch_config", "temporal_context"] as const;
 export const WORKFLOW_BINDINGS = [...TEAM_BINDINGS, "handlers", "functions", "sandbox"] as const;
 
@@ -88,14 +90,17 @@ export function compileWorkflow(
 
   function built(node: WorkflowNode): BuiltNode {
     const seconds = timeoutOf(node, nodeTimeout);
-    const options = seconds ? { timeoutMs: Math.ceil(seconds * 1000), retries, retryDelayMs } : {};
+    const options = {
+      ...(seconds && { timeoutMs: Math.ceil(seconds * 1000), retries, retryDelayMs }),
+      ...(node.type !== "compute" && node.type !== "handler" && ONLY_READS),
+    };
     if (node.type !== "parallel") return [node.id, bodyOf(node, workflow, buildFor(node)), options];
     return [node.id, parallelBody(node, [...new Set(node.parallel_nodes)].map(nodeOf).map(built)), options];
   }
 
   const graph = new StateGraph<WorkflowState>();
   const first = workflow.metadata?.arguments?.length ? ARGUMENTS : START;
-  if (first !== START) graph.addNode(first, argumentsBody(workflow)).addEdge(START, first);
+  if (first !== START) graph.addNode(first, argumentsBody(workflow), ONLY_READS).addEdge(START, first);
   graph.addEdge(first, workflow.start_node);
   for (const node of mainNodes(workflow)) {
     const [id, body, options] = withFailureHandling(workflow, node, built(node));
@@ -130,7 +135,7 @@ function withFailureHandling(workflow: WorkflowDefinition, node: WorkflowNode, b
     if (!actions.includes("continue_to_next") || actions.includes("abort")) throw ended.error;
     return { [`${node.output_key ?? node.output ?? node.id}`]: { success: false, error } };
   };
-  return [node.id, body, {}];
+  return [node.id, body, ONLY_READS];
 }
 
 function bodyOf(node: WorkflowNode, workflow: WorkflowDefinition, build: Build): NodeBody {

@@ -1,6 +1,7 @@
-import { type Collection, type Listed, split, type Waiting } from "../../../src/adapters/http/collection.js";
+import type { Collection, Listed, Waiting } from "../../../src/adapters/http/collection.js";
 import { findThreads } from "../../../src/core/agent/stored/search.js";
 import { type Store, sharedRecordsOf } from "../../../src/core/ports/store.js";
+import { split } from "../../../src/core/records/owners.js";
 import { pagesOf } from "../../../src/core/records/pages.js";
 import type { ObjectNamespace } from "../shared/namespace.js";
 import { ask, INTERNAL } from "./addresses.js";

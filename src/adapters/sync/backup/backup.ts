@@ -3,6 +3,7 @@ import { storeFailure } from "../../../core/journal/store-failures.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
+import { INSPECTED } from "../../../core/records/inspected.js";
 import { namespacesOf } from "../../../core/records/namespaces.js";
 import { pagesOf } from "../../../core/records/pages.js";
 import { DEVICE, DEVICE_KEY } from "../../../core/records/touched.js";
@@ -48,7 +49,8 @@ export async function backup(store: Store, options: BackupOptions = {}): Promise
 
 async function* linesOf(store: Store, { onProgress }: BackupOptions): AsyncGenerator<Line | typeof BACKUP> {
   const counts: BackupCounts = { threads: 0, records: 0 };
-  const written = new Set([DEVICE]); // a restored store is a new device
+  // A restored store is a new device, and the inspector reads it anew.
+  const written = new Set([DEVICE, INSPECTED]);
   async function* recordsOf(namespaces: Iterable<string>): AsyncGenerator<Line> {
     for (const namespace of namespaces) {
       if (written.has(namespace)) continue;

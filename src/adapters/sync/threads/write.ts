@@ -10,6 +10,7 @@ import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { NOTE, OWN_RECORDS, threadNamespace } from "../../../core/records/copies.js";
 import { eraseThreads } from "../../../core/records/erasing-store.js";
 import { eraseFromIndex } from "../../../core/records/index-keeper.js";
+import { noteForInspector } from "../../../core/records/inspected.js";
 import { noteOwner } from "../../../core/records/owners.js";
 import { pagesOf, removeRecords } from "../../../core/records/pages.js";
 import { addReminder } from "../../../core/records/reminders.js";
@@ -92,6 +93,7 @@ export async function write(store: Store, step: Step, line: Traced, { details, h
   const erased = had.filter((key) => !has.includes(key));
   await removeRecords(store.records, threadNamespace(thread), erased);
   if (erased.length) await store.records.wipe?.("log");
+  await noteForInspector(store.records, thread);
 }
 
 /** How a store lists a thread that ends with these entries. */

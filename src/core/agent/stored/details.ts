@@ -3,6 +3,7 @@ import { invalidArgument } from "../../errors.js";
 import { threadNotFound } from "../../journal/root-run.js";
 import type { Store } from "../../ports/store.js";
 import { threadNamespace } from "../../records/copies.js";
+import { noteForInspector } from "../../records/inspected.js";
 import { noteTouched } from "../../records/touched.js";
 import { replay } from "../replay.js";
 
@@ -13,8 +14,24 @@ const OWN_TITLE_CHARS = 80;
 const FIRST_ENTRIES = 8;
 const FOR_TITLES = /^(?:run\.start|agent\.(?:input|history))$/;
 
+/** What a person thought of a turn. */
+export type Mark = {
+  value: "good" | "bad";
+  note?: string;
+  /** Who marked it, if a server knows. */
+  by?: string;
+};
+
+/** `run` is the id of the turn's run. `turn` counts the turns before it, and is gone once it is rewound. */
+export type StoredMark = Mark & { run: string; turn?: number };
+
 /** `from` is where the thread began again, after all its turns were rewound. */
-export type Details = { title?: string; settings?: Record<string, string>; from?: number };
+export type Details = {
+  title?: string;
+  settings?: Record<string, string>;
+  from?: number;
+  marks?: StoredMark[];
+};
 
 const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
 
@@ -25,6 +42,7 @@ export async function readDetails({ records }: Store, thread: string): Promise<D
 export async function changeDetails({ records }: Store, thread: string, change: (old: Details) => Details) {
   await records.update(threadNamespace(thread), KEY, (old) => change((old ?? {}) as Details));
   await noteTouched(records, thread);
+  await noteForInspector(records, thread);
 }
 
 /** The title that the thread was given, or else the start of its first input. */

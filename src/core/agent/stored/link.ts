@@ -4,6 +4,7 @@ import type { RunEvent } from "../../journal/events.js";
 import type { Answers } from "../../journal/program.js";
 import type { Interrupt } from "../../journal/turns.js";
 import type { AgentInput } from "../input.js";
+import type { Marking } from "./marks.js";
 import type { Found, ListedThread, Search } from "./search.js";
 import type { Update } from "./watch.js";
 
@@ -30,6 +31,13 @@ export interface NewInput {
 
 export type RunRequest = NewInput | { answers?: Answers };
 
+/** The body of `PATCH /threads/:id`. */
+export interface DetailsChange {
+  title?: string;
+  settings?: ThreadSettings;
+  mark?: Marking;
+}
+
 export interface ThreadLink {
   /** It may end at any time, and is then asked again. */
   watch(cursor: string, signal: AbortSignal): AsyncIterable<Update>;
@@ -38,7 +46,7 @@ export interface ThreadLink {
   cancel(): Promise<unknown>;
   /** Whether the client `by` is the one to run the tool that this interrupt asks for. */
   claim(interrupt: string, by: string): Promise<boolean>;
-  change(details: { title?: string; settings?: ThreadSettings }): Promise<unknown>;
+  change(details: DetailsChange): Promise<unknown>;
   delete(): Promise<unknown>;
 }
 

@@ -147,9 +147,9 @@ export function localLink(agent: AnyAgent, context: unknown): Link {
         live.tell(thread);
       },
       claim: (interrupt, by) => claimCall(store, thread, interrupt, by),
-      async change({ title }) {
-        if (title === undefined) throw onlyOnServers();
-        await stored.rename(thread, title);
+      async change({ title, settings, mark }) {
+        if (settings) throw onlyOnServers();
+        await (mark ? stored.mark(thread, mark) : stored.rename(thread, title as string));
         live.tell(thread);
       },
       async delete() {

@@ -4,6 +4,7 @@ import type { MediaPart } from "../../ports/message.js";
 import type { Store } from "../../ports/store.js";
 import { Session } from "../session.js";
 import { readDetails, renameThread, titleOf } from "./details.js";
+import { type Marking, marksIn, markTurn } from "./marks.js";
 import { type Search, searchStore } from "./search.js";
 import { hasChanged, readSince, type Since } from "./since.js";
 
@@ -16,9 +17,11 @@ export function storedThreads(store: Store) {
     given: (thread: string) => readDetails(store, thread),
     async details(thread: string) {
       const details = await readDetails(store, thread);
-      return { title: await titleOf(store, thread, details), settings: details.settings ?? {} };
+      const title = await titleOf(store, thread, details);
+      return { title, settings: details.settings ?? {}, marks: marksIn(details) };
     },
     rename: (thread: string, title: string) => renameThread(store, thread, title),
+    mark: (thread: string, marking: Marking, by?: string) => markTurn(store, thread, marking, by),
     search: (query: Search) => searchStore(store, query),
 
     /** The pictures and files that a turn began with. A view has their names, and not their data. */

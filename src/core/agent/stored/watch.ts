@@ -5,6 +5,7 @@ import { onAbort } from "../../async.js";
 import type { RunEvent } from "../../journal/events.js";
 import { after } from "../../time.js";
 import type { PastEvent } from "../replay.js";
+import type { Mark } from "./details.js";
 import type { Since } from "./since.js";
 import type { StoredThreads } from "./threads.js";
 
@@ -20,6 +21,7 @@ export interface Sync extends Pick<Since, "cursor" | "isWhole"> {
   open: ThreadEvent[];
   title: string;
   settings: Record<string, string>;
+  marks: Record<number, Mark>;
 }
 
 export type Update = Sync | { type: "events"; events: ThreadEvent[] };

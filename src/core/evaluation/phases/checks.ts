@@ -11,7 +11,8 @@ const MAX_OUTPUT_CHARS = 2000;
 
 /**
  * A check for `completion()` that passes if a command, such as the project's tests, exits with 0. Otherwise
- * the model is shown its output. `timeoutMs` is five minutes by default.
+ * the model is shown its output. `timeoutMs` is five minutes by default. In a fork from the inspector and in
+ * the run of a saved case, the command does not run.
  */
 export function commandCheck(
   shell: Shell,
@@ -21,6 +22,7 @@ export function commandCheck(
   checkOptions("commandCheck()", options, ["timeoutMs", "secretFiles"]);
   const { timeoutMs = 300_000 } = options;
   return async (_, turn) => {
+    if (turn.isTrial()) return true;
     const ran = await withoutSecrets(portsOf(turn, { shell }), options.secretFiles).shell.run(command, {
       timeoutMs,
       signal: turn.signal,
