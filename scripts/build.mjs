@@ -1,7 +1,8 @@
 // Compiles each source file to its own module in dist/, so that a bundler drops whole files that a
 // program does not import. With --types it starts from an empty dist/ and adds the declarations.
 import { execFileSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -39,3 +40,31 @@ await build({
   format: "esm",
   logLevel: "warning",
 });
+
+// The inspector's page is one text in a module, so that an app can serve it from any path, also in a Worker.
+const folder = "targets/web/inspector";
+const { outputFiles } = await build({
+  absWorkingDir: ROOT,
+  entryPoints: [`${folder}/main.ts`, `${folder}/style.css`],
+  outdir: "unwritten",
+  write: false,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  banner: { js: "/*! Has dagre, © Chris Pettitt, and uPlot, © Leon Sorokin, both under the MIT licence. */" },
+  logLevel: "warning",
+});
+const [script, style] = [".js", ".css"].map(
+  (ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text,
+);
+const hashOf = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const html = readFileSync(join(ROOT, folder, "index.html"), "utf8").replace(
+  "</head>",
+  () => `<style>${style}</style><script type="module">${script}</script></head>`,
+);
+const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
+mkdirSync(join(ROOT, "dist", folder), { recursive: true });
+writeFileSync(
+  join(ROOT, "dist", folder, "page.js"),
+  `export const html = ${JSON.stringify(html)};\nexport const policy = ${JSON.stringify(policy)};\n`,
+);

@@ -4,7 +4,7 @@ import { answersTo, type Prompt, promptOf, type Reply } from "../../src/core/vie
 import { h, visible } from "./dom.js";
 
 /** Shows all that a call would do, or asks a tool's question. */
-function cardOf(prompt: Prompt, onReply: (reply: Reply) => void): HTMLElement {
+export function cardOf(prompt: Prompt, onReply: (reply: Reply) => void, ...more: HTMLElement[]): HTMLElement {
   const { title, reason, details, isDiff, choices: offered = [] } = prompt;
   const text = [details, ...offered.map((choice, index) => `${index + 1}. ${choice}`)].join("\n");
   const styleOf = (line: string) =>
@@ -31,6 +31,7 @@ function cardOf(prompt: Prompt, onReply: (reply: Reply) => void): HTMLElement {
     { onsubmit: (event) => event.preventDefault() ?? submit() },
     isApproval &&
       h("button.primary", { type: "button", onclick: ({ detail }) => detail < 2 && onReply(true) }, "Allow"),
+    ...more,
     takesWords && h("button", {}, isApproval ? "Decline" : "Answer"),
     takesWords && words,
   );

@@ -1,4 +1,4 @@
-type Child = Node | string | false | undefined;
+export type Child = Node | string | false | undefined;
 
 /** Makes an element from a name such as "div.step.open". Text is only ever added as text. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(

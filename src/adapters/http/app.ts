@@ -22,7 +22,7 @@ import {
 import { errorResponse } from "./protocol.js";
 import { ownerFor } from "./roles.js";
 import { routesOf, takesOwner } from "./routes.js";
-import { Threads } from "./threads.js";
+import { Threads, type Visit } from "./threads.js";
 
 /** What `createApp()` returns: a Hono app, with one more method. */
 export type App = Hono & {
@@ -48,15 +48,27 @@ export type App = Hono & {
  * ```
  */
 export function createApp<Who extends Caller = Caller>(options: ServerOptions<Who>): App {
-  checkOptions("createApp()", options, [...ACCESS_OPTIONS, ...SERVED_OPTIONS, "context", "signal"]);
+  checkOptions("createApp()", options, [
+    ...ACCESS_OPTIONS,
+    ...SERVED_OPTIONS,
+    "context",
+    "signal",
+    "inspect",
+  ]);
+  const { inspect } = options;
+  if (inspect && !inspect.mount)
+    throw invalidArgument(
+      '`inspect` takes inspector(), of "victor-edge/inspector", as in inspect: inspector().',
+    );
   const [app, live] = [
-    guardedApp(options, !!options.sync),
+    guardedApp(options, !!options.sync, inspect?.paths),
     new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) }),
   ];
   const host = hostOf(options, live);
   const background = new Background(host, options.signal);
   host.wakeFor = (reminder, env, keep) => keep(background.unattended(env).wakeFor(reminder));
   addRoutes(app, options, host, storeCollection(host));
+  if (inspect) inspect.mount(app, host);
   Background.start(new WeakRef(background), options.signal);
   onAbort(options.signal, () => void live.abortAll());
   return Object.assign(app as unknown as Hono, { wake: (env?: unknown) => background.look(env) });
@@ -82,7 +94,7 @@ export function bareApp(): Hono<ServerEnv> {
 }
 
 /** An app that checks each request to a served path, and sets its `caller`. */
-export function guardedApp(options: AccessOptions, sync: boolean): Hono<ServerEnv> {
+export function guardedApp(options: AccessOptions, sync: boolean, morePaths?: string): Hono<ServerEnv> {
   const { token, auth, allowedOrigins, maxBodyBytes = 10_000_000 } = options;
   checkCounts(1, { maxBodyBytes });
   // Often a variable that was not set, which must not leave the server open.
@@ -110,7 +122,8 @@ export function guardedApp(options: AccessOptions, sync: boolean): Hono<ServerEn
   const app = bareApp();
   app.get("/health", (c) => c.json({ status: "ok" }));
   // On our own routes only, so that the app can be mounted beside others.
-  for (const path of [...servedPaths(sync), "/openapi.json"]) app.use(path, ...guards);
+  for (const path of [...servedPaths(sync), "/openapi.json", ...(morePaths ? [morePaths] : [])])
+    app.use(path, ...guards);
   app.get("/openapi.json", (c) => c.json(openApiOf(routesOf({ sync }), !!(token || auth))));
   return app;
 }
@@ -129,7 +142,7 @@ export function addRoutes(
   collection: Collection,
 ): void {
   const threadsOf = (c: Context<ServerEnv>, path: string) =>
-    new Threads(host, c.var.caller, ownerOf(c, path), { env: c.env, keep: (work) => waitUntil(c, work) });
+    new Threads(host, c.var.caller, ownerOf(c, path), visitOf(c));
   for (const { method, path, handle } of routesOf(options)) {
     app[method](path, (c) => {
       c.set("threads", threadsOf(c, path));
@@ -149,6 +162,8 @@ export function ownerOf(c: Context<ServerEnv>, path: string): string | undefined
     throw invalidArgument('Only the routes under /threads take "?owner=".');
   return ownerFor(c.var.caller, named);
 }
+
+export const visitOf = (c: Context): Visit => ({ env: c.env, keep: (work) => waitUntil(c, work) });
 
 function waitUntil(c: Context, work: Promise<unknown>): void {
   try {

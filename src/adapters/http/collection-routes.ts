@@ -72,7 +72,7 @@ async function waiting(c: Context<ServerEnv>): Promise<Response> {
   for (const found of await collection.waiting({ limit: DEFAULT_LIMIT, ...checked(PAGE, c.req.query()) })) {
     const place = { owner: found.owner, thread: found.thread };
     // Other code on the store may have threads with no owner, which a caller who has one cannot name.
-    const isOutOfReach = found.owner === undefined && caller.owner !== undefined;
+    const isOutOfReach = found.owner === undefined && c.var.threads.owner !== undefined;
     if (isOutOfReach || !(await permissions.allows({ ...place, action: "read" }))) continue;
     const interrupts = found.interrupts.map(async (interrupt) => ({
       ...(await shownTo(permissions, place, interrupt)),

@@ -1,7 +1,9 @@
+import type { Hono } from "hono";
 import type { Agent } from "../../core/agent/agent.js";
 import type { MaybePromise } from "../../core/async.js";
 import { type Caller, OFFER_OPTIONS, type Offer } from "../catalog.js";
 import type { Collection } from "./collection.js";
+import type { Host } from "./host.js";
 import type { Attempt } from "./roles.js";
 import type { Threads } from "./threads.js";
 
@@ -61,6 +63,16 @@ export interface ServerOptions<Who extends Caller = Caller> extends AccessOption
   context?(owner: string | undefined, env: never): unknown;
   /** Abort it to stop every run that is in progress, and the waking of threads, so that the store can be closed. */
   signal?: AbortSignal;
+  /** Serves the inspector at `/inspect`, for staff. Pass `inspector()` of "victor-edge/inspector". */
+  inspect?: Inspector;
+}
+
+/** What `inspector()` returns, for the option `inspect` of `createApp()`. */
+export interface Inspector {
+  /** The pattern of the routes that the app must guard. */
+  readonly paths: string;
+  /** @internal */
+  mount(app: Hono<ServerEnv>, host: Host): void;
 }
 
 export const ACCESS_OPTIONS = ["token", "auth", "allowedHosts", "allowedOrigins", "maxBodyBytes"] as const;

@@ -51,7 +51,7 @@ interface Start {
 }
 
 /** What a request has besides its caller. */
-interface Visit {
+export interface Visit {
   /** A Worker's bindings. */
   env?: unknown;
   /** Keeps a Worker alive until a run has ended. */

@@ -303,7 +303,12 @@ export class Agent<
   /** @internal Agents may share a store, and only the tool that set the time tells whose thread it is. */
   owns({ kind, asker }: Due): boolean {
     const name = toolOfScope(asker);
-    return kind === "agent" && (name === undefined || this.#settings.toolbox.byName.has(name));
+    return kind === "agent" && (name === undefined || this.hasTool(name));
+  }
+
+  /** @internal Those that middleware adds count too. */
+  hasTool(name: string): boolean {
+    return this.#settings.toolbox.byName.has(name);
   }
 
   #continuing(options: WakeOptions | SignalOptions): Continue<AgentResult> {

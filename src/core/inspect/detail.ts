@@ -1,12 +1,13 @@
 // All that the journal says about one entry: the prompt of a model call, a tool's result, or the state after a step.
 import { changeFrom, type RequestNews } from "../agent/context.js";
+import { withoutInstruction } from "../agent/output.js";
 import { readArguments } from "../agent/schema.js";
 import { type ResultData, resultText, Session, type Setup } from "../agent/session.js";
 import { VictorError } from "../errors.js";
 import type { Change, State } from "../graph/changes.js";
 import { stateAfter, stepsOf } from "../graph/steps.js";
 import { canonicalJson, type Json } from "../json.js";
-import type { Message } from "../ports/message.js";
+import { type Message, textOf } from "../ports/message.js";
 import type { ModelReply } from "../ports/model.js";
 import type { Entry } from "../ports/store.js";
 import { compactedIn } from "./spans.js";
@@ -37,6 +38,8 @@ export interface CallDetail {
   prefixBreak?: PrefixBreak;
   /** Set for the first call of a turn of the thread's own agent, which a fork can give another input. */
   turn?: number;
+  /** With `turn`: the text of its input. */
+  input?: string;
 }
 
 export type Detail =
@@ -105,12 +108,16 @@ export function callAt(entries: readonly Entry[], position: number): CallDetail 
   const cause = resetBy ?? (wasCompacted ? "compaction" : session.resetBy) ?? changeFrom(session.sent, start);
   const before = (entries[last]?.data as unknown as ModelReply | undefined)?.usage;
   const isFirstOfTurn = !path && !session.turn.step && session.turn.inputAt !== undefined;
+  const said = textOf(session.messages[session.turn.inputAt ?? -1]?.parts ?? []);
   return {
     ...{ type: "call", path, prompt: { ...start, messages }, reply, isAltered },
     knownMessages: parting < 0 ? known.length : parting,
     prefixBreak:
       session.sent && (cause ? explained(cause, session.sent, start) : lostByServer(before, reply.usage)),
-    turn: isFirstOfTurn ? session.turns - 1 : undefined,
+    ...(isFirstOfTurn && {
+      turn: session.turns - 1,
+      input: session.turn.output ? withoutInstruction(said) : said,
+    }),
   };
 }
 

@@ -72,6 +72,6 @@ async function described(store: Store, { tally, ...row }: Row, text = ""): Promi
   const { thread } = row;
   // A thread that cannot be read is listed with its error.
   const title = await titleOf(store, thread).catch(() => "");
-  const has = thread.includes(text) || (await mentions(store, thread, title, text).catch(() => false));
+  const has = thread.includes(text.trim()) || (await mentions(store, thread, title, text).catch(() => false));
   return has ? { ...row, title, figures: figuresOf(tally) } : undefined;
 }

@@ -2,6 +2,7 @@
 import { ulid } from "ulid";
 import { nameOf } from "../agent/attempt.js";
 import type { Middleware } from "../agent/middleware.js";
+import { eventsByEntry } from "../agent/replay.js";
 import { changeDetails, readDetails, titleOf } from "../agent/stored/details.js";
 import { digestOf } from "../digest.js";
 import { invalidArgument } from "../errors.js";
@@ -12,7 +13,7 @@ import { readEntries } from "../journal/lease.js";
 import { endingOf } from "../journal/root-run.js";
 import type { TrialData } from "../journal/trial.js";
 import { servedIn } from "../journal/turns.js";
-import type { Json, JsonObject } from "../json.js";
+import { canonicalJson, type Json, type JsonObject } from "../json.js";
 import type { Model } from "../ports/model.js";
 import type { Entry, Store } from "../ports/store.js";
 import { callAt, detailOf } from "./detail.js";
@@ -88,4 +89,38 @@ export function variation({ system }: TrialData, model: Model | undefined): Midd
       );
     },
   };
+}
+
+/** For each call that a fork has open, by its path: what the same call gave in the original. */
+export function recordedResults(
+  fork: readonly Entry[],
+  original: readonly Entry[],
+  since: number,
+): Record<string, Json> {
+  const results = new Map<string, Json>();
+  const earlier = callsIn(original).filter(({ output }) => output !== undefined);
+  for (const call of callsIn(fork).filter(({ hasEnded }) => !hasEnded)) {
+    const same = earlier.filter(({ digest }) => digest === call.digest);
+    const { output } = same.find(({ position }) => position >= since) ?? same.at(-1) ?? {};
+    if (output !== undefined) results.set(call.path, output);
+  }
+  return Object.fromEntries(results);
+}
+
+function callsIn(entries: readonly Entry[]) {
+  type Call = { path: string; digest: string; position: number; hasEnded?: boolean; output?: Json };
+  const [calls, byId] = [[] as Call[], new Map<string, Call>()];
+  for (const [position, events] of eventsByEntry({ path: "", entries }).entries()) {
+    for (const event of events) {
+      if (event.type === "tool_call") {
+        calls.push({ path: event.callPath, digest: canonicalJson([event.name, event.args]), position });
+        byId.set(`${event.path} ${event.id}`, calls.at(-1) as Call);
+      } else if (event.type === "tool_result")
+        Object.assign(byId.get(`${event.path} ${event.id}`) ?? {}, {
+          hasEnded: true,
+          output: event.isError ? undefined : event.output,
+        });
+    }
+  }
+  return calls;
 }

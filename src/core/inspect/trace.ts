@@ -47,6 +47,8 @@ export interface Trace {
   kind: string;
   owner?: string;
   trial?: TrialData;
+  /** The position at which it became a trial, or else -1. */
+  trialAt: number;
   /** The oldest first. */
   runs: TracedRun[];
   runCount: number;
@@ -112,7 +114,14 @@ export function traceOf(
     };
   });
   const { kind = "", owner } = runs.at(-1) ?? {};
-  return { kind, owner, trial: trialIn(entries), runs: traced, runCount: runs.length };
+  return {
+    kind,
+    owner,
+    trial: trialIn(entries),
+    trialAt: entries.findLastIndex(({ type }) => type === "trial"),
+    runs: traced,
+    runCount: runs.length,
+  };
 }
 
 function placedSteps(entries: readonly Entry[]): Map<string, PlacedStep[]> {

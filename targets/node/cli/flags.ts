@@ -9,7 +9,10 @@ export const FLAGS = {
   sandbox: { value: "MODE", help: "Confine commands: on, off, or network (default: on where possible)" },
   "allow-host": { value: "HOST,...", help: "Private hosts that web tools or an airgapped model may use" },
   mcp: { value: "FILE", help: "MCP servers whose tools to add (default: ~/.victor/mcp.json)" },
-  port: { value: "N", help: "The port to listen on (default: 8765)" },
+  port: {
+    value: "N",
+    help: "The port to listen on (default: 8765, or 8766 for inspect; 0 takes a free one)",
+  },
   host: { value: "ADDRESS", help: "The address to listen on (default: 127.0.0.1)" },
   token: {
     value: "TEXT",
@@ -38,6 +41,8 @@ export const FLAGS = {
   decline: { help: "Refuse the calls that the thread is paused on" },
   input: { value: "JSON", help: "A workflow's first state, or @FILE to read it from" },
   handlers: { value: "MODULE", help: "A module that exports what a file names, such as handlers or scorers" },
+  agent: { value: "MODULE", help: "A module that exports your `agent`, or `victor` for that of victor run" },
+  cases: { value: "FILE", help: "Where turns are saved as cases (default: cases.jsonl)" },
   answer: { value: "TEXT", help: "The answer to the question that the workflow is paused on" },
   embedder: { value: "MODEL", help: "A hub name, a folder, ollama:ID or none (default: all-MiniLM-L6-v2)" },
   folder: { value: "FOLDER", help: "The indexed folder (default: this one)" },

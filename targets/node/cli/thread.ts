@@ -27,7 +27,10 @@ export async function readThread(
 export async function withLatestThread(store: Store, flags: Flags): Promise<Flags> {
   if (!flags.continue) return flags;
   if (flags.thread) throw usageError("Give --continue or --thread, and not both.");
-  for (const { thread } of await store.list({ limit: 100 })) {
+  // An evaluation's runs and the inspector's forks are no conversations of the user's.
+  for (const { thread } of (await store.list())
+    .filter(({ thread }) => !/^(?:eval|fork-\w{8})-[0-9A-Z]{26}$/.test(thread))
+    .slice(0, 100)) {
     const [first] = turnsOf({ path: "", entries: await store.read(thread, { to: 1 }) });
     if (first?.kind === "agent") return { ...flags, thread };
   }

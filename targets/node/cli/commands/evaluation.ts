@@ -5,7 +5,7 @@ const FLAGS = ["model", "base-url", "profile", "handlers", "resume", "db", "json
 export const evaluate: Command = {
   summary: "Score each model and harness on a file of cases. It exits with 5 on a regression",
   operands: ["[file]"],
-  flags: ["vertical", "embedder", "baseline", "html", ...FLAGS],
+  flags: ["agent", "preset", "vertical", "embedder", "baseline", "html", ...FLAGS],
   takesModels: true,
   run: async ([file], flags) => (await import("../evaluation/run.js")).runEvaluation(file, flags),
 };

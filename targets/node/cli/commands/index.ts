@@ -13,7 +13,7 @@ import { pull } from "./pull.js";
 import { resume } from "./resume.js";
 import { run } from "./run.js";
 import { index, search } from "./search.js";
-import { acp, mcp, serve, tui, ui } from "./serve.js";
+import { acp, inspect, mcp, serve, tui, ui } from "./serve.js";
 import { exportSession, importSession, list, show } from "./sessions.js";
 import { handOverThread, listDevices, passphrase, sync } from "./sync.js";
 import { resumeTeam, runTeam } from "./team.js";
@@ -27,6 +27,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   chat,
   tui,
   ui,
+  inspect,
   serve,
   mcp,
   "mcp add": addServer,

@@ -20,6 +20,22 @@ export const ui: Command = {
   run: async (files, flags) => (await import("../surfaces/http.js")).serveHttp(files, flags, true),
 };
 
+export const inspect: Command = {
+  summary: "See in the browser what agents did, in this project, a database, an export or a running app",
+  operands: ["[source-or-file...]"],
+  flags: [
+    "agent",
+    "cases",
+    "port",
+    "host",
+    "token",
+    "header",
+    "handlers",
+    ...LONG_RUNNING.filter((name) => name !== "yes"),
+  ],
+  run: async (operands, flags) => (await import("../inspect/inspect.js")).runInspector(operands, flags),
+};
+
 export const tui: Command = {
   summary: "Chat in the terminal, with Markdown, a status line and slash commands",
   operands: [],

@@ -30,12 +30,14 @@ import { EXIT, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { localAgent } from "../local-agent.js";
 import { openChoice } from "../open-choice.js";
+import { BUILT_IN } from "../own-agent.js";
 import { progressBar } from "../progress.js";
 import { stopSignal, windDown } from "../signals.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { loadExports } from "../workflow/load.js";
 import { harnessOf, loadSuite, type Suite } from "./suite.js";
+import { hasSaved, type Tested, testedAgent } from "./tested.js";
 import { harnessIn } from "./vertical.js";
 
 type Exported = Partial<Pick<EvaluateOptions, "harnesses" | "scorers">>;
@@ -50,17 +52,27 @@ interface Setup
 }
 
 export async function runEvaluation(file: string | undefined, flags: Flags): Promise<number> {
-  const local = flags.vertical ? await localAgent({ ...flags, yes: true }) : undefined;
+  if (flags.agent && flags.vertical && flags.agent !== BUILT_IN)
+    throw usageError("Give --agent or --vertical, and not both.");
+  if (flags.preset && !flags.vertical && flags.agent !== BUILT_IN)
+    throw usageError(`--preset is for --agent ${BUILT_IN}, or a --vertical.`);
+  const local = flags.vertical && !flags.agent ? await localAgent({ ...flags, yes: true }) : undefined;
   const suite: Suite = file ? loadSuite(file) : { cases: [...(local?.vertical?.cases ?? [])] };
   if (!suite.cases.length) throw usageError("Name a file of cases, or a --vertical that has its own.");
   if (flags.html) checkPage(flags.html);
   const baseline = flags.baseline ? readReport(flags.baseline) : undefined;
-  return withSetup(suite, flags, async ({ open: _, ...setup }) => {
+  const tested = await testedAgent(suite, flags);
+  return withSetup(suite, flags, tested, async ({ open: _, ...setup }) => {
     const scratch = await mkdtemp(join(tmpdir(), "victor-eval-"));
     const harnesses = local ? { [`${flags.vertical}`]: harnessIn(scratch, local) } : setup.harnesses;
-    const report = await evaluate({ ...setup, harnesses, repeats: suite.repeats, baseline }).finally(() =>
-      rm(scratch, { recursive: true }),
-    );
+    const report = await evaluate({
+      ...setup,
+      harnesses,
+      repeats: suite.repeats,
+      baseline,
+      context: tested?.context,
+      runs: flags.html ? setup.store : undefined,
+    }).finally(() => rm(scratch, { recursive: true }));
     if (flags.json) printJson(report);
     else {
       print(`${reportSummary(report)}\n`);
@@ -71,6 +83,11 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
     const errors = report.rows.flatMap(({ trials }) => trials.filter(({ error }) => error));
     for (const trial of errors.slice(0, 5))
       note(`Case ${trial.case}: ${oneLine(trial.error?.message ?? "", 300)}`, "red");
+    const unrecorded = report.rows.flatMap(({ trials }) =>
+      trials.filter(({ unrecordedCalls }) => unrecordedCalls),
+    );
+    for (const trial of unrecorded.slice(0, 5))
+      note(`Case ${trial.case}: ${oneLine(trial.feedback ?? "", 300)}`, "yellow");
     if (
       baseline &&
       !report.rows.some(({ judgement }) => judgement?.against === "baseline" && judgement.difference)
@@ -94,7 +111,7 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
       print(`Now at version ${await libraryIn(store).rollback()}.`),
     );
 
-  return withSetup(suite, flags, async ({ models: [model], harnesses, open, store, ...setup }) => {
+  return withSetup(suite, flags, undefined, async ({ models: [model], harnesses, open, store, ...setup }) => {
     const [first = {}] = Object.values(harnesses);
     const result = await optimize({
       ...setup,
@@ -127,7 +144,12 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
   });
 }
 
-function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promise<T>): Promise<T> {
+function withSetup<T>(
+  suite: Suite,
+  flags: Flags,
+  tested: Tested | undefined,
+  work: (setup: Setup) => Promise<T>,
+): Promise<T> {
   return withThreads(flags, "create", async (store) => {
     if (flags.resume && !(await hasResults(store, flags.resume)))
       throw usageError(
@@ -152,8 +174,11 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
       const exported = (await loadExports(flags)) as Exported;
       const models: Model[] = [];
       if (flags.models && flags.profile) throw usageError("Give --model or --profile, and not both.");
-      for (const name of flags.models ?? ((!flags.model && !flags.profile && suite.models) || [undefined]))
-        models.push(await open(name, true));
+      const isChosen = flags.model || flags.profile;
+      if (tested?.model && !isChosen && !suite.models) models.push(tested.model);
+      else
+        for (const name of flags.models ?? ((!isChosen && suite.models) || [undefined]))
+          models.push(await open(name, true));
       const known = {
         ...scorers,
         rubric: rubricScorer({ model: suite.judge ? await open(suite.judge) : (models[0] as Model) }),
@@ -161,15 +186,15 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
       };
       const usual = exported.scorers
         ? Object.keys(exported.scorers)
-        : [suite.cases.every(({ calls }) => calls) ? "calls" : "contains"];
+        : [hasSaved(suite) ? "both" : suite.cases.every(({ calls }) => calls) ? "calls" : "contains"];
       const chosen = (suite.scorers ?? usual).map((name) => {
         const scorer = getOwn<Scorer>(known, name.toLowerCase()) ?? getOwn<Scorer>(known, name);
         if (scorer) return [name, scorer];
         throw usageError(`There is no scorer "${name}". Use ${Object.keys(known).join(", ")}.`);
       });
-      const written = Object.entries(suite.harnesses ?? (exported.harnesses ? {} : { plain: {} })).map(
-        ([name, harness]) => [name, harnessOf(harness)],
-      );
+      const written = Object.entries(
+        suite.harnesses ?? (exported.harnesses || tested ? {} : { plain: {} }),
+      ).map(([name, harness]) => [name, harnessOf(harness)]);
 
       const { resume: name = ulid() } = flags;
       note(`If this is interrupted, go on with --resume ${name}`, "dim");
@@ -184,7 +209,7 @@ function withSetup<T>(suite: Suite, flags: Flags, work: (setup: Setup) => Promis
           concurrency: suite.concurrency,
           signal: stopSignal(),
         },
-        harnesses: { ...Object.fromEntries(written), ...exported.harnesses },
+        harnesses: { ...tested?.harnesses, ...Object.fromEntries(written), ...exported.harnesses },
         scorers: Object.fromEntries(chosen),
         onProgress: ({ done, total }) => bar("Running", done, total, `${total} trials`),
       });

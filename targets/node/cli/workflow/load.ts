@@ -58,10 +58,15 @@ export function inputFrom({ input = "{}" }: Flags): WorkflowState {
 /** The exports of the module that `--handlers` names. A thread never names it, so an import cannot run code. */
 export async function loadExports({ handlers }: Flags): Promise<object> {
   if (!handlers) return {};
-  const module = await import(pathToFileURL(resolve(handlers)).href).catch((error) => {
-    throw usageError(`--handlers "${handlers}" could not be loaded: ${messageOf(error)}`);
-  });
+  const module = await importModule("--handlers", handlers);
   return { ...module.default, ...module };
+}
+
+/** `flag` is the one that named the file. */
+export function importModule(flag: string, file: string) {
+  return import(pathToFileURL(resolve(file)).href).catch((error) => {
+    throw usageError(`${flag} "${file}" could not be loaded: ${messageOf(error)}`);
+  });
 }
 
 /** Those of its exports that a workflow can name. One that the workflow lacks is reported when it is compiled. */
