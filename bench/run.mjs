@@ -15,6 +15,7 @@ const USUAL_TOPICS = [
   "turns",
   "cost",
   "sync",
+  "inspector",
 ];
 /** These run real models, for up to an hour each, so only when they are named. */
 const TOPICS = [

@@ -288,8 +288,10 @@ test("a graph's fork takes another state, and asks before a node that may have a
   const edited = await forkOf(own, "d", {
     position: callsOf((await json("/threads/d/trace")).runs[0])[1].position,
     system: "Shorten.",
+    input: "Waves",
   });
-  expect((await desk.state(edited)).output).toMatch(/^small under Shorten\./);
+  expect((await desk.state(edited)).output).toBe("small under Shorten. to Waves");
+  expect((await json("/threads/d/trace")).title).toBe("Explain");
 });
 
 test("the inbox has every owner's questions and those of no owner, and no wrong agent answers them", async () => {

@@ -71,8 +71,9 @@ export class InspectedThreads extends Threads {
     return recordedResults(entries, await this.catalog.store.read(from.thread), from.position);
   }
 
-  /** Makes a fork, begins its run and returns its id. `input` replaces that of the turn. */
-  async fork(id: string, { input, ...request }: ForkRequest & { input?: string }): Promise<string> {
+  /** Makes a fork, begins its run and returns its id. */
+  async fork(id: string, request: ForkRequest): Promise<string> {
+    const { input } = request;
     await this.#checkFork(id);
     const [entries, offered] = [await this.entries(id), await this.targetOf(id)];
     const place = detailOf(entries, request.position);
@@ -91,7 +92,7 @@ export class InspectedThreads extends Threads {
     const forks = new InspectedThreads(this.bench, { ...this.staff, context }, undefined, this.request);
     const { output } = new Session({ path: "", entries: entries.slice(0, request.position) }).turn;
     try {
-      const run = await (input === undefined
+      const run = await (input === undefined || (place.type === "call" && place.path)
         ? forks.resume(fork, {})
         : forks.start(fork, { input, rewind, keepAttachments: true, output: output && jsonSchema(output) }));
       const refusal = await run.refusal();

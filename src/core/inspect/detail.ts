@@ -36,10 +36,10 @@ export interface CallDetail {
   isAltered: boolean;
   reply: ModelReply & { firstTokenMs?: number; durationMs?: number };
   prefixBreak?: PrefixBreak;
-  /** Set for the first call of a turn of the thread's own agent, which a fork can give another input. */
-  turn?: number;
-  /** With `turn`: the text of its input. */
+  /** For the first call after an input: that input's text, which a fork can replace. */
   input?: string;
+  /** With `input`: how many turns of its agent came before. */
+  turn?: number;
 }
 
 export type Detail =
@@ -107,7 +107,9 @@ export function callAt(entries: readonly Entry[], position: number): CallDetail 
   const wasCompacted = earlier.slice(last + 1).some((entry) => compactedIn(entry) === path);
   const cause = resetBy ?? (wasCompacted ? "compaction" : session.resetBy) ?? changeFrom(session.sent, start);
   const before = (entries[last]?.data as unknown as ModelReply | undefined)?.usage;
-  const isFirstOfTurn = !path && !session.turn.step && session.turn.inputAt !== undefined;
+  const isFirstOfTurn =
+    session.turn.inputAt !== undefined &&
+    !session.messages.slice(session.turn.inputAt).some(({ role }) => role === "assistant");
   const said = textOf(session.messages[session.turn.inputAt ?? -1]?.parts ?? []);
   return {
     ...{ type: "call", path, prompt: { ...start, messages }, reply, isAltered },

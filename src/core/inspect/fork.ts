@@ -2,7 +2,9 @@
 import { ulid } from "ulid";
 import { nameOf } from "../agent/attempt.js";
 import type { Middleware } from "../agent/middleware.js";
+import { outputInstruction } from "../agent/output.js";
 import { eventsByEntry } from "../agent/replay.js";
+import type { InputData } from "../agent/session.js";
 import { changeDetails, readDetails, titleOf } from "../agent/stored/details.js";
 import { digestOf } from "../digest.js";
 import { invalidArgument } from "../errors.js";
@@ -13,7 +15,7 @@ import { readEntries } from "../journal/lease.js";
 import { endingOf } from "../journal/root-run.js";
 import type { TrialData } from "../journal/trial.js";
 import { servedIn } from "../journal/turns.js";
-import { canonicalJson, type Json, type JsonObject } from "../json.js";
+import { canonicalJson, type Json, type JsonObject, toJson } from "../json.js";
 import type { Model } from "../ports/model.js";
 import type { Entry, Store } from "../ports/store.js";
 import { callAt, detailOf } from "./detail.js";
@@ -23,6 +25,8 @@ export interface ForkRequest {
   position: number;
   model?: string;
   system?: string;
+  /** Replaces the input of a subagent or member. That of the thread's own agent is given to the fork's run. */
+  input?: string;
   /** For a step: the keys of the state that change. They go through the graph's reducers. */
   update?: JsonObject;
 }
@@ -35,7 +39,7 @@ export const forkPrefix = async (thread: string) =>
 export async function forkThread(
   store: Store,
   thread: string,
-  { position, model, system, update }: ForkRequest,
+  { position, model, system, input, update }: ForkRequest,
   { graph, context }: { graph?: CompiledGraph<object>; context?: unknown },
 ): Promise<string> {
   const entries = await readEntries(store, thread);
@@ -59,6 +63,7 @@ export async function forkThread(
     const isOwn = ({ scope, type }: Entry) =>
       scope === path && /^(?:agent\.(?!stopped)|tool\.result)/.test(type);
     kept = entries.slice(0, entries.slice(0, position).findLastIndex(isOwn) + 1);
+    if (path && input !== undefined) kept = withInput(kept, path, input);
   } else if (place.type === "step" && !place.path && graph) {
     if (system !== undefined)
       throw invalidArgument('A fork from a step takes no "system". Fork from a model call.');
@@ -72,6 +77,21 @@ export async function forkThread(
   await createThread(store, fork, [...kept, entry("trial", trial), entry("run.end", ending)]);
   await changeDetails(store, fork, () => ({ title, settings: settings && { ...settings } }));
   return fork;
+}
+
+/** The entries up to the input of the agent at `path`, which has this text in place of its own. */
+function withInput(entries: readonly Entry[], path: string, text: string): Entry[] {
+  const at = entries.findLastIndex(({ scope, type }) => scope === path && type === "agent.input");
+  const { parts, output } = entries[at]?.data as unknown as InputData;
+  const own = [
+    ...parts.filter(({ type }) => type !== "text"),
+    { type: "text", text },
+    ...(output ? [outputInstruction(output)] : []),
+  ];
+  return [
+    ...entries.slice(0, at),
+    { ...(entries[at] as Entry), data: toJson({ parts: own, output }, "input") as Json },
+  ];
 }
 
 /** Gives every agent of a fork the model and the prompt that were chosen for it. */

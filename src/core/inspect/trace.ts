@@ -7,7 +7,7 @@ import { getOrCreate } from "../get-or-create.js";
 import type { Definition } from "../graph/definition.js";
 import type { StepData } from "../graph/steps.js";
 import type { TrialData } from "../journal/trial.js";
-import { type Ending, turnsOf } from "../journal/turns.js";
+import { type Ending, isRunMark, turnsOf } from "../journal/turns.js";
 import { textOf } from "../ports/message.js";
 import type { ModelReply, Usage } from "../ports/model.js";
 import type { Entry, ThreadStatus } from "../ports/store.js";
@@ -62,10 +62,11 @@ const cut = (text: string) =>
 
 /** The latest runs, or those before the run of the number `before`, or those from the run that has the position `since`. */
 export function traceOf(
-  entries: readonly Entry[],
+  stored: readonly Entry[],
   { marks = [] }: Details,
   { before, since, definition }: { before?: number; since?: number; definition?: Definition },
 ): Trace {
+  const entries = withoutGap(stored);
   const history = { path: "", entries };
   const [runs, spans] = [turnsOf(history), [...new Spans(entries).all]];
   const turns = new Map(runsByTurn(history).map((run, turn) => [run?.id, turn]));
@@ -80,8 +81,11 @@ export function traceOf(
   const last = Math.min(runs.length, first === undefined ? (before ?? Infinity) - 1 : first + RUNS_A_PAGE);
   const offset = first ?? Math.max(0, last - RUNS_A_PAGE);
 
-  const traced = runs.slice(offset, last).map(({ id, from, to, ending }, index): TracedRun => {
+  const traced = runs.slice(offset, last).map(({ id, from, to, ending: final }, index): TracedRun => {
     const own = entries.slice(from, to);
+    // A turn that has failed counts as aborted once a later one has begun.
+    const ended = own.findLast(isRunMark)?.data as unknown as Ending | undefined;
+    const ending = ended?.error ? ended : final;
     const within = (position: number) => position >= from && position < to;
     const ofAgent = (wanted: string) =>
       own.flatMap(({ type, scope, data }) => (type === wanted && !scope ? [data as unknown] : []));
@@ -122,6 +126,17 @@ export function traceOf(
     runs: traced,
     runCount: runs.length,
   };
+}
+
+/** A fork may be made days after its original, which is no time that its run took. */
+function withoutGap(entries: readonly Entry[]): readonly Entry[] {
+  const at = entries.findLastIndex(({ type }) => type === "trial");
+  const [last, trial] = [entries[at - 1], entries[at]];
+  if (!last || !trial) return entries;
+  const start = entries.slice(0, at).findLastIndex(({ type, scope }) => type === "run.start" && !scope);
+  return entries.map((entry, position) =>
+    position >= start && position < at ? { ...entry, at: entry.at + trial.at - last.at } : entry,
+  );
 }
 
 function placedSteps(entries: readonly Entry[]): Map<string, PlacedStep[]> {

@@ -51,7 +51,10 @@ function differences(original: Side, fork: Side, since: number): Child[][] {
     ...left
       .map(([name, value], index) => [name, value, right[index]?.[1]])
       .filter(([, one, other]) => one || other),
-    ...changed.map((key) => [`State: ${visible(key)}`, ...valuesOf(key).map(block)]),
+    ...changed.map((key) => [
+      `State: ${visible(key)}`,
+      ...valuesOf(key).map((value) => (value === undefined ? "not set" : block(value))),
+    ]),
   ];
 }
 

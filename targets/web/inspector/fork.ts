@@ -3,7 +3,7 @@ import { messageOf } from "../../../src/core/errors.js";
 import type { CallDetail } from "../../../src/core/inspect/detail.js";
 import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
 import { type Child, h } from "../dom.js";
-import { field, form, select } from "./parts.js";
+import { field, form, offer, select } from "./parts.js";
 import { compareLink } from "./screen.js";
 import { pathOf, read } from "./server.js";
 
@@ -26,9 +26,11 @@ function forkForm(
   /** Only now, since the command may have to open a model for this. */
   async function listModels(): Promise<void> {
     const { models: names } = await read<{ models: string[] }>("models");
-    const chosen = names.find((name) => name === usedModel) ?? null;
-    models.replaceChildren(
-      ...select("model", [OWN_MODEL, ...names.map((name) => [name, name] as const)], chosen).children,
+    const choices = [OWN_MODEL, ...names.map((name) => [name, name] as const)];
+    offer(
+      models,
+      choices,
+      names.find((name) => name === usedModel),
     );
   }
   const about = h(

@@ -47,8 +47,6 @@ async function inspected() {
     const { violations } = await page.evaluate(() => axe.run());
     const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
     expect(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
-    if (process.env.SHOTS)
-      await page.screenshot({ path: `${process.env.SHOTS}/${Date.now()}.png`, fullPage: true });
   }
   return { ...own, open, expectSound };
 }
@@ -68,7 +66,7 @@ test("the list of threads and its filters", async () => {
   await page.getByLabel("Text").fill("hello 51");
   await page.keyboard.press("Enter");
   await expect.poll(() => rows.count(), { timeout: 20_000 }).toBe(1);
-  await page.getByLabel("Tool").selectOption("find_order");
+  await page.getByRole("combobox", { name: "Tool" }).selectOption("find_order");
   await page.getByText("No thread fits these filters.").waitFor();
   await page.getByLabel("Text").fill("");
   await page.getByLabel("Errors").selectOption("any");
@@ -88,6 +86,8 @@ test("a thread's timeline and prompts, live turns, marks and a downloaded case",
   await button(page, /model_failed It broke/).waitFor();
 
   await agent.run("Ask", { thread: "t" });
+  await page.getByRole("heading", { name: "Turn 3" }).waitFor();
+  await page.getByRole("article").nth(1).getByText("failed", { exact: true }).waitFor();
   const [turn, panel] = [page.getByRole("article").nth(2), page.getByRole("complementary")];
   await button(turn, /^find_order/).click();
   await panel.getByText(`Order 7 is in Oslo${HTML}`).waitFor();
@@ -95,7 +95,7 @@ test("a thread's timeline and prompts, live turns, marks and a downloaded case",
     .last()
     .click();
   await panel.getByText("80 of 100 input tokens came from the cache").waitFor();
-  await panel.getByText(`Help.${HTML}`).waitFor();
+  await panel.getByText(`Help.${HTML}`, { exact: true }).waitFor();
   await expectSound(page);
 
   await button(turn, "Bad").click();
@@ -141,7 +141,9 @@ test("a fork with another prompt and model asks before its effect, and is compar
     .click();
   await page.getByText("Fork from here").click();
   await page.getByRole("textbox", { name: "System prompt" }).fill("Be brief.");
-  await page.getByRole("combobox", { name: "Model" }).selectOption("scripted:large");
+  const model = page.getByRole("combobox", { name: "Model" });
+  await expect.poll(() => model.inputValue(), { timeout: 20_000 }).toBe("scripted:small");
+  await model.selectOption("scripted:large");
   await button(page, "Run the fork").click();
   await page.getByText("the call would have a real effect").waitFor();
   await button(page, "Use the original's result").click();
@@ -179,7 +181,7 @@ test("a graph and a team are drawn, and a graph is forked with another state", a
   await expectSound(page);
   await page.getByLabel("Keys of the state").fill('{ "isSecret": true }');
   await button(page, "Run the fork").click();
-  await page.getByRole("row", { name: "State: shelved true" }).waitFor();
+  await page.getByRole("row", { name: "State: shelved not set true" }).waitFor();
   expect(await taken(page.getByRole("region", { name: "Fork" }))).toContain("shelve");
   await expectSound(page);
 });

@@ -3,7 +3,19 @@ import type { FiguresOverTime } from "../../../src/core/inspect/figures.js";
 import type { FoundThread, FoundThreads } from "../../../src/core/inspect/find.js";
 import type { Standing } from "../../../src/core/inspect/index/catch-up.js";
 import { button, h } from "../dom.js";
-import { badge, count, dollars, field, percent, select, table, tableRow, when } from "./parts.js";
+import {
+  badge,
+  type Choices,
+  count,
+  dollars,
+  field,
+  offer,
+  percent,
+  select,
+  table,
+  tableRow,
+  when,
+} from "./parts.js";
 import { attempt, filledIn, type Screen, setTitle, threadLink } from "./screen.js";
 import { read } from "./server.js";
 
@@ -57,8 +69,7 @@ async function namesOf(by: string): Promise<string[]> {
 export const listScreen: Screen = async ({ root, query, signal }) => {
   setTitle("Threads");
   const input = (name: string, more = {}) => h("input", { name, value: query.get(name) ?? "", ...more });
-  const choice = (name: string, choices: readonly (readonly [string, string])[]) =>
-    select(name, choices, query.get(name));
+  const choice = (name: string, choices: Choices) => select(name, choices, query.get(name));
   const [models, tools] = [choice("model", [ANY]), choice("tool", [ANY])];
   const filters = h(
     "form.filters",
@@ -122,6 +133,6 @@ export const listScreen: Screen = async ({ root, query, signal }) => {
   void apply();
   for (const own of [models, tools]) {
     const names = await namesOf(own.name);
-    own.replaceChildren(...select(own.name, pairs(names), own.value).children);
+    offer(own, pairs(names), own.value);
   }
 };

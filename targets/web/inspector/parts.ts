@@ -62,19 +62,22 @@ export const tableRow = (cells: readonly Child[]) => h("tr", {}, ...cells.map((c
 
 export const field = (label: string, control: HTMLElement) => h("label", {}, h("span", {}, label), control);
 
-/** `choices` are values with their labels. A `value` that is not among them is added. */
-export function select(
-  name: string,
-  choices: readonly (readonly [string, string])[],
-  value: string | null = null,
+/** Values with their labels. */
+export type Choices = readonly (readonly [string, string])[];
+
+/** A `value` that is not among the choices is added. */
+export function offer(
+  list: HTMLSelectElement,
+  choices: Choices,
+  value: string | null | undefined,
 ): HTMLSelectElement {
   const all = value && !choices.some(([own]) => own === value) ? [...choices, [value, value]] : choices;
-  return h(
-    "select",
-    { name },
-    ...all.map(([own, label]) => h("option", { value: own, selected: own === value }, label)),
-  );
+  list.replaceChildren(...all.map(([own, label]) => h("option", { value: own }, label)));
+  return Object.assign(list, value ? { value } : { selectedIndex: 0 });
 }
+
+export const select = (name: string, choices: Choices, value?: string | null) =>
+  offer(h("select", { name }), choices, value);
 
 /** A form whose button waits for `submit`, and which shows what that returns or throws. */
 export function form(

@@ -1,7 +1,8 @@
 // What a person has set for a thread. It is a record, since it may change while a run holds the lease.
 import { invalidArgument } from "../../errors.js";
+import { dataOf } from "../../journal/entry.js";
 import { threadNotFound } from "../../journal/root-run.js";
-import type { Store } from "../../ports/store.js";
+import type { Entry, Store } from "../../ports/store.js";
 import { threadNamespace } from "../../records/copies.js";
 import { noteForInspector } from "../../records/inspected.js";
 import { noteTouched } from "../../records/touched.js";
@@ -49,10 +50,9 @@ export async function changeDetails({ records }: Store, thread: string, change: 
 export async function titleOf(store: Store, thread: string, details?: Details): Promise<string> {
   const { title, from = 0 } = details ?? (await readDetails(store, thread));
   if (title) return title;
-  const entries = (await store.read(thread, { from, to: from + FIRST_ENTRIES })).filter(({ type }) =>
-    FOR_TITLES.test(type),
-  );
-  const [first = ""] = replay({ path: "", entries })
+  const opening = await store.read(thread, { from, to: from + FIRST_ENTRIES });
+  const entries = opening.filter(({ type }) => FOR_TITLES.test(type));
+  const [first = textInState(opening)] = replay({ path: "", entries })
     .flatMap(
       (event) => (event.path ? [] : event.type === "history" ? event.events : [event]) as (typeof event)[],
     )
@@ -60,6 +60,12 @@ export async function titleOf(store: Store, thread: string, details?: Details): 
   return Array.from(oneLine(first.slice(0, 400)))
     .slice(0, OWN_TITLE_CHARS)
     .join("");
+}
+
+/** The first text among the keys that a graph, workflow or team was given. */
+function textInState(entries: readonly Entry[]): string {
+  const [step] = dataOf<{ changes: [string, string[], unknown][] }>({ path: "", entries }, "graph.step");
+  return step?.changes.map(([, , value]) => value).find((value) => typeof value === "string") ?? "";
 }
 
 /** An empty title goes back to the start of the first input. */
