@@ -82,7 +82,7 @@ export async function forkThread(
 /** The entries up to the input of the agent at `path`, which has this text in place of its own. */
 function withInput(entries: readonly Entry[], path: string, text: string): Entry[] {
   const at = entries.findLastIndex(({ scope, type }) => scope === path && type === "agent.input");
-  const { parts, output } = entries[at]?.data as unknown as InputData;
+  const { parts, output } = (entries[at] as Entry).data as unknown as InputData;
   const own = [
     ...parts.filter(({ type }) => type !== "text"),
     { type: "text", text },

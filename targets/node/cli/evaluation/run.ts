@@ -138,6 +138,8 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
         ? `Promoted as version ${result.version}. --rollback takes that back.`
         : "Not promoted: the test cases do not show that it is better.",
     );
+    if (result.validation.length === 1)
+      note("No other prompt got as far as the validation cases. A larger budget would try more.", "yellow");
     const hasAnswers = suite.cases.some(({ expected }) => expected !== undefined);
     if (!result.version && !result.examples && search.method !== "nearest" && hasAnswers)
       note('A small model often gains more from examples than from instructions. Try "method: nearest".');
