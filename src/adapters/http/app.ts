@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
+import { inBackground } from "#background";
 import { onAbort } from "../../core/async.js";
 import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
 import { checkOptions, checkSpelling, pick } from "../../core/options.js";
@@ -24,13 +25,22 @@ import { ownerFor } from "./roles.js";
 import { routesOf, takesOwner } from "./routes.js";
 import { Threads, type Visit } from "./threads.js";
 
-/** What `createApp()` returns: a Hono app, with one more method. */
+/** Docker kills a container 10 s after it has asked it to stop. */
+const GRACE_MS = 8000;
+
+/** What `createApp()` returns: a Hono app, with two more methods. */
 export type App = Hono & {
   /**
    * Continues the threads that are due and the runs that a crash cut short, and resolves when they have ended. On
    * Node and Deno the app does this by itself. In a Worker, call it from a cron trigger, with the bindings.
    */
   wake(env?: unknown): Promise<void>;
+  /**
+   * Call it before the process ends, such as on SIGTERM. The app begins no more runs, and leaves those in progress
+   * to another server on the store, or to its own next start. A tool call or node first gets `graceMs` to finish,
+   * by default 8 s.
+   */
+  handOver(options?: { graceMs?: number }): Promise<void>;
 };
 
 /**
@@ -65,13 +75,28 @@ export function createApp<Who extends Caller = Caller>(options: ServerOptions<Wh
     new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) }),
   ];
   const host = hostOf(options, live);
-  const background = new Background(host, options.signal);
+  const leaving = new AbortController();
+  const background = new Background(host, leaving.signal);
+  const { channel } = host.catalog.store;
+  // In a Worker, no connection outlasts its request.
+  const peers = channel && inBackground && live.joinPeers(channel);
   host.wakeFor = (reminder, env, keep) => keep(background.unattended(env).wakeFor(reminder));
   addRoutes(app, options, host, storeCollection(host));
   if (inspect) inspect.mount(app, host);
-  Background.start(new WeakRef(background), options.signal);
-  onAbort(options.signal, () => void live.abortAll());
-  return Object.assign(app as unknown as Hono, { wake: (env?: unknown) => background.look(env) });
+  Background.start(new WeakRef(background), leaving.signal);
+  onAbort(options.signal, () => {
+    leaving.abort();
+    void live.abortAll().then(peers?.close);
+  });
+  return Object.assign(app as unknown as Hono, {
+    wake: (env?: unknown) => background.look(env),
+    async handOver(given: { graceMs?: number } = {}) {
+      checkOptions("handOver()", given, ["graceMs"]);
+      checkCounts(0, given);
+      leaving.abort();
+      await live.handOver(given.graceMs ?? GRACE_MS);
+    },
+  });
 }
 
 export const servedPaths = (sync: boolean) =>

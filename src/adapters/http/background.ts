@@ -72,7 +72,7 @@ export class Background {
     const [{ store }, { live }] = [this.host.catalog, this.host];
     const [ends, leftAlone]: [Promise<unknown>[], Map<string, number>] = [[], new Map()];
     try {
-      for (const { thread } of await store.list({ status: "running" })) {
+      for (const { thread } of await store.list({ status: "running", isUnheld: true })) {
         if (this.signal?.aborted || live.get(thread)?.isIdle === false) continue;
         const until = this.#leftAlone.get(thread) ?? 0;
         leftAlone.set(thread, until > Date.now() ? until : Date.now() + RETRY_MS);

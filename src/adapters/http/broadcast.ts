@@ -16,7 +16,9 @@ const LOST = {
 /** Turns an event into what one follower may see of it. */
 export type Show = (event: RunEvent) => MaybePromise<RunEvent>;
 
-const isLast = ({ type }: RunEvent) => type === "stream_end" || type === "error";
+export const lostEvent = (runId: string, seq: number): RunEvent => ({ ...LOST, runId, seq });
+
+export const isLast = ({ type }: RunEvent) => type === "stream_end" || type === "error";
 
 /** One run's events, for any number of followers. Each gets every event in order, or the error `events_lost`. */
 export class Broadcast {
@@ -25,13 +27,16 @@ export class Broadcast {
   /** Whether it carries on a run whose host died. That run's followers go on with this one. */
   isRecovery = false;
 
-  readonly #id = ulid();
   readonly #log = new EventLog();
   #isOver = false;
   #waiting: (() => void)[] = [];
 
   /** Reads `events` to their end, whether or not anyone follows. */
-  constructor(events: AsyncIterable<RunEvent>, onEvent: (event: RunEvent) => void) {
+  constructor(
+    events: AsyncIterable<RunEvent>,
+    onEvent: (event: RunEvent) => void,
+    readonly id = ulid(),
+  ) {
     this.ended = this.#pump(events, onEvent);
   }
 
@@ -65,7 +70,7 @@ export class Broadcast {
   /** Server-sent events from just after `lastEventId`. With no more to come it is 204, which stops an EventSource. */
   respond(lastEventId?: string | null, show: Show = (event) => event): Response {
     const [, id, seq] = /^(\w+)-(\d+|end)$/.exec(lastEventId ?? "") ?? [];
-    if (id !== this.#id)
+    if (id !== this.id)
       return wasCutOff(lastEventId) && !this.isRecovery ? lostResponse() : sseResponse(this.#frames(0, show));
     if (seq === END || (this.#isOver && Number(seq) + 1 >= this.#log.length)) return nothingMore();
     return sseResponse(this.#frames(Number(seq) + 1, show));
@@ -75,7 +80,7 @@ export class Broadcast {
     for (let position = start; ; position++) {
       await this.#reach(position);
       const kept = position < this.#log.length ? this.#log.at(position) : undefined;
-      const event = kept ?? { ...LOST, runId: this.#id, seq: position };
+      const event = kept ?? lostEvent(this.id, position);
       yield event;
       if (isLast(event)) return;
     }
@@ -88,7 +93,7 @@ export class Broadcast {
 
   async *#frames(position: number, show: Show): AsyncGenerator<string> {
     for await (const event of this.from(position))
-      yield frame(await show(event), `${this.#id}-${isLast(event) ? END : event.seq}`);
+      yield frame(await show(event), `${this.id}-${isLast(event) ? END : event.seq}`);
   }
 
   async #pump(events: AsyncIterable<RunEvent>, onEvent: (event: RunEvent) => void): Promise<RunEvent> {
@@ -106,7 +111,7 @@ export class Broadcast {
     } catch (error) {
       // Most often it was refused before it had a stream.
       const { code, message } = asVictorError(error, "run_failed", "The run");
-      return add({ type: "error", code, message, runId: this.#id, seq: this.#log.length });
+      return add({ type: "error", code, message, runId: this.id, seq: this.#log.length });
     }
   }
 }
@@ -124,7 +129,7 @@ const nothingMore = () => new Response(null, { status: 204 });
 function lostResponse(): Response {
   async function* frames() {
     const runId = ulid();
-    yield frame({ ...LOST, runId, seq: 0 }, `${runId}-${END}`);
+    yield frame(lostEvent(runId, 0), `${runId}-${END}`);
   }
   return sseResponse(frames());
 }

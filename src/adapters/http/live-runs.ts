@@ -1,8 +1,11 @@
 import type { Live } from "../../core/agent/stored/watch.js";
+import { VictorError } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunEvent } from "../../core/journal/events.js";
+import type { Channel } from "../../core/ports/store.js";
 import type { LiveOptions } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
+import { Peers } from "./peers.js";
 import { Runs } from "./runs.js";
 
 /** The events of runs that have ended are kept for clients that come back, up to about this many bytes in all. */
@@ -29,14 +32,35 @@ export class LiveRuns implements Live {
   #idleBytes = 0;
   readonly #listeners = new Map<string, Set<() => void>>();
 
+  /** Set once the server hands its runs over. It then begins no more. */
+  isLeaving = false;
+  /** The other servers on the store, where they can be reached. */
+  peers: Peers | undefined;
+
   constructor(private readonly hooks: RunHooks = {}) {}
+
+  joinPeers(channel: Channel): Peers {
+    this.peers = new Peers(channel, {
+      latest: (thread) => this.get(thread)?.latest,
+      stop: (thread) => (this.get(thread)?.isIdle === false ? this.abort(thread) : undefined),
+      changed: (thread, isNew) => {
+        if (isNew) this.#discard(thread);
+        this.#tellHere(thread);
+      },
+    });
+    return this.peers;
+  }
+
+  seek(thread: string): void {
+    void this.peers?.follow(thread, true);
+  }
 
   get(thread: string): Runs | undefined {
     return this.#byThread.get(thread);
   }
 
   runOf(thread: string): Broadcast | undefined {
-    return this.get(thread)?.active;
+    return this.get(thread)?.active ?? this.peers?.runOf(thread);
   }
 
   listen(thread: string, listener: () => void): () => void {
@@ -45,7 +69,12 @@ export class LiveRuns implements Live {
   }
 
   /** Tells those who watch the thread that it has changed. */
-  tell(thread: string): void {
+  tell(thread: string, isNew = false): void {
+    this.#tellHere(thread);
+    this.peers?.tell(thread, isNew);
+  }
+
+  #tellHere(thread: string): void {
     for (const listener of this.#listeners.get(thread) ?? []) listener();
     this.hooks.onChange?.(thread);
   }
@@ -56,6 +85,8 @@ export class LiveRuns implements Live {
 
   add(thread: string, start: Start, key?: string): Broadcast {
     const { hooks } = this;
+    if (this.isLeaving)
+      throw new VictorError("unreachable", "This server is stopping. Try again.", { retryable: true });
     this.#wake(thread);
     const runs = getOrCreate(
       this.#byThread,
@@ -64,7 +95,7 @@ export class LiveRuns implements Live {
         new Runs(
           (event) => {
             if (event.type === "error" ? event.seq > 0 : !event.seq || event.type === "stream_end")
-              this.tell(thread);
+              this.tell(thread, !event.seq);
             hooks.onEvent?.(thread, event);
           },
           () => this.#rest(thread),
@@ -80,11 +111,15 @@ export class LiveRuns implements Live {
 
   /** For a thread that was deleted. Its followers get no more of it. */
   erase(thread: string): void {
+    this.#discard(thread);
+    this.tell(thread, true);
+  }
+
+  #discard(thread: string): void {
     const runs = this.#byThread.get(thread);
     runs?.discard();
     // A run that began meanwhile is of a new thread, or ends when it finds its lease gone.
     if (runs?.isIdle) this.#forget(thread);
-    this.tell(thread);
   }
 
   #forget(thread: string): void {
@@ -99,6 +134,12 @@ export class LiveRuns implements Live {
       .get(thread)
       ?.abort()
       .catch(() => {});
+  }
+
+  /** Resolves once each run has been left for another server. */
+  async handOver(graceMs: number): Promise<void> {
+    this.isLeaving = true;
+    await Promise.all([...this.#byThread.values()].map((runs) => runs.handOver(graceMs)));
   }
 
   async abortAll(prefix = ""): Promise<void> {

@@ -110,7 +110,7 @@ export class Threads {
   async history(id: string) {
     await this.checkRead(id);
     const { entries, status, interrupts } = await this.#read(id);
-    const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
+    const live = status === "running" && (await this.#isLive(id));
     const start = live
       ? entries.findLastIndex(({ scope, type }) => !scope && /^run\.(?:start|resume)$/.test(type))
       : entries.length;
@@ -125,7 +125,7 @@ export class Threads {
     await this.checkRead(id);
     if (!(await this.exists(id))) return { entries: [], interrupts: [], live: false };
     const { entries, status, interrupts } = await this.#read(id);
-    const live = status === "running" && !!this.#live.get(this.storedId(id))?.current;
+    const live = status === "running" && (await this.#isLive(id));
     return { entries, live, interrupts: await this.shown(id, interrupts) };
   }
 
@@ -136,7 +136,11 @@ export class Threads {
     // It may have been deleted by other code, or in another process.
     const isGone = this.#live.get(thread)?.isIdle && !(await this.exists(id));
     if (isGone && this.#live.get(thread)?.isIdle) this.#live.erase(thread);
-    return this.#live.get(thread)?.current;
+    const { peers } = this.#live;
+    const own = this.#live.get(thread);
+    // One that is only queued here waits for the run of another server.
+    if (!peers || own?.latest || !(await this.exists(id))) return own?.current;
+    return (await peers.follow(thread, await this.#isRunning(id))) ?? own?.current;
   }
 
   /** The interrupts as this caller is to see them. */
@@ -287,7 +291,7 @@ export class Threads {
   async cancel(id: string): Promise<void> {
     await this.#check(id, { action: "cancel" });
     const thread = this.storedId(id);
-    await this.#live.abort(thread);
+    await this.#stopEverywhere(id);
     await stopElsewhere((await this.targetOf(id)).runnable, thread);
     this.#live.tell(thread);
   }
@@ -310,7 +314,7 @@ export class Threads {
   async delete(id: string): Promise<void> {
     await this.#check(id, { action: "delete" });
     const [thread, { store }] = [this.storedId(id), this.catalog];
-    await this.#live.abort(thread);
+    await this.#stopEverywhere(id);
     await removeOldTargets(store, [thread]);
     await removeOldConversations(store);
     await deleteThread(store, thread);
@@ -320,6 +324,23 @@ export class Threads {
   /** Middleware that binds every agent in a run of this thread. */
   protected async imposedOn(_id: string): Promise<unknown[] | undefined> {
     return undefined;
+  }
+
+  async #stopEverywhere(id: string): Promise<void> {
+    await this.#live.abort(this.storedId(id));
+    await this.#live.peers?.stop(this.storedId(id), await this.#isRunning(id));
+  }
+
+  /** Whether the events of a running thread can be had here. */
+  async #isLive(id: string): Promise<boolean> {
+    const thread = this.storedId(id);
+    return !!(this.#live.get(thread)?.current ?? (await this.#live.peers?.follow(thread, true)));
+  }
+
+  async #isRunning(id: string): Promise<boolean> {
+    const thread = this.storedId(id);
+    const running = await this.catalog.store.list({ prefix: thread, status: "running" });
+    return running.some((own) => own.thread === thread);
   }
 
   #check(id: string, deed: Deed): Promise<void> {

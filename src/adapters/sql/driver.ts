@@ -6,20 +6,55 @@ export interface Statement {
 
 export type Row = Readonly<Record<string, unknown>>;
 
-/** The little that libSQL, D1, Durable Object SQLite and sqlite-wasm have in common. */
+/** Where a database's SQL differs from SQLite's. */
+export interface Dialect {
+  /** The time by which leases end, in milliseconds since 1970. */
+  now(): Statement | number;
+  /** Ends a SELECT whose rows no other writer may change before the transaction is over. */
+  lockingRows: Statement;
+  /** Rewrites a statement that makes or changes a table. */
+  tables(text: string): string;
+  /** What its first schema has besides. */
+  moreTables: readonly Statement[];
+}
+
+/** SQLite has one writer at a time, on the clock of its process. */
+const SQLITE: Dialect = {
+  now: () => Date.now(),
+  lockingRows: { sql: "", args: [] },
+  tables: (text) => text,
+  moreTables: [],
+};
+
+export const dialectOf = ({ dialect = SQLITE }: SqlDriver) => dialect;
+
+/** The little that libSQL, D1, Durable Object SQLite, sqlite-wasm and Postgres have in common. */
 export interface SqlDriver {
+  readonly dialect?: Dialect;
   /** For a server that caps its responses: about how much to read at a time. It must be over one row's 1.5 MB. */
   readonly pageBytes?: number;
   execute(statement: Statement): Promise<Row[]>;
-  /** Runs the statements in one write transaction, and returns the rows of each. */
-  batch(statements: readonly Statement[]): Promise<Row[][]>;
+  /** Runs the statements in one write transaction, and returns the rows of each. Those with the same `lock` take turns. */
+  batch(statements: readonly Statement[], lock?: string): Promise<Row[][]>;
   close(): Promise<void>;
 }
 
-/** A statement whose values are all bound, so that none is ever read as SQL. */
-export function sql(text: TemplateStringsArray, ...args: Statement["args"]): Statement {
-  return { sql: text.join("?"), args };
+/** A statement whose values are all bound, so that none is ever read as SQL. Another statement in it is a part of its text. */
+export function sql(
+  text: TemplateStringsArray,
+  ...values: (Statement["args"][number] | Statement)[]
+): Statement {
+  const statement = { sql: text[0] as string, args: [] as Statement["args"][number][] };
+  values.forEach((value, index) => {
+    const part = typeof value === "object" && value ? value : { sql: "?", args: [value] };
+    statement.sql += part.sql + text[index + 1];
+    statement.args.push(...part.args);
+  });
+  return statement;
 }
+
+/** Stands for no limit. */
+export const ALL = Number.MAX_SAFE_INTEGER;
 
 /** Three bytes a character at most, which stays under the 2 MB that D1 and Durable Objects allow a row. */
 const PART_LENGTH = 500_000;

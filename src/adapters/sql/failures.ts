@@ -52,8 +52,9 @@ export function explaining(driver: SqlDriver, name: string): SqlDriver {
   };
   return {
     pageBytes: driver.pageBytes,
+    dialect: driver.dialect,
     execute: (statement) => driver.execute(statement).catch(fail),
-    batch: (statements) => driver.batch(statements).catch(fail),
+    batch: (statements, lock) => driver.batch(statements, lock).catch(fail),
     close: () => driver.close().catch(fail),
   };
 }

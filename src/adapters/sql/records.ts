@@ -3,7 +3,7 @@ import { keyedQueue } from "../../core/async.js";
 import { invalidArgument } from "../../core/errors.js";
 import { type Json, toJson } from "../../core/json.js";
 import type { Records } from "../../core/ports/store.js";
-import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
+import { ALL, endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
 import { RECORDS, readRows } from "./pages.js";
 
 export function sqlRecords(driver: SqlDriver): Records {
@@ -20,20 +20,16 @@ export function sqlRecords(driver: SqlDriver): Records {
   return {
     get: async (namespace, key) => (await read(namespace, key))?.value,
 
-    async list(
-      namespace,
-      {
-        prefix = "",
-        after = null,
-        limit = -1,
-      }: { prefix?: string; after?: string | null; limit?: number } = {},
-    ) {
+    async list(namespace, { prefix = "", after, limit = ALL } = {}) {
+      // One lower bound, which is where the look into the index begins.
+      const start =
+        after !== undefined && !isBefore(after, prefix) ? sql`key > ${after}` : sql`key >= ${prefix}`;
       const rows = await readRows(
         driver,
         RECORDS,
         sql`namespace = ${namespace} AND key IN (
           SELECT key FROM victor_records WHERE namespace = ${namespace} AND part = 0
-            AND key >= max(${prefix}, coalesce(${after}, '')) AND key < ${endOfPrefix(prefix)} AND key IS NOT ${after}
+            AND ${start} AND key < ${endOfPrefix(prefix)}
           ORDER BY key LIMIT ${limit})`,
       );
       return joinParts(rows).map(({ row, text }) => [row.key as string, JSON.parse(text)]);
@@ -48,7 +44,7 @@ export function sqlRecords(driver: SqlDriver): Records {
             sql`INSERT INTO victor_records VALUES (${namespace}, ${key}, ${part}, ${revision}, ${body})`,
         ),
       ]);
-      if (statements.length) await driver.batch(statements);
+      if (statements.length) await driver.batch(statements, namespace);
     },
 
     update: (namespace, key, change) =>
@@ -58,6 +54,7 @@ export function sqlRecords(driver: SqlDriver): Records {
           const value = change(current?.value);
           const [seen] = await driver.batch(
             swap(namespace, key, current?.revision ?? null, bodiesOf(key, value)),
+            namespace,
           );
           if (seen?.[0]?.revision === current?.revision) return value;
         }
@@ -73,6 +70,13 @@ export function sqlRecords(driver: SqlDriver): Records {
       return rows.map(({ name }) => name as string);
     },
   };
+}
+
+/** In the order of code points, which is that of the database's bytes. */
+function isBefore(one: string, other: string): boolean {
+  let at = 0;
+  while (at < other.length && one[at] === other[at]) at++;
+  return (one.codePointAt(at) ?? -1) < (other.codePointAt(at) ?? -1);
 }
 
 function bodiesOf(key: string, value: Json | undefined): string[] {
@@ -91,8 +95,8 @@ function swap(namespace: string, key: string, expected: string | null, bodies: s
         body,
         part,
       ) => sql`INSERT INTO victor_records SELECT ${namespace}, ${key}, ${-1 - part}, ${revision}, ${body}
-        WHERE ${expected} IS (SELECT revision FROM victor_records
-          WHERE namespace = ${namespace} AND key = ${key} AND part = 0)`,
+        WHERE ${expected ?? ""} = coalesce((SELECT revision FROM victor_records
+          WHERE namespace = ${namespace} AND key = ${key} AND part = 0), '')`,
     ),
     sql`DELETE FROM victor_records WHERE namespace = ${namespace} AND key = ${key} AND revision = ${expected}`,
     sql`UPDATE victor_records SET part = -1 - part WHERE namespace = ${namespace} AND key = ${key} AND part < 0`,

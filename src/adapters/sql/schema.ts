@@ -1,5 +1,5 @@
 import { messageOf, VictorError } from "../../core/errors.js";
-import { type SqlDriver, type Statement, sql } from "./driver.js";
+import { dialectOf, type SqlDriver, type Statement, sql } from "./driver.js";
 
 /**
  * Each list takes the schema one version forward. Once released, a list never changes. Tables with large
@@ -52,10 +52,13 @@ export async function schemaVersion(driver: SqlDriver, name: string): Promise<nu
 
 /** Brings the schema up to date from `version`. Several processes may try at once. */
 export async function migrate(driver: SqlDriver, name: string, version: number): Promise<void> {
+  const { tables, moreTables } = dialectOf(driver);
   for (const [index, statements] of migrations().entries()) {
     if (index < version) continue;
     try {
-      await driver.batch([...statements, sql`INSERT INTO victor_migrations VALUES (${index + 1})`]);
+      const own = statements.map(({ sql: text, args }) => ({ sql: tables(text), args }));
+      const done = sql`INSERT INTO victor_migrations VALUES (${index + 1})`;
+      await driver.batch([...own, ...(index ? [] : moreTables), done], "migrations");
     } catch (error) {
       if ((await schemaVersion(driver, name)) <= index) throw error;
     }

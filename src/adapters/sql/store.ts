@@ -3,6 +3,7 @@ import { frozenEntry } from "../../core/journal/entry.js";
 import { DEFAULT_LEASE_MS, judgeLease } from "../../core/journal/expiry.js";
 import { keptSealed } from "../../core/journal/locked.js";
 import type {
+  Channel,
   Commit,
   Entry,
   Records,
@@ -13,7 +14,17 @@ import type {
 } from "../../core/ports/store.js";
 import { erasingStore } from "../../core/records/erasing-store.js";
 import { eraseFromIndex } from "../../core/records/index-keeper.js";
-import { endOfPrefix, joinParts, type SqlDriver, type Statement, splitText, sql } from "./driver.js";
+import {
+  ALL,
+  type Dialect,
+  dialectOf,
+  endOfPrefix,
+  joinParts,
+  type SqlDriver,
+  type Statement,
+  splitText,
+  sql,
+} from "./driver.js";
 import { explainFailure, explaining } from "./failures.js";
 import { COMMITS, readRows } from "./pages.js";
 import { sqlRecords } from "./records.js";
@@ -27,6 +38,8 @@ export interface SqlStoreOptions {
   /** For a database whose files we can reach. */
   wipe?: Records["wipe"];
   shared?: Records;
+  /** @internal */
+  channel?: Channel;
   /** Refuses data in the clear if the database is encrypted. It costs one more query when the store is opened. */
   checksLock?: boolean;
   /** Runs before a thread's rows are deleted. */
@@ -35,8 +48,9 @@ export interface SqlStoreOptions {
 
 /** The one SQL `Store`. A commit is one row, or several if it is large. It closes the driver if it fails to open. */
 export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): Promise<Store> {
-  const { name, configure, wipe, shared } = options;
+  const { name, configure, wipe, shared, channel } = options;
   const driver = explaining(rawDriver, name);
+  const dialect = dialectOf(driver);
   try {
     const version = await schemaVersion(driver, name);
     await configure?.(driver);
@@ -60,13 +74,13 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
         return !!released?.length;
       }
       const rows =
-        await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + ttlMs}, ttl_ms = ${ttlMs}
+        await driver.execute(sql`UPDATE victor_threads SET expires_at = ${dialect.now()} + ${ttlMs}, ttl_ms = ${ttlMs}
         WHERE thread = ${thread} AND epoch = ${epoch} RETURNING 1 AS held`);
       return rows.length > 0;
     },
 
     async append(thread, commit) {
-      const statements = appendStatements(thread, commit);
+      const statements = appendStatements(thread, commit, dialect);
       // Most commits are a single statement, which needs no transaction around it.
       const inserted =
         statements.length > 1
@@ -78,7 +92,7 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
       return repeated.length > 0;
     },
 
-    async read(thread, { from = 0, to = Number.MAX_SAFE_INTEGER } = {}) {
+    async read(thread, { from = 0, to = ALL } = {}) {
       const rows = await readRows(
         driver,
         COMMITS,
@@ -92,7 +106,7 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
     },
 
     async list(query = {}) {
-      const rows = await driver.execute(listStatement(query));
+      const rows = await driver.execute(listStatement(query, dialect));
       return rows.map(
         (row): ThreadInfo => ({
           thread: row.thread as string,
@@ -106,13 +120,15 @@ export async function sqlStore(rawDriver: SqlDriver, options: SqlStoreOptions): 
     async delete(thread) {
       await options.onDelete?.(thread, store);
       await driver.batch([
-        sql`DELETE FROM victor_commits WHERE thread = ${thread}`,
+        // First, since it waits for a commit that is under way and keeps out any other.
         sql`DELETE FROM victor_threads WHERE thread = ${thread}`,
+        sql`DELETE FROM victor_commits WHERE thread = ${thread}`,
       ]);
     },
 
     records,
     ...(shared && { shared }),
+    ...(channel && { channel }),
     close: () => driver.close(),
   };
   return erasingStore(options.checksLock ? await keptSealed(store) : store, eraseFromIndex);
@@ -129,41 +145,47 @@ async function takeLease(
   thread: string,
   { epoch, ttlMs, takeover }: Parameters<Store["lease"]>[1],
 ): Promise<boolean> {
+  const { now } = dialectOf(driver);
   /** Takes the thread if it is free, or still has the lease that ends at `expiry`. */
   const take = async (expiry: number) => {
     const rows = await driver.execute(sql`
       INSERT INTO victor_threads (thread, epoch, expires_at, ttl_ms)
-        VALUES (${thread}, ${epoch}, ${Date.now() + ttlMs}, ${ttlMs})
+        VALUES (${thread}, ${epoch}, ${now()} + ${ttlMs}, ${ttlMs})
       ON CONFLICT (thread) DO UPDATE
         SET epoch = excluded.epoch, expires_at = excluded.expires_at, ttl_ms = excluded.ttl_ms
-        WHERE ${takeover ? 1 : 0} OR epoch IS NULL OR epoch = excluded.epoch OR expires_at = ${expiry}
+        WHERE ${takeover ? 1 : 0} = 1 OR victor_threads.epoch IS NULL OR victor_threads.epoch = excluded.epoch
+          OR victor_threads.expires_at = ${expiry}
       RETURNING 1 AS held`);
     return rows.length > 0;
   };
   if (await take(0)) return true;
 
   const [other] = await driver.execute(
-    sql`SELECT expires_at, ttl_ms FROM victor_threads WHERE thread = ${thread}`,
+    sql`SELECT expires_at, ttl_ms, ${now()} AS now FROM victor_threads WHERE thread = ${thread}`,
   );
   const [expiry, otherTtlMs] = [Number(other?.expires_at ?? 0), Number(other?.ttl_ms ?? DEFAULT_LEASE_MS)];
-  const verdict = expiry ? await judgeLease(expiry, otherTtlMs) : "take";
+  const verdict = expiry ? await judgeLease(expiry, otherTtlMs, Number(other?.now)) : "take";
   if (verdict === "restart") {
-    await driver.execute(sql`UPDATE victor_threads SET expires_at = ${Date.now() + otherTtlMs}
+    await driver.execute(sql`UPDATE victor_threads SET expires_at = ${now()} + ${otherTtlMs}
       WHERE thread = ${thread} AND expires_at = ${expiry}`);
   }
   return verdict === "take" && take(expiry);
 }
 
 /** With a prefix it reads those threads, and with none only the latest of each status, from the index. */
-function listStatement({ prefix, status, limit = -1, offset = 0 }: ThreadQuery): Statement {
-  const statuses = JSON.stringify(status ? [status] : ["running", "paused", "done", "stopped", "failed"]);
-  return prefix
-    ? sql`SELECT thread, status, created_at, updated_at FROM victor_threads
-        WHERE thread >= ${prefix} AND thread < ${endOfPrefix(prefix)} AND status = coalesce(${status ?? null}, status)
-        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`
-    : sql`SELECT thread, status, created_at, updated_at FROM victor_threads
-        WHERE status IN (SELECT value FROM json_each(${statuses}))
-        ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`;
+function listStatement(
+  { prefix, status, isUnheld, limit = ALL, offset = 0 }: ThreadQuery,
+  { now }: Dialect,
+): Statement {
+  const among = prefix
+    ? sql`thread >= ${prefix} AND thread < ${endOfPrefix(prefix)} AND status = coalesce(${status ?? null}, status)`
+    : status
+      ? sql`status = ${status}`
+      : sql`status IN ('running', 'paused', 'done', 'stopped', 'failed')`;
+  // A lease that ends too far ahead was taken before the clock was set back.
+  const unheld = isUnheld ? sql`AND expires_at - ${now()} NOT BETWEEN 1 AND coalesce(ttl_ms, 0)` : sql``;
+  return sql`SELECT thread, status, created_at, updated_at FROM victor_threads WHERE ${among} ${unheld}
+    ORDER BY updated_at DESC, thread DESC LIMIT ${limit} OFFSET ${offset}`;
 }
 
 function release(thread: string, epoch: string): Statement {
@@ -172,7 +194,7 @@ function release(thread: string, epoch: string): Statement {
 }
 
 /** The first statement checks the lease and the position, and the others act only if its row is there. */
-function appendStatements(thread: string, commit: Commit): Statement[] {
+function appendStatements(thread: string, commit: Commit, { lockingRows }: Dialect): Statement[] {
   const { epoch, position, entries, status } = commit;
   const [head = "", ...rest] = splitText(JSON.stringify(entries.map(frozenEntry)));
   const count = entries.length;
@@ -181,11 +203,12 @@ function appendStatements(thread: string, commit: Commit): Statement[] {
     sql`INSERT INTO victor_commits SELECT thread, ${position}, 0, ${count}, epoch, ${head} FROM victor_threads
       WHERE thread = ${thread} AND epoch = ${epoch} AND ${position} = coalesce(
         (SELECT position + count FROM victor_commits WHERE thread = ${thread} ORDER BY position DESC LIMIT 1), 0)
-      RETURNING part`,
+      ${lockingRows} ON CONFLICT DO NOTHING RETURNING part`,
     ...rest.map(
-      (body, index) => sql`INSERT OR IGNORE INTO victor_commits
+      (body, index) => sql`INSERT INTO victor_commits
         SELECT thread, position, ${index + 1}, count, epoch, ${body} FROM victor_commits
-        WHERE thread = ${thread} AND position = ${position} AND part = 0 AND epoch = ${epoch}`,
+        WHERE thread = ${thread} AND position = ${position} AND part = 0 AND epoch = ${epoch}
+        ON CONFLICT DO NOTHING`,
     ),
   ];
   if (status || position === 0 || commit.release) {
@@ -193,7 +216,7 @@ function appendStatements(thread: string, commit: Commit): Statement[] {
     const keep = commit.release ? 0 : 1;
     statements.push(sql`UPDATE victor_threads
       SET status = coalesce(${status ?? null}, status, 'running'), created_at = coalesce(created_at, ${createdAt}),
-        updated_at = ${updatedAt}, epoch = CASE WHEN ${keep} THEN epoch END, expires_at = expires_at * ${keep}
+        updated_at = ${updatedAt}, epoch = CASE WHEN ${keep} = 1 THEN epoch END, expires_at = expires_at * ${keep}
       WHERE thread = ${thread} AND epoch = ${epoch} AND EXISTS (
         SELECT 1 FROM victor_commits WHERE thread = ${thread} AND position = ${position} AND epoch = ${epoch})`);
   }

@@ -1,6 +1,7 @@
 import { onAbort } from "../async.js";
 import type { VictorError } from "../errors.js";
 import type { RunContext } from "../journal/context.js";
+import { HandOver } from "../journal/hand-over.js";
 import { toJson } from "../json.js";
 import type { ReplyPart } from "../ports/message.js";
 import type { Model, ModelCall, ModelReply, ModelRequest } from "../ports/model.js";
@@ -117,7 +118,7 @@ export async function callModel(turn: Turn, prompt: Prompt): Promise<void> {
 
 /** A person who stops a reply still wants to read what came. */
 function keepStopped(turn: Turn, { texts: { content: text, thinking } }: Deltas): void {
-  if (turn.scope.closed || !(text || thinking)) return;
+  if (turn.scope.closed || !(text || thinking) || turn.scope.signal.reason instanceof HandOver) return;
   turn.record("agent.stopped", { text, thinking });
   turn.scope.emit({ type: "reply_stopped", text, thinking });
 }

@@ -11,8 +11,12 @@ const GRACE_MS = 3 * CLOCK_CHECK_MS;
  * What to do about another writer's lease. `take` it, if it has not been renewed during this call. `leave` it.
  * Or `restart` its time from now, since it was renewed in the future: the clock has been set back.
  */
-export async function judgeLease(expiresAt: number, ttlMs: number): Promise<"take" | "leave" | "restart"> {
-  const left = expiresAt - Date.now();
+export async function judgeLease(
+  expiresAt: number,
+  ttlMs: number,
+  now = Date.now(),
+): Promise<"take" | "leave" | "restart"> {
+  const left = expiresAt - now;
   if (left > 0) return left > ttlMs ? "restart" : "leave";
   await sleep(Math.min(ttlMs, GRACE_MS));
   return "take";

@@ -6,6 +6,7 @@ import { noteOwner } from "../records/owners.js";
 import { type Answered, answerEvent, newAnswers } from "./answers.js";
 import { heldElsewhere, isElsewhere } from "./elsewhere.js";
 import type { Draft, History } from "./entry.js";
+import { HandOver } from "./hand-over.js";
 import type { Journal } from "./journal.js";
 import type { Answers, Program, StartOptions } from "./program.js";
 import { scheduleIn, schedulesIn } from "./schedules.js";
@@ -108,7 +109,7 @@ export async function runRoot(
   scope.keepLocal(request.localOnly);
   if (request.isTrial && !journal.trial) scope.write("trial", { id: ulid() });
   journal.setStatus("running");
-  await finish(scope, program);
+  await finish(scope, program, !!request.served);
   return turn.id;
 }
 
@@ -181,13 +182,18 @@ async function tidy(run: Run, { fold }: Program<unknown>): Promise<void> {
 }
 
 /** Runs the program to its end, whatever that is, and stores the end with the release of the lease. */
-async function finish(scope: Scope, program: Program<unknown>): Promise<void> {
+async function finish(scope: Scope, program: Program<unknown>, isServed: boolean): Promise<void> {
   const { journal, pending, questions } = scope.run;
   let ending: Ending;
   let failure: VictorError | undefined;
   try {
     ending = endingOf(await untilAborted(program.advance(scope), scope.signal, ABORT_GRACE_MS));
   } catch (error) {
+    if (isServed && scope.signal.reason instanceof HandOver) {
+      scope.close();
+      await journal.commit();
+      throw scope.signal.reason;
+    }
     if (scope.signal.aborted) ending = endingOf("aborted");
     else if (error instanceof Halt) ending = endingOf(error.reason);
     else if (error instanceof Pause) ending = { status: "paused", pending: [...pending] };

@@ -41,6 +41,8 @@ export interface ThreadQuery {
   limit?: number;
   /** How many threads to skip, for paging. */
   offset?: number;
+  /** @internal Spares the caller the threads whose lease is live. A store may list them all the same. */
+  isUnheld?: boolean;
 }
 
 /**
@@ -95,8 +97,19 @@ export interface Store {
    * that all of them share. Keyed budgets, `team` and `global` state, memories and cached replies go there.
    */
   readonly shared?: Records;
+  /** @internal For a store whose processes can reach each other. */
+  readonly channel?: Channel;
   /** Closes the database. Call it once no run uses the store. */
   close(): Promise<void>;
+}
+
+/** @internal Messages between the processes of one store. Those of one sender come in order, but any may be lost. */
+export interface Channel {
+  /** Whether messages get through at present. */
+  readonly isOpen: boolean;
+  send(topic: string, message: Json): void;
+  /** Returns a function that ends the listening. */
+  listen(topic: string, listener: (message: Json) => void): () => void;
 }
 
 /**

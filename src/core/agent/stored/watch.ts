@@ -37,6 +37,8 @@ export interface LiveRun {
 /** The runs in this process. */
 export interface Live {
   runOf(thread: string): LiveRun | undefined;
+  /** Asks the other processes for the thread's run. If one has it, `runOf` gives it, and the listeners hear that. */
+  seek?(thread: string): void;
   /** `listener` hears when a run begins or ends, and when the thread is renamed or deleted. */
   listen(thread: string, listener: () => void): () => void;
 }
@@ -74,6 +76,7 @@ export async function* watchThread(
       const hadBegun = run?.soFar();
       before = await stored.since(thread, before?.cursor ?? cursor);
       const { past, open, isWhole } = before;
+      if (open.length && !run) live.seek?.(thread);
       if (sent?.cursor === before.cursor && sent.open.length && open.length >= sent.open.length) {
         yield { type: "events", events: open.slice(sent.open.length) };
       } else {
