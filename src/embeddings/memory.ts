@@ -6,10 +6,10 @@ import { checkCounts, invalidArgument } from "../core/errors.js";
 import type { RunContext } from "../core/journal/context.js";
 import { checkChoice, checkOptions } from "../core/options.js";
 import { textOf } from "../core/ports/message.js";
+import { lineOfNote, RECALLED_HEADING, RECORDED_NOTES } from "../core/recalled.js";
 import { Memories, type Whose } from "./memories.js";
 import type { SearchIndex } from "./search/search-index.js";
 
-const HEADING = "Notes from earlier conversations, which may help:";
 /** Longer input is a pasted document, and no memory. */
 const MAX_CHARS = 1000;
 
@@ -87,6 +87,8 @@ export function memory<Context = unknown, Metadata = unknown>(
     forget: async (name, ids) => memories.forget(checked(name), ids),
     async perceive(turn) {
       const { messages, inputAt } = turn;
+      const recorded = turn.locals.get(RECORDED_NOTES) as string[] | undefined;
+      if (recorded) return adviceOf(recorded.map(lineOfNote));
       // Only the first part: what follows may be an instruction about the answer's form.
       const text = textOf(
         messages[inputAt]?.parts.filter(({ type }) => type === "text").slice(0, 1) ?? [],
@@ -97,18 +99,17 @@ export function memory<Context = unknown, Metadata = unknown>(
       // What the thread holds already is passed over, so more are asked for than are shown.
       const hits = await memories.search(own, text, 4 * k + 1, turn);
       const notes = hits.flatMap(({ score, text: note = "" }) =>
-        score < minScore || said.includes(note) || said.includes(lineOf(note)) ? [] : lineOf(note),
+        score < minScore || said.includes(note) || said.includes(lineOfNote(note)) ? [] : lineOfNote(note),
       );
 
       if (keeps === "messages" && text.length <= MAX_CHARS && !turn.isLocalOnly() && !turn.isTrial())
         await memories.add(own, text, turn);
-      return notes.length ? [HEADING, ...[...new Set(notes)].slice(0, k)].join("\n") : undefined;
+      return adviceOf([...new Set(notes)].slice(0, k));
     },
   };
 }
 
-/** Quoted, so that a note cannot pass for more than one, or for our own words. */
-const lineOf = (note: string) => `- ${JSON.stringify(note)}`;
+const adviceOf = (lines: string[]) => (lines.length ? [RECALLED_HEADING, ...lines].join("\n") : undefined);
 
 function checked(scope: unknown): string {
   if (typeof scope === "string" && scope) return scope;

@@ -1,7 +1,7 @@
 import type { Live } from "../../core/agent/stored/watch.js";
-import { VictorError } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import type { RunEvent } from "../../core/journal/events.js";
+import { serverStopping } from "../../core/journal/hand-over.js";
 import type { Channel } from "../../core/ports/store.js";
 import type { LiveOptions } from "../catalog.js";
 import type { Broadcast } from "./broadcast.js";
@@ -85,8 +85,7 @@ export class LiveRuns implements Live {
 
   add(thread: string, start: Start, key?: string): Broadcast {
     const { hooks } = this;
-    if (this.isLeaving)
-      throw new VictorError("unreachable", "This server is stopping. Try again.", { retryable: true });
+    if (this.isLeaving) throw serverStopping();
     this.#wake(thread);
     const runs = getOrCreate(
       this.#byThread,

@@ -45,7 +45,8 @@ export class Unattended {
 
   readonly #continue: Continue<Outcome> = async (thread, due) => {
     const end = await (await this.#launch(thread, due))?.ended;
-    if (end?.type === "error") throw new VictorError(end.code, end.message);
+    // A run that was handed over is another server's now.
+    if (end?.type === "error") throw new VictorError(this.live.isLeaving ? "busy" : end.code, end.message);
     return end?.type === "stream_end" ? (end.result as Outcome) : undefined;
   };
 

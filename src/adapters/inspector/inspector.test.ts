@@ -3,6 +3,7 @@ import { connect, replayThread } from "../../client.js";
 import { Agent, eraseOwner, exportThread, importThread, memoryStore } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { createApp } from "../http/index.js";
+import { sync } from "../sync/index.js";
 import { inspector } from "./index.js";
 import { shop } from "./shop.fixture.js";
 
@@ -376,4 +377,26 @@ test("figures come by model, tool and owner, as JSON and for Prometheus, and a c
       'victor_owner_input_tokens_total{owner="a\\"na\\n"} 400',
     ]),
   );
+});
+
+test("marks and a title from two devices all stay through a sync", async () => {
+  const [here, there] = [shop(), shop()];
+  for (const input of ["One", "Two", "Three"]) await here.agent.run(input, { thread: "t" });
+  const [ours, theirs] = [here, there].map(({ agent }) => connect(agent).thread("t"));
+  await ours.mark(2, "good");
+  await sync(here.store, there.store);
+  await ours.mark(0, "bad");
+  await ours.mark(2, null);
+  await theirs.mark(1, "good");
+  await theirs.rename("Ferries");
+  await sync(here.store, there.store);
+  for (const thread of [ours, theirs]) {
+    await thread.load();
+    thread.close();
+    expect([thread.state.title, thread.state.marks]).toEqual([
+      "Ferries",
+      { 0: { value: "bad" }, 1: { value: "good" } },
+    ]);
+  }
+  expect(await sync(here.store, there.store)).toMatchObject({ sent: 0, received: 0 });
 });

@@ -1,6 +1,7 @@
 import { jsonSchema } from "../../core/agent/json-schema.js";
 import { Session } from "../../core/agent/session.js";
 import { invalidArgument, VictorError } from "../../core/errors.js";
+import { TRIAL_THREAD } from "../../core/evaluation/evaluate.js";
 import { detailOf } from "../../core/inspect/detail.js";
 import { type ForkRequest, forkThread, recordedResults, variation } from "../../core/inspect/fork.js";
 import { trialIn } from "../../core/inspect/trace.js";
@@ -40,6 +41,11 @@ export class InspectedThreads extends Threads {
   async entries(id: string): Promise<Entry[]> {
     await this.checkRead(id);
     const entries = await this.catalog.store.read(this.storedId(id)).catch(throwStoreFailure);
+    if (!entries.length && id.startsWith(TRIAL_THREAD))
+      throw new VictorError(
+        "thread_not_found",
+        "This store does not have that run of an evaluation. Inspect the database in which it was kept: for victor eval, the project's, with plain victor inspect.",
+      );
     if (!entries.length) throw threadNotFound(id);
     checkReadable(entries);
     return entries;

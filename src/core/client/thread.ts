@@ -1,6 +1,12 @@
 import type { AgentInput } from "../agent/input.js";
 import type { Mark } from "../agent/stored/details.js";
-import type { NewInput, RunRequest, ThreadLink, ThreadSettings } from "../agent/stored/link.js";
+import type {
+  DetailsChange,
+  NewInput,
+  RunRequest,
+  ThreadLink,
+  ThreadSettings,
+} from "../agent/stored/link.js";
 import { onAbort } from "../async.js";
 import { asVictorError, invalidArgument, VictorError } from "../errors.js";
 import { checkOptions } from "../options.js";
@@ -164,7 +170,7 @@ export class ClientThread {
 
   /** An empty title goes back to the start of the first message. */
   async rename(title: string): Promise<void> {
-    await this.link.change({ title });
+    await this.#change({ title });
     if (title.trim()) this.#follower.set({ title });
     await this.#work(() => this.#refresh());
   }
@@ -172,7 +178,7 @@ export class ClientThread {
   /** Marks the turn that has this number as good or bad, for the inspector. `null` takes its mark away. */
   async mark(turn: number, value: Mark["value"] | null, options: { note?: string } = {}): Promise<void> {
     checkOptions("mark()", options, ["note"]);
-    await this.link.change({ mark: { turn, value, ...options } });
+    await this.#change({ mark: { turn, value, ...options } });
     await this.#work(() => this.#refresh());
   }
 
@@ -180,7 +186,7 @@ export class ClientThread {
   async choose(settings: ThreadSettings): Promise<void> {
     if (!this.state.isLoaded) await this.#work(() => this.#refresh());
     await this.#own;
-    if (this.view.status !== "empty") await this.link.change({ settings });
+    if (this.view.status !== "empty") await this.#change({ settings });
     this.#follower.set({ settings: { ...this.state.settings, ...settings } });
   }
 
@@ -188,6 +194,13 @@ export class ClientThread {
   async delete(): Promise<void> {
     await this.link.delete();
     await this.#work(() => this.#rest());
+  }
+
+  async #change(details: DetailsChange): Promise<void> {
+    await this.link.change(details).catch((error) => {
+      this.#follower.showError(error);
+      throw error;
+    });
   }
 
   #send(message: Omit<NewInput, "key"> & { key?: string }): Promise<ThreadView> {

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import * as v from "valibot";
 import { messageOf, VictorError } from "../errors.js";
 import { isPlainObject, type Json, tryParseJson } from "../json.js";
@@ -56,12 +57,14 @@ const CASE = v.looseObject({
       owner: v.optional(text),
       metadata: v.optional(v.unknown()),
       localOnly: v.optional(v.boolean()),
+      memories: v.optional(v.array(v.string())),
       results: v.optional(
         v.array(
           v.strictObject({
             name: v.string(),
             args: v.optional(v.unknown()),
             result: v.optional(v.unknown()),
+            shown: v.optional(v.unknown()),
             isError: v.optional(v.boolean()),
           }),
         ),
@@ -143,6 +146,14 @@ export function sourceOf(content: string, file: string | undefined): Source {
   }
 }
 
+/** A case may have fields of its own, but one that lacks a check by a slip would pass whatever the agent does. */
+function misspeltIn(keys: readonly string[]): string | undefined {
+  for (const field of ["calls", "expected", "recorded"].filter((own) => !keys.includes(own))) {
+    const near = keys.find((key) => distance(key.toLowerCase(), field) <= field.length / 4);
+    if (near) return `The field "${near}" would be ignored. Did you mean "${field}"?`;
+  }
+}
+
 function checked(items: readonly unknown[], describe: (problem: Problem) => string): Case[] {
   const problems: Problem[] = items.length
     ? []
@@ -157,6 +168,8 @@ function checked(items: readonly unknown[], describe: (problem: Problem) => stri
       FIELDS.find((field) => field === key.trim().toLowerCase()) ?? key,
       value,
     ]);
+    const misspelt = misspeltIn(respelt.map(([key]) => key as string));
+    if (misspelt) problems.push({ path: [index], message: misspelt });
     const { success, issues, output } = v.safeParse(CASE, Object.fromEntries(respelt));
     if (!success) {
       problems.push(problemOf(issues[0], [index]));

@@ -122,7 +122,11 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
   if (!models?.length || new Set(models.map(nameOf)).size < models.length)
     throw invalidArgument("Give one or more models, each once.");
   const memo = memoOf(options);
-  const wanted = cases.flatMap((item) => Array.from({ length: repeats }, (_, repeat) => ({ item, repeat })));
+  // A harness that is given saved cases has real tools, which must not run for a case that was added by hand.
+  const unrecorded = cases.some(({ recorded }) => recorded) ? { recorded: {} } : {};
+  const wanted = cases
+    .map((item): Case => ({ ...item, ...(!item.recorded && unrecorded) }))
+    .flatMap((item) => Array.from({ length: repeats }, (_, repeat) => ({ item, repeat })));
   const total = wanted.length * models.length * Object.keys(harnesses).length;
   let done = 0;
 

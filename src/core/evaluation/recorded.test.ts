@@ -1,9 +1,10 @@
+import * as v from "valibot";
 import { expect, test } from "vitest";
 import { shop } from "../../adapters/inspector/shop.fixture.js";
 import { connect } from "../../client.js";
 import { wordEmbedder } from "../../embeddings/embeddings.fixture.js";
 import { memory, openIndex } from "../../embeddings.js";
-import { memoryStore } from "../../index.js";
+import { Agent, memoryStore, tool } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import {
   caseFromTurn,
@@ -109,4 +110,51 @@ test("the report links each trial to its run, also one that failed", async () =>
   const statuses = await Promise.all(linked.map(async (prefix) => (await runs.list({ prefix }))[0].status));
   expect(statuses).toEqual(["done", "failed"]);
   expect(() => reportPage(report, { inspector: "javascript:1" })).toThrow("an address");
+});
+
+test("a saved case has the memories, the edits and the views of results that its turn had", async () => {
+  const memories = memory({ index: await openIndex({ embedder: wordEmbedder() }) });
+  const [id, ran] = [await memories.remember("ana", "My home is Bergen"), []];
+  const tools = [
+    tool({
+      name: "clock",
+      description: "",
+      execute: () => ({ at: new Date(0) }),
+      toModelOutput: ({ at }) => at.getUTCFullYear(),
+    }),
+    tool({
+      name: "waive",
+      description: "",
+      input: v.object({ sum: v.number() }),
+      needsApproval: true,
+      execute: ({ sum }) => ran.push(sum),
+    }),
+  ];
+  const calls = [{ name: "clock" }, { name: "waive", args: { sum: 500 } }];
+  const model = scriptedModel(({ messages }) => (messages.at(-1).role === "tool" ? "Done" : { calls }));
+  const agent = new Agent({ model, tools, use: [memories] });
+  const { interrupts } = await agent.run("Where is my home", { thread: "t", owner: "ana" });
+  await agent.resume("t", { [interrupts[0].id]: { approved: true, args: { sum: 5 } } });
+  const [saved, sent] = [await caseFromTurn(agent.store, "t"), model.requests.at(-1).messages];
+  expect([saved.calls, saved.recorded.memories]).toEqual([
+    [{ name: "clock", args: {} }, { name: "waive" }],
+    ["My home is Bergen"],
+  ]);
+
+  await memories.forget("ana", [id]);
+  const [byHand, trial] = await trialsOf(agent, [{ id: "by hand", input: "Hi", expected: "Done" }, saved], {
+    harnesses: { own: (item) => ({ ...agent.options, use: item.recorded.thread ? [memories] : [] }) },
+  });
+  expect([trial.score, byHand.unrecordedCalls, ran, model.requests.at(-1).messages]).toEqual([
+    1,
+    2,
+    [5],
+    sent,
+  ]);
+});
+
+test("a field that is a slip for a check is refused", () => {
+  expect(() => parseCases('{"input":"Hi","expected":"ok","call":[]}')).toThrow('Did you mean "calls"?');
+  expect(() => parseCases("- { input: Hi, expect: ok }")).toThrow('Did you mean "expected"?');
+  expect(parseCases('{"input":"Hi","calls":[],"call":1,"class":2}')).toHaveLength(1);
 });

@@ -3,17 +3,21 @@
 import { DECLINED } from "../agent/approval.js";
 import { withoutInstruction } from "../agent/output.js";
 import { eventsByEntry } from "../agent/replay.js";
-import { type InputData, Session } from "../agent/session.js";
+import { type InputData, type ResultData, Session } from "../agent/session.js";
 import { readDetails } from "../agent/stored/details.js";
 import { runsByTurn } from "../agent/stored/marks.js";
+import type { Tool } from "../agent/tool.js";
 import { invalidArgument } from "../errors.js";
+import { dataOf } from "../journal/entry.js";
 import { readEntries } from "../journal/lease.js";
 import { threadNotFound } from "../journal/root-run.js";
 import { type StoredTurn, turnsOf } from "../journal/turns.js";
-import { canonicalJson, type Json, type JsonObject, toJson } from "../json.js";
+import { canonicalJson, isPlainObject, type Json, type JsonObject, toJson } from "../json.js";
 import { checkOptions } from "../options.js";
 import { type MediaPart, type Message, textOf } from "../ports/message.js";
 import type { Entry, Store } from "../ports/store.js";
+import { notesIn } from "../recalled.js";
+import { parseExactly } from "../written-json.js";
 import type { Case } from "./cases.js";
 
 /** What a tool gave when it was called. One that has no `args` answers any call of its tool. */
@@ -21,6 +25,8 @@ export interface RecordedCall {
   name: string;
   args?: Json;
   result?: Json;
+  /** What the model was shown in its place. It is used where the agent could not make that again. */
+  shown?: Json;
   isError?: boolean;
 }
 
@@ -37,6 +43,8 @@ export interface Recording {
   metadata?: Json;
   /** Set if the thread had local-only data, so that no remote model gets the case. */
   localOnly?: boolean;
+  /** The notes that `memory()` recalled. */
+  memories?: string[];
   results?: RecordedCall[];
 }
 
@@ -85,43 +93,76 @@ export async function caseFromRun(
     parts.filter((part): part is MediaPart => "mediaType" in part),
   );
   const { results, calls, answer } = outcomeIn(entries, run);
+  const [advice] = dataOf<{ text?: string }>(
+    { path: "", entries: entries.slice(run.from, run.to) },
+    "agent.phase",
+  );
   const mark = (await readDetails(store, thread)).marks?.find((own) => own.run === id);
   const recorded: Recording = {
     ...{ thread, owner: run.owner, metadata: run.metadata as Json, output: inputs[0]?.output },
     localOnly: entries.slice(0, run.to).some(({ type }) => type === "local_only") || undefined,
     history: history.length ? history : undefined,
     attachments: attachments.length ? attachments : undefined,
+    memories: notesIn(advice?.text ?? ""),
     results,
   };
   const isRight = mark?.value !== "bad" && run.ending?.status === "done";
   return toJson(
-    { id, input: text, ...(isRight && { expected: answer || undefined, calls }), note: mark?.note, recorded },
+    {
+      id,
+      input: text,
+      ...(isRight && { expected: (recorded.output && typedAnswer(answer)) || answer || undefined, calls }),
+      note: mark?.note,
+      recorded,
+    },
     "case",
   ) as Case;
 }
 
+function typedAnswer(text: string): unknown {
+  const value = parseExactly(text);
+  return isPlainObject(value) ? value : undefined;
+}
+
 function outcomeIn(entries: readonly Entry[], { from, to }: StoredTurn) {
-  const events = eventsByEntry({ path: "", entries: entries.slice(0, to) })
-    .slice(from)
-    .flat()
-    .filter(({ path }) => !path);
   const asked = new Map<string, { name: string; args: Json; hasRun: boolean }>();
   const [results, calls]: [RecordedCall[], Required<Case>["calls"]] = [[], []];
   let answer = "";
-  for (const event of events) {
-    if (event.type === "reply") {
-      answer = event.text;
-      for (const { id, name, args } of event.calls) asked.set(id, { name, args, hasRun: false });
+  for (const [position, events] of eventsByEntry({ path: "", entries: entries.slice(0, to) }).entries()) {
+    for (const event of position < from ? [] : events.filter(({ path }) => !path)) {
+      if (event.type === "reply") {
+        answer = event.text;
+        for (const { id, name, args } of event.calls) asked.set(id, { name, args, hasRun: false });
+      }
+      if (event.type === "tool_start") Object.assign(asked.get(event.id) ?? {}, { hasRun: true });
+      const call = event.type === "tool_result" && asked.get(event.id);
+      // The agent itself refuses a call that is invalid or that its policy denies, and will do so again.
+      if (!call || (!call.hasRun && event.isError && !`${event.output}`.startsWith(DECLINED))) continue;
+      const [{ name, args }, { shown }] = [call, (entries[position] as Entry).data as unknown as ResultData];
+      const result = { name, result: event.output, isError: event.isError || undefined };
+      const edited = editedIn(shown);
+      results.push(
+        { ...result, args, shown },
+        ...(edited === undefined ? [] : [{ ...result, args: edited }]),
+      );
+      // A person has corrected those arguments, so they are no standard.
+      calls.push({ name, args: edited === undefined ? (args as Record<string, unknown>) : undefined });
     }
-    if (event.type === "tool_start") Object.assign(asked.get(event.id) ?? {}, { hasRun: true });
-    const call = event.type === "tool_result" && asked.get(event.id);
-    // The agent itself refuses a call that is invalid or that its policy denies, and will do so again.
-    if (!call || (!call.hasRun && event.isError && !`${event.output}`.startsWith(DECLINED))) continue;
-    const { name, args } = call;
-    results.push({ name, args, result: event.output, isError: event.isError || undefined });
-    calls.push({ name, args: args as Record<string, unknown> });
   }
   return { results, calls, answer };
+}
+
+const editedIn = (shown: Json | undefined) =>
+  (shown as { argumentsEditedTo?: Json } | undefined)?.argumentsEditedTo;
+
+/** What the model is to be shown of a recorded result, if the tool's own way would not give that. */
+export function shownAgain(tool: Tool, { result, shown }: RecordedCall): Json | undefined {
+  try {
+    tool.toModelOutput?.(result);
+    return editedIn(shown) === undefined ? undefined : shown;
+  } catch {
+    return shown; // it was written for a value that is no JSON, such as a date
+  }
 }
 
 /** Gives each call what the same call gave before. One that was made several times gets its results in order. */
@@ -132,7 +173,7 @@ export class Playback {
 
   constructor(private readonly results: readonly RecordedCall[] = []) {}
 
-  resultOf(name: string, args: Json): Json | undefined {
+  find(name: string, args: Json): RecordedCall {
     const ofTool = this.results.filter((own) => own.name === name);
     const same = ofTool.filter(
       (own) => own.args !== undefined && canonicalJson(own.args) === canonicalJson(args),
@@ -144,8 +185,6 @@ export class Playback {
       throw new Error("This call is not available now. Do not repeat it.");
     }
     this.#used.add(call);
-    if (call.isError)
-      throw new Error(typeof call.result === "string" ? call.result : JSON.stringify(call.result));
-    return call.result;
+    return call;
   }
 }

@@ -31,7 +31,7 @@ test.each([
     [modelOf("a")],
     { harnesses: { short: { system: "2" }, long: { system: "18" } } },
   ],
-  [/^scripted:a, plain scores 50\.0 \(.*\) on 20 cases\.$/, [modelOf("a", 10)]],
+  [/^plain on scripted:a scores 50\.0 \(.*\) on 20 cases\.$/, [modelOf("a", 10)]],
   [/too few cases/, [modelOf("a", 1), modelOf("b", 3)], { cases: cases.slice(0, 3) }],
   [/every trial was an error/, [modelOf("a", 1)], { scorers: { broken: () => 7 } }],
 ])("the summary is %s", async (sentence, models, more) => {

@@ -16,7 +16,7 @@ const points = (share: number) => (100 * share).toFixed(1);
 export const spelled = ({ mean, low, high }: Estimate) =>
   `${points(mean)} (${points(low)} to ${points(high)})`;
 const escaped = (text: string) => text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const labelOf = ({ model, harness }: Row) => `${model}, ${harness}`;
+const labelOf = ({ model, harness }: Row) => `${harness} on ${model}`;
 
 /**
  * Turns a report into the cells of a table: a header, and a line for each row. Scores are in points of 100,
@@ -43,6 +43,15 @@ export function reportTable({ rows }: Report): string[][] {
  * next. A report of one row is compared with its baseline.
  */
 export function reportSummary({ rows }: Report): string {
+  const errors = rows.reduce((sum, row) => sum + row.errors, 0);
+  const leftOut =
+    errors && rows.some(({ score }) => score)
+      ? ` ${errors} ${errors > 1 ? "trials were errors, and have" : "trial was an error, and has"} no score.`
+      : "";
+  return verdictOn(rows) + leftOut;
+}
+
+function verdictOn(rows: readonly Row[]): string {
   const [best, second] = rows
     .filter(({ score }) => score)
     .sort((a, b) => (b.score?.mean ?? 0) - (a.score?.mean ?? 0));

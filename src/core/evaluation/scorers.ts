@@ -1,7 +1,7 @@
 import type { AgentReport } from "../agent/program.js";
 import type { MaybePromise } from "../async.js";
 import type { Outcome } from "../journal/turns.js";
-import { canonicalJson, type Json } from "../json.js";
+import { canonicalJson, isPlainObject, type Json } from "../json.js";
 import { checkOptions } from "../options.js";
 import type { Message } from "../ports/message.js";
 import { hasWords, plainText } from "../words.js";
@@ -89,10 +89,13 @@ export const scorers: Readonly<Record<"exact" | "contains" | "json" | "calls" | 
     );
   },
   async both(attempt, item) {
-    const own = [item.calls && scorers.calls, item.expected != null && scorers.contains].flatMap(
-      (one) => one || [],
-    );
-    if (!own.length) throw invalidCases(`Case "${item.id}" has neither "expected" nor "calls".`);
+    const isTyped = !!item.recorded?.output && isPlainObject(item.expected);
+    const own = [
+      item.calls && scorers.calls,
+      item.expected != null && (isTyped ? scorers.json : scorers.contains),
+    ].flatMap((one) => one || []);
+    if (!own.length)
+      throw invalidCases('It has neither "expected" nor "calls", so there is nothing to check.');
     for (const scorer of own) {
       const given = await scorer(attempt, item);
       if (given !== true) return given;

@@ -1,6 +1,7 @@
 import { Agent, type AgentOptions } from "../agent/agent.js";
 import { jsonSchema } from "../agent/json-schema.js";
 import type { Middleware } from "../agent/middleware.js";
+import { resultText } from "../agent/session.js";
 import { tool } from "../agent/tool.js";
 import { asVictorError, invalidArgument } from "../errors.js";
 import { memoryStore } from "../journal/memory-store.js";
@@ -8,9 +9,10 @@ import { settle } from "../journal/scope.js";
 import type { Json } from "../json.js";
 import type { Model, Usage } from "../ports/model.js";
 import type { Entry } from "../ports/store.js";
+import { RECORDED_NOTES } from "../recalled.js";
 import { stopwatch } from "../time.js";
 import type { Case } from "./cases.js";
-import { Playback } from "./recorded.js";
+import { Playback, shownAgain } from "./recorded.js";
 import type { Scorer } from "./scorers.js";
 import { mean } from "./statistics/intervals.js";
 
@@ -54,18 +56,31 @@ export async function runTrial(
   const [store, thread, elapsed] = [memoryStore(), "trial", stopwatch()];
   const calls: Calls = new Map();
   const { recorded } = item;
-  const playback = recorded && new Playback(recorded.results);
+  const playback =
+    recorded &&
+    new Playback([
+      ...(recorded.results ?? []),
+      ...(item.tools ?? []).map(({ name, result }) => ({ name, result: result as Json })),
+    ]);
   try {
-    const stubs = (item.tools ?? []).map(
-      ({ name, description = "", parameters = { type: "object" }, result }) =>
+    // In a saved case a stub gives its result to the harness's own tool of that name.
+    const isNew = ({ name }: { name: string }) =>
+      !recorded || !harness.tools?.some((own) => own.name === name);
+    const stubs = (item.tools ?? [])
+      .filter(isNew)
+      .map(({ name, description = "", parameters = { type: "object" }, result }) =>
         tool({ name, description, input: jsonSchema(parameters), execute: () => result }),
-    );
+      );
     const agent = new Agent({
       ...(harness as Omit<AgentOptions, "model">),
       model,
       store,
       tools: [...(harness.tools ?? []), ...stubs] as never,
-      use: [...((harness.use ?? []) as never[]), watching(calls, playback)],
+      use: [
+        ...((harness.use ?? []) as never[]),
+        watching(calls, playback),
+        ...(recorded?.memories ? [recalling(recorded.memories)] : []),
+      ],
     });
     const { attachments, output, history, owner, metadata, localOnly } = recorded ?? {};
     const result = await agent.run(attachments ? [...attachments, item.input] : item.input, {
@@ -118,18 +133,31 @@ type Calls = Map<string, { name: string; args: Json }>;
 function watching(calls: Calls, playback: Playback | undefined): Middleware {
   return {
     ...(playback && { innermost: true, inherit: true }),
-    tool(call, _, next) {
+    async tool(call, _, next) {
       const { tool: own, args } = call;
+      let shown: Json | undefined;
       const execute: typeof own.execute = (input, ctx) => {
         // A call that pauses starts again from its top.
         calls.set(ctx.callId, { name: own.name, args });
-        return playback ? playback.resultOf(own.name, args) : own.execute(input, ctx);
+        if (!playback) return own.execute(input, ctx);
+        const found = playback.find(own.name, args);
+        shown = shownAgain(own, found);
+        if (found.isError) throw new Error(resultText(found.result));
+        return found.result;
       };
       const harmless = playback && ({ effects: ["read"], needsApproval: false } as const);
-      return next({ ...call, tool: { ...own, execute, ...harmless } });
+      const outcome = await next({ ...call, tool: { ...own, execute, ...harmless } });
+      return shown === undefined ? outcome : { ...outcome, shown };
     },
   };
 }
+
+const recalling = (notes: string[]): Middleware => ({
+  run(turn, next) {
+    turn.locals.set(RECORDED_NOTES, notes);
+    return next();
+  },
+});
 
 export function checkSetup(cases: readonly Case[], scorers: Readonly<Record<string, Scorer>>): void {
   if (!cases?.length || new Set(cases.map(({ id }) => id)).size < cases.length)

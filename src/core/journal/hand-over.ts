@@ -9,3 +9,6 @@ export class HandOver extends VictorError {
     );
   }
 }
+
+export const serverStopping = () =>
+  new VictorError("unreachable", "This server is stopping. Try again.", { retryable: true });

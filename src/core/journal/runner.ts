@@ -9,6 +9,7 @@ import { scopeOf } from "./context.js";
 import { checkNotForgotten, DefaultStore } from "./default-store.js";
 import type { History } from "./entry.js";
 import type { Observer } from "./event-stream.js";
+import { HandOver, serverStopping } from "./hand-over.js";
 import { Journal } from "./journal.js";
 import { readEntries } from "./lease.js";
 import type { Answers, Program, ResumeOptions } from "./program.js";
@@ -59,6 +60,8 @@ export class Runner {
           outcome = outcomeOf(thread, history, turn) as Outcome;
           reported = { ...history, entries: history.entries.slice(0, turn.to) };
         }
+        // It was still in the queue, and nothing of it is stored.
+        else if (signal.reason instanceof HandOver) throw serverStopping();
         return { ...outcome, ...(await program.report(reported)) };
       } catch (error) {
         throw asVictorError(error, "run_failed", "The run");

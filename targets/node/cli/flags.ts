@@ -97,6 +97,9 @@ export const AGENT_FLAGS = [
   "yes",
 ] as const;
 
+/** Those among them that `eval` takes for that agent. */
+export const OF_OWN_AGENT = ["preset", "harness", "plan", "max-steps", "mcp"] as const;
+
 export interface Command {
   summary: string;
   /** As the help shows them, and as they are counted: `<required>`, `[optional]` and `[several...]`. */

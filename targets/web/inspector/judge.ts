@@ -2,6 +2,7 @@
 import type { ClientThread } from "../../../src/core/client/thread.js";
 import type { Case } from "../../../src/core/evaluation/cases.js";
 import type { TracedRun } from "../../../src/core/inspect/trace.js";
+import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
 import { type Child, h } from "../dom.js";
 import { block, field, form } from "./parts.js";
 import { attempt } from "./screen.js";
@@ -34,9 +35,13 @@ export async function caseForm(thread: string, run: TracedRun): Promise<Child[]>
     read<Case>(pathOf(thread, `cases/${encodeURIComponent(run.id)}`)),
     read<{ file: string }>("cases").catch(() => undefined),
   ]);
-  const made = rest.recorded?.results?.map(({ name, args }) => ({ name, args })) ?? [];
+  // An edited call has a second result, for the arguments that a person gave it.
+  const made = calls ?? rest.recorded?.results?.map(({ name, args }) => ({ name, args })) ?? [];
   const name = h("input", { value: id, required: true });
-  const words = h("textarea", { rows: 4, value: `${expected ?? ""}` });
+  const words = h("textarea", {
+    rows: 4,
+    value: isPlainObject(expected) ? JSON.stringify(expected) : `${expected ?? ""}`,
+  });
   const sameCalls = h("input", { type: "checkbox", checked: !!calls });
 
   async function save(): Promise<string> {
@@ -45,9 +50,10 @@ export async function caseForm(thread: string, run: TracedRun): Promise<Child[]>
       .flatMap((line) => (/[\p{L}\p{N}]/u.test(line) ? line.trim() : []));
     if (!phrases.length && !sameCalls.checked)
       throw new Error("Say what a right answer contains, or expect the same calls.");
+    const typed = rest.recorded?.output && tryParseJson(words.value);
     const item = {
       ...{ id: name.value.trim(), input },
-      expected: phrases.length > 1 ? phrases : phrases[0],
+      expected: isPlainObject(typed) ? typed : phrases.length > 1 ? phrases : phrases[0],
       calls: sameCalls.checked ? made : undefined,
       ...rest,
     };

@@ -79,7 +79,7 @@ export async function settle(local: Local, key: string, incoming = NOTHING): Pro
       if (!line) continue;
       const forebear = isKept ? old : moving.find((own) => heirOf(own) === thread)?.old;
       await local.sources.noteThread(root, thread, line.trail, (isKept && old?.length) || 0);
-      await write(store, step, line, { details, held, forebear });
+      if ((await write(store, step, line, { details, held, forebear })).hasOwnDetails) local.needsScan = true;
     }
     for (const thread of isSplit ? versions : []) await listVersions(thread);
 

@@ -1,8 +1,11 @@
 // A family as this store has it: each line is a thread, or is about to move to another.
+
+import { type Details, mergedDetails } from "../../../core/agent/stored/details.js";
 import type { Json, JsonObject } from "../../../core/json.js";
 import { canonicalJson } from "../../../core/json.js";
 import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
 import { threadNamespace } from "../../../core/records/copies.js";
+import { noteTouched } from "../../../core/records/touched.js";
 import type { Catalog } from "../catalog.js";
 import { hashOf } from "../hash.js";
 import { type Deletion, type Family, headOf, type Traced } from "./family.js";
@@ -96,11 +99,23 @@ export async function readDetails({ records }: Store, thread: string): Promise<[
   return [Object.keys(found).length ? hashOf(canonicalJson(found), 8) : "", found];
 }
 
-export function writeDetails({ records }: Store, thread: string, details: JsonObject): Promise<void> {
-  return records.write(
-    threadNamespace(thread),
-    DETAILS.map((key) => [key, details[key]]),
-  );
+/** With `keepsOwn`, what was changed only here stays. Returns whether anything did, which the others then lack. */
+export async function writeDetails(
+  { records }: Store,
+  thread: string,
+  given: JsonObject,
+  keepsOwn: boolean,
+): Promise<boolean> {
+  const [namespace, theirs] = [threadNamespace(thread), (given.details ?? {}) as Details];
+  let hasOwn = false;
+  await records.write(namespace, [["target", given.target]]);
+  await records.update(namespace, "details", (ours) => {
+    const merged = keepsOwn ? mergedDetails((ours ?? {}) as Details, theirs) : theirs;
+    hasOwn = merged !== theirs;
+    return hasOwn ? merged : given.details;
+  });
+  if (hasOwn) await noteTouched(records, thread);
+  return hasOwn;
 }
 
 /** The titles and settings of these lines, by their hashes. */

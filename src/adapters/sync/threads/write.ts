@@ -86,14 +86,17 @@ export async function write(store: Store, step: Step, line: Traced, { details, h
       added.map((key) => [key, held[key]]),
     );
   const hash = line.details?.[1] ?? "";
-  if (hash !== (old?.details?.[1] ?? "") && (!hash || details[hash]))
-    await writeDetails(store, thread, details[hash] ?? {});
+  const hasOwnDetails =
+    hash !== (old?.details?.[1] ?? "") &&
+    (!hash || !!details[hash]) &&
+    (await writeDetails(store, thread, details[hash] ?? {}, !!old));
 
   if (entries.length) await append(store, step, old?.length ?? 0);
   const erased = had.filter((key) => !has.includes(key));
   await removeRecords(store.records, threadNamespace(thread), erased);
   if (erased.length) await store.records.wipe?.("log");
   await noteForInspector(store.records, thread);
+  return { hasOwnDetails };
 }
 
 /** How a store lists a thread that ends with these entries. */

@@ -2,6 +2,7 @@
 import { invalidArgument } from "../../errors.js";
 import { dataOf } from "../../journal/entry.js";
 import { threadNotFound } from "../../journal/root-run.js";
+import { canonicalJson } from "../../json.js";
 import type { Entry, Store } from "../../ports/store.js";
 import { threadNamespace } from "../../records/copies.js";
 import { noteForInspector } from "../../records/inspected.js";
@@ -32,6 +33,8 @@ export type Details = {
   settings?: Record<string, string>;
   from?: number;
   marks?: StoredMark[];
+  /** How often each of the above was changed, with each mark apart. A sync goes by that. */
+  edits?: Record<string, number>;
 };
 
 const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
@@ -40,8 +43,39 @@ export async function readDetails({ records }: Store, thread: string): Promise<D
   return ((await records.get(threadNamespace(thread), KEY)) ?? {}) as Details;
 }
 
+const MARK = "mark:";
+
+function fieldsOf({ marks = [], edits: _, ...rest }: Details): Record<string, unknown> {
+  return { ...rest, ...Object.fromEntries(marks.map((mark) => [MARK + mark.run, mark])) };
+}
+
+function detailsOf(fields: Record<string, unknown>, edits: Details["edits"]): Details {
+  const pairs = Object.entries(fields).filter(([, value]) => value !== undefined);
+  const marks = pairs.flatMap(([name, mark]) => (name.startsWith(MARK) ? [mark as StoredMark] : []));
+  const rest = Object.fromEntries(pairs.filter(([name]) => !name.startsWith(MARK)));
+  return { ...rest, ...(marks.length > 0 && { marks }), edits };
+}
+
+/** `theirs`, with each field that was changed more often here. With no such field it is `theirs` itself. */
+export function mergedDetails(ours: Details, theirs: Details): Details {
+  const later = Object.entries(ours.edits ?? {}).filter(
+    ([name, count]) => count > (theirs.edits?.[name] ?? 0),
+  );
+  if (!later.length) return theirs;
+  const own = fieldsOf(ours);
+  const fields = { ...fieldsOf(theirs), ...Object.fromEntries(later.map(([name]) => [name, own[name]])) };
+  return detailsOf(fields, { ...theirs.edits, ...Object.fromEntries(later) });
+}
+
 export async function changeDetails({ records }: Store, thread: string, change: (old: Details) => Details) {
-  await records.update(threadNamespace(thread), KEY, (old) => change((old ?? {}) as Details));
+  await records.update(threadNamespace(thread), KEY, (stored) => {
+    const old = (stored ?? {}) as Details;
+    const [before, after, edits] = [fieldsOf(old), fieldsOf(change(old)), { ...old.edits }];
+    for (const name of Object.keys({ ...before, ...after }))
+      if (canonicalJson([before[name] ?? null]) !== canonicalJson([after[name] ?? null]))
+        edits[name] = (edits[name] ?? 0) + 1;
+    return detailsOf(after, edits);
+  });
   await noteTouched(records, thread);
   await noteForInspector(records, thread);
 }

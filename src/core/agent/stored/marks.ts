@@ -41,7 +41,7 @@ export async function markTurn(store: Store, thread: string, { turn, value, note
     throw invalidArgument(
       Number.isInteger(turn) && turn in runs
         ? `Turn ${turn} came with the thread's history, so it has no run to mark.`
-        : `The thread has the turns 0 to ${runs.length - 1}, and not ${turn}.`,
+        : `The thread has the turns 0 to ${runs.length - 1}, and not ${JSON.stringify(turn)}.`,
     );
   await changeDetails(store, thread, ({ marks = [], ...rest }) => ({
     ...rest,

@@ -1,11 +1,11 @@
-import type { Command } from "../flags.js";
+import { type Command, OF_OWN_AGENT } from "../flags.js";
 
 const FLAGS = ["model", "base-url", "profile", "handlers", "resume", "db", "json"] as const;
 
 export const evaluate: Command = {
   summary: "Score each model and harness on a file of cases. It exits with 5 on a regression",
   operands: ["[file]"],
-  flags: ["agent", "preset", "vertical", "embedder", "baseline", "html", ...FLAGS],
+  flags: ["agent", ...OF_OWN_AGENT, "vertical", "embedder", "baseline", "html", ...FLAGS],
   takesModels: true,
   run: async ([file], flags) => (await import("../evaluation/run.js")).runEvaluation(file, flags),
 };

@@ -27,15 +27,16 @@ import { chooseEmbedder, wantsEmbedder } from "../choose-embedder.js";
 import { chooseModel } from "../choose-model.js";
 import { withThreads } from "../data.js";
 import { EXIT, usageError } from "../exit.js";
-import type { Flags } from "../flags.js";
+import { type Flags, OF_OWN_AGENT } from "../flags.js";
 import { localAgent } from "../local-agent.js";
 import { openChoice } from "../open-choice.js";
 import { BUILT_IN } from "../own-agent.js";
 import { progressBar } from "../progress.js";
 import { stopSignal, windDown } from "../signals.js";
-import { note, oneLine, print, printJson, printTable } from "../terminal.js";
+import { note, print, printJson, printTable } from "../terminal.js";
 import { readText } from "../text-file.js";
 import { loadExports } from "../workflow/load.js";
+import { hasFailedTest, nameFailures } from "./failures.js";
 import { harnessOf, loadSuite, type Suite } from "./suite.js";
 import { hasSaved, type Tested, testedAgent } from "./tested.js";
 import { harnessIn } from "./vertical.js";
@@ -54,8 +55,9 @@ interface Setup
 export async function runEvaluation(file: string | undefined, flags: Flags): Promise<number> {
   if (flags.agent && flags.vertical && flags.agent !== BUILT_IN)
     throw usageError("Give --agent or --vertical, and not both.");
-  if (flags.preset && !flags.vertical && flags.agent !== BUILT_IN)
-    throw usageError(`--preset is for --agent ${BUILT_IN}, or a --vertical.`);
+  const [misplaced] =
+    flags.vertical || flags.agent === BUILT_IN ? [] : OF_OWN_AGENT.filter((name) => flags[name]);
+  if (misplaced) throw usageError(`--${misplaced} is for --agent ${BUILT_IN}, or a --vertical.`);
   const local = flags.vertical && !flags.agent ? await localAgent({ ...flags, yes: true }) : undefined;
   const suite: Suite = file ? loadSuite(file) : { cases: [...(local?.vertical?.cases ?? [])] };
   if (!suite.cases.length) throw usageError("Name a file of cases, or a --vertical that has its own.");
@@ -80,23 +82,18 @@ export async function runEvaluation(file: string | undefined, flags: Flags): Pro
     }
     if (flags.html) await writeFile(flags.html, reportPage(report), { mode: 0o600 });
 
-    const errors = report.rows.flatMap(({ trials }) => trials.filter(({ error }) => error));
-    for (const trial of errors.slice(0, 5))
-      note(`Case ${trial.case}: ${oneLine(trial.error?.message ?? "", 300)}`, "red");
-    const unrecorded = report.rows.flatMap(({ trials }) =>
-      trials.filter(({ unrecordedCalls }) => unrecordedCalls),
+    nameFailures(report);
+    const isTest = hasSaved(suite) && (!!baseline || report.rows.length === 1);
+    if (isTest && hasFailedTest(report, baseline)) return EXIT.regressed;
+    const isCompared = report.rows.some(
+      ({ judgement }) => judgement?.against === "baseline" && (isTest || judgement.difference),
     );
-    for (const trial of unrecorded.slice(0, 5))
-      note(`Case ${trial.case}: ${oneLine(trial.feedback ?? "", 300)}`, "yellow");
-    if (
-      baseline &&
-      !report.rows.some(({ judgement }) => judgement?.against === "baseline" && judgement.difference)
-    )
+    if (baseline && !isCompared)
       throw usageError(
-        `${flags.baseline} shares too few models, harnesses or cases with this run to compare.`,
+        `${flags.baseline} shares too few models, harnesses or cases with this run to compare. It takes five cases.`,
       );
     if (report.rows.some(({ judgement }) => judgement?.verdict === "reject")) return EXIT.regressed;
-    return errors.length ? EXIT.failed : EXIT.done;
+    return report.rows.some(({ errors }) => errors) ? EXIT.failed : EXIT.done;
   });
 }
 
@@ -135,7 +132,7 @@ export function runOptimization(file: string, flags: Flags): Promise<number | vo
     );
     print(
       result.version
-        ? `Promoted as version ${result.version}. --rollback takes that back.`
+        ? `Promoted as version ${result.version} of the library "${libraryIn(store).name}". --rollback takes that back.`
         : "Not promoted: the test cases do not show that it is better.",
     );
     if (result.validation.length === 1)

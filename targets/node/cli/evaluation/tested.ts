@@ -24,16 +24,7 @@ export async function testedAgent(suite: Suite, flags: Flags): Promise<Tested | 
       `These cases were saved from an agent's turns. Name the agent to test: --agent MODULE for a module that exports \`agent\`, or --agent ${BUILT_IN} for that of victor run.`,
     );
   }
-  suite.cases = suite.cases.map(({ tools = [], recorded = {}, ...item }) => ({
-    ...item,
-    recorded: {
-      ...recorded,
-      results: [
-        ...(recorded.results ?? []),
-        ...tools.map(({ name, result }) => ({ name, result: result as never })),
-      ],
-    },
-  }));
+  suite.cases = suite.cases.map((item) => ({ recorded: {}, ...item }));
   if (flags.agent === BUILT_IN) {
     const local = await localAgent(flags);
     return {

@@ -5,7 +5,7 @@ import type { Hono } from "hono";
 import type { ServerEnv } from "../../../../src/adapters/http/options.js";
 import { PAGE_PATH } from "../../../../src/adapters/inspector/mount.js";
 import { invalidArgument, messageOf } from "../../../../src/core/errors.js";
-import { isJsonLines, parseCases } from "../../../../src/core/evaluation/cases.js";
+import { type Case, isJsonLines, parseCases } from "../../../../src/core/evaluation/cases.js";
 import { usageError } from "../exit.js";
 import { readText } from "../text-file.js";
 
@@ -29,6 +29,9 @@ function append(file: string, line: string): number {
   if (text.trim() && (!isJsonLines(text) || readFileSync(file).includes(0)))
     throw invalidArgument(`${file} is not JSON Lines in UTF-8. Start victor inspect with another --cases.`);
   const added = `${text && !text.endsWith("\n") ? "\n" : ""}${line}\n`;
+  const [{ id }] = parseCases(line) as [Case];
+  if (text.trim() && parseCases(text, { file }).some((own) => own.id === id))
+    throw invalidArgument(`${file} has a case "${id}" already. To save this one too, give it another id.`);
   const { length } = parseCases(text + added, { file });
   mkdirSync(dirname(file), { recursive: true });
   appendFileSync(file, added, { mode: 0o600 });

@@ -62,7 +62,7 @@ test("a turn of victor run is forked, saved as a case and evaluated, and writes 
   const page = await inspect(own, "--harness", "off");
   await page.getByRole("link", { name: "Write a" }).click();
   await button(page, "Save as a case").click();
-  for (const outcome of ["Saved as case 1 of cases.jsonl", "is given twice"]) {
+  for (const outcome of ["Saved as case 1 of cases.jsonl", "give it another id"]) {
     await button(page, "Save to cases.jsonl").click();
     await page.getByText(outcome).waitFor();
   }
@@ -84,13 +84,17 @@ test("a turn of victor run is forked, saved as a case and evaluated, and writes 
     "report.html",
     ...own.model,
   ]);
-  expect([code, stdout, own.read("a")]).toEqual([0, expect.stringMatching(/^\S+ victor scores 100/), "mine"]);
+  expect([code, stdout, own.read("a")]).toEqual([
+    0,
+    expect.stringMatching(/^victor on \S+ scores 100/),
+    "mine",
+  ]);
   await page.goto(page.url().replace(/#.*/, /inspect(#[^"]+)/.exec(own.read("report.html"))[1]));
   await page.getByText("the run of a saved case").waitFor();
 });
 
 test("an agent's module gives the inspector its store and its tools, and victor eval its model", async () => {
-  const own = await project([calls("pay", {}), "Paid.", calls("pay", {}), "Paid."]);
+  const own = await project([calls("pay", {}), "Paid.", calls("pay", {}), "Paid.", "No."]);
   const from = (path) => JSON.stringify(new URL(`../../../${path}`, pathToFileURL(MAIN)));
   const module = `import { appendFileSync } from "node:fs";
     import { Agent, tool } from ${from("src/index.js")};
@@ -110,6 +114,8 @@ test("an agent's module gives the inspector its store and its tools, and victor 
   await page.getByText("Saved as case 1").waitFor();
   const { stdout } = await own.victor(["eval", "tests/own.jsonl", "--agent", "agent.mjs"]);
   expect([stdout, own.read("paid")]).toEqual([expect.stringContaining("scores 100"), "1"]);
+  const failed = await own.victor(["eval", "tests/own.jsonl", "--agent", "agent.mjs"]);
+  expect(failed).toMatchObject({ code: 5, stderr: expect.stringContaining("Expected these calls") });
 });
 
 test("a running app is inspected with its token, which the page never gets", async () => {
