@@ -3,6 +3,15 @@ import type { Interrupt } from "../../src/core/journal/turns.js";
 import { answersTo, type Prompt, promptOf, type Reply } from "../../src/core/view/prompts.js";
 import { h, visible } from "./dom.js";
 
+export const yesOrNo = (onReply: (reply: boolean) => void) =>
+  [true, false].map((reply) =>
+    h(
+      "button",
+      { type: "button", onclick: ({ detail }) => detail < 2 && onReply(reply) },
+      reply ? "Yes" : "No",
+    ),
+  );
+
 /** Shows all that a call would do, or asks a tool's question. */
 export function cardOf(prompt: Prompt, onReply: (reply: Reply) => void, ...more: HTMLElement[]): HTMLElement {
   const { title, reason, details, isDiff, choices: offered = [] } = prompt;
@@ -31,6 +40,7 @@ export function cardOf(prompt: Prompt, onReply: (reply: Reply) => void, ...more:
     { onsubmit: (event) => event.preventDefault() ?? submit() },
     isApproval &&
       h("button.primary", { type: "button", onclick: ({ detail }) => detail < 2 && onReply(true) }, "Allow"),
+    ...(prompt.isGate ? yesOrNo(onReply) : []),
     ...more,
     takesWords && h("button", {}, isApproval ? "Decline" : "Answer"),
     takesWords && words,

@@ -4,6 +4,7 @@ import { titleOf } from "../../core/agent/stored/details.js";
 import { type Found, type Search, searchStore } from "../../core/agent/stored/search.js";
 import { eraseOwner, purgeThreads } from "../../core/erasure/erase.js";
 import { readRecent } from "../../core/journal/snapshot.js";
+import { isTrialThread } from "../../core/journal/trial.js";
 import { type Interrupt, outcomeOf, turnsOf } from "../../core/journal/turns.js";
 import type { Store, ThreadInfo, ThreadQuery } from "../../core/ports/store.js";
 import { ownerPrefix, split } from "../../core/records/owners.js";
@@ -54,7 +55,8 @@ export function storeCollection({ catalog: { store }, live }: Host): Collection 
   return {
     list,
     async waiting({ limit = Infinity, offset = 0 }) {
-      const paused = await store.list({ status: "paused" });
+      // Those who approve real work are not asked about somebody's experiments.
+      const paused = (await store.list({ status: "paused" })).filter(({ thread }) => !isTrialThread(thread));
       asleep = new Map(
         paused.flatMap(({ thread, updatedAt }) =>
           asleep.get(thread) === updatedAt ? [[thread, updatedAt]] : [],

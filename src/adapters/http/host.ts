@@ -17,6 +17,8 @@ export interface Host extends Pick<ServerOptions, "settings" | "context"> {
   authorize?: Authorize;
   /** Sees to it that a thread which has had a signal is woken. `keep` keeps a Worker alive for that. */
   wakeFor?(reminder: Reminder, env: unknown, keep: (work: Promise<unknown>) => void): unknown;
+  /** Middleware that binds every agent in a run of this thread. */
+  imposedOn?(thread: string): Promise<unknown[] | undefined>;
   /** Set where a client can wait on a socket. It gives a ticket for one, which the next change closes. */
   socketTicket?(): string;
 }
@@ -46,6 +48,7 @@ export function runnerFinder(host: Host, env?: unknown): FindRunner {
         : catalog.all.find(({ runnable }) => runnable.owns?.(due));
     if (!offered) return undefined;
     const variant = await variantOf(host, thread, { before: served?.settings });
-    return { runnable: runnableOf(offered, variant), context: await host.context?.(owner, env as never) };
+    const context = await host.context?.(owner, env as never);
+    return { runnable: runnableOf(offered, variant), context, imposed: await host.imposedOn?.(thread) };
   };
 }

@@ -321,11 +321,6 @@ export class Threads {
     this.#live.erase(thread);
   }
 
-  /** Middleware that binds every agent in a run of this thread. */
-  protected async imposedOn(_id: string): Promise<unknown[] | undefined> {
-    return undefined;
-  }
-
   async #stopEverywhere(id: string): Promise<void> {
     await this.#live.abort(this.storedId(id));
     await this.#live.peers?.stop(this.storedId(id), await this.#isRunning(id));
@@ -388,10 +383,9 @@ export class Threads {
     const hasContext = caller.context !== undefined || undefined;
     // An agent that a route has made for one request cannot be made again.
     const served = agent && !settings ? undefined : { thread, settings, hasContext };
-    const imposed = () => this.imposedOn(id);
     async function* events(live: LiveOptions) {
       const context = hasContext ? caller.context : await host.context?.(owner, visit.env as never);
-      yield* start({ context, ...live, owner, served, imposed: await imposed() });
+      yield* start({ context, ...live, owner, served, imposed: await host.imposedOn?.(thread) });
     }
     const run = this.#live.add(thread, events, key);
     visit.keep?.(run.ended);

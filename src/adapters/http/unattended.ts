@@ -17,7 +17,7 @@ export const MAX_RECOVERIES = 10;
 export type FindRunner = (
   thread: string,
   latest: { served?: Served; owner?: string; due?: Due },
-) => Promise<{ runnable: Runnable; context?: unknown } | undefined>;
+) => Promise<{ runnable: Runnable; context?: unknown; imposed?: unknown[] } | undefined>;
 
 export class Unattended {
   constructor(
@@ -61,10 +61,10 @@ export class Unattended {
     const found = await this.find(thread, { served, owner: turn.owner, due });
     if (!found || isHere()) return undefined;
 
-    const { runnable, context } = found;
+    const { runnable, ...given } = found;
     const givesUp = crashesIn(history.entries) > this.maxRecoveries;
     const start = (live: LiveOptions) => {
-      const options = { context, ...live, served, ...(givesUp && { signal: AbortSignal.abort() }) };
+      const options = { ...given, ...live, served, ...(givesUp && { signal: AbortSignal.abort() }) };
       return streamFor(runnable, thread, due, liveOptionsFor(runnable, options));
     };
     const run = this.live.add(thread, start, turn.ending ? due?.start?.key : turn.key);

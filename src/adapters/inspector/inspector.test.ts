@@ -1,6 +1,16 @@
 import { expect, test, vi } from "vitest";
-import { connect, replayThread } from "../../client.js";
-import { Agent, eraseOwner, exportThread, importThread, memoryStore } from "../../index.js";
+import { answersTo, connect, promptOf, replayThread } from "../../client.js";
+import { schedulesIn } from "../../core/journal/schedules.js";
+import {
+  Agent,
+  eraseOwner,
+  exportThread,
+  importThread,
+  memoryStore,
+  START,
+  StateGraph,
+  tool,
+} from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
 import { createApp } from "../http/index.js";
 import { sync } from "../sync/index.js";
@@ -100,7 +110,7 @@ test("a past run has its retries, approvals and subagents", async () => {
   await agent.run("Ask", { thread: "t" });
   const { runs } = await json("/threads/t/trace");
   expect(runs.map(rowsOf)).toEqual([
-    ["input Input", "retry Try 1 failed (failed)", "model scripted:small"],
+    ["input Input", "retry Try 1 failed, then a wait (failed)", "model scripted:small"],
     [
       "input Input",
       "model scripted:small",
@@ -198,8 +208,8 @@ test("a graph and a team are drawn with their paths, and without their code with
   const [teams] = (await json("/threads/d/trace")).runs;
   expect([
     teams.graphs[0].isWhole,
-    teams.spans.filter(({ kind }) => kind === "agent").map(({ name }) => name),
-  ]).toEqual([true, ["writer", "editor"]]);
+    teams.spans.filter(({ kind }) => kind === "node" || kind === "agent").map(({ name }) => name),
+  ]).toEqual([true, ["writer", "editor", "@finish"]]);
 
   const bare = createApp({ store, inspect: inspector() });
   expect(edgesOf((await (await bare.request("/inspect/threads/g/trace")).json()).runs[0])).toEqual(path);
@@ -277,12 +287,19 @@ test("a graph's fork takes another state, and asks before a node that may have a
   });
 
   const again = await forkOf(own, "g", { position: callsOf(run)[0].position, system: "Rhyme." });
-  const { interrupts } = await graph.state(again);
-  expect([done, interrupts[0].value]).toEqual([
-    ["publish"],
-    { node: "publish", when: "before", isTrial: true },
-  ]);
-  const { state } = await json(`/threads/${again}/resume`, { answers: { [interrupts[0].id]: true } });
+  const { interrupts } = await graph.resume(again);
+  expect([done, interrupts[0].value]).toMatchObject([["publish"], { tool: "publish", isNode: true }]);
+  const { state } = await json(`/threads/${again}/resume`, {
+    answers: { [interrupts[0].id]: { approved: true } },
+  });
+  for (const [answer, status] of [
+    [{ approved: false }, "stopped"],
+    [{ approved: true, output: {} }, "done"],
+  ]) {
+    const fork = await forkOf(own, "g", { position });
+    const [{ id }] = (await graph.state(fork)).interrupts;
+    expect((await graph.resume(fork, { [id]: answer })).status).toBe(status);
+  }
   expect([state.published, done.length]).toEqual(["small under Rhyme. to tides", 2]);
 
   await desk.run("Explain", { thread: "d" });
@@ -399,4 +416,101 @@ test("marks and a title from two devices all stay through a sync", async () => {
     ]);
   }
   expect(await sync(here.store, there.store)).toMatchObject({ sent: 0, received: 0 });
+});
+
+test("a fork changes no shared state, has none of its original's schedules, and keeps its model when it is woken", async () => {
+  const counts = [];
+  const count = tool({
+    name: "count",
+    description: "Counts",
+    effects: ["read"],
+    async execute(_, ctx) {
+      await ctx.schedule(3_600_000, "Later");
+      await ctx.sleep(1);
+      counts.push(await ctx.state("global").update("n", (n = 0) => n + 1));
+    },
+  });
+  const modelOf = (id) => ({
+    ...scriptedModel(({ messages }) =>
+      messages.at(-1).role === "tool" ? id : { calls: [{ name: "count" }] },
+    ),
+    id,
+  });
+  const agent = new Agent({ model: modelOf("small"), tools: [count] });
+  const app = createApp({ agent, inspect: inspector({ models: [modelOf("large")] }) });
+  const json = async (path, body) =>
+    (
+      await app.request(`/inspect${path}`, { method: body ? "POST" : "GET", body: JSON.stringify(body) })
+    ).json();
+  const finished = (thread) =>
+    vi.waitFor(async () => {
+      await app.wake();
+      const { status, text } = await agent.state(thread);
+      expect(status).toBe("done");
+      return text;
+    }, 20_000);
+  await agent.run("Go", { thread: "t" });
+  await finished("t");
+  const [first, last] = callsOf((await json("/threads/t/trace")).runs[0]);
+  expect(
+    await finished(
+      (await json("/threads/t/forks", { position: first.position, model: "scripted:large" })).thread,
+    ),
+  ).toBe("large");
+  await agent.run("Go", { thread: "next" });
+  await finished("next");
+  expect(counts).toEqual([1, 2, 2]);
+
+  const { thread } = await json("/threads/t/forks", { position: last.position });
+  expect([
+    schedulesIn(await agent.store.read(thread)).length,
+    schedulesIn(await agent.store.read("t")).length,
+  ]).toEqual([0, 1]);
+});
+
+test("a call that failed shows its prompt, and can be forked", async () => {
+  const own = shop();
+  await own.agent.run("Broken", { thread: "t" }).catch(() => {});
+  const { position } = (await own.json("/threads/t/trace")).runs[0].spans.at(-1);
+  expect(await own.json(`/threads/t/entries/${position}`)).toMatchObject({
+    error: "It broke.",
+    input: "Broken",
+    prompt: { system: "Help." },
+  });
+  const fork = await forkOf(own, "t", { position, input: "Refund 1" });
+  expect([(await own.agent.state(fork)).status, (await own.json("/waiting")).threads]).toEqual([
+    "paused",
+    [],
+  ]);
+  const listed = async (query) => (await own.json(`/threads?${query}`)).threads.length;
+  expect([await listed(""), await listed("trials=shown&tool=refund&model=small")]).toEqual([1, 1]);
+  const statuses = await Promise.all(
+    [fork, "t"].map(
+      async (id) => (await own.send(`/inspect/threads/${id}`, undefined, { method: "DELETE" })).status,
+    ),
+  );
+  expect(statuses).toEqual([204, 400]);
+});
+
+test("of two graphs that fit a thread, only the one that a server ran it with is used", async () => {
+  const store = memoryStore();
+  const graphOf = (by) =>
+    new StateGraph()
+      .addNode("send", async (_, ctx) => ({ by, ok: await ctx.interrupt("Go?") }))
+      .addEdge(START, "send")
+      .compile({ store });
+  const workflows = { staging: graphOf("staging"), live: graphOf("live") };
+  const app = createApp({ workflows, inspect: inspector() });
+  const post = async (path, body) =>
+    (await app.request(path, { method: "POST", body: JSON.stringify(body) })).json();
+  const { interrupts } = await workflows.live.invoke({}, { thread: "own" });
+  await post("/workflows/live/runs", { input: {}, thread: "served" });
+  const answers = answersTo([promptOf(interrupts[0])], { [interrupts[0].id]: " False " });
+  expect((await post("/inspect/threads/own/resume", { answers })).error.message).toContain(
+    'both "staging" and "live" fit',
+  );
+  expect((await post("/inspect/threads/served/resume", { answers })).state).toEqual({
+    by: "live",
+    ok: false,
+  });
 });

@@ -1,6 +1,9 @@
 import type { Context, Hono } from "hono";
 import { html, policy } from "#inspector-page";
+import { variation } from "../../core/inspect/fork.js";
 import { Indexer } from "../../core/inspect/index/catch-up.js";
+import { trialIn } from "../../core/inspect/trace.js";
+import { isTrialThread } from "../../core/journal/trial.js";
 import type { Model } from "../../core/ports/model.js";
 import { visitOf } from "../http/app.js";
 import { storeCollection } from "../http/collection.js";
@@ -21,6 +24,7 @@ const BORROWED = new Map([
   ["get /waiting", false],
   ["get /threads/:thread/watch", false],
   ["patch /threads/:thread", false],
+  ["delete /threads/:thread", false],
   ["post /threads/:thread/resume", true],
   ["post /threads/:thread/cancel", true],
 ]);
@@ -52,14 +56,26 @@ export function mountInspector(
   const [indexer, collection] = [new Indexer(reading.catalog.store), storeCollection(reading)];
   const borrowed = routesOf({}).flatMap(({ method, path, handle }): InspectorRoute[] => {
     const acts = BORROWED.get(`${method} ${path}`);
-    return acts === undefined ? [] : [{ method: method as "get", path, acts, handle }];
+    return acts === undefined ? [] : [{ method, path, acts, handle }];
   });
+
+  /** A fork keeps its model and prompt also when the server wakes or recovers it. */
+  function benchOn(host: Host): Bench {
+    const bench = { host, models: new Models(host, models), advice };
+    host.imposedOn ??= async (thread) => {
+      const trial = isTrialThread(thread) ? trialIn(await host.catalog.store.read(thread)) : undefined;
+      if (!trial?.model && !trial?.system) return undefined;
+      return [variation(trial, trial.model ? await bench.models.open(trial.model) : undefined)];
+    };
+    return bench;
+  }
+  benchOn(reading);
 
   async function threadsOf(c: Context<ServerEnv>, { path, acts }: InspectorRoute) {
     const { caller } = c.var;
     const owner = (takesOwner(path) && c.req.query("owner")) || undefined;
     const on = (host: Host) => {
-      const bench: Bench = { host, models: new Models(host, models), advice };
+      const bench = benchOn(host);
       return { ...bench, threads: new InspectedThreads(bench, caller, owner, visitOf(c)) };
     };
     checkStaff(caller);

@@ -15,6 +15,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import type { ThreadInfo } from "../../core/ports/store.js";
 import { split } from "../../core/records/owners.js";
 import { checked, readBody } from "../http/protocol.js";
+import type { Route } from "../http/routes.js";
 import { graphOf } from "./runnables.js";
 import type { Bench, InspectedThreads } from "./threads.js";
 
@@ -25,14 +26,19 @@ export interface Inspecting extends Bench {
 }
 
 export interface InspectorRoute {
-  method: "get" | "post" | "patch";
+  method: Route["method"];
   path: string;
   /** Set if it needs the app's agents and models, and not only its store. */
   acts?: boolean;
   handle(c: Context, inspecting: Inspecting): Promise<Response> | Response;
 }
 
-export type ThreadTrace = Trace & { title: string; forks: ThreadInfo[]; recorded: Record<string, Json> };
+export type ThreadTrace = Trace & {
+  title: string;
+  runsWith?: string;
+  forks: ThreadInfo[];
+  recorded: Record<string, Json>;
+};
 
 /** A page asks again while the index is behind. A script may ask only once, so figures wait longer. */
 const CATCH_UP_MS = { list: 300, figures: 2000 };
@@ -42,7 +48,8 @@ const whole = v.pipe(v.string(), v.digits(), v.transform(Number));
 const text = optional(v.pipe(v.string(), v.maxLength(1000)));
 const LIST = v.strictObject({
   limit: optional(v.pipe(whole, v.minValue(1), v.maxValue(200)), "50"),
-  after: text,
+  after: optional(v.pipe(v.string(), v.startsWith("row:", 'Give the "next" of the page before'))),
+  trials: optional(v.picklist(["shown", "hidden"])),
   status: optional(v.picklist(["running", "paused", "done", "stopped", "failed"])),
   mark: optional(v.picklist(["good", "bad"])),
   minCost: optional(v.pipe(v.string(), v.transform(Number), v.number(), v.minValue(0))),
@@ -107,10 +114,17 @@ export const ownRoutes = (): InspectorRoute[] => [
         await threads.entries(id),
         threads.storedId(id),
       ];
-      const [details, offered] = [await threads.stored.given(thread), await threads.offeredFor(id, entries)];
+      const [details, [offered, other]] = [
+        await threads.stored.given(thread),
+        await threads.offeredFor(id, entries),
+      ];
       return Response.json({
-        ...traceOf(entries, details, { ...query, definition: graphOf(offered?.runnable)?.definition }),
+        ...traceOf(entries, details, {
+          ...query,
+          definition: graphOf(other ? undefined : offered?.runnable)?.definition,
+        }),
         title: await titleOf(store, thread, details),
+        runsWith: other ? undefined : offered?.name,
         recorded: await threads.recordedResults(entries),
         forks: await store.list({ prefix: await forkPrefix(thread), limit: 50 }),
       } satisfies ThreadTrace);

@@ -5,7 +5,7 @@ import { CompiledGraph } from "../../core/graph/compiled-graph.js";
 import { START } from "../../core/graph/definition.js";
 import { stepsOf } from "../../core/graph/steps.js";
 import type { History } from "../../core/journal/entry.js";
-import { latestTurnOf, turnsOf } from "../../core/journal/turns.js";
+import { latestTurnOf, servedIn, turnsOf } from "../../core/journal/turns.js";
 import { split } from "../../core/records/owners.js";
 import type { Catalog, Offered, Runnable } from "../catalog.js";
 import { readTarget } from "../http/targets.js";
@@ -16,20 +16,24 @@ export function graphOf(runnable: Runnable | undefined): CompiledGraph<object> |
   return graph instanceof CompiledGraph ? graph : undefined;
 }
 
-/** The one that the thread names if it fits, or else the one that fits best. To run another's thread would spoil it. */
-export async function offeredFor(
-  catalog: Catalog,
-  thread: string,
-  history: History,
-): Promise<Offered | undefined> {
+/**
+ * Those that may be the thread's own: the one that the server ran it with, or else all that fit it best. To run
+ * it with another would spoil it, so more than one is no answer.
+ */
+export async function offeredFor(catalog: Catalog, thread: string, history: History): Promise<Offered[]> {
   const [kind, name] = await readTarget(catalog.store, thread, split(thread).thread);
   const fitOf = turnsOf(history).at(-1)?.kind === "agent" ? agentFit(history) : graphFit(history);
-  const ranked = catalog.all.map((offered) => {
-    const isNamed = offered.kind === kind && offered.name === name;
-    const fit = isNamed && offered.kind === "tools" ? 1 : fitOf(offered.runnable);
-    return { offered, fit: fit && fit + (isNamed ? 10 : 0) };
-  });
-  return ranked.filter(({ fit }) => fit > 0).sort((a, b) => b.fit - a.fit)[0]?.offered;
+  const isNamed = (offered: Offered) =>
+    name
+      ? offered.kind === kind && offered.name === name
+      : offered === catalog.all[0] && !!servedIn(thread, history.entries);
+  const named = catalog.all.find(isNamed);
+  if (named && (named.kind === "tools" || fitOf(named.runnable))) return [named];
+  const fits = new Map(catalog.all.map(({ runnable }) => [runnable, fitOf(runnable)]));
+  const best = Math.max(...fits.values());
+  return [...fits].flatMap(
+    ([runnable, fit]) => (fit && fit === best && catalog.all.find((own) => own.runnable === runnable)) || [],
+  );
 }
 
 /** An agent fits if it has the tools that are due, and half of those that the thread was offered. */
@@ -51,6 +55,6 @@ function graphFit(history: History): (runnable: Runnable) => number {
   seen.delete(START);
   return (runnable) => {
     const nodes = graphOf(runnable)?.definition.nodes;
-    return nodes && [...seen].every((node) => nodes.has(node)) ? (seen.size + 1) / (nodes.size + 1) : 0;
+    return Number(!!nodes && [...seen].every((node) => nodes.has(node)));
   };
 }

@@ -1,19 +1,19 @@
 import { jsonSchema } from "../../core/agent/json-schema.js";
 import { Session } from "../../core/agent/session.js";
 import { invalidArgument, VictorError } from "../../core/errors.js";
-import { TRIAL_THREAD } from "../../core/evaluation/evaluate.js";
 import { detailOf } from "../../core/inspect/detail.js";
-import { type ForkRequest, forkThread, recordedResults, variation } from "../../core/inspect/fork.js";
+import { type ForkRequest, forkThread, recordedResults } from "../../core/inspect/fork.js";
 import { trialIn } from "../../core/inspect/trace.js";
 import { checkReadable } from "../../core/journal/entry.js";
 import { threadNotFound } from "../../core/journal/root-run.js";
 import { throwStoreFailure } from "../../core/journal/store-failures.js";
+import { EVALUATED, isTrialThread } from "../../core/journal/trial.js";
 import type { Json } from "../../core/json.js";
 import type { Entry } from "../../core/ports/store.js";
 import { split } from "../../core/records/owners.js";
 import type { Caller, Offered } from "../catalog.js";
 import type { Host } from "../http/host.js";
-import { readTarget, writeTarget } from "../http/targets.js";
+import { writeTarget } from "../http/targets.js";
 import { Threads, type Visit } from "../http/threads.js";
 import type { Models } from "./models.js";
 import { graphOf, offeredFor } from "./runnables.js";
@@ -41,7 +41,7 @@ export class InspectedThreads extends Threads {
   async entries(id: string): Promise<Entry[]> {
     await this.checkRead(id);
     const entries = await this.catalog.store.read(this.storedId(id)).catch(throwStoreFailure);
-    if (!entries.length && id.startsWith(TRIAL_THREAD))
+    if (!entries.length && id.startsWith(EVALUATED))
       throw new VictorError(
         "thread_not_found",
         "This store does not have that run of an evaluation. Inspect the database in which it was kept: for victor eval, the project's, with plain victor inspect.",
@@ -51,12 +51,16 @@ export class InspectedThreads extends Threads {
     return entries;
   }
 
-  async offeredFor(id: string, entries: readonly Entry[]): Promise<Offered | undefined> {
+  async offeredFor(id: string, entries: readonly Entry[]): Promise<Offered[]> {
     return offeredFor(this.catalog, this.storedId(id), { path: "", entries });
   }
 
   override async targetOf(id: string): Promise<Offered> {
-    const offered = await this.offeredFor(id, await this.entries(id));
+    const [offered, other] = await this.offeredFor(id, await this.entries(id));
+    if (offered && other)
+      throw invalidArgument(
+        `This thread does not say what ran it, and both "${offered.name}" and "${other.name}" fit it. Give the inspector only the right one.`,
+      );
     if (offered) return offered;
     throw new VictorError(
       "not_found",
@@ -93,8 +97,7 @@ export class InspectedThreads extends Threads {
     const [{ store }, thread] = [this.catalog, this.storedId(id)];
     const context = this.staff.context ?? (await this.host.context?.(this.owner, this.request.env as never));
     const fork = await forkThread(store, thread, request, { graph: graphOf(offered.runnable), context });
-    if ((await readTarget(store, thread, id)).length)
-      await writeTarget(store, fork, [offered.kind, offered.name]);
+    await writeTarget(store, fork, [offered.kind, offered.name]);
     const forks = new InspectedThreads(this.bench, { ...this.staff, context }, undefined, this.request);
     const { output } = new Session({ path: "", entries: entries.slice(0, request.position) }).turn;
     try {
@@ -110,10 +113,11 @@ export class InspectedThreads extends Threads {
     }
   }
 
-  protected override async imposedOn(id: string): Promise<unknown[] | undefined> {
-    const trial = trialIn(await this.entries(id));
-    if (!trial?.model && !trial?.system) return undefined;
-    return [variation(trial, trial.model ? await this.bench.models.open(trial.model) : undefined)];
+  /** The inspector deletes only what it and evaluations have made. */
+  override async delete(id: string): Promise<void> {
+    if (!isTrialThread(this.storedId(id)))
+      throw invalidArgument("The inspector deletes only forks and the runs of evaluations.");
+    return super.delete(id);
   }
 
   #checkFork(thread: string): Promise<void> {

@@ -4,6 +4,7 @@ import type { MaybePromise } from "../async.js";
 import { checkCounts, invalidArgument } from "../errors.js";
 import { getOrCreate } from "../get-or-create.js";
 import { createThread } from "../journal/create-thread.js";
+import { EVALUATED } from "../journal/trial.js";
 import { checkOptions, pick } from "../options.js";
 import { type Model, sumUsage, type Usage } from "../ports/model.js";
 import type { Store } from "../ports/store.js";
@@ -13,9 +14,6 @@ import { compare, type Judgement, type OracleOptions, type Scores } from "./orac
 import type { Scorer } from "./scorers.js";
 import { type Estimate, mean, scoreInterval } from "./statistics/intervals.js";
 import { checkSetup, type Harness, inPool, runTrial, type Trial } from "./trial.js";
-
-/** Begins the id of a thread that has the run of a trial. */
-export const TRIAL_THREAD = "eval-";
 
 /** Says what `evaluate()` runs, and how it scores and compares the results. */
 export interface EvaluateOptions extends Resumable {
@@ -149,7 +147,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Report> {
           async () => {
             const { trial, entries } = await runTrial(model, harness, item, scorers, signal, options.context);
             if (!options.runs || !entries.length) return trial;
-            return { ...trial, thread: await createThread(options.runs, TRIAL_THREAD + ulid(), entries) };
+            return { ...trial, thread: await createThread(options.runs, EVALUATED + ulid(), entries) };
           },
           ({ error }) => !error,
         );

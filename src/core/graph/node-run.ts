@@ -1,6 +1,7 @@
 import { onlyReads } from "../agent/tool.js";
 import { dataOf } from "../journal/entry.js";
-import type { Scope } from "../journal/scope.js";
+import { Halt, type Scope } from "../journal/scope.js";
+import type { Approval, ApprovalRequest } from "../journal/turns.js";
 import { isPlainObject, type Json, toJson } from "../json.js";
 import { withAttempts } from "./attempts.js";
 import type { State } from "./changes.js";
@@ -49,9 +50,11 @@ export class NodeRun implements Writes {
     }
     if (graph.interruptBefore?.includes(node)) scope.ask("before", { node, when: "before" }, "breakpoint");
     const definition = graph.nodes.get(node) as GraphNode;
-    const { trial } = scope.run.journal;
-    if (trial && mayHaveEffect(graph, definition))
-      scope.ask(`before:${trial.id}`, { node, when: "before", isTrial: true }, "breakpoint");
+    const standIn = mayHaveEffect(graph, definition) && this.#askInTrial();
+    if (standIn) {
+      [this.updates, this.#isNew] = [[standIn], true];
+      return;
+    }
     await scope.commit();
     scope.emit({ type: "node_start", node, step });
 
@@ -76,6 +79,24 @@ export class NodeRun implements Writes {
     if (!this.#isNew || !this.#scope.environment.listener) return;
     const update = toJson(this.updates.length > 1 ? this.updates : (this.updates[0] ?? {}), "state") as Json;
     this.#scope.emit({ type: "node_end", node: this.node, step: this.step, update });
+  }
+
+  /** In a trial, it pauses until a person has decided. Returns what they gave in place of the node's work, if anything. */
+  #askInTrial(): State | undefined {
+    const [{ trial }, { node, input = null }] = [this.#scope.run.journal, this.task];
+    if (!trial) return undefined;
+    const request: ApprovalRequest = {
+      ...{ callId: this.#name, tool: node, args: input as Json, isTrial: true, isNode: true },
+      reason: "This thread is a fork, and the node may have a real effect.",
+      preview: `Run the node "${node}"${input === null ? "" : ` on ${JSON.stringify(input)}`}.`,
+    };
+    const { approved, output } = this.#scope.ask(
+      `approval:${trial.id}`,
+      request,
+      "approval",
+    ) as unknown as Approval;
+    if (!approved) throw new Halt("denied");
+    return output as State | undefined;
   }
 
   #enter(signal: AbortSignal): Scope {

@@ -6,7 +6,7 @@ import { type ResultData, resultText, Session, type Setup } from "../agent/sessi
 import { VictorError } from "../errors.js";
 import type { Change, State } from "../graph/changes.js";
 import { stateAfter, stepsOf } from "../graph/steps.js";
-import { canonicalJson, type Json } from "../json.js";
+import { canonicalJson, type Json, type JsonObject } from "../json.js";
 import { type Message, textOf } from "../ports/message.js";
 import type { ModelReply } from "../ports/model.js";
 import type { Entry } from "../ports/store.js";
@@ -25,6 +25,8 @@ export interface PrefixBreak {
   after?: string;
 }
 
+type StoredReply = ModelReply & { firstTokenMs?: number; durationMs?: number };
+
 export interface CallDetail {
   type: "call";
   /** The agent that made it. */
@@ -34,7 +36,9 @@ export interface CallDetail {
   knownMessages: number;
   /** Set if middleware sent other messages than those that are stored. */
   isAltered: boolean;
-  reply: ModelReply & { firstTokenMs?: number; durationMs?: number };
+  /** A call has either a reply or an error. */
+  reply?: StoredReply;
+  error?: string;
   prefixBreak?: PrefixBreak;
   /** For the first call after an input: that input's text, which a fork can replace. */
   input?: string;
@@ -60,7 +64,8 @@ export function detailOf(entries: readonly Entry[], position: number): Detail {
   if (!entry) throw new VictorError("not_found", `The thread has no entry at ${position}.`);
   const { type, scope: path, data } = entry;
   const earlier = { path, entries: entries.slice(0, position) };
-  if (type === "agent.reply") return callAt(entries, position);
+  const asker = askerAt(entries, position);
+  if (asker !== undefined) return callAt(entries, position, asker);
   if (type === "graph.step") {
     const steps = stepsOf({ path, entries: entries.slice(0, position + 1) });
     const { ran = [], changes = [] } = steps.at(-1) ?? {};
@@ -85,18 +90,31 @@ export function detailOf(entries: readonly Entry[], position: number): Detail {
   return { type: "tool", name: call?.name ?? "", args, output, shown: resultText(shown), isError };
 }
 
-export function callAt(entries: readonly Entry[], position: number): CallDetail {
-  const { scope: path, data } = entries[position] as Entry;
+/** The agent whose model call this entry ends, with a reply or with a failure. */
+function askerAt(entries: readonly Entry[], position: number): string | undefined {
+  const { type, scope, data } = entries[position] as Entry;
+  if (type === "agent.reply" || (type === "retry" && (data as JsonObject).model)) return scope;
+  if (type !== "run.end" || !(data as JsonObject).error) return undefined;
+  const last = entries.slice(0, position).findLast((own) => /^(?:agent|tool|graph)\./.test(own.type));
+  const session = last && new Session({ path: last.scope, entries: entries.slice(0, position) });
+  return session?.setup && !session.answered && !session.openCalls.length ? last?.scope : undefined;
+}
+
+function callAt(entries: readonly Entry[], position: number, path: string): CallDetail {
+  const { type, data } = entries[position] as Entry;
   const {
     sent,
     resetBy,
     isAltered = false,
     withheld: _,
-    ...reply
-  } = data as unknown as CallDetail["reply"] & RequestNews & { withheld?: object };
+    ...stored
+  } = data as unknown as StoredReply & RequestNews & { withheld?: object };
+  const reply = type === "agent.reply" ? stored : undefined;
+  const error = reply ? undefined : (((data as { error?: object }).error ?? data) as { message: string });
   const earlier = entries.slice(0, position);
   const session = new Session({ path, entries: earlier });
-  const start = (sent ?? session.sent ?? session.setup ?? { tools: [], model: reply.model }) as Setup;
+  const start = ((reply && (sent ?? session.sent)) ??
+    session.setup ?? { tools: [], model: stored.model }) as Setup;
   const messages = session.prompt;
 
   const last = earlier.findLastIndex(({ type, scope }) => type === "agent.reply" && scope === path);
@@ -112,10 +130,11 @@ export function callAt(entries: readonly Entry[], position: number): CallDetail 
     !session.messages.slice(session.turn.inputAt).some(({ role }) => role === "assistant");
   const said = textOf(session.messages[session.turn.inputAt ?? -1]?.parts ?? []);
   return {
-    ...{ type: "call", path, prompt: { ...start, messages }, reply, isAltered },
+    ...{ type: "call", path, prompt: { ...start, messages }, reply, error: error?.message, isAltered },
     knownMessages: parting < 0 ? known.length : parting,
     prefixBreak:
-      session.sent && (cause ? explained(cause, session.sent, start) : lostByServer(before, reply.usage)),
+      session.sent &&
+      (cause ? explained(cause, session.sent, start) : reply && lostByServer(before, reply.usage)),
     ...(isFirstOfTurn && {
       turn: session.turns - 1,
       input: session.turn.output ? withoutInstruction(said) : said,

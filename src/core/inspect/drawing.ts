@@ -50,9 +50,9 @@ export function drawingOf(path: string, steps: readonly PlacedStep[], definition
           ...(answer !== name && { label: answer }),
         });
   }
-  for (const { ran, next } of steps) {
+  for (const [index, { ran, next }] of steps.entries()) {
     for (const name of ran) {
-      node(name).visits++;
+      node(name).visits += steps[index - 1]?.next.filter((task) => task.node === name).length || 1;
       const targets = new Set(next.flatMap((task) => (task.from === name ? task.node : [])));
       // Of several branches that lead to one node, the step names only one.
       for (const { to = [], router } of definition?.edges.get(name) ?? [])

@@ -113,5 +113,16 @@ export async function readFigures(records: Records, query: FiguresQuery): Promis
       (b.total.cost ?? 0) - (a.total.cost ?? 0) ||
       uses(b) - uses(a),
   );
+  if (query.span === "all") {
+    const { total } = seriesOf(all);
+    return {
+      from: 0,
+      to: Date.now(),
+      stepMs: 0,
+      total,
+      points: [],
+      series: series.map((own) => ({ ...own, points: [] })),
+    };
+  }
   return { from: first * stepMs, to: last * stepMs, stepMs, ...seriesOf(all), series };
 }

@@ -1,6 +1,7 @@
 // Lists the threads of the index that fit some filters.
 import { titleOf } from "../agent/stored/details.js";
 import { mentions } from "../agent/stored/search.js";
+import { isTrialThread } from "../journal/trial.js";
 import type { Store, ThreadStatus } from "../ports/store.js";
 import { INSPECTED } from "../records/inspected.js";
 import { stopwatch } from "../time.js";
@@ -20,6 +21,8 @@ export interface Filters {
   /** The code of an error, or "any". */
   error?: string;
   mark?: "good" | "bad";
+  /** Whether forks and the runs of evaluations are listed. By default they are not. */
+  trials?: "shown" | "hidden";
   /** Words that are in the title or the messages, or a part of the id. */
   text?: string;
 }
@@ -34,10 +37,11 @@ export interface FoundThreads {
   reached?: number;
 }
 
-function fits(row: Row, { status, model, tool, owner, minCost, error, mark }: Filters): boolean {
+function fits(row: Row, { status, model, tool, owner, minCost, error, mark, trials }: Filters): boolean {
   return (
+    (trials === "shown" || !isTrialThread(row.thread)) &&
     (!status || row.status === status) &&
-    (!model || row.models.includes(model)) &&
+    (!model || row.models.some((name) => name === model || name.endsWith(`:${model}`))) &&
     (!tool || row.tools.includes(tool)) &&
     (!owner || row.owner === owner) &&
     (!minCost || (row.tally.cost ?? 0) >= minCost) &&

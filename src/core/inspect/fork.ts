@@ -18,7 +18,7 @@ import { servedIn } from "../journal/turns.js";
 import { canonicalJson, type Json, type JsonObject, toJson } from "../json.js";
 import type { Model } from "../ports/model.js";
 import type { Entry, Store } from "../ports/store.js";
-import { callAt, detailOf } from "./detail.js";
+import { detailOf } from "./detail.js";
 
 export interface ForkRequest {
   /** The position of the model call that is made again, or of the step after which the graph goes on. */
@@ -57,7 +57,7 @@ export async function forkThread(
   if (place.type === "call") {
     if (update)
       throw invalidArgument('A fork from a model call takes no "update". Fork from a step of the graph.');
-    const { path, prompt } = callAt(entries, position);
+    const { path, prompt } = place;
     if (system !== undefined) trial.system = { text: system, path, replaces: prompt.system };
     // What middleware did about the call, and its retries, come after the agent's own last entry.
     const isOwn = ({ scope, type }: Entry) =>

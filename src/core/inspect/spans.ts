@@ -46,9 +46,8 @@ export interface Span {
   start: number;
   /** Absent until it ends. */
   end?: number;
-  outcome?: "failed" | "declined";
+  outcome?: "failed" | "declined" | "denied";
   usage?: Usage;
-  firstTokenMs?: number;
   /** For a model call: what kept its prompt from extending the one before. */
   resetBy?: string;
 }
@@ -76,6 +75,8 @@ interface Speaker {
   sent?: Setup;
   resetBy?: string;
   calls: Span[];
+  /** When the wait after its latest failed try was over. */
+  triedAt?: number;
 }
 
 export class Spans {
@@ -84,6 +85,9 @@ export class Spans {
   /** The spans that have not ended, by their path or the id of their question. */
   readonly #open = new Map<string, Span>();
   readonly #graphs = new Map<string, { steps: number; due: Span[] }>();
+  readonly #started = new Set<Span>();
+  /** The scopes in which a policy has said no. */
+  readonly #denied = new Set<string>();
   #entry!: Entry;
   #position = 0;
 
@@ -154,16 +158,26 @@ export class Spans {
         return;
       case "tool.start":
         call().start = at;
+        this.#started.add(call());
         return;
       case "tool.result": {
-        const outcome = hasFailed(data) ? "failed" : (data as ResultData).isError ? "declined" : undefined;
+        const isDenied = this.#denied.has(call().path as string) && !this.#started.has(call());
+        if (!this.#started.has(call())) call().start = at;
+        const outcome = isDenied
+          ? "denied"
+          : hasFailed(data)
+            ? "failed"
+            : (data as ResultData).isError
+              ? "declined"
+              : undefined;
         const text = `${call().text} → ${preview((data as ResultData).output)}`;
         Object.assign(call(), { end: at, position: this.#position, outcome, text });
         return;
       }
       case "retry": {
         const { attempt, delayMs, message } = data as RetryData;
-        this.#add("retry", `Try ${attempt} failed`, {
+        this.#speaker().triedAt = at + delayMs;
+        this.#add("retry", `Try ${attempt} failed, then a wait`, {
           text: preview(message),
           end: at + delayMs,
           outcome: "failed",
@@ -179,7 +193,8 @@ export class Spans {
       case "verdict": {
         const verdict: Verdict = data;
         if (verdict.decision === "allow" && !verdict.findings?.length) return;
-        const outcome = outcomeOf(verdict) === "deny" ? "declined" : undefined;
+        const outcome = outcomeOf(verdict) === "deny" ? "denied" : undefined;
+        if (outcome) this.#denied.add(scope);
         this.#add("policy", `${verdict.policy}: ${verdict.decision}`, {
           text: preview(reasonOf(verdict)),
           outcome,
@@ -193,7 +208,12 @@ export class Spans {
         this.#step(data);
         return;
       case "trial":
-        if ((data as JsonObject).from) this.#add("note", "The fork begins here");
+        if (!(data as JsonObject).from) return;
+        this.#add("note", "The fork begins here");
+        // The nodes that are due run after it.
+        for (const span of this.#graphs.get("")?.due ?? [])
+          if (span.position === this.#position - 1 && this.all.delete(span))
+            this.all.add(Object.assign(span, { since: this.#position }));
     }
   }
 
@@ -213,10 +233,16 @@ export class Spans {
     const reply = events.find((event) => event.type === "reply");
     const figures = events.find((event) => event.type === "usage");
     if (!reply || !figures) return;
-    const { model, usage, firstTokenMs, durationMs } = figures;
+    const { model, usage, durationMs } = figures;
     if (model !== TOOL_CALLER_NAME) {
       const text = preview(reply.text || reply.calls.map(({ name }) => `${name}(…)`).join(", "));
-      this.#add("model", model, { text, start: this.#entry.at - durationMs, usage, firstTokenMs, resetBy });
+      const { at } = this.#entry;
+      this.#add("model", model, {
+        text,
+        start: Math.min(at, Math.max(at - durationMs, speaker.triedAt ?? 0)),
+        usage,
+        resetBy,
+      });
     }
     speaker.calls = reply.calls.map(({ name, args, path }) =>
       this.#add("tool", name, { text: preview(args), path, end: undefined }),
@@ -277,6 +303,7 @@ export class Spans {
 
 /** A member of a team goes by its id. */
 function runName(scope: string, { kind }: Opening): string {
+  if (/\/compact@|\/model:\d+@/.test(scope)) return "Middleware's agent";
   const member = /\/member:([^/]+)\/[^/]+$/.exec(scope)?.[1];
   return member ?? (kind === "agent" ? "Subagent" : "Subgraph");
 }

@@ -158,10 +158,16 @@ function inTreeOrder(spans: readonly Span[]): TracedRun["spans"] {
     while (scope && !containers.has(scope)) scope = scope.slice(0, Math.max(0, scope.lastIndexOf("/")));
     getOrCreate(inside, scope, () => []).push(span);
   }
-  const below = (path: string, depth: number): TracedRun["spans"] => {
+  const below = (path: string, depth: number, parent?: Span): TracedRun["spans"] => {
     const own = inside.get(path) ?? [];
     inside.delete(path);
-    return own.flatMap((span) => [{ ...span, depth }, ...(span.path ? below(span.path, depth + 1) : [])]);
+    // A member's run is all that its node does.
+    const [only] = own.length === 1 && own[0]?.kind === "agent" && own[0].name === parent?.name ? own : [];
+    if (only?.path) return below(only.path, depth);
+    return own.flatMap((span) => [
+      { ...span, depth },
+      ...(span.path ? below(span.path, depth + 1, span) : []),
+    ]);
   };
   return below("", 0);
 }

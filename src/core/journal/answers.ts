@@ -53,7 +53,10 @@ function checkedAnswer(interrupt: Interrupt, answer: unknown): Json {
         input: 'Other arguments go in "args".',
       },
     );
-    if (interrupt.kind === "policy" && answer.args !== undefined)
+    const isNode = interrupt.kind === "approval" && interrupt.value.isNode;
+    if (isNode && !isPlainObject(answer.output ?? {}))
+      throw invalidArgument("The output for a node is an object with the keys that change.");
+    if ((interrupt.kind === "policy" || isNode) && answer.args !== undefined)
       throw invalidArgument(`"${interrupt.id}" is no tool call, so its answer takes no args.`);
     if (answer.output !== undefined && !(interrupt.kind === "approval" && interrupt.value.isTrial))
       throw invalidArgument("Only in a fork from the inspector can an approval give the call's output.");

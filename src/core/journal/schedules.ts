@@ -34,6 +34,8 @@ export function schedulesIn(...lists: readonly (readonly Entry[])[]): Entry[] {
   for (const entries of lists)
     for (const entry of entries) {
       if (entry.type === "schedule") byKey.set(scheduleIn(entry).key, entry);
+      // What the original has scheduled is not a fork's to do.
+      else if (entry.type === "trial") byKey.clear();
       else if (entry.type === "run.start" && byKey.size) byKey.delete((entry.data as { key?: string }).key);
     }
   return [...byKey.values()].sort((a, b) => scheduleIn(a).at - scheduleIn(b).at);

@@ -73,7 +73,26 @@ export function sharedState(scope: Scope, name: StateScope, counts: ReplayCounts
   const holder = { workflow: id, conversation: "", team: team ?? id, global: "" }[name];
   if (holder === undefined) throw invalidArgument("A state scope is workflow, conversation, team or global.");
   const inRecords = name === "global" || (name === "team" && team !== undefined);
-  return (inRecords ? stateInRecords : stateInThread)(scope, `state:${name}:${holder}`, counts);
+  const open = !inRecords ? stateInThread : scope.run.journal.trial ? stateInTrial : stateInRecords;
+  return open(scope, `state:${name}:${holder}`, counts);
+}
+
+/** A trial reads what other threads share, and keeps its own changes to itself. */
+function stateInTrial(scope: Scope, namespace: string, counts: ReplayCounts): SharedState {
+  type Own<T> = { value?: T };
+  const shared = stateInRecords(scope, namespace, counts);
+  const own = stateInThread(scope, `state:conversation:trial:${namespace}`, counts);
+  const get = async <T>(key: string) =>
+    ((await own.get<Own<T>>(key)) ?? { value: await shared.get<T>(key) }).value;
+  async function update<T>(key: string, change: (current: T | undefined) => T): Promise<T> {
+    const value = await shared.get<T>(key);
+    const changed = await own.update<Own<T> | undefined>(key, (current = { value }) => ({
+      value: change(current.value),
+    }));
+    // It has nothing if the change was made before the fork.
+    return (changed ?? { value }).value as T;
+  }
+  return { get, update, set: async (key, value) => void (await update(key, () => value)) };
 }
 
 function stateInThread(scope: Scope, namespace: string, counts: ReplayCounts): SharedState {

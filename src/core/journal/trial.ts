@@ -14,3 +14,9 @@ export interface TrialData {
 }
 
 export const TRIAL_REASON = "This thread is a fork, and the call would have a real effect.";
+
+/** Begins the id of a thread that has the run of an evaluation's trial. */
+export const EVALUATED = "eval-";
+
+/** Whether it is the id of such a run or of a fork from the inspector, which are nobody's conversations. */
+export const isTrialThread = (thread: string) => /^(?:eval|fork-\w{8})-[0-9A-Z]{26}$/.test(thread);

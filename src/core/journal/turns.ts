@@ -22,6 +22,8 @@ export type ApprovalRequest = {
   reason?: string;
   /** Set in a fork from the inspector, where the answer may give an `output`. */
   isTrial?: true;
+  /** Set where a fork asks about a graph's node. `tool` is then its name, and `output` the keys that it changes. */
+  isNode?: true;
 };
 
 /** The answer to an interrupt of the kind `approval` or `policy`. */
@@ -44,7 +46,7 @@ export type Interrupt =
   | { id: string; kind: "approval"; value: ApprovalRequest }
   | { id: string; kind: "policy"; value: PolicyQuestion }
   | { id: string; kind: "tool"; value: { tool: string; args: Json } }
-  | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after"; isTrial?: true } };
+  | { id: string; kind: "breakpoint"; value: { node: string; when: "before" | "after" } };
 
 /** Where in the thread an interrupt was raised. */
 export const placeOf = (interruptId: string) => `/${interruptId.slice(0, interruptId.indexOf("#"))}`;

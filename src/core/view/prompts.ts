@@ -67,11 +67,7 @@ export function promptOf(interrupt: Interrupt): Prompt {
       isDiff: false,
     };
   if (kind === "breakpoint")
-    return approval(
-      "Go on?",
-      `It has stopped ${value.when} the node "${value.node}".`,
-      value.isTrial && "This thread is a fork, and the node may have a real effect.",
-    );
+    return approval("Go on?", `It has stopped ${value.when} the node "${value.node}".`);
 
   const fields: JsonObject = isPlainObject(value) ? (value as JsonObject) : {};
   if ("budget" in fields && "limits" in fields) {
@@ -116,11 +112,14 @@ export function answersTo(
   return Object.fromEntries(answers.filter(([, answer]) => answer !== undefined));
 }
 
-function answerTo({ type, choices, interrupt: { kind } }: Prompt, reply: Reply): unknown {
+function answerTo({ type, choices, interrupt: { kind, value } }: Prompt, reply: Reply): unknown {
   if (type === "question") {
     if (typeof reply !== "string") return typeof reply === "object" ? reply.approved : reply;
-    // A choice may be given by its number, unless that is itself a choice.
     const typed = reply.trim();
+    // As text, "false" would count as a yes. A workflow's node reads its answer itself.
+    if (/^(?:true|false)$/i.test(typed) && !(isPlainObject(value) && "node" in value))
+      return typed.length === 4;
+    // A choice may be given by its number, unless that is itself a choice.
     return (/^\d+$/.test(typed) && !choices?.includes(typed) && choices?.[Number(typed) - 1]) || reply;
   }
   const approval = approvalOf(reply);

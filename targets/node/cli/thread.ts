@@ -1,6 +1,7 @@
 import { Session } from "../../../src/core/agent/session.js";
 import { readEntries } from "../../../src/core/journal/lease.js";
 import { threadNotFound } from "../../../src/core/journal/root-run.js";
+import { isTrialThread } from "../../../src/core/journal/trial.js";
 import { type Outcome, outcomeOf, turnsOf } from "../../../src/core/journal/turns.js";
 import type { Message } from "../../../src/core/ports/message.js";
 import type { Store, ThreadStatus } from "../../../src/core/ports/store.js";
@@ -27,10 +28,7 @@ export async function readThread(
 export async function withLatestThread(store: Store, flags: Flags): Promise<Flags> {
   if (!flags.continue) return flags;
   if (flags.thread) throw usageError("Give --continue or --thread, and not both.");
-  // An evaluation's runs and the inspector's forks are no conversations of the user's.
-  for (const { thread } of (await store.list())
-    .filter(({ thread }) => !/^(?:eval|fork-\w{8})-[0-9A-Z]{26}$/.test(thread))
-    .slice(0, 100)) {
+  for (const { thread } of (await store.list()).filter((own) => !isTrialThread(own.thread)).slice(0, 100)) {
     const [first] = turnsOf({ path: "", entries: await store.read(thread, { to: 1 }) });
     if (first?.kind === "agent") return { ...flags, thread };
   }

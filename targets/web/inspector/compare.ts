@@ -75,10 +75,18 @@ export const compareScreen: Screen = async ({ root, id, signal }) => {
     const trace = await readTrace(id);
     const { from } = trace.trial ?? {};
     if (!from) throw new Error("This thread is no fork from the inspector.");
-    const [first] = (await readTrace(from.thread, { since: `${from.position}` })).runs;
+    const first = await readTrace(from.thread, { since: `${from.position}` }).catch((error) => {
+      content.replaceChildren(
+        h("p", {}, "The original cannot be read. ", h("a", { href: threadLink(id) }, "Open the fork alone")),
+      );
+      throw error;
+    });
+    // With another input, the copied turn is taken back and the next is the fork's own.
+    const [copied, next] = (await readTrace(id, { since: `${trace.trialAt}` })).runs;
+    const own = copied?.reason === "forked" && copied.turn === undefined && next ? next : copied;
     const [original, fork] = await Promise.all([
-      sideOf(from.thread, first as TracedRun),
-      sideOf(id, trace.runs.at(-1) as TracedRun),
+      sideOf(from.thread, first.runs[0] as TracedRun),
+      sideOf(id, own as TracedRun),
     ]);
     const column = (name: string, { thread, run }: Side) =>
       h(

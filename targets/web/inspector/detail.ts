@@ -1,6 +1,7 @@
 // What the side panel shows of one model call, tool call or step.
 import type { CallDetail, Detail } from "../../../src/core/inspect/detail.js";
 import type { Message, Part } from "../../../src/core/ports/message.js";
+import type { Usage } from "../../../src/core/ports/model.js";
 import { type Child, h, visible } from "../dom.js";
 import { nodeName } from "./diagram.js";
 import { forkFromCall, forkFromStep } from "./fork.js";
@@ -31,7 +32,7 @@ function partOf(part: Part): HTMLElement {
 
 const messageOf = ({ role, parts }: Message) => h("div.message", {}, h("h4", {}, role), ...parts.map(partOf));
 
-function cacheOf({ reply: { usage }, prefixBreak }: CallDetail): HTMLElement {
+function cacheOf(usage: Usage, { prefixBreak }: CallDetail): HTMLElement {
   const share = cachedShare(usage);
   const { reason, before, after } = prefixBreak ?? {};
   return section(
@@ -53,17 +54,18 @@ function cacheOf({ reply: { usage }, prefixBreak }: CallDetail): HTMLElement {
 function callOf(thread: string, position: number, call: CallDetail): Child[] {
   const { prompt, reply, knownMessages, isAltered } = call;
   const { system, tools, messages } = prompt;
-  const facts = [
+  const facts = reply && [
     ["First token", time(reply.firstTokenMs)],
-    ["In all", time(reply.durationMs)],
+    ["In all, with retries", time(reply.durationMs)],
     ["Output tokens", count(reply.usage.outputTokens)],
     ["Cost", dollars(reply.usage.cost)],
     ["Finish", reply.finish],
   ];
   return [
-    h("h2", {}, visible(reply.model ?? prompt.model)),
-    h("dl", {}, ...facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
-    cacheOf(call),
+    h("h2", {}, visible(reply?.model ?? prompt.model)),
+    facts &&
+      h("dl", {}, ...facts.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
+    reply ? cacheOf(reply.usage, call) : section("Error", block(call.error)),
     section(
       "Prompt",
       isAltered &&
@@ -83,7 +85,7 @@ function callOf(thread: string, position: number, call: CallDetail): Child[] {
         ),
       ...messages.slice(knownMessages).map(messageOf),
     ),
-    section("Reply", ...reply.parts.map(partOf)),
+    reply && section("Reply", ...reply.parts.map(partOf)),
     forkFromCall(thread, position, call),
   ];
 }
@@ -115,6 +117,6 @@ export function detailView(thread: string, position: number, detail: Detail): Ch
     h("h2", {}, `Step ${step}: ${ran.map(nodeName).join(", ")}`),
     section("Changes", ...(changed.length ? changed : [h("p.soft", {}, "The state did not change.")])),
     state && folded("The whole state after this step", false, block(state)),
-    state && forkFromStep(thread, position),
+    state && forkFromStep(thread, position, state),
   ];
 }

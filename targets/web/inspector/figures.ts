@@ -5,7 +5,7 @@ import type { Standing } from "../../../src/core/inspect/index/catch-up.js";
 import type { Figures } from "../../../src/core/inspect/index/tally.js";
 import { button, h, visible } from "../dom.js";
 import { redraw } from "./following.js";
-import { count, dollars, field, percent, select, table, time } from "./parts.js";
+import { count, dollars, field, percent, select, table, time, when } from "./parts.js";
 import { attempt, filledIn, type Screen, setTitle } from "./screen.js";
 import { BASE, download, read, request } from "./server.js";
 
@@ -81,11 +81,13 @@ function plotOf(
       },
     ],
     series: [
-      {},
-      ...lines.map(({ name, colour }) => ({
+      { value: (_, at) => (at === null ? "all" : when(at)) },
+      ...lines.map(({ name, colour, total }) => ({
         ...{ label: name, stroke: colour, width: 2, spanGaps: true },
         points: { show: isRatio, size: 5, fill: colour },
-        value: (_: unknown, value: number | null) => (value === null ? "" : spell(value)),
+        // Until the pointer is on a time, the legend has the totals.
+        value: (_: unknown, value: number | null, __: number, at: number | null) =>
+          spell(at === null ? of(total) : (value ?? undefined)),
       })),
     ],
   };

@@ -2,6 +2,7 @@
 import { messageOf } from "../../../src/core/errors.js";
 import type { CallDetail } from "../../../src/core/inspect/detail.js";
 import { isPlainObject, tryParseJson } from "../../../src/core/json.js";
+import { checkSpelling } from "../../../src/core/options.js";
 import { type Child, h } from "../dom.js";
 import { field, form, offer, select } from "./parts.js";
 import { compareLink } from "./screen.js";
@@ -75,12 +76,13 @@ export function forkFromCall(
   );
 }
 
-export function forkFromStep(thread: string, position: number): HTMLElement {
+export function forkFromStep(thread: string, position: number, state: object): HTMLElement {
   const changes = h("textarea", { rows: 4, placeholder: '{ "topic": "tides" }' });
   function request(): object {
     const update = tryParseJson(changes.value.trim() || "{}");
     if (!isPlainObject(update))
       throw new Error('Write the keys that change as a JSON object, such as { "topic": "tides" }.');
+    checkSpelling("The change", Object.keys(update), Object.keys(state));
     return { position, update };
   }
   return forkForm(thread, request, undefined, field("Keys of the state to change, as JSON", changes));

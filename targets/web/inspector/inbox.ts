@@ -1,10 +1,10 @@
 import type { WaitingThread } from "../../../src/core/agent/stored/link.js";
 import { ownerPrefix } from "../../../src/core/records/owners.js";
-import { button, h } from "../dom.js";
+import { button, h, visible } from "../dom.js";
 import { answerCard } from "./answers.js";
 import { when } from "./parts.js";
 import { attempt, type Screen, setTitle, threadLink } from "./screen.js";
-import { client } from "./server.js";
+import { client, readTrace } from "./server.js";
 
 const PAGE = 25;
 const REFRESH_MS = 5000;
@@ -24,11 +24,17 @@ export const inboxScreen: Screen = async ({ root, signal }) => {
   function cardFor({ thread, owner, title, updatedAt, interrupts }: WaitingThread): HTMLElement {
     const stored = owner === undefined ? thread : ownerPrefix(owner) + thread;
     const own = client.thread(thread, { owner });
+    const about = h("p.soft", {}, `${stored} · waits since ${when(updatedAt)}`);
+    // A thread may have an owner that its id does not name.
+    void readTrace(stored, { before: "1" }).then(
+      ({ owner: name }) => name && about.append(` · owner ${visible(name)}`),
+      () => {},
+    );
     return h(
       "article",
       {},
       h("h2", {}, h("a", { href: threadLink(stored), dir: "auto" }, title || stored)),
-      h("p.soft", {}, `${stored} · waits since ${when(updatedAt)}`),
+      about,
       ...interrupts.map((interrupt) => answerCard(own, interrupt, { onEnd: () => refresh() })),
     );
   }

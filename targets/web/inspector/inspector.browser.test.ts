@@ -82,7 +82,7 @@ test("a thread's timeline and prompts, live turns, marks and a downloaded case",
   await agent.run("Flaky", { thread: "t" });
   await agent.run("Broken", { thread: "t" }).catch(() => {});
   const page = await open("#/threads/t");
-  await button(page, /Try 1 failed Busy/).waitFor();
+  await button(page, /Try 1 failed, then a wait Busy/).waitFor();
   await button(page, /model_failed It broke/).waitFor();
 
   await agent.run("Ask", { thread: "t" });

@@ -35,19 +35,20 @@ function cellsOf({
   marks,
   figures,
   isTrial,
+  owner,
 }: FoundThread) {
   const badges = [
-    isTrial && badge("trial"),
+    thread.startsWith("fork-") && isTrial && badge("fork", "trial"),
     marks.good > 0 && badge("good"),
     marks.bad > 0 && badge("bad"),
-    ...errors.map((code) => badge(code, "failed")),
+    ...errors.map((code) => badge(code, status === "failed" ? status : "plain")),
   ];
   return [
     h(
       "div.named",
       {},
       h("a", { href: threadLink(thread), dir: "auto" }, title || thread),
-      title && h("small", {}, thread),
+      h("small", {}, [title && thread, owner && `owner ${owner}`].filter(Boolean).join(" · ")),
     ),
     h("div.badges", {}, badge(status), ...badges),
     when(updatedAt),
@@ -80,6 +81,13 @@ export const listScreen: Screen = async ({ root, query, signal }) => {
     field("Tool", tools),
     field("Errors", choice("error", [ANY, ["any", "Had an error"], ["tool_failed", "A tool failed"]])),
     field("Marked", choice("mark", pairs(["good", "bad"]))),
+    field(
+      "Forks and evaluations",
+      choice("trials", [
+        ["", "Hidden"],
+        ["shown", "Shown"],
+      ]),
+    ),
     field("Owner", input("owner", { size: 10 })),
     field("Costs at least, $", input("minCost", { type: "number", min: "0", step: "any" })),
     h("button", {}, "Filter"),

@@ -7,9 +7,9 @@ import { caseForm, markButtons, noteForm } from "./judge.js";
 import { badge, when } from "./parts.js";
 import { Panel, runView } from "./run.js";
 import { attempt, compareLink, type Screen, setTitle, threadLink } from "./screen.js";
-import { readTrace } from "./server.js";
+import { clientThread, readTrace } from "./server.js";
 
-function headingOf(id: string, { title, owner, trial, forks }: ThreadTrace) {
+function headingOf(id: string, { title, owner, trial, forks, runsWith }: ThreadTrace) {
   const from = trial?.from?.thread;
   return [
     h("h1", { dir: "auto" }, visible(title || id)),
@@ -18,6 +18,7 @@ function headingOf(id: string, { title, owner, trial, forks }: ThreadTrace) {
       {},
       visible(id),
       owner && ` · owner ${visible(owner)}`,
+      runsWith && runsWith !== "default" && ` · runs with ${visible(runsWith)}`,
       trial && !from && " · the run of a saved case, in which no tool ran",
     ),
     from &&
@@ -28,6 +29,14 @@ function headingOf(id: string, { title, owner, trial, forks }: ThreadTrace) {
         h("a", { href: threadLink(from) }, visible(from)),
         ". ",
         h("a", { href: compareLink(id) }, "Compare the two"),
+        " ",
+        button("Delete this fork", () =>
+          attempt(() =>
+            clientThread(id)
+              .delete()
+              .then(() => location.assign(threadLink(from))),
+          ),
+        ),
       ),
     forks.length > 0 &&
       h(
@@ -77,7 +86,11 @@ export const threadScreen: Screen = async ({ root, id, signal }) => {
     redraw(heading, [trace.title, trace.forks], () => headingOf(id, trace));
     for (const run of [trace, ...pages].flatMap((page) => page.runs)) {
       const element = getOrCreate(runs, run.number, () => h("div"));
-      redraw(element, run, () => [runView(run, { thread: id, panel, actions: actionsOf(run, trace.kind) })]);
+      // A fork with another input takes back the turn that it has copied.
+      const isStub = run.reason === "forked" && run.turn === undefined;
+      redraw(element, run, () => [
+        !isStub && runView(run, { thread: id, panel, actions: actionsOf(run, trace.kind) }),
+      ]);
     }
     if (list.children.length !== runs.size)
       list.replaceChildren(...[...runs].sort(([a], [b]) => a - b).map(([, own]) => own));

@@ -13,6 +13,7 @@ import { addTo, type Tally, tallyOfReply } from "./tally.js";
 
 /** A model may make up any number of names. */
 const UNKNOWN_TOOL = "(no such tool)";
+const MAX_TOOLS = 200;
 
 export interface Summary {
   kind: string;
@@ -91,6 +92,9 @@ function factOf(reading: Reading, { type, scope, data }: Entry): Omit<Fact, "at"
       const model = `${reply.model ?? agent?.model}`;
       agents[scope] = { ...agent, calls: callsOf(reply.parts).map(({ name }) => name.slice(0, 64)) };
       reading.asked = undefined;
+      // Also a call that waits, and so has no result yet.
+      for (const name of agents[scope].calls)
+        if (summary.tools.length < MAX_TOOLS) include(summary.tools, name);
       return model === TOOL_CALLER_NAME
         ? undefined
         : { model, tool: toolAbove(reading, scope), tally: tallyOfReply(reply) };

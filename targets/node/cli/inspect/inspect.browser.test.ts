@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import Database from "libsql";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { startChromium } from "../../../browser/chromium.fixture.js";
 import { calls, MAIN, project } from "../cli.fixture.js";
@@ -119,13 +120,16 @@ test("an agent's module gives the inspector its store and its tools, and victor 
 });
 
 test("a running app is inspected with its token, which the page never gets", async () => {
-  const own = await project(["Hello."]);
+  const own = await project(["Hello."], { "empty.jsonl": "" });
+  new Database(join(own.root, "other.db")).exec("CREATE TABLE customers (name TEXT)");
   const { address, token, headers } = await own.listen("serve");
   await fetch(`${address}/threads/t/runs`, { method: "POST", headers, body: '{"input":"Good day"}' });
   const refusals = {
     "Sign in as staff": [address],
     "has no inspector": [own.url],
     "There is no file": ["nowhere.db"],
+    "is neither a database": ["empty.jsonl"],
+    '"other.db" is neither': ["--db", "other.db"],
   };
   for (const [message, args] of Object.entries(refusals))
     expect(await own.victor(["inspect", "--port", "0", ...args])).toMatchObject({

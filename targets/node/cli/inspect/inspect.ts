@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
+import { resolve } from "node:path";
 import type { Hono } from "hono";
 import type { Offer } from "../../../../src/adapters/catalog.js";
 import { guardedApp } from "../../../../src/adapters/http/app.js";
@@ -15,6 +16,7 @@ import type { Indexer } from "../../../../src/core/inspect/index/catch-up.js";
 import { memoryStore } from "../../../../src/core/journal/memory-store.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { importThread } from "../../../../src/core/transfer/transfer.js";
+import { connectLibsql } from "../../sqlite/libsql.js";
 import { variable } from "../../variables.js";
 import { Agents } from "../agents.js";
 import { chooseModel } from "../choose-model.js";
@@ -86,7 +88,8 @@ async function withSource(
         ? `There is no file "${path}". Name a database, an export, or the address of a running app.`
         : "This folder has no threads yet. To inspect those of your own program, name its database: victor inspect --db FILE.",
     );
-  if (await isDatabase(path)) return withThreads(flags, "existing", (store) => work(store, path));
+  if ((await kindOf(path)) === "database")
+    return withThreads(flags, "existing", (store) => work(store, path));
   const store = memoryStore();
   await importThread(store, readText(path));
   await work(
@@ -95,10 +98,21 @@ async function withSource(
   );
 }
 
-async function isDatabase(path: string): Promise<boolean> {
+/** Opening a store makes its tables, which must not happen to a file of another program. */
+async function kindOf(path: string): Promise<"database" | "export"> {
   const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(15)).finally(() => file.close());
-  return !bytesRead || `${buffer}` === "SQLite format 3";
+  const { buffer } = await file.read(Buffer.alloc(200)).finally(() => file.close());
+  if (`${buffer}`.replaceAll("\0", "").includes("victor-edge/thread")) return "export";
+  if (`${buffer}`.startsWith("SQLite format 3")) {
+    const connection = await connectLibsql(resolve(path));
+    try {
+      if (connection.prepare("SELECT 1 FROM sqlite_master WHERE name = 'victor_threads'")([]).length)
+        return "database";
+    } finally {
+      connection.close();
+    }
+  }
+  throw usageError(`"${path}" is neither a database of threads nor an export from victor sessions export.`);
 }
 
 interface Given {

@@ -38,7 +38,7 @@ export async function passOn(
     );
 
   app.get(PAGE_PATH, pageResponse);
-  app.on(["GET", "POST", "PATCH"], GUARDED_PATHS, async ({ req }) => {
+  app.on(["GET", "POST", "PATCH", "DELETE"], GUARDED_PATHS, async ({ req }) => {
     const { pathname, search } = new URL(req.url);
     const answer = await send(pathname + search, {
       method: req.method,

@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
@@ -64,6 +64,7 @@ export async function loadExports({ handlers }: Flags): Promise<object> {
 
 /** `flag` is the one that named the file. */
 export function importModule(flag: string, file: string) {
+  if (!existsSync(file)) throw usageError(`${flag} "${file}" could not be loaded: there is no such file.`);
   return import(pathToFileURL(resolve(file)).href).catch((error) => {
     throw usageError(`${flag} "${file}" could not be loaded: ${messageOf(error)}`);
   });
