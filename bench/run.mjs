@@ -16,6 +16,7 @@ const USUAL_TOPICS = [
   "cost",
   "sync",
   "inspector",
+  "postgres",
 ];
 /** These run real models, for up to an hour each, so only when they are named. */
 const TOPICS = [

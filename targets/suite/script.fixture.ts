@@ -13,6 +13,7 @@ const BUILD = {
   external: [
     "node:*",
     "libsql",
+    "pg",
     "libsql/promise",
     "onnxruntime-web",
     "proper-lockfile",
@@ -26,12 +27,12 @@ const BUILD = {
  * A project folder with our dependencies and `entry` as its `main.js`, for Node or Deno. Call it at the top
  * of a test file, which removes the folder when it ends.
  */
-export async function scriptProject(entry: URL) {
+export async function scriptProject(entry: URL, options = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "victor-script-")));
   afterAll(() => rmSync(folder, { recursive: true }));
   symlinkSync(NODE_MODULES, join(folder, "node_modules"), "junction");
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  writeFileSync(join(folder, "main.js"), await bundle(entry, BUILD));
+  writeFileSync(join(folder, "main.js"), await bundle(entry, { ...BUILD, ...options }));
 
   /** Runs a command in the folder, and returns the JSON that it prints. */
   const run = async ([program, ...args]: string[], env = process.env) =>

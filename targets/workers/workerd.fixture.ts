@@ -24,6 +24,8 @@ export interface WorkerOptions {
   /** A folder of static files. */
   assets?: string;
   port?: number;
+  /** Such as "nodejs_compat". */
+  flags?: string[];
   build?: BuildOptions;
 }
 
@@ -37,6 +39,7 @@ export async function startWorker(entry: URL, options: WorkerOptions = {}) {
       { type: "CompiledWasm", path: "kernel.wasm", contents: readFileSync(KERNEL) },
     ],
     compatibilityDate: "2026-04-26",
+    compatibilityFlags: options.flags,
     cf: false,
     d1Databases: databases,
     durableObjects: Object.fromEntries(

@@ -52,7 +52,7 @@ export class LiveRuns implements Live {
   }
 
   seek(thread: string): void {
-    void this.peers?.follow(thread, true);
+    void this.peers?.follow(thread);
   }
 
   get(thread: string): Runs | undefined {

@@ -9,8 +9,8 @@ import { after, every } from "../../core/time.js";
 import { Broadcast, isLast, lostEvent } from "./broadcast.js";
 
 const EVERYONE = "";
-/** How long the server that has a thread's run may take to answer, if the thread is running and if it is not. */
-const ANSWER_MS = { running: 2000, resting: 250 };
+/** How long the server that has a thread's run may take to answer. */
+const ANSWER_MS = 2000;
 /** A server that passes on a run says so this often. After three silences it is taken to be gone. */
 const PULSE_MS = 2000;
 
@@ -65,9 +65,9 @@ export class Peers {
   }
 
   /** The thread's latest run, if another server has it. */
-  async follow(thread: string, isRunning: boolean): Promise<Broadcast | undefined> {
+  async follow(thread: string): Promise<Broadcast | undefined> {
     if (!this.channel.isOpen) return undefined;
-    return getOrCreate(this.#followed, thread, () => this.#mirror(thread, isRunning)).run;
+    return getOrCreate(this.#followed, thread, () => this.#mirror(thread)).run;
   }
 
   /** Resolves once a server has stopped the thread's runs, or none has answered. */
@@ -76,7 +76,7 @@ export class Peers {
     this.#send(EVERYONE, { type: "stop", thread, from: this.#id, request });
     if (!isRunning || !this.channel.isOpen) return;
     await new Promise<void>((resolve) => {
-      const cancel = after(ANSWER_MS.running, resolve);
+      const cancel = after(ANSWER_MS, resolve);
       this.#requests.set(request, () => resolve(cancel()));
     });
     this.#requests.delete(request);
@@ -111,12 +111,12 @@ export class Peers {
   }
 
   /** A copy of another server's run, with its id, so that a client may come back to either. */
-  #mirror(thread: string, isRunning: boolean) {
+  #mirror(thread: string) {
     const request = ulid();
     const events = new TransformStream<RunEvent, RunEvent>();
     const writer = events.writable.getWriter();
     let [count, resolve] = [0, (_?: Broadcast) => {}];
-    let cancel = after(isRunning ? ANSWER_MS.running : ANSWER_MS.resting, () => end());
+    let cancel = after(ANSWER_MS, () => end());
     const end = (last?: RunEvent) => {
       cancel();
       this.#requests.delete(request);

@@ -130,7 +130,7 @@ export class Threads {
   }
 
   /** The run in progress, or else the latest that is still in memory. Pass its events through `showing`. */
-  async events(id: string): Promise<Broadcast | undefined> {
+  async events(id: string, wantsEnded = true): Promise<Broadcast | undefined> {
     await this.checkRead(id);
     const thread = this.storedId(id);
     // It may have been deleted by other code, or in another process.
@@ -140,7 +140,8 @@ export class Threads {
     const own = this.#live.get(thread);
     // One that is only queued here waits for the run of another server.
     if (!peers || own?.latest || !(await this.exists(id))) return own?.current;
-    return (await peers.follow(thread, await this.#isRunning(id))) ?? own?.current;
+    // If no server has the run, the question takes a while.
+    return ((wantsEnded || (await this.#isRunning(id))) && (await peers.follow(thread))) || own?.current;
   }
 
   /** The interrupts as this caller is to see them. */
@@ -329,7 +330,7 @@ export class Threads {
   /** Whether the events of a running thread can be had here. */
   async #isLive(id: string): Promise<boolean> {
     const thread = this.storedId(id);
-    return !!(this.#live.get(thread)?.current ?? (await this.#live.peers?.follow(thread, true)));
+    return !!(this.#live.get(thread)?.current ?? (await this.#live.peers?.follow(thread)));
   }
 
   async #isRunning(id: string): Promise<boolean> {

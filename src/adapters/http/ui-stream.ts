@@ -98,7 +98,7 @@ async function resultsIn(parts: readonly Part[], id: string, threads: Threads): 
 }
 
 export async function rejoinChat(id: string, threads: Threads, headers: Headers): Promise<Response> {
-  const run = await threads.events(id);
+  const run = await threads.events(id, false);
   return run && !run.isOver ? respond(run, threads.showing(id), [], headers) : noContent();
 }
 

@@ -10,6 +10,7 @@ import {
   StateGraph,
 } from "../../index.js";
 import { scriptedModel } from "../../testing/index.js";
+import { sleep } from "../async.js";
 import { DAY, HOUR, later } from "../journal/clock.fixture.js";
 import { dying, newStore } from "../journal/store.fixture.js";
 import { textOf } from "../ports/message.js";
@@ -224,6 +225,8 @@ test.each(["before", "after"])("a crash %s any commit of a wake loses and double
     const other = await agentWith(tools, doomed);
     await other.signal("t", "paid", "5", { key: "k", leaseMs: 50 }).catch(() => {});
     await later(DAY, () => other.wake({ leaseMs: 50 }));
+    // A lease may go by the database's clock, which `later` does not move.
+    await sleep(60);
     for (const days of [2, 4]) await later(days * DAY, () => agent.wake());
     expect([
       await inputsOf(agent),

@@ -88,7 +88,7 @@ export async function project(replies: unknown[] = [], contents = {}) {
       ]);
       const [address] = printed.split("\n");
       const token = /token=(\w+)/i.exec(printed)?.[1];
-      const kill = () => child.kill("SIGKILL") && ended;
+      const kill = (signal = "SIGKILL") => child.kill(signal) && ended;
       return { printed, address, token, kill, headers: { authorization: `Bearer ${token}` } };
     },
     victor(args: string[], stdin: string | Uint8Array = "", env = {}) {

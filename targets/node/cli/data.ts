@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { isPostgres, shownAddress } from "../../../src/adapters/postgres/address.js";
+import type { SqlStoreOptions } from "../../../src/adapters/sql/store.js";
 import { isEmpty } from "../../../src/adapters/sync/contents.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
 import { LOCK } from "../../../src/core/journal/locked.js";
@@ -23,8 +25,18 @@ const MODELS = "cli.models";
 /** Every model that a project has used, since its server may keep checkpoints. */
 const USED = "cli.used";
 
+/** A file, or the address of a Postgres database, which may have a password. */
 export function projectDatabase({ db, folder = "." }: Flags): string {
   return db ?? join(folder, ".victor", "project.db");
+}
+
+export const hasDatabase = (place: string) => isPostgres(place) || existsSync(place);
+export const shownDatabase = (place: string) => (isPostgres(place) ? shownAddress(place) : place);
+
+async function openAt(place: string, onDelete?: SqlStoreOptions["onDelete"]): Promise<Store> {
+  if (!isPostgres(place)) return onDelete ? openFile(connectLibsql, place, {}, onDelete) : openStore(place);
+  const postgres = await import("../../../src/adapters/postgres/index.js");
+  return postgres.openStore(place, { listenUrl: variable("VICTOR_DB_LISTEN"), onDelete });
 }
 
 export function userDatabase(): string {
@@ -38,7 +50,7 @@ export async function withThreads<T>(
   work: (store: Store) => Promise<T>,
   isForHub = false,
 ): Promise<T> {
-  if (mode === "existing" && !existsSync(projectDatabase(flags))) return work(memoryStore());
+  if (mode === "existing" && !hasDatabase(projectDatabase(flags))) return work(memoryStore());
   return lend(await openThreads(flags, isForHub), work);
 }
 
@@ -47,12 +59,12 @@ export async function openThreads(flags: Flags, isForHub = false): Promise<Store
   const [path, folder] = [projectDatabase(flags), flags.folder ?? "."];
   if (!flags.db) await (existsSync(path) ? closeDataFolder(folder) : makeDataFolder(folder));
   const keeper: Keeper = { name: MODELS, erase: (threads) => forgetModels(flags, threads) };
-  const file = await openFile(connectLibsql, path, {}, async (thread) => {
+  const file = await openAt(path, async (thread) => {
     await removeCheckpointsOf(thread, store);
     // What is noted now is erased after the rows, for a whole batch of threads at once.
     await noteCopy(store, thread, keeper, thread);
   });
-  const store: Store = await unlocked(file, path, isForHub).catch(async (error) => {
+  const store: Store = await unlocked(file, shownDatabase(path), isForHub).catch(async (error) => {
     await file.close();
     throw error;
   });
@@ -78,7 +90,7 @@ async function unlocked(store: Store, path: string, isForHub: boolean): Promise<
 }
 
 export async function withStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {
-  return lend(await openStore(path), work);
+  return lend(await openAt(path), work);
 }
 
 /** Removes a database that is closed, with its log. */
@@ -157,7 +169,8 @@ async function forgetModels(flags: Flags, threads: readonly string[]): Promise<v
 }
 
 function keyOf(flags: Flags, thread?: string): string {
-  return JSON.stringify([resolve(projectDatabase(flags)), thread]);
+  const place = projectDatabase(flags);
+  return JSON.stringify([isPostgres(place) ? shownAddress(place) : resolve(place), thread]);
 }
 
 /** A home folder that cannot be written, as in many containers, costs only the memory of the model. */

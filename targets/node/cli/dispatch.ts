@@ -2,6 +2,7 @@ import { type ParseArgsConfig, parseArgs } from "node:util";
 import { distance } from "fastest-levenshtein";
 import { messageOf } from "../../../src/core/errors.js";
 import { getOwn } from "../../../src/core/json.js";
+import { variable } from "../variables.js";
 import { COMMANDS } from "./commands/index.js";
 import { EXIT, usageError } from "./exit.js";
 import { type Command, FLAGS, type Flag, type FlagName, type Flags } from "./flags.js";
@@ -41,7 +42,13 @@ export async function dispatch(args: string[]): Promise<number> {
     const operands = words.slice(named ? name.split(" ").length : group ? 1 : 0);
     const command = COMMANDS[name] as Command;
     check(name, command, operands, flags);
-    const code = await command.run(operands, { ...flags, ...merged(name, command, repeated) });
+    // A flag would show the database's password to every account of the machine.
+    const db = command.flags.includes("db") && variable("VICTOR_DB");
+    const code = await command.run(operands, {
+      ...(db && { db }),
+      ...flags,
+      ...merged(name, command, repeated),
+    });
     return stopCode() ?? code ?? EXIT.done;
   }
   return EXIT.done;

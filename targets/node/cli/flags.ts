@@ -32,7 +32,10 @@ export const FLAGS = {
     help: "A variable for the server's program. Give it once for each",
   },
   header: { value: '"NAME: VALUE"', help: "A header for the server's URL. Give it once for each" },
-  db: { value: "FILE", help: "Where threads are kept (default: .victor/project.db)" },
+  db: {
+    value: "FILE|URL",
+    help: "Where threads are kept: a file or postgres://… (default: VICTOR_DB, or .victor/project.db)",
+  },
   "max-steps": { value: "N", help: "How many replies one turn may take (default: 25)" },
   harness: { value: "on|off", help: "Help for a small model (default: on for an embedded one, or up to 3B)" },
   json: { help: "Print JSON, one value a line" },

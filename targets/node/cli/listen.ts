@@ -40,11 +40,12 @@ export class Listener {
     this.access = { token, allowedHosts: this.#isLocal ? [] : undefined };
   }
 
-  /** Serves until `signal` is aborted. */
+  /** Serves until `signal` is aborted. It then takes no new connection, and waits for `windUp`. */
   async serve(
     app: { fetch(request: Request): Response | Promise<Response> },
     signal: AbortSignal,
     onListening: (address: string) => void,
+    windUp?: () => Promise<void>,
   ): Promise<void> {
     const server = createAdaptorServer({
       fetch: (request) => app.fetch(copyable(request)),
@@ -62,6 +63,7 @@ export class Listener {
 
     await new Promise<void>((stop) => onAbort(signal, stop));
     server.close();
+    await windUp?.();
     await sleep(200); // for the aborted runs to store their end
   }
 }

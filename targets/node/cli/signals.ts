@@ -16,6 +16,9 @@ export function stopSignal(): AbortSignal {
   return controller.signal;
 }
 
+/** Whether the system, and no person, has asked the command to stop, as a container's manager does. */
+export const isTerminated = () => cause === "SIGTERM";
+
 /** The exit code that a shell would report, if the command was asked to stop. */
 export function stopCode(): number | undefined {
   return cause && 128 + (constants.signals[cause] ?? 13);

@@ -1,4 +1,4 @@
-// A real Temporal server, and worker processes that share one database.
+// A real Temporal server, and worker processes that share one Postgres database.
 import { execFile, fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { symlinkSync, writeFileSync } from "node:fs";
@@ -9,11 +9,12 @@ import { promisify } from "node:util";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { example, installed } from "../../../examples/installed.fixture.js";
 import { seldom } from "../../../scripts/seldom/install.mjs";
+import { openStore } from "../../../src/adapters/postgres/index.js";
 import { INPUTS, threeKinds } from "../../suite/kinds.fixture.js";
 import { freePort } from "../../suite/listen.fixture.js";
 import { scriptProject } from "../../suite/script.fixture.js";
 import { visitedServer } from "../../suite/visits.fixture.js";
-import { openStore } from "../store.js";
+import { startPostgres } from "../postgres/server.fixture.js";
 import { answerSignal, answerUpdate, deliverSignal, standingQuery } from "./workflow.js";
 
 const require = createRequire(import.meta.url);
@@ -32,12 +33,14 @@ const children = [
 ];
 await once(children[0], "spawn");
 const server = await visitedServer();
-const store = await openStore(join(folder, "agent.db"));
+const postgres = await startPostgres();
+const store = await openStore(postgres.url);
 const kinds = threeKinds(store);
 afterAll(async () => {
   for (const child of children) child.kill("SIGKILL");
   server.stop();
   await store.close();
+  await postgres.stop();
 });
 beforeEach(() => server.hold(true));
 
@@ -49,7 +52,7 @@ writeFileSync(join(folder, "workflows.js"), code);
 const client = new Client({ connection: await vi.waitFor(() => Connection.connect({ address }), SOON) });
 
 async function startWorker() {
-  const child = fork(join(folder, "main.js"), [SDK, address, folder, server.url]);
+  const child = fork(join(folder, "main.js"), [SDK, address, folder, server.url, postgres.url]);
   children.push(child);
   await once(child, "message");
 }

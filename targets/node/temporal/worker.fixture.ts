@@ -1,12 +1,12 @@
-// A worker process: node worker.js <the SDK> <Temporal's address> <folder> <the test's server>.
+// A worker process: node worker.js <the SDK> <Temporal's address> <folder> <the test's server> <Postgres>.
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import process from "node:process";
+import { openStore } from "../../../src/adapters/postgres/index.js";
 import { threeKinds } from "../../suite/kinds.fixture.js";
-import { openStore } from "../store.js";
 import { temporalActivities } from "./index.js";
 
-const [sdk, address, folder, SERVER] = process.argv.slice(2);
+const [sdk, address, folder, SERVER, database] = process.argv.slice(2);
 const { NativeConnection, Worker, Runtime, DefaultLogger } = createRequire(import.meta.url)(sdk);
 
 Runtime.install({ logger: new DefaultLogger("ERROR") });
@@ -14,7 +14,7 @@ const worker = await Worker.create({
   connection: await NativeConnection.connect({ address }),
   taskQueue: "agents",
   workflowBundle: { codePath: join(folder, "workflows.js") },
-  activities: temporalActivities(threeKinds(await openStore(join(folder, "agent.db"))), {
+  activities: temporalActivities(threeKinds(await openStore(database)), {
     context: { SERVER: `${SERVER}/${process.pid}` },
   }),
   stickyQueueScheduleToStartTimeout: "2 s",

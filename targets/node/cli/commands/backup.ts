@@ -7,7 +7,7 @@ import type { BackupCounts } from "../../../../src/adapters/sync/index.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { makeDataFolder } from "../../data-folder.js";
 import { variable } from "../../variables.js";
-import { projectDatabase, removeDatabase, withStore, withThreads } from "../data.js";
+import { hasDatabase, projectDatabase, removeDatabase, withStore, withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { progressCount } from "../progress.js";
@@ -38,7 +38,7 @@ export const backup: Command = {
   async run([file = "-"], flags) {
     if (file === "-" && process.stdout.isTTY) throw usageError("Name the file to write, or pipe the output.");
     if (file !== "-" && existsSync(file)) throw usageError(`"${file}" exists already. Name a new file.`);
-    if (!existsSync(projectDatabase(flags)))
+    if (!hasDatabase(projectDatabase(flags)))
       throw usageError(`There is no database "${projectDatabase(flags)}" to back up.`);
     const [shown, counts] = [progressCount(), { threads: 0, records: 0 }];
     const write = async (store: Store) => {
@@ -82,7 +82,7 @@ export const restore: Command = {
         return counts;
       });
     if (!flags.db) await makeDataFolder(".");
-    const counts = await (existsSync(path) ? fill(flags) : makeWhole(path, (db) => fill({ db })));
+    const counts = await (hasDatabase(path) ? fill(flags) : makeWhole(path, (db) => fill({ db })));
     note(`Restored ${counted(counts)}.`);
   },
 };

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { nameOf } from "../../../../src/core/agent/attempt.js";
@@ -10,7 +9,7 @@ import { formatSize } from "../../models/progress.js";
 import { checkLocal, enterAirgap } from "../airgap.js";
 import { chooseEmbedder } from "../choose-embedder.js";
 import { chooseModel, findServers, requestedModel } from "../choose-model.js";
-import { projectDatabase, userDatabase, withStore } from "../data.js";
+import { hasDatabase, projectDatabase, shownDatabase, userDatabase, withStore } from "../data.js";
 import { describeEmbeddingEngine } from "../embedding-engine.js";
 import { EXIT } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
@@ -35,9 +34,9 @@ const CHECKS: Checks = {
 
   async threads(flags) {
     const path = projectDatabase(flags);
-    if (!existsSync(path)) return `none yet; they will be kept in ${path}`;
+    if (!hasDatabase(path)) return `none yet; they will be kept in ${path}`;
     const threads = await withStore(path, (store) => store.list());
-    return `${threads.length} in ${path}, ${threads.filter(({ status }) => status === "paused").length} paused`;
+    return `${threads.length} in ${shownDatabase(path)}, ${threads.filter(({ status }) => status === "paused").length} paused`;
   },
 
   home: () => withStore(userDatabase(), async () => userDatabase()),

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { isPostgres } from "../../../../src/adapters/postgres/address.js";
 import type { LiveSync, SyncOptions, SyncResult } from "../../../../src/adapters/sync/index.js";
 import { onAbort } from "../../../../src/core/async.js";
 import type { VictorError } from "../../../../src/core/errors.js";
 import type { Store } from "../../../../src/core/ports/store.js";
 import { variable } from "../../variables.js";
-import { projectDatabase, removeDatabase, withStore, withThreads } from "../data.js";
+import { hasDatabase, projectDatabase, removeDatabase, withStore, withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Command, Flags } from "../flags.js";
 import { headersIn } from "../pairs.js";
@@ -24,7 +25,7 @@ export const sync: Command = {
     const options = { signal: stopSignal(), device: flags.device };
     if (/^https?:\/\//i.test(target)) {
       const [path, all] = [projectDatabase(flags), { ...options, ...forHub(flags) }];
-      const isNew = !existsSync(path);
+      const isNew = !hasDatabase(path);
       return withThreads(flags, "create", (store) => syncWith(store, target, all, flags), true).catch(
         async (error) => {
           // The new database has been given the mistyped passphrase, and would refuse the right one.
@@ -34,13 +35,13 @@ export const sync: Command = {
         },
       );
     }
-    if (/^[\w.-]+:(?:\d|\/\/)/.test(target))
+    if (/^[\w.-]+:(?:\d|\/\/)/.test(target) && !isPostgres(target))
       throw usageError(`The address of a hub begins with https:// or http://, and "${target}" does not.`);
     if (flags.token || flags.header)
       throw usageError("--token and --header are for a hub, whose address begins with https://.");
-    if (!existsSync(dirname(target)))
+    if (!hasDatabase(target) && !existsSync(dirname(target)))
       throw usageError(`There is no folder "${dirname(target)}". Is its drive there?`);
-    if (!existsSync(target)) note(`There is no database "${target}", so it is made.`);
+    if (!hasDatabase(target)) note(`There is no database "${target}", so it is made.`);
     return withThreads(flags, "create", (store) =>
       withThreads({ db: target }, "create", (other) => syncWith(store, other, options, flags)),
     );

@@ -9,6 +9,7 @@ import { type Host, hostOf } from "../../../../src/adapters/http/host.js";
 import { LiveRuns } from "../../../../src/adapters/http/live-runs.js";
 import type { ServerEnv } from "../../../../src/adapters/http/options.js";
 import { GUARDED_PATHS, mountInspector, PAGE_PATH } from "../../../../src/adapters/inspector/mount.js";
+import { isPostgres } from "../../../../src/adapters/postgres/address.js";
 import { onAbort, sleep } from "../../../../src/core/async.js";
 import { messageOf } from "../../../../src/core/errors.js";
 import { USUAL_INSPECTOR } from "../../../../src/core/evaluation/report.js";
@@ -20,7 +21,7 @@ import { connectLibsql } from "../../sqlite/libsql.js";
 import { variable } from "../../variables.js";
 import { Agents } from "../agents.js";
 import { chooseModel } from "../choose-model.js";
-import { projectDatabase, rememberedModel, withThreads } from "../data.js";
+import { projectDatabase, rememberedModel, shownDatabase, withThreads } from "../data.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { Listener } from "../listen.js";
@@ -40,9 +41,12 @@ const isServedFile = (operand: string) => /\.(?:ya?ml|json)$/i.test(operand);
 
 /** It is no server: it wakes no thread and recovers no run. */
 export async function runInspector(operands: string[], given: Flags): Promise<void> {
-  const sources = [...operands.filter((operand) => !isServedFile(operand)), ...(given.db ? [given.db] : [])];
+  const sources = operands.filter((operand) => !isServedFile(operand));
+  if (given.db && !(sources.length && given.db === variable("VICTOR_DB"))) sources.push(given.db);
   if (sources.length > 1)
-    throw usageError(`Name one database, export or app, and not ${sources.join(" and ")}.`);
+    throw usageError(
+      `Name one database, export or app, and not ${sources.map(shownDatabase).join(" and ")}.`,
+    );
   const [files, flags] = [operands.filter(isServedFile), { ...given, db: sources[0] }];
   const token = flags.token ?? variable("VICTOR_TOKEN");
   const isApp = /^https?:\/\//i.test(flags.db ?? "");
@@ -82,6 +86,7 @@ async function withSource(
   if (itsStore && (await itsStore.list({ limit: 1 })).length)
     return work(itsStore, `the store of ${flags.agent}`);
   const path = projectDatabase(flags);
+  if (isPostgres(path)) return withThreads(flags, "existing", (store) => work(store, shownDatabase(path)));
   if (!existsSync(path) || !statSync(path).isFile())
     throw usageError(
       flags.db
@@ -130,6 +135,7 @@ async function inspectStore(
 ) {
   const served = loadServed("inspect", files);
   const live = new LiveRuns({ onStart: () => ({ leaseMs: LEASE_MS }) });
+  if (store.channel) live.joinPeers(store.channel);
   onAbort(signal, () => void live.abortAll());
   let agents: Agents | undefined;
 

@@ -10,7 +10,7 @@ import { withThreads } from "../data.js";
 import type { Flags } from "../flags.js";
 import { Listener } from "../listen.js";
 import { loadServed, offerOf } from "../offer.js";
-import { stopSignal } from "../signals.js";
+import { isTerminated, stopSignal } from "../signals.js";
 import { note, print } from "../terminal.js";
 
 const USUAL_PORT = 8765;
@@ -32,7 +32,7 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
   await withThreads(flags, "create", async (store) => {
     const agents = await Agents.open(store, flags);
     const agent = await agents.agentFor();
-    const signal = stopSignal();
+    const stopping = new AbortController();
     const app = createApp({
       ...(await offerOf(agent, served, flags)),
       ...listener.access,
@@ -40,14 +40,18 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
       settings: agents,
       mcp: mcpHandler,
       sync: flags.sync,
-      signal,
+      signal: stopping.signal,
     });
     if (withPage) addPage(app);
 
-    await listener.serve(app, signal, (address) => {
+    function announce(address: string): void {
       note(`Using ${nameOf(agent.options.model)}. Ctrl-C stops the server.`, "dim");
       // A token that was given is known, and stays out of whatever logs this output.
       print(given ? address : withPage ? `${address}/#token=${token}` : `${address}\nVICTOR_TOKEN=${token}`);
+    }
+    await listener.serve(app, stopSignal(), announce, async () => {
+      if (isTerminated()) await app.handOver();
+      stopping.abort();
     });
     await agents.close();
   });
