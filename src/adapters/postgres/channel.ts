@@ -5,6 +5,7 @@ import { getOrCreate } from "../../core/get-or-create.js";
 import type { Json } from "../../core/json.js";
 import type { Channel } from "../../core/ports/store.js";
 import { splitText } from "../sql/driver.js";
+import { isDirect } from "./driver.js";
 
 /** A notification has under 8,000 bytes, and a character takes three at most. */
 const PART_LENGTH = 2600;
@@ -12,7 +13,7 @@ const PART_LENGTH = 2600;
 const GATHER_MS = 10;
 
 /** What `pg` has beyond its published types. */
-type Listening = Client & { processID: number; unref(): void };
+type Listening = Client & { unref(): void };
 
 export class PostgresChannel implements Channel {
   readonly #listeners = new Set<{ topic: string; listener(message: Json): void }>();
@@ -23,11 +24,11 @@ export class PostgresChannel implements Channel {
   #name: string | undefined;
   #client: Listening | undefined;
 
-  /** `isDirect` says that `connect` is known to go past any pooler. */
+  /** `isPastPooler` says that `connect` is known to go past any pooler. */
   constructor(
     private readonly pool: Pool,
     private readonly connect: () => Client,
-    private readonly isDirect: boolean,
+    private readonly isPastPooler: boolean,
   ) {}
 
   get isOpen(): boolean {
@@ -89,9 +90,8 @@ export class PostgresChannel implements Channel {
   /** Returns false behind a pooler, which would give the listening connection to others. */
   async #listenOn(client: Listening): Promise<boolean> {
     await client.connect();
-    const [{ name, pid }] = (await client.query("SELECT name, pg_backend_pid() AS pid FROM victor_channel"))
-      .rows;
-    if (pid !== client.processID && !this.isDirect) {
+    const [{ name }] = (await client.query("SELECT name FROM victor_channel")).rows;
+    if (!this.isPastPooler && !(await isDirect(client))) {
       console.warn(
         "Postgres is behind a pooler, so servers learn of each other's runs only from what is stored. To pass on each word as it comes, give openStore() the server's own address as listenUrl.",
       );

@@ -1,7 +1,9 @@
-// The SQL store's driver for Postgres. It keeps nothing in a session, so a pooler may hand each transaction to
-// another connection.
-import type { Pool, PoolClient } from "pg";
+// The SQL store's driver for Postgres. Behind a pooler it keeps nothing in a session, since each transaction may
+// come to another one.
+
+import type { ClientBase, Pool, PoolClient } from "pg";
 import { backoff, sleep } from "../../core/async.js";
+import { getOrCreate } from "../../core/get-or-create.js";
 import { stopwatch } from "../../core/time.js";
 import { type Dialect, type Row, type SqlDriver, type Statement, sql } from "../sql/driver.js";
 import { isPassing, postgresFailure } from "./failures.js";
@@ -38,10 +40,19 @@ function queryOf({ sql: text, args }: Statement) {
   };
 }
 
+/** A pooler gives its clients process ids of its own making. */
+export async function isDirect(client: ClientBase): Promise<boolean> {
+  const { rows } = await client.query("SELECT pg_backend_pid() AS pid");
+  return rows[0].pid === (client as ClientBase & { processID: number }).processID;
+}
+
 export class PostgresDriver implements SqlDriver {
   readonly dialect = POSTGRES;
   /** Until the server has answered once, a failure is more likely a wrong address than a restart. */
   #wasReached = false;
+  readonly #direct = new WeakMap<PoolClient, Promise<boolean>>();
+  /** The names under which statements are prepared, by their text. */
+  readonly #names = new Map<string, string>();
 
   constructor(
     private readonly pool: Pool,
@@ -51,7 +62,16 @@ export class PostgresDriver implements SqlDriver {
 
   /** Each of the store's single statements is safe to repeat. */
   execute(statement: Statement): Promise<Row[]> {
-    return this.#patiently(async (client) => (await client.query(queryOf(statement))).rows);
+    const query = queryOf(statement);
+    return this.#patiently(async (client) => {
+      // Planning a commit takes longer than running it. A read's best plan depends on its values.
+      const isKept =
+        !query.text.startsWith("SELECT") && (await getOrCreate(this.#direct, client, () => isDirect(client)));
+      const name = isKept
+        ? getOrCreate(this.#names, query.text, () => `victor_${this.#names.size}`)
+        : undefined;
+      return (await client.query({ ...query, name })).rows;
+    });
   }
 
   batch(statements: readonly Statement[], lock?: string): Promise<Row[][]> {

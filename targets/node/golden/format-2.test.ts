@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { shop } from "../../../src/adapters/inspector/shop.fixture.js";
 import { saidIn } from "../../../src/core/client/client.fixture.js";
 import { eraseOwner, exportThread, importThread, memoryStore } from "../../../src/index.js";
 import { workspace } from "../scratch.fixture.js";
@@ -71,4 +72,19 @@ test("its thread that waits is whole, takes its signals, and has its later turn"
     "Follow up",
     "Got Follow up",
   ]);
+});
+
+test("its retries, marks and forks are read, and a fork still asks", async () => {
+  const store = await openStore(join(workspace({ "a.db": golden("inspected.sqlite") }), "a.db"));
+  onTestFinished(() => store.close());
+  const { agent, json, done } = shop({ store });
+  const { runs, forks } = await json("/threads/t/trace");
+  expect([runs[0].spans[1].kind, runs[1].mark]).toEqual(["retry", { value: "bad", note: "Too eager" }]);
+  const { interrupts } = await agent.resume(forks[0].thread);
+  const answers = { [interrupts[0].id]: { approved: true, output: "Kept" } };
+  expect([(await json(`/threads/${forks[0].thread}/resume`, { answers })).text, done]).toEqual([
+    "large says: Kept",
+    [],
+  ]);
+  expect((await json("/figures?span=all")).total).toMatchObject({ modelCalls: 5, modelErrors: 1 });
 });
