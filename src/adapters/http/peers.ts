@@ -16,7 +16,8 @@ const PULSE_MS = 2000;
 
 type Message =
   | { type: "changed"; thread: string; from: string; isNew: boolean }
-  | { type: "follow" | "stop"; thread: string; from: string; request: string }
+  | { type: "follow"; thread: string; from: string; request: string; wantsEnded: boolean }
+  | { type: "stop"; thread: string; from: string; request: string }
   | { type: "answer"; request: string; run?: string; isRecovery?: boolean; event?: RunEvent };
 type Answer = Message & { type: "answer" };
 
@@ -64,10 +65,10 @@ export class Peers {
     return found?.isOver ? undefined : found;
   }
 
-  /** The thread's latest run, if another server has it. */
-  async follow(thread: string): Promise<Broadcast | undefined> {
+  /** The thread's run in progress, if another server has it. With `wantsEnded`, its latest. */
+  async follow(thread: string, wantsEnded = false): Promise<Broadcast | undefined> {
     if (!this.channel.isOpen) return undefined;
-    return getOrCreate(this.#followed, thread, () => this.#mirror(thread)).run;
+    return getOrCreate(this.#followed, thread, () => this.#mirror(thread, wantsEnded)).run;
   }
 
   /** Resolves once a server has stopped the thread's runs, or none has answered. */
@@ -96,13 +97,14 @@ export class Peers {
     if (message.type === "changed") {
       if (message.isNew) this.#followed.get(thread)?.lose();
       this.own.changed(thread, message.isNew);
-    } else if (message.type === "follow") void this.#passOn(this.own.latest(thread), from, message.request);
-    else
+    } else if (message.type === "follow") {
+      const run = this.own.latest(thread);
+      if (run && (message.wantsEnded || !run.isOver)) void this.#passOn(run, from, message.request);
+    } else
       void this.own.stop(thread)?.then(() => this.#send(from, { type: "answer", request: message.request }));
   }
 
-  async #passOn(run: Broadcast | undefined, to: string, request: string): Promise<void> {
-    if (!run) return;
+  async #passOn(run: Broadcast, to: string, request: string): Promise<void> {
     const send = (event?: RunEvent) =>
       this.#send(to, { type: "answer", request, run: run.id, isRecovery: run.isRecovery, event });
     const stopPulse = every(PULSE_MS, () => send());
@@ -111,7 +113,7 @@ export class Peers {
   }
 
   /** A copy of another server's run, with its id, so that a client may come back to either. */
-  #mirror(thread: string) {
+  #mirror(thread: string, wantsEnded: boolean) {
     const request = ulid();
     const events = new TransformStream<RunEvent, RunEvent>();
     const writer = events.writable.getWriter();
@@ -148,7 +150,7 @@ export class Peers {
       else void writer.write(event);
       count++;
     });
-    this.#send(EVERYONE, { type: "follow", thread, from: this.#id, request });
+    this.#send(EVERYONE, { type: "follow", thread, from: this.#id, request, wantsEnded });
     return followed;
   }
 }

@@ -140,8 +140,9 @@ export class Threads {
     const own = this.#live.get(thread);
     // One that is only queued here waits for the run of another server.
     if (!peers || own?.latest || !(await this.exists(id))) return own?.current;
+    const isRunning = await this.#isRunning(id);
     // If no server has the run, the question takes a while.
-    return ((wantsEnded || (await this.#isRunning(id))) && (await peers.follow(thread))) || own?.current;
+    return ((wantsEnded || isRunning) && (await peers.follow(thread, !isRunning))) || own?.current;
   }
 
   /** The interrupts as this caller is to see them. */

@@ -8,6 +8,8 @@ import { openStore } from "../../../src/adapters/postgres/index.js";
 import { connect } from "../../../src/client.js";
 import { gate } from "../../../src/core/agent/agent.fixture.js";
 import { seeded } from "../../../src/core/random.fixture.js";
+import { Agent } from "../../../src/index.js";
+import { scriptedModel } from "../../../src/testing/index.js";
 import { listen } from "../../suite/listen.fixture.js";
 import { scriptProject } from "../../suite/script.fixture.js";
 import { HANGS, project } from "../cli/cli.fixture.js";
@@ -96,6 +98,19 @@ test.each([false, true])(
       .toBe("Again");
   },
 );
+
+test("a run that has ended on one server is not taken for the run of a script", async () => {
+  const { all, url } = await replicas(2, () => false);
+  await all[0].send("t/runs", { input: "Pay" });
+  const [store, reply] = [await openStore(url), gate()];
+  onTestFinished(() => store.close());
+  const model = scriptedModel(() => reply);
+  const running = new Agent({ model, store }).run("Hi", { thread: "t" });
+  await expect.poll(() => model.requests.length, SOON).toBe(1);
+  expect((await all[1].send("t/events")).status).toBe(204);
+  reply.open("Hello");
+  await running;
+});
 
 test("a stop that comes to another server keeps the words so far", async () => {
   const { all, reaches } = await replicas(2, (step) => step === "halfway");
