@@ -10,6 +10,11 @@ const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 let unfinished: NodeJS.WriteStream | undefined;
 let showsStatus = false;
+let noteElsewhere: typeof note | undefined;
+
+export function redirectNotes(to: typeof note): void {
+  noteElsewhere = to;
+}
 
 /** Spells out what a terminal would obey. The spelling is JSON's, so JSON keeps its meaning. */
 export function printable(text: string): string {
@@ -65,6 +70,10 @@ export function print(line: string, style?: Style): void {
 
 /** A line about the work, on stderr. */
 export function note(line: string, style?: Style): void {
+  if (noteElsewhere) {
+    noteElsewhere(line, style);
+    return;
+  }
   endLine();
   write(process.stderr, `${line}\n`, style);
 }

@@ -9,7 +9,7 @@ const HTTP_FLAGS = ["port", "host", "token", "sync", "handlers", ...LONG_RUNNING
 export const serve: Command = {
   summary: "Serve the agent, and any workflow or team files, over HTTP",
   operands: ["[file...]"],
-  flags: HTTP_FLAGS,
+  flags: [...HTTP_FLAGS, "json"],
   run: async (files, flags) => (await import("../surfaces/http.js")).serveHttp(files, flags, false),
 };
 

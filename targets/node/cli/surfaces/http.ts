@@ -8,6 +8,7 @@ import { variable } from "../../variables.js";
 import { Agents } from "../agents.js";
 import { withThreads } from "../data.js";
 import type { Flags } from "../flags.js";
+import { log, logAsJson, withRequestLog } from "../json-log.js";
 import { Listener } from "../listen.js";
 import { loadServed, offerOf } from "../offer.js";
 import { isTerminated, stopSignal } from "../signals.js";
@@ -24,6 +25,7 @@ const PAGE_POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 export async function serveHttp(files: string[], flags: Flags, withPage: boolean): Promise<void> {
+  if (flags.json) logAsJson();
   const { token: given = variable("VICTOR_TOKEN") } = flags;
   const listener = new Listener(flags, USUAL_PORT, given);
   const { token } = listener.access;
@@ -47,9 +49,13 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
     function announce(address: string): void {
       note(`Using ${nameOf(agent.options.model)}. Ctrl-C stops the server.`, "dim");
       // A token that was given is known, and stays out of whatever logs this output.
-      print(given ? address : withPage ? `${address}/#token=${token}` : `${address}\nVICTOR_TOKEN=${token}`);
+      if (flags.json) log("info", "listening", { address, token: given ? undefined : token });
+      else
+        print(
+          given ? address : withPage ? `${address}/#token=${token}` : `${address}\nVICTOR_TOKEN=${token}`,
+        );
     }
-    await listener.serve(app, stopSignal(), announce, async () => {
+    await listener.serve(flags.json ? withRequestLog(app) : app, stopSignal(), announce, async () => {
       if (isTerminated()) await app.handOver();
       stopping.abort();
     });
