@@ -20,16 +20,19 @@ const openers = {
   },
 };
 
-export const subjects = ["victor", "langgraph"];
+/** By default LangGraph begins a step before the one before it is stored. With "sync" it waits, as we do. */
+export const subjects = ["victor", "langgraph", "langgraph sync"];
+export const rounds = 3;
 
-export async function measure(subject) {
+export async function measure(name) {
+  const [subject, durability] = name.split(" ");
   const { cycle } = await import(`./programs/graph-${subject}.mjs`);
   const postgres = await startPostgres([]);
   try {
     const { store, close } = await openers[subject](postgres.url);
     let threads = 0;
     async function stepRate(count) {
-      const { run } = cycle({ steps: STEPS / count, write: () => ({}), store });
+      const { run } = cycle({ steps: STEPS / count, write: () => ({}), store, durability });
       const once = async () => assert.equal((await run(`${threads++}`)).n, STEPS / count);
       const { wall } = await medianOf(() => Promise.all(Array.from({ length: count }, once)), {
         warmMs: 1000,
