@@ -38,7 +38,6 @@ export interface SqlStoreOptions {
   /** For a database whose files we can reach. */
   wipe?: Records["wipe"];
   shared?: Records;
-  /** @internal */
   channel?: Channel;
   /** Refuses data in the clear if the database is encrypted. It costs one more query when the store is opened. */
   checksLock?: boolean;

@@ -103,7 +103,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** @internal Messages between the processes of one store. Those of one sender come in order, but any may be lost. */
+/** Messages between the processes of one store. Those of one sender come in order, but any may be lost. */
 export interface Channel {
   /** Whether messages get through at present. */
   readonly isOpen: boolean;
