@@ -6,6 +6,7 @@ const SUITES = {
   programs: 180_000,
   models: 300_000,
   browser: 120_000,
+  editor: 240_000,
   data: 30_000,
   package: 600_000,
 };

@@ -16,11 +16,12 @@ if (process.argv.includes("--types")) {
     cwd: ROOT,
     stdio: "inherit",
   });
+  rmSync(join(ROOT, "dist/targets/vscode"), { recursive: true });
 }
 
 await build({
   absWorkingDir: ROOT,
-  entryPoints: sourceFiles().filter((file) => !file.startsWith("targets/web/")),
+  entryPoints: sourceFiles().filter((file) => !/^targets\/(?:web|vscode)\//.test(file)),
   outbase: ".",
   outdir: "dist",
   format: "esm",

@@ -9,6 +9,13 @@ import type { PullOptions } from "./models/progress.js";
 import { checkOnline } from "./offline.js";
 import { runProgram } from "./programs.js";
 
+let npmCommand: readonly string[] = ["npm"];
+
+/** For the editor's extension, which brings its own npm. */
+export function useNpm(command: readonly string[]): void {
+  npmCommand = command;
+}
+
 /** Runs npm with `args` to fill `folder`, unless that was done. It is for the `victor` command: the library installs nothing. */
 export async function installPackages(
   folder: string,
@@ -39,7 +46,7 @@ export async function installPackages(
 }
 
 function runNpm(args: readonly string[], cwd: string, signal: AbortSignal | undefined): Promise<void> {
-  return runProgram(["npm", ...args], { cwd, signal, windowsHide: true }, async (npm) => {
+  return runProgram([...npmCommand, ...args], { cwd, signal, windowsHide: true }, async (npm) => {
     npm.stdout.resume();
     const [[code], errors] = await Promise.all([once(npm, "close"), text(npm.stderr)]);
     if (code !== 0) throw new Error(errors || `npm ended with the code ${code}.`);

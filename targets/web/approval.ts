@@ -55,6 +55,8 @@ export function cardOf(prompt: Prompt, onReply: (reply: Reply) => void, ...more:
   );
 }
 
+type Answerable = Pick<ClientThread, "view"> & { answer(id: string, value: unknown): Promise<unknown> };
+
 /** The cards for what a thread waits for. Each answer is sent at once, so a reload loses none. */
 export class Approvals {
   readonly #own = h("div.calls");
@@ -63,8 +65,10 @@ export class Approvals {
 
   constructor(
     parent: HTMLElement,
-    private readonly thread: ClientThread,
+    private readonly thread: Answerable,
     private readonly input: HTMLTextAreaElement,
+    /** More buttons for a card. */
+    private readonly more: (prompt: Prompt) => HTMLElement[] = () => [],
   ) {
     parent.replaceChildren(this.#own);
   }
@@ -86,14 +90,15 @@ export class Approvals {
 
   #add(interrupt: Interrupt): HTMLElement {
     const [{ id }, prompt] = [interrupt, promptOf(interrupt)];
-    const card = cardOf(prompt, async (reply) => {
+    const onReply = async (reply: Reply) => {
       this.#answered.add(id);
       this.#remove(id);
       // If the answer is refused or not taken, the view says why, and the card comes back.
       await this.thread.answer(id, answersTo([prompt], { [id]: reply })[id]).catch(() => {});
       this.#answered.delete(id);
       if (this.#own.isConnected) this.draw();
-    });
+    };
+    const card = cardOf(prompt, onReply, ...this.more(prompt));
     this.#cards.set(id, this.#own.appendChild(card));
     return card;
   }

@@ -6,7 +6,7 @@ import { messageOf } from "../../src/core/errors.js";
 import { client } from "./api.js";
 import { Approvals } from "./approval.js";
 import { Composer } from "./composer.js";
-import { byId } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { Settings } from "./settings.js";
 import { Sidebar } from "./sidebar.js";
 import { figuresOf, noticeOf, retryOf, workOf } from "./standing.js";
@@ -26,10 +26,6 @@ const report = (error: unknown) => alert(messageOf(error));
 /** For what the view itself reports. */
 const ignore = () => {};
 
-function setText(id: string, text: string): void {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
-}
-
 const sidebar = new Sidebar();
 const composer = new Composer((input) => {
   if (isAtWork()) return undefined;
@@ -38,7 +34,7 @@ const composer = new Composer((input) => {
   // A new thread keeps what is shown now, also if the server is later started with other defaults.
   const chosen = own.view.status === "empty" && own.state.isLoaded ? own.choose(settings.shown) : undefined;
   return Promise.resolve(chosen).then(() => own.send(input, { ifPaused: "decline" }));
-});
+}, report);
 const choices = await client.settings().catch(report);
 const settings = new Settings(choices ?? {}, (chosen) => thread.choose(chosen).catch(report).finally(redraw));
 

@@ -26,7 +26,10 @@ export class Composer {
   #key = "";
 
   /** `send` gives nothing if the thread cannot take a message now. */
-  constructor(private readonly send: (input: InputPart[]) => Promise<unknown> | undefined) {
+  constructor(
+    private readonly send: (input: InputPart[]) => Promise<unknown> | undefined,
+    private readonly report: (problem: string) => void,
+  ) {
     const [{ input }, form, picker] = [this, byId("composer"), byId<HTMLInputElement>("picker")];
     form.onsubmit = (event) => {
       event.preventDefault();
@@ -84,7 +87,7 @@ export class Composer {
     event.preventDefault();
     for (const file of Array.from(files)) {
       const problem = await problemWith(file, this.#files);
-      if (problem) alert(`"${file.name}" ${problem}.`);
+      if (problem) this.report(`"${file.name}" ${problem}.`);
       else this.#show([...this.#files, file]);
     }
   }

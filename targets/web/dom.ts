@@ -13,6 +13,10 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+export function setText(id: string, text: string): void {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
 export const byId = <Element = HTMLElement>(id: string) => document.getElementById(id) as Element;
 
 export const duration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);

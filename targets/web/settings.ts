@@ -9,6 +9,7 @@ export class Settings {
     private readonly choices: Record<string, string[]>,
     choose: (settings: ThreadSettings) => unknown,
   ) {
+    byId("settings").replaceChildren();
     for (const name of Object.keys(choices)) {
       const select = h("select", { onchange: () => choose({ [name]: select.value }) });
       this.#selects.set(name, select);

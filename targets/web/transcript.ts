@@ -15,7 +15,7 @@ const MARKS: Partial<Record<ViewCall["status"], string>> = {
 /** What a person can do with the thread's own messages. */
 export interface Actions {
   edit(turn: number, text: string): Promise<unknown>;
-  timeline(turn: number): HTMLElement;
+  timeline?(turn: number): HTMLElement;
 }
 
 function shown(value: Json): string {
@@ -147,7 +147,7 @@ function drawReply(first: ViewMessage, turn: number, actions: Actions | undefine
       if (actions && !own.length)
         end.append(
           copyButton(() => text),
-          actions.timeline(turn),
+          actions.timeline?.(turn) ?? "",
         );
     }
     Object.assign(drawn, { text, thinking: thoughts, isWhole: !isStreaming, isStopped });

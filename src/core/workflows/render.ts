@@ -8,6 +8,11 @@ const nothing = () => undefined;
 
 /** Draws a workflow as the text of a Mermaid flowchart. It needs no handlers, tools or model. */
 export function renderWorkflow(workflow: WorkflowDefinition): string {
+  return toMermaid(outlineOf(workflow));
+}
+
+/** A graph with the workflow's shape, whose nodes do nothing. */
+export function outlineOf(workflow: WorkflowDefinition) {
   const outline = new StateGraph().addEdge(START, workflow.start_node);
   for (const node of mainNodes(workflow)) {
     if (node.type === "parallel") {
@@ -18,5 +23,5 @@ export function renderWorkflow(workflow: WorkflowDefinition): string {
     if (node.type === "condition") outline.addConditionalEdges(node.id, () => [], node.branches);
     for (const next of node.next) outline.addEdge(node.id, next);
   }
-  return toMermaid(outline.compile());
+  return outline.compile();
 }

@@ -54,7 +54,7 @@ export async function dispatch(args: string[]): Promise<number> {
   return EXIT.done;
 }
 
-async function addPlugins(): Promise<void> {
+export async function addPlugins(): Promise<void> {
   await loadPlugins();
   extend(
     PROVIDERS,

@@ -1,3 +1,5 @@
+import type { Files } from "../../../src/core/ports/files.js";
+
 /** Every flag of every command. One with a `value`, which is its name in the help, takes text. */
 export const FLAGS = {
   model: { short: "m", value: "PROVIDER:ID", help: "The model, such as ollama:qwen3:4b" },
@@ -80,6 +82,8 @@ export type Flags = {
 } & {
   /** Each `--model`, for a command that takes several. */
   models?: string[];
+  /** The folder's files as an editor has them, with their unsaved changes. */
+  files?: Files;
 };
 
 /** The flags of a command that runs the agent. */

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 import { messageOf } from "../../../src/core/errors.js";
 import { decodeFile, encodingNote } from "../../../src/tools/files/encoding.js";
 import { usageError } from "./exit.js";
@@ -15,6 +16,14 @@ export function readText(path: string): string {
     throw usageError(`"${path}" cannot be read: ${messageOf(error)}`);
   }
   return textOf(bytes, `"${path}"`);
+}
+
+/** A file that a workflow's `$ref` names. */
+export function readBeside(workflow: string, path: string): string {
+  const folder = realpathSync(dirname(workflow));
+  const real = realpathSync(join(folder, path));
+  if (!real.startsWith(join(folder, sep))) throw usageError(`"${path}" links out of the workflow's folder.`);
+  return readText(real);
 }
 
 /** The text of a file or of piped input. If its encoding is a guess, stderr says so. */

@@ -36,6 +36,7 @@ export async function openToolbox(flags: Flags): Promise<Toolbox> {
   const sandbox = preset !== "minimal" && (await chooseSandbox(flags, preset));
   const options: ToolboxOptions = {
     ...localWorkspace(flags.folder ?? ".", { sandbox }),
+    ...(flags.files && { files: flags.files }),
     needsApproval: !flags.yes,
     secretFiles: secretFilesOf(flags),
     allowPrivate: allowedHosts(flags),

@@ -18,6 +18,8 @@ export function sqliteFiles(ownShell: Shell): Database {
       if (query.sql) checkStatement(query.sql, query.write);
       const program = [process.execPath, createRequire(import.meta.url).resolve("#sqlite-query")];
       const ran = await shell.run(program, {
+        // In an editor, this program is the editor itself, which would otherwise open a window.
+        env: { ELECTRON_RUN_AS_NODE: "1" },
         stdin: JSON.stringify(query),
         signal,
         timeoutMs,

@@ -3,7 +3,7 @@ import type { CallDetail, Detail } from "../../../src/core/inspect/detail.js";
 import type { Message, Part } from "../../../src/core/ports/message.js";
 import type { Usage } from "../../../src/core/ports/model.js";
 import { type Child, h, visible } from "../dom.js";
-import { nodeName } from "./diagram.js";
+import { nodeName } from "../picture.js";
 import { forkFromCall, forkFromStep } from "./fork.js";
 import { block, cachedShare, count, dollars, percent, time } from "./parts.js";
 

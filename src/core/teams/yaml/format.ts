@@ -7,7 +7,8 @@ const { optional } = v;
 /** "Group Chat" and "group-chat" are "group_chat". */
 const word = <const Options extends readonly string[]>(options: Options) =>
   v.pipe(
-    text,
+    v.string("Expected a word"),
+    v.examples(options),
     v.transform((written) =>
       written
         .trim()

@@ -1,8 +1,10 @@
+import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
 import { Agent } from "../../agent/agent.js";
 import { compileWorkflow, parseWorkflows } from "../../workflows/index.js";
 import { compileTeam, parseTeam } from "../index.js";
 import { cast, DOWN, divide } from "../team.fixture.js";
+import { JSON_SCHEMA } from "./schema.fixture.js";
 
 const FILE = `formation: Hierarchical
 members:
@@ -51,4 +53,15 @@ test("a workflow's team fails its node, unless it may go on", async () => {
     failed: ["a"],
     reason: "member_failed",
   });
+});
+
+test("the published JSON Schema is the parser's", async () => {
+  await expect(`${JSON.stringify(JSON_SCHEMA, null, 2)}\n`).toMatchFileSnapshot(
+    "../../../../docs/team.schema.json",
+  );
+  const accepts = (team) => new Validator(JSON_SCHEMA, "7").validate(team).valid;
+  const inner = { formation: "debate", members: [{ id: "b", team_role: "judge" }] };
+  expect(accepts({ members: [{ id: "a", team: inner }] })).toBe(true);
+  expect(accepts({ members: [{ id: "a", team: { ...inner, slots: 0 } }] })).toBe(false);
+  expect(accepts({ members: [{ id: "a", gaol: "x" }] })).toBe(false);
 });

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Agent } from "../../../../src/core/agent/agent.js";
 import { messageOf } from "../../../../src/core/errors.js";
@@ -20,7 +20,7 @@ import type { Flags } from "../flags.js";
 import { assemble, type LocalAgent } from "../local-agent.js";
 import type { Opened } from "../open-choice.js";
 import { note } from "../terminal.js";
-import { readText } from "../text-file.js";
+import { readBeside, readText } from "../text-file.js";
 import { findVertical } from "../verticals.js";
 
 type Workflows = Record<string, WorkflowDefinition>;
@@ -30,13 +30,7 @@ export function loadWorkflows(file: string): Workflows {
     file,
     env: process.env,
     onWarning: (message) => note(message, "yellow"),
-    readFile(path) {
-      const folder = realpathSync(dirname(file));
-      const real = realpathSync(join(folder, path));
-      if (!real.startsWith(join(folder, sep)))
-        throw usageError(`"${path}" links out of the workflow's folder.`);
-      return readText(real);
-    },
+    readFile: (path) => readBeside(file, path),
   });
 }
 
