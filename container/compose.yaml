@@ -11,6 +11,7 @@ services:
     deploy:
       replicas: 2
     init: true
+    stop_grace_period: 15s
     restart: unless-stopped
     # The file tools would work on each server's own folder, so the two share one.
     volumes: [data:/data]
@@ -20,7 +21,6 @@ services:
       VICTOR_DB: postgres://victor@postgres/victor
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
       VICTOR_BASE_URL:
-      VICTOR_API_KEY:
     env_file:
       - { path: keys.env, required: false }
     extra_hosts: [host.docker.internal:host-gateway]

@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { isAddress } from "../../src/adapters/postgres/address.js";
 import { explainFailure } from "../../src/adapters/sql/failures.js";
 import { type SqlStoreOptions, sqlStore } from "../../src/adapters/sql/store.js";
 import { invalidArgument } from "../../src/core/errors.js";
@@ -53,6 +54,10 @@ export async function openFile(
   onDelete?: SqlStoreOptions["onDelete"],
 ): Promise<Store> {
   if (typeof path !== "string" || !path) throw invalidArgument('openStore needs a path, such as "agent.db".');
+  if (isAddress(path))
+    throw invalidArgument(
+      'openStore needs the path of a file. For Postgres, import it from "victor-edge/postgres".',
+    );
   const synchronous = String(given).toLowerCase();
   checkChoice("synchronous", synchronous, ["normal", "full"]);
   const name = `"${path}"`;

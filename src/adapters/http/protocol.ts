@@ -24,6 +24,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   body_too_large: 413,
   tool_failed: 422,
   too_many_signals: 429,
+  store_failed: 503,
   unreachable: 503,
 };
 

@@ -1,6 +1,7 @@
 // Messages between the processes of one database, by LISTEN and NOTIFY.
 import type { Client, Pool } from "pg";
 import { backoff, sleep } from "../../core/async.js";
+import { invalidArgument } from "../../core/errors.js";
 import { getOrCreate } from "../../core/get-or-create.js";
 import type { Json } from "../../core/json.js";
 import type { Channel } from "../../core/ports/store.js";
@@ -13,7 +14,10 @@ const PART_LENGTH = 2600;
 const GATHER_MS = 10;
 
 /** What `pg` has beyond its published types. */
-type Listening = Client & { unref(): void };
+type Listening = Client & { ref(): void; unref(): void };
+
+const nameOn = async (client: Client | Pool): Promise<string> =>
+  (await client.query("SELECT name FROM victor_channel")).rows[0].name;
 
 export class PostgresChannel implements Channel {
   readonly #listeners = new Set<{ topic: string; listener(message: Json): void }>();
@@ -50,7 +54,23 @@ export class PostgresChannel implements Channel {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    // The process would otherwise end in the middle of this.
+    this.#client?.ref();
     await this.#client?.end();
+  }
+
+  /** Throws unless the connection for listening leads to the store's own tables. */
+  async checkAddress(): Promise<void> {
+    const client = this.connect().on("error", () => {});
+    try {
+      await client.connect();
+      if ((await nameOn(client)) !== (await nameOn(this.pool)))
+        throw invalidArgument(
+          "The address to listen on is that of another database or schema than the store's.",
+        );
+    } finally {
+      await client.end().catch(() => {});
+    }
   }
 
   /** The parts of one transaction arrive together and in order. They are numbered, since equal ones would be merged. */
@@ -90,10 +110,10 @@ export class PostgresChannel implements Channel {
   /** Returns false behind a pooler, which would give the listening connection to others. */
   async #listenOn(client: Listening): Promise<boolean> {
     await client.connect();
-    const [{ name }] = (await client.query("SELECT name FROM victor_channel")).rows;
+    const name = await nameOn(client);
     if (!this.isPastPooler && !(await isDirect(client))) {
       console.warn(
-        "Postgres is behind a pooler, so servers learn of each other's runs only from what is stored. To pass on each word as it comes, give openStore() the server's own address as listenUrl.",
+        "Postgres is behind a pooler, so servers learn of each other's runs only from what is stored. To pass on each word as it comes, give the database's own address to openStore() as listenUrl, or to the victor command as VICTOR_DB_LISTEN.",
       );
       return false;
     }

@@ -21,6 +21,8 @@ const POSTGRES: Dialect = {
       .replace(/\b(thread|namespace|key) TEXT/g, '$1 TEXT COLLATE "C"')
       .replace(/(_at|_ms) INTEGER/g, "$1 BIGINT"),
   moreTables: [
+    // This fails if the database's encoding cannot hold all text.
+    sql`SELECT ${"\u{1f9a6}"}`,
     sql`CREATE INDEX victor_threads_by_time ON victor_threads (updated_at, thread)`,
     // Any user of a database may listen on any channel, so the name is a secret.
     sql`CREATE TABLE victor_channel AS SELECT replace(gen_random_uuid()::text, '-', '') AS name`,
@@ -110,7 +112,8 @@ export class PostgresDriver implements SqlDriver {
         // Closing the connection ends any transaction that it has open.
         client?.release(true);
         const mayWait = this.#wasReached && !this.pool.ending && elapsed() < PATIENCE_MS;
-        if (attempt.mayBeStored || !isPassing(error) || !mayWait) throw postgresFailure(error, this.name);
+        if (attempt.mayBeStored || !isPassing(error) || !mayWait)
+          throw postgresFailure(error, this.#wasReached ? undefined : this.name);
         await sleep(backoff(Math.min(tries, 5), 25));
       }
     }

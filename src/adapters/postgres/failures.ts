@@ -32,12 +32,15 @@ export const isPassing = (error: unknown) =>
   !(error as { severity?: string } | undefined)?.severity ||
   /^(?:08|57P0[1-35]$|53300$|40001$|40P01$)/.test(codeOf(error));
 
-export function postgresFailure(error: unknown, name: string): VictorError {
+/** With no `name` it leaves the address out, since a server's clients may get to see the message. */
+export function postgresFailure(error: unknown, name?: string): VictorError {
+  if (error instanceof VictorError) return error;
+  const lacksPassword = /password must be a string/.test(messageOf(error));
   const [, code = "store_failed", advice = isPassing(error) ? "cannot be reached" : "failed"] =
-    KNOWN.find(([codes]) => codes.test(codeOf(error))) ?? [];
-  // A name that has several addresses fails with no message of its own.
-  const cause = messageOf(error) || codeOf(error);
-  return new VictorError(code, `The database ${name} ${advice}. (${cause})`, {
+    KNOWN.find(([codes]) => codes.test(lacksPassword ? "28" : codeOf(error))) ?? [];
+  const said = lacksPassword ? "No password was given" : messageOf(error);
+  const cause = !name && (error as { syscall?: string }).syscall ? codeOf(error) : said;
+  return new VictorError(code, `The database ${name ? `${name} ` : ""}${advice}. (${cause})`, {
     cause: error,
     retryable: code === "store_failed",
   });

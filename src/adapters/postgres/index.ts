@@ -1,10 +1,12 @@
-import { checkCounts, invalidArgument, VictorError } from "../../core/errors.js";
+import { checkCounts, VictorError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";
 import type { Store } from "../../core/ports/store.js";
 import { type SqlStoreOptions, sqlStore } from "../sql/store.js";
-import { isPostgres, shownAddress } from "./address.js";
+import { shownAddress } from "./address.js";
 import { PostgresChannel } from "./channel.js";
 import { PostgresDriver } from "./driver.js";
+import { postgresFailure } from "./failures.js";
+import { settingsOf } from "./settings.js";
 
 /** The options of `openStore()` for Postgres. */
 export interface PostgresOptions {
@@ -31,10 +33,7 @@ export async function openStore(url: string, options: PostgresOptions = {}): Pro
   checkOptions("openStore()", options, ["maxConnections", "listenUrl", "onDelete"]);
   const { maxConnections: max = 10, listenUrl, onDelete } = options;
   checkCounts(1, { maxConnections: max });
-  if (![url, listenUrl ?? url].every((own) => typeof own === "string" && isPostgres(own)))
-    throw invalidArgument(
-      'The address of a Postgres database is such as "postgres://user:password@host/database". Is its variable set?',
-    );
+  const [settings, toListen] = [settingsOf(url), settingsOf(listenUrl ?? url)];
   const { default: pg } = await import("pg").catch((cause) => {
     throw new VictorError(
       "missing_dependency",
@@ -43,15 +42,9 @@ export async function openStore(url: string, options: PostgresOptions = {}): Pro
     );
   });
 
-  const name = `at ${shownAddress(url)}`;
-  const settings = {
-    keepAlive: true,
-    connectionTimeoutMillis: 30_000,
-    fallback_application_name: "victor-edge",
-  };
+  const name = `at ${shownAddress(url.trim())}`;
   const pool = new pg.Pool({
     ...settings,
-    connectionString: url,
     max,
     pipeline: true,
     allowExitOnIdle: true,
@@ -59,11 +52,13 @@ export async function openStore(url: string, options: PostgresOptions = {}): Pro
   });
   // A connection that is lost is replaced, and work that was on it hears of that by itself.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  const channel = new PostgresChannel(
-    pool,
-    () => new pg.Client({ ...settings, connectionString: listenUrl ?? url }),
-    !!listenUrl,
-  );
+  const channel = new PostgresChannel(pool, () => new pg.Client(toListen), !!listenUrl);
   const driver = new PostgresDriver(pool, name, channel);
-  return sqlStore(driver, { name, checksLock: true, onDelete, channel });
+  const store = await sqlStore(driver, { name, checksLock: true, onDelete, channel });
+  if (listenUrl)
+    await channel.checkAddress().catch(async (error) => {
+      await store.close();
+      throw postgresFailure(error, `to listen on, at ${shownAddress(listenUrl.trim())},`);
+    });
+  return store;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { isPostgres, shownAddress } from "../../../src/adapters/postgres/address.js";
+import { badAddress, isAddress, isPostgres, shownAddress } from "../../../src/adapters/postgres/address.js";
 import type { SqlStoreOptions } from "../../../src/adapters/sql/store.js";
 import { isEmpty } from "../../../src/adapters/sync/contents.js";
 import { messageOf, VictorError } from "../../../src/core/errors.js";
@@ -17,6 +17,7 @@ import { victorHome } from "../home.js";
 import { connectLibsql } from "../sqlite/libsql.js";
 import { openFile, openStore } from "../store.js";
 import { variable } from "../variables.js";
+import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import type { ModelChoice } from "./providers.js";
 import { note } from "./terminal.js";
@@ -27,7 +28,17 @@ const USED = "cli.used";
 
 /** A file, or the address of a Postgres database, which may have a password. */
 export function projectDatabase({ db, folder = "." }: Flags): string {
+  if (db && isAddress(db) && !isPostgres(db))
+    throw badAddress("The one in --db or VICTOR_DB is not. It takes no quotes or prefix.");
   return db ?? join(folder, ".victor", "project.db");
+}
+
+/** The latest thread in Postgres may be anyone's, from any folder. */
+export function checkOwnDatabase(flags: Flags): void {
+  if (isPostgres(projectDatabase(flags)))
+    throw usageError(
+      "Others may share a Postgres database, so name the thread. victor sessions list shows them.",
+    );
 }
 
 export const hasDatabase = (place: string) => isPostgres(place) || existsSync(place);

@@ -1,4 +1,6 @@
+import { isPostgres } from "../../../src/adapters/postgres/address.js";
 import type { AgentResult } from "../../../src/core/agent/agent.js";
+import { variable } from "../variables.js";
 import { pausedNote } from "./approvals.js";
 import type { Flags } from "./flags.js";
 import { note } from "./terminal.js";
@@ -42,8 +44,12 @@ export function resumeCommand(thread: string, flags: Flags): string {
 /** The flags that a run must be given again to go on with the same tools, since a thread may not choose them. */
 export function unremembered(flags: Flags): string[] {
   const names = ["handlers", "db", "mcp", "sandbox", "allow-host", "embedder"] as const;
+  // The address of a database may have a password, and this line may well go to a log.
+  const db =
+    flags.db === variable("VICTOR_DB") ? undefined : isPostgres(flags.db ?? "") ? "ADDRESS" : flags.db;
+  const shown = { ...flags, db };
   return [
-    ...names.flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : [])),
+    ...names.flatMap((name) => (shown[name] ? [`--${name}`, shown[name]] : [])),
     ...(flags.plan ? ["--plan"] : []),
   ];
 }

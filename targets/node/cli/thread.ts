@@ -5,6 +5,7 @@ import { isTrialThread } from "../../../src/core/journal/trial.js";
 import { type Outcome, outcomeOf, turnsOf } from "../../../src/core/journal/turns.js";
 import type { Message } from "../../../src/core/ports/message.js";
 import type { Store, ThreadStatus } from "../../../src/core/ports/store.js";
+import { checkOwnDatabase } from "./data.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 
@@ -28,6 +29,7 @@ export async function readThread(
 export async function withLatestThread(store: Store, flags: Flags): Promise<Flags> {
   if (!flags.continue) return flags;
   if (flags.thread) throw usageError("Give --continue or --thread, and not both.");
+  checkOwnDatabase(flags);
   for (const { thread } of (await store.list()).filter((own) => !isTrialThread(own.thread)).slice(0, 100)) {
     const [first] = turnsOf({ path: "", entries: await store.read(thread, { to: 1 }) });
     if (first?.kind === "agent") return { ...flags, thread };

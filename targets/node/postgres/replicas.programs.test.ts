@@ -166,7 +166,7 @@ test("victor serve hands its runs over on SIGTERM", async () => {
     body: '{"input":"Hi"}',
   });
   await expect.poll(() => requests.length, SOON).toBe(1);
-  await leaving.kill("SIGTERM");
+  expect((await leaving.kill("SIGTERM")).code).toBe(143);
   await expect
     .poll(async () => (await (await fetch(`${staying.address}/threads/t`, staying)).json()).text, SOON)
     .toBe("Here.");

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { builtinModules } from "node:module";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../../src/adapters/postgres/index.js";
@@ -6,8 +6,9 @@ import { HOUR, later } from "../../../src/core/journal/clock.fixture.js";
 import { Agent, exportThread } from "../../../src/index.js";
 import { scriptedModel } from "../../../src/testing/index.js";
 import { startWorker } from "../../workers/workerd.fixture.js";
-import { project } from "../cli/cli.fixture.js";
+import { calls, project } from "../cli/cli.fixture.js";
 import { approval, programsOn } from "../golden/programs.fixture.js";
+import { openStore as openFileStore } from "../store.js";
 import { PASSWORD, startPostgres } from "./server.fixture.js";
 
 const postgres = await startPostgres();
@@ -84,12 +85,21 @@ test("a run waits for a server that restarts", async () => {
 });
 
 test("a failure names its cause, and never the password", async () => {
+  await postgres.query("CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1");
+  await postgres.query("SET password_encryption = 'scram-sha-256'; CREATE USER ada PASSWORD 'x'");
   const failures = {
     "refused the user or the password": postgres.url.replace(PASSWORD, `${PASSWORD}x`),
     "does not exist": `${postgres.url}-none`,
     "cannot be reached": postgres.url.replace(/:\d+\//, ":1/"),
     "does not let this user": `${postgres.url}?options=-csearch_path%3Dnone`,
     "Is its variable set": undefined,
+    "no quotes or prefix": `jdbc:${postgres.url}`,
+    "No password was given": postgres.url.replace(`victor:${PASSWORD}`, "ada"),
+    "as %23": postgres.url.replace(PASSWORD, `a@${PASSWORD}#b`),
+    "%2F": postgres.url.replace(PASSWORD, `1/${PASSWORD}`),
+    'not "sslMode"': `${postgres.url}?sslMode=verify-full`,
+    "Its sslmode is one of": `${postgres.url}?sslmode=requre`,
+    "encoding is UTF8": postgres.url.replace(/postgres$/, "latin"),
   };
   for (const [cause, url] of Object.entries(failures)) {
     const { message } = await openStore(url).catch((error) => error);
@@ -111,11 +121,48 @@ test("a failure names its cause, and never the password", async () => {
   ).rejects.toThrow("2,600 bytes");
 });
 
+test("an address may name a schema, and one to listen on has to lead to the same tables", async () => {
+  const { url, pooled } = await postgres.newDatabase();
+  await postgres.query('CREATE SCHEMA "Our Agents"', url);
+  const inSchema = ` ${url}?schema=Our%20Agents&connect_timeout=9&channel_binding=prefer\n`;
+  await (await open(url)).records.write("n", [["a", 1]]);
+  expect(await (await open(inSchema)).records.list("n")).toEqual([]);
+
+  await (await openStore(pooled, { listenUrl: url })).close();
+  await expect(openStore(pooled, { listenUrl: inSchema })).rejects.toThrow("another database or schema");
+  await expect(openStore(pooled, { listenUrl: url.replace(PASSWORD, "x") })).rejects.toThrow(
+    /to listen on.*refused the user/,
+  );
+});
+
+test("the command makes no file of a mistyped address, prints no password, and guesses no thread", async () => {
+  const { victor, model, root } = await project([calls("write_file", { path: "a.txt", content: "a" })]);
+  const url = await postgres.newSchema();
+  for (const VICTOR_DB of [
+    `"${url}"`,
+    `jdbc:${url}`,
+    url.replace("://", "+psycopg2://"),
+    "host=h password=p",
+  ])
+    expect(await victor(["sessions", "list"], "", { VICTOR_DB })).toMatchObject({ code: 2 });
+  await expect(openFileStore(url)).rejects.toThrow("victor-edge/postgres");
+  expect(readdirSync(root)).toEqual([]);
+
+  const paused = await victor(["run", "Write", "--db", url, "--harness=off", ...model]);
+  expect([paused.code, paused.stderr.includes(PASSWORD)]).toEqual([3, false]);
+  for (const words of [["run", "-c", "More"], ["undo"]])
+    expect((await victor(words, "", { VICTOR_DB: url })).stderr).toContain("name the thread");
+});
+
 test("a SQLite file of format 1 moves in whole, and its threads go on", async () => {
   const golden = (name) => readFileSync(new URL(`../golden/format-1/${name}`, import.meta.url));
   const { victor, read } = await project([], { "old.db": golden("threads.sqlite") });
   const VICTOR_DB = await postgres.newSchema();
   await victor(["backup", "--db", "old.db", "old.backup"]);
+  // A restore that fails leaves the database empty.
+  expect((await victor(["restore"], read("old.backup").slice(0, -50), { VICTOR_DB })).stderr).toContain(
+    "Nothing was restored",
+  );
   expect((await victor(["restore", "old.backup"], "", { VICTOR_DB })).code).toBe(0);
   await victor(["backup", "--db", VICTOR_DB, "new.backup"]);
   expect(read("new.backup")).toBe(read("old.backup"));

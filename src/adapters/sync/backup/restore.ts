@@ -6,6 +6,7 @@ import { storeFailure } from "../../../core/journal/store-failures.js";
 import { isPlainObject, type Json, tryParseJson } from "../../../core/json.js";
 import { checkOptions } from "../../../core/options.js";
 import type { Entry, Store, ThreadInfo } from "../../../core/ports/store.js";
+import { threadNamespace } from "../../../core/records/copies.js";
 import { deletePlainly, wipe } from "../../../core/records/erasing-store.js";
 import { clearRecords, SHORT_PAGE } from "../../../core/records/pages.js";
 import { isEmpty } from "../contents.js";
@@ -191,7 +192,11 @@ class Filler {
     // The records go first, so that no note in them makes a deletion erase anything outside this store.
     for (const namespace of this.#namespaces)
       await clearRecords(this.store.records, namespace, undefined, SHORT_PAGE);
-    for (const thread of this.#threads) await deletePlainly(this.store, thread);
+    for (const thread of this.#threads) {
+      await deletePlainly(this.store, thread);
+      // The store may have noted a copy as it deleted the thread.
+      await clearRecords(this.store.records, threadNamespace(thread));
+    }
     await wipe(this.store);
   }
 }

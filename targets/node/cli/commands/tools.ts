@@ -3,7 +3,7 @@ import { effectsOf, toolboxOf } from "../../../../src/core/agent/tool.js";
 import { VictorError } from "../../../../src/core/errors.js";
 import { toolRegistry, undoTurn } from "../../../../src/tools/index.js";
 import { localFiles } from "../../files.js";
-import { withThreads } from "../data.js";
+import { checkOwnDatabase, withThreads } from "../data.js";
 import type { Command } from "../flags.js";
 import { note, oneLine, print, printJson, printTable } from "../terminal.js";
 import { openToolbox } from "../toolbox.js";
@@ -39,6 +39,7 @@ export const undo: Command = {
   flags: ["db"],
   run: ([named], flags) =>
     withThreads(flags, "existing", async (store) => {
+      if (!named) checkOwnDatabase(flags);
       const thread = named ?? (await store.list({ limit: 1 }))[0]?.thread;
       if (!thread) throw new VictorError("nothing_to_undo", "This folder has no threads.");
       for (const path of await undoTurn(store, thread, localFiles(".")))

@@ -47,7 +47,7 @@ export async function serveHttp(files: string[], flags: Flags, withPage: boolean
     if (withPage) addPage(app);
 
     function announce(address: string): void {
-      note(`Using ${nameOf(agent.options.model)}. Ctrl-C stops the server.`, "dim");
+      note(`Using ${nameOf(agent.options.model)}.${flags.json ? "" : " Ctrl-C stops the server."}`, "dim");
       // A token that was given is known, and stays out of whatever logs this output.
       if (flags.json) log("info", "listening", { address, token: given ? undefined : token });
       else
