@@ -1,8 +1,8 @@
 // Packs the VS Code extension as one .vsix for every platform, and prints its path.
-//   node scripts/extension.mjs [FILE]
+//   npm run build:extension [-- FILE]
 // The agent's process runs on the built package, which is installed inside the extension.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix, relative, resolve } from "node:path";
 import { build } from "esbuild";
@@ -30,9 +30,12 @@ const stage = mkdtempSync(join(tmpdir(), "victor-extension-"));
 
 function installAgent() {
   const folder = join(stage, "agent");
-  mkdirSync(folder);
-  run(ROOT, "npm", "pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", folder);
-  const tarball = `./victor-edge-${version}.tgz`;
+  // In the checkout itself, npm would build the package again before it packs it.
+  const copy = join(folder, "victor-edge");
+  const { scripts: _, ...manifest } = readJson(ROOT, "package.json");
+  for (const name of [...manifest.files, "LICENSE"])
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  writeFileSync(join(copy, "package.json"), JSON.stringify(manifest));
   const flags = [
     "--prefix=.",
     "--no-save",
@@ -43,13 +46,13 @@ function installAgent() {
   ];
   const libsql = readJson(ROOT, "node_modules/libsql/package.json").version;
   const packages = [
-    ...[tarball, NPM, `libsql@${libsql}`],
+    ...[copy, NPM, `libsql@${libsql}`],
     ...PEERS.map((name) => `${name}@${devDependencies[name]}`),
     ...PLATFORMS.map((name) => `@libsql/${name}@${libsql}`),
   ];
   // Without --force, npm refuses the builds of SQLite for other platforms.
-  run(folder, "npm", "install", "--force", ...flags, ...packages);
-  rmSync(join(folder, tarball));
+  run(folder, "npm", "install", "--force", "--install-links", ...flags, ...packages);
+  rmSync(copy, { recursive: true });
 }
 
 /** The agent's own files are bundled, and take the rest from that package. */
@@ -96,7 +99,6 @@ async function bundle() {
 }
 
 try {
-  await import("./build.mjs");
   installAgent();
   await bundle();
   for (const name of ["README.md", "icon.svg"]) cpSync(join(SOURCE, name), join(stage, name));

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cp, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -84,6 +84,7 @@ afterAll(() => rm(scratch, { recursive: true, force: true }));
 
 const SPECS = {
   async tarball() {
+    if (process.env.VICTOR_TARBALL) return process.env.VICTOR_TARBALL; // that of a release
     await symlink(join(ROOT, "node_modules"), join(source, "node_modules"), "junction");
     const name = (await run(source, "npm", "pack", "--silent")).trim().split("\n").at(-1);
     return join(source, name);
@@ -93,13 +94,15 @@ const SPECS = {
 
 describe.each(THOROUGH ? ["tarball", "git"] : ["tarball"])("installed from %s", (kind) => {
   let app: string;
+  let spec: string;
 
   beforeAll(async () => {
     app = join(scratch, kind);
     await mkdir(app);
     await writeFile(join(app, "package.json"), '{ "private": true, "type": "module" }');
     await writeFile(join(app, "notes.txt"), "The password is heron.\n");
-    await run(app, "npm", "install", "--no-audit", "--no-fund", await SPECS[kind]());
+    spec = await SPECS[kind]();
+    await run(app, "npm", "install", "--no-audit", "--no-fund", spec);
   });
 
   test("every entry point imports, and a typed program compiles and runs", async () => {
@@ -125,12 +128,8 @@ describe.each(THOROUGH ? ["tarball", "git"] : ["tarball"])("installed from %s", 
   });
 
   test.runIf(kind === "tarball")("publint and are-the-types-wrong find nothing", async () => {
-    const tarball = join(
-      source,
-      (await readdir(source)).find((name) => name.endsWith(".tgz")),
-    );
-    expect(await run(app, seldom(".bin/publint"), "run", tarball, "--strict")).toContain("All good");
-    expect(await run(app, seldom(".bin/attw"), tarball, "--profile", "esm-only")).toContain("(ESM)");
+    expect(await run(app, seldom(".bin/publint"), "run", spec, "--strict")).toContain("All good");
+    expect(await run(app, seldom(".bin/attw"), spec, "--profile", "esm-only")).toContain("(ESM)");
   });
 
   test("victor run works on the embedded model, with no server", async () => {

@@ -102,7 +102,8 @@ function toolsOf(page) {
     showChat: () => page.locator('.activitybar a[aria-label^="Victor"]').click(),
     async send(text) {
       await chat.getByLabel("Message").fill(text);
-      await chat.getByRole("button", { name: "Send", exact: true }).click();
+      await chat.getByRole("button", { name: "Send", exact: true }).waitFor();
+      await chat.getByLabel("Message").press("Enter");
     },
     /** The lines on the screen of the editor that `selector` finds. */
     linesIn: (selector) =>

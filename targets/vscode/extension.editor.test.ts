@@ -61,21 +61,22 @@ test("takes a request, shows a diff, applies it on approval and undoes it", asyn
     { settings: { "victor.preset": "full" } },
   );
   await editor.showChat();
+  await editor.openFile("price.js");
   await editor.send("Raise the rate to 21%");
   await soon(() => editor.linesIn(".editor.modified")).toContain("rate = 0.21;");
   expect(await editor.linesIn(".editor.original")).toContain("rate = 0.19;");
   expect(read("price.js")).toBe(PRICE);
-  await page.screenshot({ path: "/tmp/s1.png" });
 
   await editor.inTitle("Allow This Change");
   await chat.getByText("Done. <b>bold</b>").waitFor();
   expect(read("price.js")).toBe(PRICE.replace("0.19", "0.21"));
   await tab.waitFor({ state: "detached" });
+  await soon(() => editor.linesIn('[data-uri$="price.js"]')).toContain("0.21");
+  expect(await page.locator(".activitybar .badge-content:visible").count()).toBe(0);
 
   await chat.getByRole("button", { name: "Undo changes" }).click();
   await chat.getByText("Restored price.js.").waitFor();
   expect(read("price.js")).toBe(PRICE);
-  await page.screenshot({ path: "/tmp/s2.png" });
 
   // A change that waits is still there after a reload.
   await editor.send("Halve it");
@@ -89,7 +90,6 @@ test("takes a request, shows a diff, applies it on approval and undoes it", asyn
 
   await editor.send("Change both");
   await page.locator(".multiDiffEditor").getByText("three").waitFor();
-  await page.screenshot({ path: "/tmp/s3.png" });
   await editor.inTitle("Allow This Change");
   await chat.getByText("Both are changed.").waitFor();
   expect([read("price.js"), read("b.txt")]).toEqual([PRICE.replace("gross", "total"), "one\r\nthree\r\n"]);
@@ -128,6 +128,8 @@ test("sends the selection and the problems, and works on a file that is unsaved"
   await chat.getByRole("button", { name: "Allow" }).click();
   await chat.getByText("Ran.").waitFor();
   expect(editor.lastSent()).toMatch(/80, .*host/);
+  await editor.command("Victor: Undo the Latest Changes");
+  await chat.getByText("Undo again").waitFor();
   await editor.command("Victor: Undo the Latest Changes");
   await soon(() => read("app.json")).toBe('{\n"port": 80 "host": "é"\n}\n');
 
@@ -180,7 +182,7 @@ test("keeps threads, each with its model, and stops a reply", async () => {
 
 test("in a folder that is not trusted, it checks and draws a workflow, and starts no agent", async () => {
   const flow =
-    "workflows:\n  release:\n    nodes:\n      - id: draft\n        goal: Write\n      - id: check\n        goal: Read\n        next: [nowhere]\n";
+    "workflows:\n  release:\n    nodes:\n      - id: draft\n        goal: Write\n      - id: check\n        goal: Read\n        next: [nowhere]\n      - id: publish\n        goal: Send\n";
   const files = {
     "flow.yaml": flow,
     ".vscode/settings.json": '{ "victor.model": "openai-compatible:theirs" }',
@@ -196,15 +198,15 @@ test("in a folder that is not trusted, it checks and draws a workflow, and start
   await page.locator(".view-line", { hasText: "nowhere" }).getByText("nowhere").dblclick();
   await page.keyboard.press("Backspace");
   await page.keyboard.press("Control+Space");
-  await page.locator(".suggest-widget .monaco-list-row", { hasText: "draft" }).click();
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "publish" }).click();
   await soon(() => diagram.locator(".node text").allTextContents()).toEqual([
     "start",
     "draft",
     "check",
+    "publish",
     "end",
   ]);
   await page.locator(".squiggly-error").waitFor({ state: "detached" });
-  await page.screenshot({ path: "/tmp/s4.png" });
   expect(existsSync(join(editor.root, ".victor"))).toBe(false);
 
   // Even a trusted folder does not choose the model.

@@ -13,6 +13,8 @@ export interface Update {
   choices: Record<string, string[]>;
   /** The tools whose changes to files can be shown and undone. */
   editTools: string[];
+  /** Whether the thread's model is a small one, which the harness guides. */
+  hasHarness: boolean;
 }
 
 /** What a call would do to one file. A side is absent where there is no file. */
@@ -27,6 +29,8 @@ export interface Clipping {
   kind: "file" | "selection" | "problems";
   name: string;
   text: string;
+  /** The same in few words, for a small model. */
+  brief: string;
 }
 
 /** An unsaved file, as the editor has it, and as it would save it. */

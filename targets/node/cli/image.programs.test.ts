@@ -35,11 +35,16 @@ const configOf = async (image) => JSON.parse(await buildah("inspect", "--type=im
 const quoted = (words) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
 beforeAll(async () => {
+  // A release gives the file that it has built.
+  if (process.env.VICTOR_IMAGE) {
+    const container = (await buildah("from", "--quiet", process.env.VICTOR_IMAGE)).trim();
+    return void (await buildah("commit", "--format=docker", "--rm", container, SERVER));
+  }
   await run("container/debian-base.sh", [BASE]);
   await build(SERVER);
   await build(AIRGAPPED, "--target=airgapped", "--build-arg=MODEL=granite-350m");
 }, 900_000);
-afterAll(() => buildah("rmi", "--force", AIRGAPPED, SERVER, BASE));
+afterAll(() => buildah("rmi", "--force", SERVER, ...(process.env.VICTOR_IMAGE ? [] : [AIRGAPPED, BASE])));
 
 /**
  * Starts the image's own command in a network that has only a loopback. Once its health check passes, it sends

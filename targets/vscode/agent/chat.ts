@@ -27,6 +27,7 @@ export class Chat {
   #thread!: ClientThread;
   #choices: Update["choices"] = {};
   #shown: readonly ViewMessage[] = [];
+  #hasHarness = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -53,7 +54,10 @@ export class Chat {
 
   /** The page is up to date by the time that this ends. */
   async act(work: (thread: ClientThread) => Promise<unknown>): Promise<void> {
-    await work(this.#thread).finally(() => this.#show());
+    await work(this.#thread).finally(async () => {
+      await this.#lookAtModel();
+      this.#show();
+    });
   }
 
   send(parts: UserPart[], clippings: Clipping[]): Promise<void> {
@@ -62,9 +66,7 @@ export class Chat {
       const usual = Object.entries(this.#choices).map(([name, [first]]) => [name, first]);
       if (thread.view.status === "empty")
         await thread.choose({ ...Object.fromEntries(usual), ...thread.state.settings });
-      const { model } = (await this.agents.agentFor(thread.state.settings)).options;
-      const input = withClippings(parts, clippings, isSmall(model, this.agents.local.flags));
-      await thread.send(input, { ifPaused: "decline" });
+      await thread.send(withClippings(parts, clippings, this.#hasHarness), { ifPaused: "decline" });
     });
   }
 
@@ -81,6 +83,12 @@ export class Chat {
     await this.agent.store.close();
   }
 
+  /** If the model cannot be opened, the next message says why. */
+  async #lookAtModel(): Promise<void> {
+    const agent = await this.agents.agentFor(this.#thread.state.settings).catch(() => undefined);
+    this.#hasHarness = !!agent && isSmall(agent.options.model, this.agents.local.flags);
+  }
+
   #show(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
@@ -92,6 +100,7 @@ export class Chat {
       thread: id,
       state: { ...state, view: { ...view, messages: view.messages.slice(kept) } },
       kept,
+      hasHarness: this.#hasHarness,
       choices: this.#choices,
       editTools: this.agent.tools.filter(isEdit).map(({ name }) => name),
     });

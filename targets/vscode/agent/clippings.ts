@@ -2,15 +2,9 @@ import type { InputPart } from "../../../src/core/agent/input.js";
 import type { UserPart } from "../../../src/core/ports/message.js";
 import type { Clipping } from "../protocol.js";
 
-/** A message with what the editor adds to it, as attachments. */
+/** A message with what the editor adds to it. The harness steps aside for an attachment, so it gets words. */
 export function withClippings(parts: UserPart[], clippings: Clipping[], hasHarness: boolean): InputPart[] {
-  const attached = clippings
-    .filter(({ kind }) => !hasHarness || kind !== "file")
-    .map(({ name, text }) => ({
-      type: "file" as const,
-      mediaType: "text/plain",
-      name,
-      data: new Blob([text]),
-    }));
+  if (hasHarness) return [...parts, ...clippings.map(({ brief }) => `\n(${brief})`)];
+  const attached = clippings.map(({ name, text }) => new File([text], name, { type: "text/plain" }));
   return [...attached, ...parts];
 }

@@ -82,9 +82,10 @@ export class ChatView implements vscode.WebviewViewProvider, Listener {
   }
 
   #follow(update: Update | undefined): void {
-    const waiting = update?.state.view.interrupts.length;
+    const waiting = update?.state.view.interrupts.length ?? 0;
     if (this.#view) {
-      this.#view.badge = waiting ? { value: waiting, tooltip: "Victor waits for your answer" } : undefined;
+      // Only a value of 0 takes a badge away.
+      this.#view.badge = { value: waiting, tooltip: waiting ? "Victor waits for your answer" : "" };
       const isOneOfMany = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
       this.#view.description = isOneOfMany ? this.session.folder?.name : undefined;
     }

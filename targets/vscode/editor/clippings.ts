@@ -25,7 +25,12 @@ export async function clippingsOf(agent: Pick<AgentCalls, "shownPath">): Promise
   const selections = editor.selections.filter(({ isEmpty }) => !isEmpty);
   const place: Clipping = selections.length
     ? selectionOf(editor.document, selections, path)
-    : { kind: "file", name: path, text: `The user has ${path} open in the editor. Read it if you need it.` };
+    : {
+        kind: "file",
+        name: path,
+        text: `The user has ${path} open in the editor. Read it if you need it.`,
+        brief: `In ${path}`,
+      };
   return [place, ...problemsOf(editor.document, path)];
 }
 
@@ -36,14 +41,23 @@ function linesOf({ start, end }: vscode.Range): string {
 
 function selectionOf(document: vscode.TextDocument, ranges: vscode.Range[], path: string): Clipping {
   const sorted = ranges.toSorted((a, b) => a.start.compareTo(b.start));
-  const whole = sorted
-    .map((range) => `The user has selected this in ${path}, ${linesOf(range)}:\n${document.getText(range)}`)
-    .join("\n\n");
-  const name = `${path}, ${sorted.length > 1 ? `${sorted.length} selections` : linesOf(sorted[0] as vscode.Range)}`;
-  if (whole.length <= MAX_SELECTED_CHARS) return { kind: "selection", name, text: whole };
-  const text = `${cut(whole, 0, MAX_SELECTED_CHARS)}\n[The rest of the selection is left out.]`;
-  return { kind: "selection", name: `${name} (cut short)`, text };
+  const texts = sorted.map((range) => document.getText(range));
+  const labelled = sorted.map(
+    (range, at) => `The user has selected this in ${path}, ${linesOf(range)}:\n${texts[at]}`,
+  );
+  const [text, brief] = [labelled.join("\n\n"), `Selected in ${path}: ${texts.join("\n")}`];
+  const place = sorted.length > 1 ? `${sorted.length} selections` : linesOf(sorted[0] as vscode.Range);
+  const name = `${path}, ${place}${text.length > MAX_SELECTED_CHARS ? " (cut short)" : ""}`;
+  return {
+    kind: "selection",
+    name,
+    text: fitted(text, MAX_SELECTED_CHARS),
+    brief: fitted(brief, MAX_SELECTED_CHARS),
+  };
 }
+
+const fitted = (text: string, most: number) =>
+  text.length > most ? `${cut(text, 0, most)} [The rest is left out.]` : text;
 
 function problemsOf({ uri }: vscode.TextDocument, path: string): Clipping[] {
   const problems = vscode.languages
@@ -52,10 +66,11 @@ function problemsOf({ uri }: vscode.TextDocument, path: string): Clipping[] {
     .sort((a, b) => a.severity - b.severity || a.range.start.compareTo(b.range.start));
   const lines = problems.slice(0, MAX_PROBLEMS).map(({ range, severity, message }) => {
     const kind = severity === vscode.DiagnosticSeverity.Error ? "error" : "warning";
-    const said = message.length > MAX_PROBLEM_CHARS ? `${cut(message, 0, MAX_PROBLEM_CHARS)}…` : message;
-    return `${path}:${range.start.line + 1}: ${kind}: ${said}`;
+    return `${path}:${range.start.line + 1}: ${kind}: ${fitted(message, MAX_PROBLEM_CHARS)}`;
   });
   if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
   const text = `The editor reports:\n${lines.join("\n")}`;
-  return problems.length ? [{ kind: "problems", name: counted(problems.length, "problem"), text }] : [];
+  return problems.length
+    ? [{ kind: "problems", name: counted(problems.length, "problem"), text, brief: lines.join("\n") }]
+    : [];
 }

@@ -20,7 +20,7 @@ const HOLDS = {
     buttons: [{ label: "Open a folder", command: "workbench.action.files.openFolder" }],
   },
   download: {
-    text: "No model server is running on this machine. Victor can download a model of 1 to 2.5 GB and run it here. Or start a server such as Ollama, or name a model in the settings.",
+    text: "No model server is running on this machine. Victor can download a model of up to 6.2 GB and run it here. Or start a server such as Ollama, or name a model in the settings.",
     buttons: [{ label: "Download a model", command: "victor.download" }, AGAIN, SETTINGS],
   },
   cancelled: { text: "The agent is not running.", buttons: [AGAIN, SETTINGS] },

@@ -70,6 +70,7 @@ function draw(): void {
   const [state, retry] = [{ ...latest.state, view }, retryOf(view)];
   parts.transcript.draw(view.messages);
   parts.approvals.draw();
+  clippings.draw({ hasHarness: latest.hasHarness });
   parts.settings.draw(state.settings);
   setText("sending", state.sending ?? "");
   setText("notice", told.text || noticeOf(view));
@@ -104,7 +105,7 @@ const calls: PageCalls = {
     [byId("hold").hidden, byId("chat").hidden] = [!hold, !!hold];
     if (!hold && document.hasFocus()) composer.input.focus();
   },
-  offer: (offered) => clippings.draw(offered),
+  offer: (offered) => clippings.draw({ offered }),
   tell,
   focus: () => composer.input.focus(),
 };
