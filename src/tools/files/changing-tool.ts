@@ -52,7 +52,7 @@ export function changingTool<Input>(
       options.files,
       keyedQueue,
     )("", async () => {
-      await checkUnchanged(await versionsOf(changes), files, "this call began").catch((error) => {
+      await checkUnchanged(await versionsOf(changes), files).catch((error) => {
         journal.write("files", { undone: [position] });
         throw error;
       });
@@ -68,18 +68,26 @@ export function changingTool<Input>(
       const other = instead?.(input, bench);
       if (other) return other;
       const { changes } = await planned(input, bench);
+      const diff = changes.map(diffOf).join("");
       journalOf(bench.ctx).write("files", {
         previewed: await versionsOf(changes),
         input: await digestOf(input),
+        lines: await linesOf(diff),
       });
-      return changes.map(diffOf).join("") || "No file would change.";
+      return diff || "No file would change.";
     },
     async execute(input, bench) {
-      const { previewed = [], input: shownFor } = (journalOf(bench.ctx)
+      const {
+        previewed = [],
+        input: shownFor,
+        lines,
+      } = (journalOf(bench.ctx)
         .entries()
         .findLast(({ type }) => type === "files")?.data ?? {}) as FilesEntry;
-      await checkUnchanged(previewed, bench.files, "the preview");
+      const moved = await changedByOwnCalls(previewed, bench);
       const { changes, summary } = await planned(input, bench);
+      if (moved && lines !== (await linesOf(changes.map(diffOf).join(""))))
+        throw changedSince(moved, "the preview");
       const unshown = changes.find((change) => !previewed.some(([path]) => path === change.path));
       if (unshown && shownFor === (await digestOf(input))) throw changedSince(unshown.path, "the preview");
       if (changes.length) await make(changes, bench);
@@ -94,9 +102,32 @@ function versionsOf(changes: readonly Change[]): Promise<Versions> {
   return Promise.all(changes.map(async ({ path, before }) => [path, await fingerprintOf(before)]));
 }
 
-async function checkUnchanged(versions: Versions, files: Files, since: string): Promise<void> {
+/** A digest of the lines that a diff removes and adds, wherever in their files they are. */
+const linesOf = (diff: string) => digestOf(diff.split("\n").filter((line) => /^[+-]/.test(line)));
+
+/**
+ * A reply may have several edits of one file, which are all previewed before the first is made. This returns a file
+ * that other calls of the turn have changed since, and throws if anything else has changed one.
+ */
+async function changedByOwnCalls(previewed: Versions, { ctx, files }: Bench): Promise<string | undefined> {
+  let moved: string | undefined;
+  for (const [path, shown] of previewed) {
+    const now = await fingerprintOf(await contentAt(files, path));
+    if (now === shown) continue;
+    const reached = new Set([shown]);
+    for (const { type, data } of journalOf(ctx).entries(""))
+      for (const change of (type === "files" && (data as FilesEntry).changed) || [])
+        if (change.path === path && reached.has(change.before)) reached.add(change.after);
+    if (!reached.has(now)) throw changedSince(path, "the preview");
+    moved = path;
+  }
+  return moved;
+}
+
+async function checkUnchanged(versions: Versions, files: Files): Promise<void> {
   for (const [path, fingerprint] of versions)
-    if ((await fingerprintOf(await contentAt(files, path))) !== fingerprint) throw changedSince(path, since);
+    if ((await fingerprintOf(await contentAt(files, path))) !== fingerprint)
+      throw changedSince(path, "this call began");
 }
 
 function changedSince(path: string, since: string): VictorError {

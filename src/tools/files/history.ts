@@ -7,6 +7,8 @@ export interface FilesEntry {
   previewed?: [path: string, fingerprint: string][];
   /** With `previewed`: a digest of the arguments, which an approver may then replace. */
   input?: string;
+  /** With `previewed`: a digest of the lines that were shown as removed and added. */
+  lines?: string;
   /** Stored just before the changes are made. */
   changed?: Reversal[];
   /** The positions in the thread of the entries whose changes were undone. */
