@@ -12,11 +12,9 @@ mkdir -p "$root/usr/local/lib/node_modules"
 cp "$(readlink -f "$(command -v node)")" "$root/usr/local/bin/node"
 cp -rL "$(dirname "$(dirname "$(readlink -f "$(command -v npm)")")")" "$root/usr/local/lib/node_modules/npm"
 ln -s ../lib/node_modules/npm/bin/npm-cli.js "$root/usr/local/bin/npm"
-# The build then trusts what this machine trusts, such as a company's mirror of npm.
-certificates=/etc/ssl/certs/ca-certificates.crt
-cp "$certificates" "$root$certificates"
+rm -f "$root/etc/resolv.conf" "$root/etc/hostname" # copies of this machine's
 
 container=$(buildah from scratch)
 buildah add --quiet "$container" "$root" /
-buildah config --env PATH=/usr/local/bin:/usr/bin:/bin --env NODE_EXTRA_CA_CERTS="$certificates" "$container"
+buildah config --env PATH=/usr/local/bin:/usr/bin:/bin --env NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt "$container"
 buildah commit --quiet --rm "$container" "$1"

@@ -7,6 +7,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { committedKernel, KERNEL_FOLDER } from "./kernel.mjs";
+import { writeNotices } from "./notices.mjs";
 import { ROOT, sourceFiles } from "./sources.mjs";
 
 if (process.argv.includes("--types")) {
@@ -31,7 +32,8 @@ await build({
 writeFileSync(join(ROOT, "dist", KERNEL_FOLDER, "kernel.wasm"), committedKernel());
 
 // The web chat is served as three files, with no CDN.
-await build({
+const chat = await build({
+  metafile: true,
   absWorkingDir: ROOT,
   entryPoints: ["targets/web/index.html", "targets/web/chat.ts", "targets/web/chat.css"],
   outdir: "dist/targets/web",
@@ -44,7 +46,8 @@ await build({
 
 // The inspector's page is one text in a module, so that an app can serve it from any path, also in a Worker.
 const folder = "targets/web/inspector";
-const { outputFiles } = await build({
+const inspector = await build({
+  metafile: true,
   absWorkingDir: ROOT,
   entryPoints: [`${folder}/main.ts`, `${folder}/style.css`],
   outdir: "unwritten",
@@ -56,7 +59,7 @@ const { outputFiles } = await build({
   logLevel: "warning",
 });
 const [script, style] = [".js", ".css"].map(
-  (ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text,
+  (ending) => inspector.outputFiles.find(({ path }) => path.endsWith(ending)).text,
 );
 const hashOf = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 const html = readFileSync(join(ROOT, folder, "index.html"), "utf8").replace(
@@ -69,3 +72,4 @@ writeFileSync(
   join(ROOT, "dist", folder, "page.js"),
   `export const html = ${JSON.stringify(html)};\nexport const policy = ${JSON.stringify(policy)};\n`,
 );
+writeNotices(join(ROOT, "dist/targets/web"), ROOT, [chat, inspector]);

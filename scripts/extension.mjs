@@ -6,6 +6,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join, posix, relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { writeNotices } from "./notices.mjs";
 import { seldom } from "./seldom/install.mjs";
 import { ROOT } from "./sources.mjs";
 
@@ -18,7 +19,7 @@ const PLATFORMS = "darwin-arm64 darwin-x64 linux-arm64-gnu linux-x64-gnu linux-x
 );
 const LEFT_OUT = [
   "**/*.{map,d.ts,d.cts,d.mts}",
-  "**/.bin/**",
+  "**/{.bin,test,tests,__tests__}/**",
   "agent/node_modules/{npm,victor-edge}/{docs,man}/**",
 ];
 
@@ -67,23 +68,23 @@ const fromPackage = {
 };
 
 async function bundle() {
-  const common = { absWorkingDir: SOURCE, bundle: true, logLevel: "warning" };
+  const common = { absWorkingDir: SOURCE, bundle: true, metafile: true, logLevel: "warning" };
   const onNode = { ...common, platform: "node", target: "node20" };
-  await build({
+  const editor = await build({
     ...onNode,
     entryPoints: ["extension.ts"],
     outfile: join(stage, "extension.cjs"),
     external: ["vscode"],
     minify: true,
   });
-  await build({
+  const agent = await build({
     ...onNode,
     entryPoints: ["agent/main.ts"],
     outfile: join(stage, "agent/main.mjs"),
     format: "esm",
     plugins: [fromPackage],
   });
-  await build({
+  const pages = await build({
     ...common,
     entryPoints: ["chat", "diagram"].flatMap((name) =>
       ["ts", "css", "html"].map((ending) => `page/${name}.${ending}`),
@@ -92,10 +93,8 @@ async function bundle() {
     loader: { ".html": "copy" },
     format: "esm",
     minify: true,
-    banner: {
-      js: "/*! Has dagre, marked, lowlight and birpc (MIT licence), and highlight.js (BSD licence). */",
-    },
   });
+  writeNotices(stage, SOURCE, [editor, agent, pages]);
 }
 
 try {

@@ -23,6 +23,7 @@ test("a release is made of its tag alone, and leaves nothing if a step fails", (
     HEAD: 'There is no tag "HEAD"',
     "v2.0.0": "has the version 1.2.3",
     "v1.2.3 --out taken": "exists already",
+    "v1.2.3 --base localhost/victor-none": "There is no image",
     "v1.2.3 --publish": "Unknown option",
     "v1.2.3": /as tagged.*"Build the package" has failed/s,
   };

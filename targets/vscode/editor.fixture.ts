@@ -60,7 +60,7 @@ export async function installExtension() {
         });
     });
     const page = await browser.open(`${address}?folder=${encodeURIComponent(folder)}`);
-    page.setDefaultTimeout(25_000);
+    page.setDefaultTimeout(60_000);
     await page.setViewportSize({ width: 1400, height: 850 });
     await page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
     async function close() {

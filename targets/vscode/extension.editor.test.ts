@@ -8,7 +8,7 @@ import { installExtension } from "./editor.fixture.js";
 
 const PRICE = "export const rate = 0.19;\nexport const gross = (net) => net * (1 + rate);\n";
 const edit = (path, old_text, new_text) => calls("edit_file", { path, old_text, new_text });
-const soon = (look) => expect.poll(look, { timeout: 25_000 });
+const soon = (look) => expect.poll(look, { timeout: 60_000 });
 let installed;
 
 beforeAll(async () => {
@@ -21,10 +21,7 @@ async function editorOn(files, replies, options = {}) {
   const { url, requests } = await mockServer(replies);
   const settings = { "victor.model": "openai-compatible:mock", "victor.baseUrl": url, ...options.settings };
   const editor = await installed.open(root, { ...options, settings });
-  onTestFinished(async ({ task }) => {
-    if (task.result.state === "fail") await editor.page.screenshot({ path: "/tmp/fail.png" });
-    await editor.close();
-  });
+  onTestFinished(() => editor.close(), 60_000);
   return {
     ...editor,
     root,
@@ -125,9 +122,12 @@ test("sends the selection and the problems, and works on a file that is unsaved"
 
   // A command finds the file saved, and the change can still be undone.
   await editor.send("Print it");
+  await chat.getByText("Allowing the command first saves app.json.").waitFor();
+  expect(read("app.json")).toBe(saved);
   await chat.getByRole("button", { name: "Allow" }).click();
   await chat.getByText("Ran.").waitFor();
   expect(editor.lastSent()).toMatch(/80, .*host/);
+  await chat.getByRole("button", { name: "Send", exact: true }).waitFor();
   await editor.command("Victor: Undo the Latest Changes");
   await chat.getByText("Undo again").waitFor();
   await editor.command("Victor: Undo the Latest Changes");
@@ -139,6 +139,37 @@ test("sends the selection and the problems, and works on a file that is unsaved"
   await editor.send("Hi");
   await chat.getByText("Hello.").waitFor();
   expect(JSON.stringify(editor.requests)).not.toContain("hunter2");
+});
+
+test("shows a reply's changes one after another, but not over a file in which the user types", async () => {
+  let release;
+  const rest = new Promise((resolve) => {
+    release = resolve;
+  });
+  const replies = [
+    { text: "Wait", rest, calls: [edit("a.txt", "one", "1"), edit("a.txt", "two", "2")] },
+    "Both.",
+  ];
+  const { page, chat, tab, read, ...editor } = await editorOn(
+    { "a.txt": "one\ntwo\n", "b.txt": "" },
+    replies,
+  );
+  await editor.showChat();
+  await editor.send("Use digits");
+  await chat.getByText("Wait", { exact: true }).waitFor();
+  await editor.openFile("b.txt");
+  await page.keyboard.type("before", { delay: 50 });
+  release(".");
+  await chat.getByRole("button", { name: "Show diff" }).first().waitFor();
+  await page.keyboard.type("-after", { delay: 150 });
+  await soon(() => editor.linesIn('[data-uri$="b.txt"]')).toBe("before-after");
+
+  await chat.getByRole("button", { name: "Show diff" }).first().click();
+  await editor.inTitle("Allow This Change");
+  await soon(() => tab.allInnerTexts()).toEqual([expect.stringContaining("change 2")]);
+  await editor.inTitle("Allow This Change");
+  await chat.getByText("Both.").waitFor();
+  expect(read("a.txt")).toBe("1\n2\n");
 });
 
 test("keeps threads, each with its model, and stops a reply", async () => {

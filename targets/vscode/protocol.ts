@@ -15,6 +15,8 @@ export interface Update {
   editTools: string[];
   /** Whether the thread's model is a small one, which the harness guides. */
   hasHarness: boolean;
+  /** The files that are saved if the command that waits is allowed. */
+  wouldSave: string[];
 }
 
 /** What a call would do to one file. A side is absent where there is no file. */

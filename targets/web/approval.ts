@@ -1,7 +1,7 @@
 import type { ClientThread } from "../../src/core/client/thread.js";
 import type { Interrupt } from "../../src/core/journal/turns.js";
 import { answersTo, type Prompt, promptOf, type Reply } from "../../src/core/view/prompts.js";
-import { h, visible } from "./dom.js";
+import { focus, h, visible } from "./dom.js";
 
 export const yesOrNo = (onReply: (reply: boolean) => void) =>
   [true, false].map((reply) =>
@@ -85,7 +85,7 @@ export class Approvals {
     const isTyping =
       document.activeElement?.matches("input, textarea") &&
       (document.activeElement as HTMLInputElement).value;
-    if (!isTyping) added[0]?.focus();
+    if (!isTyping) focus(added[0]);
   }
 
   #add(interrupt: Interrupt): HTMLElement {
@@ -108,6 +108,6 @@ export class Approvals {
     const hadFocus = card?.contains(document.activeElement);
     card?.remove();
     this.#cards.delete(id);
-    if (hadFocus) ([...this.#cards.values()][0] ?? this.input).focus();
+    if (hadFocus) focus([...this.#cards.values()][0] ?? this.input);
   }
 }

@@ -1,6 +1,6 @@
 // Where a message is written. Its text is kept for the tab until the thread has it, so a reload loses nothing.
 import type { InputPart } from "../../src/core/agent/input.js";
-import { byId, h } from "./dom.js";
+import { byId, focus, h } from "./dom.js";
 
 /** In base64, this much still fits in a request. */
 const MAX_BYTES = 7_000_000;
@@ -57,7 +57,7 @@ export class Composer {
     this.#key = `draft:${thread}`;
     this.input.value = sessionStorage.getItem(this.#key) ?? "";
     this.#show([]);
-    this.input.focus();
+    focus(this.input);
   }
 
   keepDraft(): void {

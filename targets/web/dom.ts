@@ -19,6 +19,11 @@ export function setText(id: string, text: string): void {
 
 export const byId = <Element = HTMLElement>(id: string) => document.getElementById(id) as Element;
 
+/** In a frame, as in an editor, it does not take the keyboard from what is around it. */
+export function focus(element: HTMLElement | undefined): void {
+  if (window === window.top || document.hasFocus()) element?.focus();
+}
+
 export const duration = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 /** Spells out the marks that hide or reorder text, so that a command reads as it would run. */

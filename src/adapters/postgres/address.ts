@@ -6,7 +6,8 @@ export const isPostgres = (place: string) => /^postgres(?:ql)?:\/\//i.test(place
 
 /** Whether it is some database's address or connection string, and so was not meant as the path of a file. */
 export const isAddress = (place: string) =>
-  /^[\s"']*(?!file:)[a-z][\w+:-]+:\/|(?:^|[\s"';])(?:host|dbname|password)=/i.test(place);
+  !place.startsWith("file:") &&
+  /\w\w:\/|:[^/\\]*@|^postgres(?:ql)?\/\/|(?:^|[\s"';])(?:host|dbname|password)=/i.test(place);
 
 /** It may hold a password, so it is not repeated. */
 export const badAddress = (problem: string) =>

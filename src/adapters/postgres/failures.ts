@@ -8,7 +8,7 @@ const KNOWN: [codes: RegExp, code: string, advice: string][] = [
   [
     /^(?:42501|3F000)$/,
     "store_unreadable",
-    "does not let this user make or use its tables. Grant that on a schema",
+    "does not let this user make or use its tables. Check that the schema exists, and grant that on it",
   ],
   [/^25006$/, "store_unreadable", "can only be read. Connect to the primary server"],
   [/^22P05$/, "store_unreadable", "cannot hold all text. Use a database whose encoding is UTF8"],

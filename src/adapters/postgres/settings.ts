@@ -1,6 +1,9 @@
 // What an address asks for. The driver would pass over a parameter that it does not know, such as "sslMode".
 import type { ClientConfig } from "pg";
+import { getOwn } from "../../core/json.js";
 import { badAddress, isPostgres } from "./address.js";
+
+type Rule = [pattern: RegExp, what: string];
 
 const OF_THE_DRIVER = `host port user password options application_name ssl sslmode sslcert sslkey sslrootcert
   sslnegotiation uselibpqcompat statement_timeout lock_timeout idle_in_transaction_session_timeout`.split(
@@ -8,7 +11,20 @@ const OF_THE_DRIVER = `host port user password options application_name ssl sslm
 );
 /** A pooler is noticed without `pgbouncer=true`, which hosts put in their addresses. */
 const OURS = ["schema", "connect_timeout", "channel_binding", "pgbouncer"];
-const SSL_MODES = ["disable", "prefer", "require", "verify-ca", "verify-full", "no-verify"];
+const oneOf = (words: string): Rule => [
+  new RegExp(`^(?:${words.replaceAll(", ", "|")})$`),
+  `one of ${words}`,
+];
+/** The driver would read "30s" as 30 ms. */
+const MILLISECONDS: Rule = [/^\d{1,9}$/, "a number of milliseconds"];
+const VALUES: Record<string, Rule> = {
+  sslmode: oneOf("disable, prefer, require, verify-ca, verify-full, no-verify"),
+  channel_binding: oneOf("disable, prefer, require"),
+  connect_timeout: [/^\d{1,6}$/, "a number of seconds"],
+  statement_timeout: MILLISECONDS,
+  lock_timeout: MILLISECONDS,
+  idle_in_transaction_session_timeout: MILLISECONDS,
+};
 
 export function settingsOf(given: unknown): ClientConfig {
   const url = typeof given === "string" ? given.trim() : "";
@@ -25,10 +41,13 @@ export function settingsOf(given: unknown): ClientConfig {
       `It takes these parameters, and not ${named}: ${[...OF_THE_DRIVER, ...OURS].join(", ")}.`,
     );
   }
-  if (!SSL_MODES.includes(query.get("sslmode") ?? "disable"))
-    throw badAddress(`Its sslmode is one of ${SSL_MODES.join(", ")}.`);
-  const seconds = query.get("connect_timeout") ?? "30";
-  if (!/^\d{1,6}$/.test(seconds)) throw badAddress("Its connect_timeout is a number of seconds.");
+  for (const [key, value] of query) {
+    const [pattern, what] = getOwn(VALUES, key) ?? [/./, "not empty"];
+    if (query.getAll(key).length > 1) throw badAddress(`It has ${key} twice.`);
+    if (!pattern.test(value)) throw badAddress(`Its ${key} is ${what}.`);
+  }
+  if (query.get("channel_binding") === "require" && (query.get("sslmode") ?? "disable") === "disable")
+    throw badAddress("Its channel_binding needs TLS, so give an sslmode too.");
 
   const schema = query.get("schema");
   if (schema) {
@@ -37,7 +56,7 @@ export function settingsOf(given: unknown): ClientConfig {
   }
   return {
     connectionString: schema ? `${url.split("?")[0]}?${query}` : url,
-    connectionTimeoutMillis: Number(seconds) * 1000,
+    connectionTimeoutMillis: Number(query.get("connect_timeout") ?? 30) * 1000,
     enableChannelBinding: (query.get("channel_binding") ?? "disable") !== "disable",
     keepAlive: true,
     fallback_application_name: "victor-edge",

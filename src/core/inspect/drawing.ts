@@ -44,11 +44,11 @@ export function drawingOf(path: string, steps: readonly PlacedStep[], definition
     const leaving = definition?.edges.get(from);
     if (!leaving) edge(from, END);
     for (const { to = [], router } of leaving ?? [])
-      for (const [answer, name] of to)
-        Object.assign(edge(from, name), {
-          isConditional: !!router,
-          ...(answer !== name && { label: answer }),
-        });
+      for (const [answer, name] of to) {
+        const own = Object.assign(edge(from, name), { isConditional: !!router });
+        // Several answers may lead to one node.
+        if (answer !== name) own.label = own.label ? `${own.label}, ${answer}` : answer;
+      }
   }
   for (const [index, { ran, next }] of steps.entries()) {
     for (const name of ran) {

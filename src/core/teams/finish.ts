@@ -4,7 +4,7 @@ import type { MemberRunner } from "./member-runner.js";
 import { FINISH, type Plan } from "./plan.js";
 import { type Ending, failureOf, paragraphs } from "./state.js";
 
-const STOP = "@stop";
+export const STOP = "@stop";
 const REVIEW = v.object({ feedback: v.string(), approved: v.boolean() });
 
 /** A reviewer looks once at what the formation has made. A failure stops the run only after its ending is stored. */

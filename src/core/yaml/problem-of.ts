@@ -10,5 +10,9 @@ export function problemOf(issue: v.BaseIssue<unknown>, outer: Path = []): Proble
   const key = path.findLast((part) => typeof part === "string");
   if (issue.expected === "never") return { path, message: `Unknown key "${key}".`, inKey: true };
   if (issue.input === undefined) return { path, message: `"${key}" is missing.` };
+  // The library lists the types of a node as it has them nested.
+  const types = issue.type === "variant" && issue.expected?.match(/"\w+"/g);
+  if (types)
+    return { path, message: `"${key}": Expected one of ${types.join(", ")} but received ${issue.received}.` };
   return { path, message: `"${key}": ${issue.message.replace(/^Invalid \w+: /, "")}.` };
 }

@@ -23,11 +23,13 @@ export class Agents {
   readonly modes: string[];
   /** The mode that the user has chosen for a thread by now. A turn that is under way follows it if it is stricter. */
   chosenSince: (thread: string) => string | undefined = (thread) => this.#modes.get(thread);
+  /** An editor adds to what a tool does once it is allowed. */
+  adapt = (tool: Tool): Tool => tool;
   readonly #modes = new Map<string, string | undefined>();
 
   private constructor(
     readonly local: LocalAgent,
-    private readonly first: ModelChoice,
+    private first: ModelChoice,
     private readonly store: Store,
     private readonly flags: Flags,
   ) {
@@ -43,6 +45,7 @@ export class Agents {
 
   /** The first of each list is the one that the flags chose. Nothing here would need a download. */
   async choices(): Promise<{ model: string[]; approvals: string[] }> {
+    await this.#nameDefault();
     const { provider, baseURL } = this.first;
     const servers =
       provider === EMBEDDED || provider === PROFILE ? findServers({}) : findServers({ provider, baseURL });
@@ -57,7 +60,7 @@ export class Agents {
     ];
     for (const choice of found)
       if (!this.#choices.has(labelOf(choice))) this.#choices.set(labelOf(choice), choice);
-    return { model: [...this.#choices.keys()], approvals: this.modes };
+    return { model: [...new Set([labelOf(this.first), ...this.#choices.keys()])], approvals: this.modes };
   }
 
   /** A server tells of the settings that a thread has been given. */
@@ -84,8 +87,18 @@ export class Agents {
     checkLocal(opened.model);
     const { options } = assemble({ ...this.local, flags: { ...this.local.flags, plan } }, opened, this.store);
     const modeOf = (thread: string) => stricter(approvals, this.chosenSince(thread));
-    const tools = [...(options.tools ?? []), ...more].map((tool) => askingBy(modeOf, tool));
+    const tools = [...(options.tools ?? []), ...more].map((tool) => askingBy(modeOf, this.adapt(tool)));
     return new Agent({ ...options, tools, use: [...(options.use ?? []), readOnlyBy(modeOf)] });
+  }
+
+  /** A thread keeps its model's label, so the embedded default gets that of the model that it has come to be. */
+  async #nameDefault(): Promise<void> {
+    const opening = this.#opened.get(EMBEDDED);
+    if (!opening) return;
+    this.first = { provider: EMBEDDED, id: (await opening).model.id };
+    for (const map of [this.#opened, this.#choices]) map.delete(EMBEDDED);
+    this.#opened.set(labelOf(this.first), opening);
+    this.#choices.set(labelOf(this.first), this.first);
   }
 
   async #open(choice: ModelChoice): Promise<Opened> {

@@ -1,6 +1,6 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
 import { distance } from "fastest-levenshtein";
-import { isAddress, shownAddress } from "../../../src/adapters/postgres/address.js";
+import { isAddress } from "../../../src/adapters/postgres/address.js";
 import { messageOf } from "../../../src/core/errors.js";
 import { getOwn } from "../../../src/core/json.js";
 import { variable } from "../variables.js";
@@ -156,5 +156,5 @@ function check(name: string, command: Command, operands: readonly string[], flag
   if (missing?.startsWith("<")) throw refuse(`"${name}" needs ${missing}.`);
   const extra = operands[command.operands.length];
   if (extra !== undefined && !command.operands.at(-1)?.includes("..."))
-    throw refuse(`"${name}" does not take "${isAddress(extra) ? shownAddress(extra) : extra}".`);
+    throw refuse(`"${name}" does not take ${isAddress(extra) ? "an address there" : `"${extra}"`}.`);
 }

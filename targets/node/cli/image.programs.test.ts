@@ -23,6 +23,7 @@ const build = (tag, ...args) =>
     "build",
     "--format=docker",
     "--layers",
+    "--volume=/etc/ssl/certs:/etc/ssl/certs:ro",
     `--build-arg=BASE=${BASE}`,
     "-f",
     "container/Containerfile",
@@ -37,8 +38,9 @@ const quoted = (words) => words.map((word) => `'${word.replaceAll("'", "'\\''")}
 beforeAll(async () => {
   // A release gives the file that it has built.
   if (process.env.VICTOR_IMAGE) {
-    const container = (await buildah("from", "--quiet", process.env.VICTOR_IMAGE)).trim();
-    return void (await buildah("commit", "--format=docker", "--rm", container, SERVER));
+    const name = process.env.VICTOR_IMAGE.split(":").slice(-2).join(":");
+    await buildah("tag", (await buildah("pull", "--quiet", process.env.VICTOR_IMAGE)).trim(), SERVER);
+    return void (await buildah("rmi", name));
   }
   await run("container/debian-base.sh", [BASE]);
   await build(SERVER);

@@ -99,6 +99,9 @@ test("a failure names its cause, and never the password", async () => {
     "%2F": postgres.url.replace(PASSWORD, `1/${PASSWORD}`),
     'not "sslMode"': `${postgres.url}?sslMode=verify-full`,
     "Its sslmode is one of": `${postgres.url}?sslmode=requre`,
+    "a number of milliseconds": `${postgres.url}?statement_timeout=30s`,
+    "Its schema is not empty": `${postgres.url}?schema=`,
+    "needs TLS": `${postgres.url}?channel_binding=require`,
     "encoding is UTF8": postgres.url.replace(/postgres$/, "latin"),
   };
   for (const [cause, url] of Object.entries(failures)) {
@@ -143,6 +146,9 @@ test("the command makes no file of a mistyped address, prints no password, and g
     `jdbc:${url}`,
     url.replace("://", "+psycopg2://"),
     "host=h password=p",
+    url.replace("://", "//"),
+    url.replace("postgres://", ""),
+    `VICTOR_DB=${url}`,
   ])
     expect(await victor(["sessions", "list"], "", { VICTOR_DB })).toMatchObject({ code: 2 });
   await expect(openFileStore(url)).rejects.toThrow("victor-edge/postgres");

@@ -16,6 +16,7 @@ import { stopSignal } from "../../node/cli/signals.js";
 import type { Clipping, EditorCalls, Update } from "../protocol.js";
 import { withClippings } from "./clippings.js";
 import type { Project } from "./project.js";
+import { isCommand } from "./unsaved.js";
 
 const FRAME_MS = 30;
 
@@ -28,6 +29,7 @@ export class Chat {
   #choices: Update["choices"] = {};
   #shown: readonly ViewMessage[] = [];
   #hasHarness = false;
+  #unsaved: string[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -49,6 +51,7 @@ export class Chat {
     });
     // A server that was started meanwhile brings its models.
     this.#choices = await this.client.settings();
+    this.#unsaved = await this.project.unsaved.paths();
     await this.act(() => thread.load());
   }
 
@@ -66,6 +69,12 @@ export class Chat {
       const usual = Object.entries(this.#choices).map(([name, [first]]) => [name, first]);
       if (thread.view.status === "empty")
         await thread.choose({ ...Object.fromEntries(usual), ...thread.state.settings });
+      const { model = "" } = thread.state.settings;
+      if (model && !(await this.client.settings()).model?.includes(model))
+        throw new VictorError(
+          "model_not_found",
+          `${model} is not available now. Choose another model below.`,
+        );
       await thread.send(withClippings(parts, clippings, this.#hasHarness), { ifPaused: "decline" });
     });
   }
@@ -73,8 +82,14 @@ export class Chat {
   async undo(): Promise<string[]> {
     const { id, view } = this.#thread;
     if (view.status === "empty") throw new VictorError("nothing_to_undo", "This thread has changed no file.");
-    if (view.status === "running") throw new VictorError("busy", "The agent is at work. Stop it first.");
-    return undoTurn(this.agent.store, id, this.project.files);
+    return undoTurn(this.agent.store, id, this.project.files).catch((error) => {
+      throw error.code === "busy" ? new VictorError("busy", "The agent is at work. Stop it first.") : error;
+    });
+  }
+
+  async showUnsaved(): Promise<void> {
+    this.#unsaved = await this.project.unsaved.paths();
+    if (this.#thread) this.#show();
   }
 
   async close(): Promise<void> {
@@ -93,6 +108,10 @@ export class Chat {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const { id, state, view } = this.#thread;
+    const runsCommand = view.interrupts.some(
+      ({ kind, value }) =>
+        kind === "approval" && this.agent.tools.some((own) => own.name === value.tool && isCommand(own)),
+    );
     const changed = view.messages.findIndex((message, at) => message !== this.#shown[at]);
     const kept = changed < 0 ? view.messages.length : changed;
     this.#shown = view.messages;
@@ -100,6 +119,7 @@ export class Chat {
       thread: id,
       state: { ...state, view: { ...view, messages: view.messages.slice(kept) } },
       kept,
+      wouldSave: runsCommand ? this.#unsaved : [],
       hasHarness: this.#hasHarness,
       choices: this.#choices,
       editTools: this.agent.tools.filter(isEdit).map(({ name }) => name),

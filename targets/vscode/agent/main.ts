@@ -7,7 +7,6 @@ import { Agents } from "../../node/cli/agents.js";
 import { openThreads } from "../../node/cli/data.js";
 import { addPlugins } from "../../node/cli/dispatch.js";
 import type { Flags } from "../../node/cli/flags.js";
-import { plugins } from "../../node/cli/plugins.js";
 import { EMBEDDED, type ModelChoice } from "../../node/cli/providers.js";
 import { exit, stop, stopSignal, watchSignals } from "../../node/cli/signals.js";
 import { redirectNotes } from "../../node/cli/terminal.js";
@@ -36,10 +35,10 @@ async function start({ model, baseUrl, preset, mayDownload }: AgentOptions) {
     files: project.files,
   };
   await addPlugins();
-  plugins.push({ name: "editor", middleware: [project.unsaved.savedBeforePrograms()] });
   const store = await openThreads(flags);
   const agents = await Agents.open(store, flags);
   if (!mayDownload && (await needsDownload(agents.choiceOf(undefined)))) return "needs download";
+  agents.adapt = (tool) => project.unsaved.savingFirst(tool);
   chat = new Chat(agents, await agents.agentFor(), project, editor);
   return "ready";
 }
@@ -59,7 +58,10 @@ const calls: AgentCalls = {
   undo: () => chat.undo(),
   changesIn: (diff) => project.changesIn(diff),
   shownPath: (file) => project.shownPath(file),
-  setUnsaved: (files) => project.unsaved.setFiles(files),
+  setUnsaved(files) {
+    project.unsaved.setFiles(files);
+    void chat?.showUnsaved();
+  },
 };
 const editor = createBirpc<EditorCalls, AgentCalls>(calls, {
   post: (message) => process.connected && process.send?.(message),

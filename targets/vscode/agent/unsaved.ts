@@ -1,12 +1,13 @@
 // A file with unsaved changes is read from the editor and changed there. It stays unsaved until a program is run.
-import type { Middleware } from "../../../src/core/agent/middleware.js";
-import { effectsOf } from "../../../src/core/agent/tool.js";
+import { effectsOf, type Tool } from "../../../src/core/agent/tool.js";
 import { VictorError } from "../../../src/core/errors.js";
 import type { Files } from "../../../src/core/ports/files.js";
 import { decodeText } from "../../../src/tools/files/encoding.js";
 import { bytesOf } from "../../../src/tools/files/history.js";
 import { textIfAny } from "../../../src/tools/files/text-file.js";
 import type { UnsavedCalls } from "../protocol.js";
+
+export const isCommand = (tool: Tool) => !!tool.needsApproval && effectsOf(tool).includes("exec");
 
 export class UnsavedFiles {
   readonly files: Files;
@@ -35,7 +36,7 @@ export class UnsavedFiles {
       },
       remove: async (path) => {
         const place = await disk.resolve(path);
-        const unsaved = [...(await this.#names).keys()].find((own) => `${own}/`.startsWith(`${place}/`));
+        const unsaved = (await this.paths()).find((own) => `${own}/`.startsWith(`${place}/`));
         if (!unsaved) return disk.remove(path);
         throw new VictorError(
           "file_changed",
@@ -55,17 +56,23 @@ export class UnsavedFiles {
     this.#names = Promise.all(placed).then((pairs) => new Map(pairs.flat()));
   }
 
-  /** A program reads the disk, and would test other code than the agent has seen. The editor's own tasks save first too. */
-  savedBeforePrograms(): Middleware {
-    return {
-      inherit: true,
-      tool: async (call, _, next) => {
-        for (const [path, name] of effectsOf(call.tool).includes("exec") ? await this.#names : [])
-          if (!(await this.editor.save(name)))
-            return { output: `Nothing was run, since the editor could not save "${path}".`, isError: true };
-        return next(call);
-      },
+  async paths(): Promise<string[]> {
+    return [...(await this.#names).keys()];
+  }
+
+  /**
+   * A program reads the disk, and would test other code than the agent has seen. So once a command is allowed, the
+   * files are saved, as before one of the editor's own tasks.
+   */
+  savingFirst(tool: Tool): Tool {
+    if (!isCommand(tool)) return tool;
+    const execute: Tool["execute"] = async (input, ctx) => {
+      for (const [path, name] of await this.#names)
+        if (!(await this.editor.save(name)))
+          throw new VictorError("file_failed", `Nothing was run, since the editor could not save "${path}".`);
+      return tool.execute(input, ctx);
     };
+    return { ...tool, execute };
   }
 
   async #nameOf(path: string): Promise<string | undefined> {

@@ -21,7 +21,10 @@ export class ChatView implements vscode.WebviewViewProvider, Listener {
 
   constructor(private readonly context: vscode.ExtensionContext) {
     this.session = new Session(context, this);
-    context.subscriptions.push(watchClippings(() => this.#offerSoon()));
+    context.subscriptions.push(
+      watchClippings(() => this.#offerSoon()),
+      vscode.window.onDidChangeTextEditorSelection((change) => this.reviews.noteCursor(change)),
+    );
   }
 
   /** The agent starts only once the user has opened the chat. */
@@ -37,6 +40,7 @@ export class ChatView implements vscode.WebviewViewProvider, Listener {
       eventNames: ["show", "hold", "offer", "tell", "focus"],
       ...NO_TIME_LIMIT,
     });
+    view.webview.onDidReceiveMessage(() => this.reviews.noteChatting());
     view.onDidDispose(() => {
       if (this.#view === view) [this.#view, this.#page] = [undefined, undefined];
     });
@@ -87,7 +91,7 @@ export class ChatView implements vscode.WebviewViewProvider, Listener {
       // Only a value of 0 takes a badge away.
       this.#view.badge = { value: waiting, tooltip: waiting ? "Victor waits for your answer" : "" };
       const isOneOfMany = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
-      this.#view.description = isOneOfMany ? this.session.folder?.name : undefined;
+      this.#view.title = isOneOfMany ? this.session.folder?.name : "Chat";
     }
     this.reviews.follow(update).catch((error) => this.session.log.appendLine(messageOf(error)));
   }

@@ -71,6 +71,13 @@ function problemsOf({ uri }: vscode.TextDocument, path: string): Clipping[] {
   if (problems.length > lines.length) lines.push(`And ${problems.length - lines.length} more.`);
   const text = `The editor reports:\n${lines.join("\n")}`;
   return problems.length
-    ? [{ kind: "problems", name: counted(problems.length, "problem"), text, brief: lines.join("\n") }]
+    ? [
+        {
+          kind: "problems",
+          name: `${path}, ${counted(problems.length, "problem")}`,
+          text,
+          brief: lines.join("\n"),
+        },
+      ]
     : [];
 }

@@ -6,10 +6,12 @@ import type { AgentCalls, TextChange, Update } from "../protocol.js";
 export const REVIEW_SCHEME = "victor-change";
 /** The second click of a double click lands on the next change, and must not allow that. */
 const SETTLE_MS = 500;
+const TYPING_MS = 15_000;
 
 interface Review {
   interrupt: string;
-  diff: string;
+  reading: Promise<TextChange[]>;
+  wasOffered?: boolean;
   number: number;
   /** Its tab's name, once it has been shown. The number in it tells the tabs apart. */
   label?: string;
@@ -22,7 +24,9 @@ const openTabs = () => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 export class Reviews implements vscode.TextDocumentContentProvider {
   /** By thread, interrupt and diff, so that an answer is always about what its tab shows. */
   #waiting = new Map<string, Review>();
+  #known = this.#waiting;
   #count = 0;
+  #sinceTyping: (() => number) | undefined;
 
   constructor(private readonly changesIn: AgentCalls["changesIn"]) {}
 
@@ -32,19 +36,41 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     return review?.changes?.[Number(index)]?.[side as "before" | "after"] ?? "";
   }
 
+  /** While the user works in a file, no diff opens over it, since it would take their keys. */
+  noteCursor({ kind, textEditor }: vscode.TextEditorSelectionChangeEvent): void {
+    if (kind && textEditor.document.uri.scheme !== REVIEW_SCHEME) this.#sinceTyping = stopwatch();
+  }
+
+  noteChatting(): void {
+    this.#sinceTyping = undefined;
+  }
+
   /** Closes the tabs of what no longer waits, and opens one for the next change. */
   async follow(update: Update | undefined): Promise<void> {
     const [before, waiting] = [this.#waiting, new Map<string, Review>()];
     for (const { id, kind, value } of update?.state.view.interrupts ?? []) {
       if (kind !== "approval" || !value.preview || !update?.editTools.includes(value.tool)) continue;
       const key = JSON.stringify([update.thread, id, value.preview]);
-      waiting.set(key, before.get(key) ?? { interrupt: id, diff: value.preview, number: ++this.#count });
+      // The files are read at once, since an earlier change of the same reply may alter them.
+      const made = () => ({
+        interrupt: id,
+        number: ++this.#count,
+        reading: this.changesIn(value.preview ?? "").catch(() => []),
+      });
+      waiting.set(key, this.#known.get(key) ?? made());
     }
     this.#waiting = waiting;
-    const over = [...before].flatMap(([key, { label }]) => (label && !waiting.has(key) ? label : []));
-    const tabs = openTabs().filter((tab) => over.some((label) => tab.label.startsWith(label)));
-    const [next] = waiting;
-    if (next && !before.has(next[0])) await this.show(next[1].interrupt, true);
+    // The run for one answer hides the other changes, and then pauses on them again.
+    if (update?.state.view.status !== "running") this.#known = waiting;
+    const over = [...before].flatMap(([key, review]) => (waiting.has(key) ? [] : review));
+    for (const review of over) review.wasOffered = false;
+    const [next] = waiting.values();
+    if (next && !next.wasOffered) {
+      next.wasOffered = true;
+      if ((this.#sinceTyping?.() ?? TYPING_MS) >= TYPING_MS) await this.show(next.interrupt, true);
+    }
+    // They are looked for only now, since opening a tab makes the editor replace its list of them.
+    const tabs = openTabs().filter((tab) => over.some(({ label }) => label && tab.label.startsWith(label)));
     if (tabs.length) await vscode.window.tabGroups.close(tabs, true);
   }
 
@@ -53,7 +79,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     const isOwn = (own: Review) => own.interrupt === interrupt;
     const review = [...this.#waiting.values()].find(isOwn);
     if (!review) return false;
-    review.changes ??= await this.changesIn(review.diff);
+    review.changes = await review.reading;
     const { changes, number } = review;
     const [first] = changes;
     if (!first || [...this.#waiting.values()].find(isOwn) !== review) return false;
@@ -92,6 +118,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
   /** The interrupt to answer. */
   settledAt(side?: vscode.Uri): string | undefined {
     const review = this.at(side);
+    this.noteChatting();
     return (review?.sinceShown?.() ?? 0) > SETTLE_MS ? review?.interrupt : undefined;
   }
 }

@@ -33,7 +33,10 @@ const starting = (text: string): Hold => ({ text, buttons: [{ label: "Cancel", c
 
 /** The agent's messages name the command's flags, which are settings here. */
 const inSettings = (message: string) =>
-  message.replaceAll("--base-url", "victor.baseUrl").replace(/--(model|preset)\b/g, "victor.$1");
+  message
+    .replace(/--base-url|baseURL/g, "victor.baseUrl")
+    .replace(/, with one that `victor providers` lists/, ", such as ollama:qwen3:4b")
+    .replace(/--(model|preset)\b/g, "victor.$1");
 
 export interface Listener {
   /** With a hold there is no agent to talk to. */

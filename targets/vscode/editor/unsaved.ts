@@ -42,5 +42,11 @@ export const unsavedCalls: UnsavedCalls = {
     return vscode.workspace.applyEdit(edit);
   },
 
-  save: async (file) => (await unsavedAt(file)?.save()) ?? true,
+  async save(file) {
+    const document = unsavedAt(file);
+    // A formatter's changes would keep the agent's from being undone. Only the active file can be saved without.
+    if (document && document === vscode.window.activeTextEditor?.document)
+      await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+    return !document?.isDirty || document.save();
+  },
 };

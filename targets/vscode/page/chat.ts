@@ -5,7 +5,7 @@ import type { Prompt } from "../../../src/core/view/prompts.js";
 import { emptyView, isCall, type ThreadView } from "../../../src/core/view/view.js";
 import { Approvals } from "../../web/approval.js";
 import { Composer } from "../../web/composer.js";
-import { button, byId, h, setText } from "../../web/dom.js";
+import { button, byId, focus, h, setText, visible } from "../../web/dom.js";
 import { Settings } from "../../web/settings.js";
 import { figuresOf, noticeOf, retryOf, workOf } from "../../web/standing.js";
 import { Transcript } from "../../web/transcript.js";
@@ -33,7 +33,11 @@ const composer = new Composer(
     if (isAtWork()) return undefined;
     byId("scroller").scrollTop = 0;
     tell("");
-    return (async () => editor.send(await partsOf(input), clippings.chosen))();
+    const known = view.messages.length;
+    // A message that is stored does not come back into the input, whatever happens to its turn.
+    return (async () => editor.send(await partsOf(input), clippings.chosen))().catch(
+      (error) => view.messages.length > known || Promise.reject(error),
+    );
   },
   (problem) => tell(problem, true),
 );
@@ -65,6 +69,12 @@ function hasEdited({ messages }: ThreadView, editTools: string[]): boolean {
   return calls.some(({ name, status }) => status === "done" && editTools.includes(name));
 }
 
+function ownNotice({ wouldSave }: Update): string {
+  if (wouldSave.length) return `Allowing the command first saves ${visible(wouldSave.join(", "))}.`;
+  if (view.error?.code === "missing_key") return `The model needs a key. Run "Victor: Set a Provider's Key".`;
+  return noticeOf(view);
+}
+
 function draw(): void {
   if (!latest) return;
   const [state, retry] = [{ ...latest.state, view }, retryOf(view)];
@@ -73,7 +83,7 @@ function draw(): void {
   clippings.draw({ hasHarness: latest.hasHarness });
   parts.settings.draw(state.settings);
   setText("sending", state.sending ?? "");
-  setText("notice", told.text || noticeOf(view));
+  setText("notice", told.text || ownNotice(latest));
   setText("retry", retry);
   setText("status", workOf(state));
   setText("figures", figuresOf(view, undefined));
@@ -90,7 +100,9 @@ const calls: PageCalls = {
     const [before, { state, kept }] = [latest, update];
     const isSame =
       JSON.stringify([before?.thread, before?.choices]) === JSON.stringify([update.thread, update.choices]);
-    if (view.status !== "running" && state.view.status === "running" && told.isProblem) told.text = "";
+    // An undo is a run too, and what it has said stays.
+    if (state.view.status === "stopped" ? view.status === "running" : state.sending !== undefined)
+      told.text = "";
     [latest, view] = [
       update,
       { ...state.view, messages: [...view.messages.slice(0, kept), ...state.view.messages] },
@@ -103,7 +115,7 @@ const calls: PageCalls = {
     const buttons = hold?.buttons.map(({ label }, index) => button(label, () => editor.press(index))) ?? [];
     byId("hold").replaceChildren(h("p", {}, hold?.text), h("div", {}, ...buttons));
     [byId("hold").hidden, byId("chat").hidden] = [!hold, !!hold];
-    if (!hold && document.hasFocus()) composer.input.focus();
+    if (!hold) focus(composer.input);
   },
   offer: (offered) => clippings.draw({ offered }),
   tell,

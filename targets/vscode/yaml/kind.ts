@@ -1,5 +1,5 @@
 // Tells our files from the other YAML of a project, also while they have mistakes.
-import { isMap, isSeq, parseDocument } from "yaml";
+import { isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
 import { mendedYaml } from "../../../src/core/yaml/pasted.js";
 
 export type Kind = "workflow" | "team";
@@ -12,6 +12,8 @@ const itemsAt = (map: unknown, key: string) => {
   const list = isMap(map) ? map.get(key) : undefined;
   return isSeq(list) ? list.items.filter(isMap) : [];
 };
+/** Other tools name a type of node with its package. */
+const isForeign = (node: YAMLMap) => /[./]/.test(`${node.get("type")}`);
 const valuesOf = (map: unknown) => (isMap(map) ? map.items.map(({ value }) => value) : []);
 
 export function kindOf(file: string, text: string): Kind | undefined {
@@ -26,9 +28,15 @@ export function kindOf(file: string, text: string): Kind | undefined {
   const isOwnMember = itemsAt(root, "members").some(
     (member) => member.has("id") && hasAny(member, "goal team_role backstory"),
   );
-  if (isOwnMember || (root.has("members") && hasAny(root, "formation team_formation"))) return "team";
+  if (
+    isOwnMember ||
+    (root.has("members") && /^[a-z]/i.test(`${root.get("formation") ?? root.get("team_formation") ?? ""}`))
+  )
+    return "team";
 
-  const isListed = valuesOf(root.get("workflows")).some((entry) => isMap(entry) && entry.has("nodes"));
+  const isListed = valuesOf(root.get("workflows")).some(
+    (entry) => isMap(entry) && entry.has("nodes") && !itemsAt(entry, "nodes").some(isForeign),
+  );
   const isOwnNode = valuesOf(root)
     .flatMap((entry) => itemsAt(entry, "nodes"))
     .some((node) => node.has("id") && (node.has("goal") || NODE_TYPES.test(`${node.get("type")}`)));

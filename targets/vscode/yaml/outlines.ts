@@ -1,6 +1,7 @@
 // The graph that a workflow or a team runs as.
-import { type Definition, END } from "../../../src/core/graph/definition.js";
+import { type Definition, END, START } from "../../../src/core/graph/definition.js";
 import { type Drawing, drawingOf } from "../../../src/core/inspect/drawing.js";
+import { STOP } from "../../../src/core/teams/finish.js";
 import { type TeamDefinition, team } from "../../../src/core/teams/index.js";
 import { FINISH } from "../../../src/core/teams/plan.js";
 import { optionsOf } from "../../../src/core/teams/yaml/compile.js";
@@ -12,9 +13,12 @@ export interface Outline extends Pick<Drawing, "nodes" | "edges"> {
   notes: string[];
 }
 
+const box = (name: string) => ({ name, visits: 0, isDue: false });
+const arrow = (from: string, to: string, isConditional = false) => ({ from, to, isConditional, times: 0 });
+
 function shapeOf(definition: Definition): Pick<Drawing, "nodes" | "edges"> {
   const { nodes, edges } = drawingOf("", [], definition);
-  return { nodes: nodes.map((node) => ({ ...node, visits: 0 })), edges };
+  return { nodes: nodes.map(({ name }) => box(name)), edges };
 }
 
 export function workflowOutline(title: string, workflow: WorkflowDefinition): Outline {
@@ -24,12 +28,12 @@ export function workflowOutline(title: string, workflow: WorkflowDefinition): Ou
     if (node.type !== "parallel" || !nodes.some(({ name }) => name === node.id)) continue;
     const branches = [...new Set(node.parallel_nodes)];
     const added = branches.filter((id) => !nodes.some(({ name }) => name === id));
-    nodes = [...nodes, ...added.map((name) => ({ name, visits: 0, isDue: false }))];
+    nodes = [...nodes, ...added.map(box)];
     edges = [
       ...edges.flatMap((edge) =>
         edge.from === node.id ? branches.map((from) => ({ ...edge, from })) : edge,
       ),
-      ...branches.map((to) => ({ from: node.id, to, isConditional: false, times: 0 })),
+      ...branches.map((to) => arrow(node.id, to)),
     ];
   }
   return { title, nodes, edges, notes: [] };
@@ -37,31 +41,36 @@ export function workflowOutline(title: string, workflow: WorkflowDefinition): Ou
 
 /** The team, and then each team that is one of its members. */
 export function teamOutlines(definition: TeamDefinition, name = definition.name ?? "The team"): Outline[] {
+  const { members } = definition;
   const options = optionsOf(definition, {}, () => {});
-  const shape = shapeOf(team(options).graph.definition);
-  // Any step can end the work early. That is drawn only where the steps lead to no end by themselves.
-  const onward = shape.edges.filter(({ from, to }) => from !== FINISH && to !== FINISH);
-  const ending = new Set(
-    shape.nodes.map((node) => node.name).filter((own) => !onward.some(({ from }) => from === own)),
+  const all = shapeOf(team(options).graph.definition).edges.filter(
+    ({ from }) => from !== FINISH && from !== STOP,
   );
-  const last = new Set(ending);
-  for (const own of ending) for (const { from, to } of onward) if (to === own) ending.add(from);
-  const exits = shape.edges.filter(({ from, to }) => to === FINISH && (last.has(from) || !ending.has(from)));
+  const onward = all.filter(({ to }) => to !== FINISH).map(({ from, to }) => arrow(from, to));
 
+  // Any step can end the work early. That is drawn only where the steps lead to no end by themselves.
+  const last = all.map(({ from }) => from).filter((step) => !onward.some(({ from }) => from === step));
+  const leadThere = new Set(last);
+  for (const step of leadThere) for (const { from, to } of onward) if (to === step) leadThere.add(from);
+  const reviewer = members.find(({ team_role }) => team_role === "reviewer")?.id;
+  const exits = all
+    .filter(({ from, to }) => to === FINISH && (last.includes(from) || !leadThere.has(from)))
+    .map(({ from }) => arrow(from, reviewer ?? END));
+  const steps = [...onward, ...exits, ...(reviewer ? [arrow(reviewer, END)] : [])];
+
+  // A member with no step of its own works inside a step of the formation, or for its superior.
+  const own = steps.find(({ from }) => from.startsWith("@"))?.from ?? START;
+  const inside = members
+    .filter(({ id }) => !steps.some(({ from }) => from === id))
+    .map(({ id, reports_to }) => arrow(reports_to ?? own, id, true));
+  const edges = [...steps, ...inside];
   const outline = {
     title: `${name}: ${options.formation.replaceAll("_", " ")}`,
-    nodes: shape.nodes.filter((node) => node.name !== FINISH),
-    edges: [...onward, ...exits.map((edge) => ({ ...edge, to: END }))].map((edge) => ({
-      ...edge,
-      isConditional: false,
-    })),
-    notes: definition.members.map(({ id, team_role, role, reports_to }) => {
-      const facts = [team_role, role, reports_to && `reports to ${reports_to}`].filter(Boolean).join(", ");
-      return facts ? `${id}: ${facts}` : id;
-    }),
+    nodes: [...new Set(edges.flatMap(({ from, to }) => [from, to]))].map(box),
+    edges,
+    notes: members.flatMap(({ id, team_role, role }) =>
+      team_role || role ? `${id}: ${[team_role, role].filter(Boolean).join(", ")}` : [],
+    ),
   };
-  return [
-    outline,
-    ...definition.members.flatMap((member) => (member.team ? teamOutlines(member.team, member.id) : [])),
-  ];
+  return [outline, ...members.flatMap((member) => (member.team ? teamOutlines(member.team, member.id) : []))];
 }

@@ -17,6 +17,8 @@ test.each([
   ["new.workflow.yaml", "", "workflow"],
   ["desk.yaml", `\ufeff${TEAM.replaceAll("\n", "\r\n")}`, "team"],
   [".circleci/config.yml", "version: 2.1\nworkflows:\n  build:\n    jobs: [test]", undefined],
+  ["n8n.yaml", "workflows:\n  a:\n    nodes: [{ id: 1, type: n8n-nodes-base.set }]", undefined],
+  ["match.yaml", "formation: 4-4-2\nmembers: [Ada]", undefined],
   ["kind.yaml", "kind: Cluster\nnodes:\n  - role: worker", undefined],
   ["values.yaml", "redis:\n  nodes:\n    - { id: 1, type: primary }", undefined],
   ["team.yaml", "members:\n  - { id: 7, name: Ada, role: maintainer }", undefined],
@@ -42,9 +44,21 @@ test("a diagram has the branches of a parallel node, and a team's loop with its 
   expect(arrows(check("workflow", parallel, noFiles).outlines[0])).toEqual(
     "a>draft b>draft both>a both>b draft>both start>draft".split(" "),
   );
-  expect(arrows(check("team", TEAM, noFiles).outlines[0])).toEqual(
-    expect.arrayContaining(["start>writer", "writer>editor", "editor>writer", "editor>end"]),
+  expect(arrows(check("team", `${TEAM}  - { id: chief, team_role: reviewer }`, noFiles).outlines[0])).toEqual(
+    "chief>end editor>chief editor>writer start>writer writer>chief writer>editor".split(" "),
   );
+  const branching = `${FLOW}      - { id: c, type: condition, condition: "x", branches: { a: draft, b: draft } }`;
+  expect(check("workflow", branching, noFiles).outlines[0].edges.at(-1).label).toBe("a, b");
+});
+
+test("every member of a team is in its diagram", () => {
+  const members = "members: [{ id: a }, { id: b, reports_to: a }, { id: boss, team_role: supervisor }]";
+  for (const formation of ["multi_level_hierarchy", "hierarchical", "adaptive", "consensus"]) {
+    const text = `formation: ${formation}\n${formation.startsWith("multi") ? members : members.replace(", reports_to: a", "")}`;
+    const { findings, outlines } = check("team", text, noFiles);
+    expect(findings).toEqual([]);
+    expect(outlines[0].nodes.map(({ name }) => name)).toEqual(expect.arrayContaining(["a", "b", "boss"]));
+  }
 });
 
 test("completion offers the keys of a node's type, the values of a key, and ids", () => {
