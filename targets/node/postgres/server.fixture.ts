@@ -62,7 +62,8 @@ export async function startPostgres(settings = ["fsync=off"]) {
   const urlAt = (own: number, database = "postgres") =>
     `postgres://victor:${PASSWORD}@127.0.0.1:${own}/${database}`;
   async function query(text: string, url = urlAt(port)) {
-    const client = new pg.Client(url);
+    // A restart may cut it, of which its query hears by itself.
+    const client = new pg.Client(url).on("error", () => {});
     await client.connect();
     return (await client.query(text).finally(() => client.end())).rows;
   }
